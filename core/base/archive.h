@@ -1,0 +1,27 @@
+/* State as bytes, for checkpoints and for messages between ranks. One function describes an
+ * object's fields for both directions, so saving and loading cannot drift apart. */
+#ifndef BASE_ARCHIVE_H
+#define BASE_ARCHIVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* {0} saves, into memory that the caller frees. To load, set `loading`, `bytes` and `size`. */
+struct archive {
+    bool loading;
+    bool failed; /* out of memory, or the bytes ran out or made no sense; later calls do nothing */
+    unsigned char *bytes;
+    size_t size;
+    size_t capacity;
+    size_t cursor;
+};
+
+/* For doubles and fixed-width integers only: never pointers, bools or structs with padding. */
+void archive_bytes(struct archive *archive, void *data, size_t size);
+#define ARCHIVE(archive, items, count) archive_bytes(archive, items, (count) * sizeof *(items))
+
+/* A length or an index. Loaded bytes are not trusted: above `most` it fails and gives 0. */
+void archive_count(struct archive *archive, size_t *count, size_t most);
+void archive_flag(struct archive *archive, bool *flag);
+
+#endif

@@ -1,0 +1,39 @@
+/* Memory that is freed all at once. An arena belongs to one thread at a time; {0} is empty. */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct arena {
+    struct arena_block *blocks;
+    struct arena_cleanup *cleanups;
+    char *next;
+    size_t left;
+};
+
+/* Zeroed room for `count` items, on a cache line of its own when it fills one. NULL only with an
+ * error, even for a count of 0. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size, struct error *error);
+#define ARENA_NEW(arena, type, count, error)                                                       \
+    ((type *)arena_alloc(arena, count, sizeof(type), error))
+
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size,
+                 struct error *error);
+char *arena_format(struct arena *arena, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Returns an array, which has `count` items and was made only by this function (or is NULL), with
+ * room for one more. It moves when `count` is a power of two, so appending is linear overall. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t size, struct error *error);
+
+/* Has arena_free call release(resource), latest first. On failure it is called at once. */
+bool arena_defer(struct arena *arena, void (*release)(void *), void *resource, struct error *error);
+
+/* Leaves the arena empty and usable. */
+void arena_free(struct arena *arena);
+
+#endif

@@ -1,0 +1,17 @@
+/* The stated limits on input. The manual lists them too. */
+#ifndef BASE_LIMITS_H
+#define BASE_LIMITS_H
+
+enum {
+    LIMIT_EXPERIMENT_BYTES = 16 << 20,
+    LIMIT_NESTING = 200,         /* of YAML collections, and of brackets in a formula */
+    LIMIT_YAML_VALUES = 1000000, /* after aliases are expanded */
+    LIMIT_DRAW_VALUES = 1000000, /* in one draw of all the variables */
+    LIMIT_DATA_BYTES = 1 << 30,  /* in one data file */
+    LIMIT_SWEEP_POINTS = 100000,
+};
+
+/* Every value is a double, which holds whole numbers exactly up to here. */
+#define LIMIT_COUNT 0x1p53
+
+#endif

@@ -1,0 +1,36 @@
+/* What an experiment asks: estimates, as formulas of statistics of formulas of the draws. */
+#ifndef ESTIMATE_QUESTION_H
+#define ESTIMATE_QUESTION_H
+
+#include "formula/lower.h"
+
+/* An integral is the unweighted mean of `summand`, divided by the unweighted mean of each element
+ * of each of `divisors`. */
+struct estimate_integrand {
+    const struct formula *summand;
+    struct formula_list divisors;
+};
+
+/* What the method knows and statistics do not. */
+struct estimate_model {
+    const struct formula_scope *scope; /* constants and variables */
+    void *context;
+    /* `over` is NULL when the call does not name its variables. */
+    bool (*integrand)(void *context, const struct syntax *call, const struct formula *f,
+                      const struct syntax *over, struct estimate_integrand *integrand,
+                      struct error *error);
+};
+
+struct estimate_questions;
+struct estimate_questions *estimate_questions_new(const struct estimate_model *model,
+                                                  struct arena *arena, struct error *error);
+
+bool estimate_ask(struct estimate_questions *questions, const char *name,
+                  const struct syntax *formula, struct error *error);
+bool estimate_ask_summary(struct estimate_questions *questions, const char *name,
+                          const struct formula *variable, struct error *error);
+
+/* The formulas of the draws, in the model's graph, whose tiles the statistics need. */
+struct formula_list estimate_sources(const struct estimate_questions *questions);
+
+#endif

@@ -1,0 +1,76 @@
+/* What a run found. NaN stands for a number that does not apply, and NULL for such a text. */
+#ifndef ESTIMATE_RESULT_H
+#define ESTIMATE_RESULT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One number: each element of a vector is an estimate of its own, named like q[2]. */
+struct result_estimate {
+    const char *name;
+    double value;
+    double error;       /* NaN when it is not reliable, as is the interval */
+    double interval[2]; /* 95% confidence */
+    double ess;
+    double rhat;
+    const char *reason; /* why it is not reliable; NULL when it is */
+};
+
+enum { RESULT_QUANTILES = 5, RESULT_BINS = 64 };
+
+/* One element of a variable, at a glance. */
+struct result_summary {
+    const char *name;
+    struct result_estimate mean;
+    struct result_estimate sd;
+    struct result_estimate quantiles[RESULT_QUANTILES]; /* 2.5, 25, 50, 75 and 97.5% */
+    double low, high; /* the histogram's range, which leaves out far tails */
+    size_t bins;      /* of equal width; a whole number of integers each, if the values are */
+    double mass[RESULT_BINS];
+};
+
+struct result_variable {
+    const char *name;
+    const char *sampler;
+    double k;
+    double acceptance;
+    double log_normalizer;
+    double u_error;
+};
+
+struct result_setting {
+    const char *name;
+    double value;
+};
+
+enum result_end {
+    RESULT_COMPLETE,
+    RESULT_CAPPED,      /* `stop` met a cap before its goal */
+    RESULT_INTERRUPTED, /* the estimates are partial */
+};
+
+struct result {
+    const char *method;
+    const char *engine;
+    uint64_t seed;
+    uint64_t samples;
+    uint64_t chains; /* 0 unless the method runs chains */
+    uint64_t warmup;
+    double seconds;
+    double weights_ess; /* the effective sample size of importance weights */
+    enum result_end end;
+
+    size_t sweep_count;
+    const struct result_setting *sweep;
+    size_t variable_count;
+    const struct result_variable *variables;
+    size_t estimate_count;
+    struct result_estimate *estimates;
+    size_t summary_count;
+    struct result_summary *summaries;
+    size_t warning_count;
+    const char **warnings;
+};
+
+#endif

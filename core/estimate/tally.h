@@ -1,0 +1,88 @@
+/* Statistics in fixed memory. Each task fills a tally; tallies merge, in task order, into totals
+ * that can be read at any time. */
+#ifndef ESTIMATE_TALLY_H
+#define ESTIMATE_TALLY_H
+
+#include "base/archive.h"
+#include "estimate/question.h"
+#include "estimate/result.h"
+
+/* How draws depend on each other, which decides the batches that errors come from. */
+enum estimate_dependence {
+    ESTIMATE_INDEPENDENT,
+    ESTIMATE_REPLICATES, /* only whole replicates are independent */
+    ESTIMATE_CHAINS,     /* only whole chains are; a tile is one step of neighbouring chains */
+};
+
+enum estimate_weights { ESTIMATE_UNWEIGHTED, ESTIMATE_NORMALISED, ESTIMATE_SELF_NORMALISED };
+
+struct estimate_design {
+    enum estimate_dependence dependence;
+    size_t sequences; /* replicates or chains */
+    enum estimate_weights weights;
+    size_t first_round; /* the most draws that are merged before the first estimate_end_round */
+};
+
+struct estimate_totals;
+struct estimate_totals *estimate_totals_new(const struct estimate_questions *questions,
+                                            struct estimate_design design, struct arena *arena,
+                                            struct error *error);
+
+/* Which draws a task makes. */
+struct estimate_task {
+    uint64_t index;  /* counts tasks through the whole run */
+    size_t sequence; /* its replicate, or the first of its chains */
+    uint64_t first;  /* its first draw's number: in the run, in the replicate, or in each chain */
+};
+
+struct estimate_tally;
+struct estimate_tally *estimate_tally_new(const struct estimate_totals *totals, struct arena *arena,
+                                          struct error *error);
+
+/* Empties the tally. It reads only what estimate_end_round settles, so merges may go on meanwhile.
+ */
+void estimate_tally_begin(struct estimate_tally *tally, struct estimate_task task);
+
+struct estimate_tile {
+    size_t n;
+    size_t used;                  /* the first draws count, and the rest are past the run's end */
+    const double *const *sources; /* a tile for each of estimate_sources */
+    const double *log_weight;     /* NULL when unweighted */
+};
+
+/* Where a source was NaN. */
+struct estimate_nan {
+    size_t source;
+    size_t draw;
+};
+
+/* False if a draw that counts holds NaN. */
+bool estimate_tally_add(struct estimate_tally *tally, const struct estimate_tile *tile,
+                        struct estimate_nan *nan);
+
+void estimate_merge(struct estimate_totals *totals, const struct estimate_tally *tally);
+
+/* Called between rounds, while no tally is being filled. The first round's draws, which are kept
+ * whole, settle the centres and bin edges that later tallies use. */
+bool estimate_end_round(struct estimate_totals *totals, struct error *error);
+
+/* Fills the result's estimates, summaries and weights_ess from the draws merged so far. */
+bool estimate_read(const struct estimate_totals *totals, struct result *result, struct arena *arena,
+                   struct error *error);
+
+/* When an estimate is precise enough; a field that is not asked for is 0. */
+struct estimate_goal {
+    double relative_error;
+    double absolute_error;
+    double min_ess;
+};
+
+/* Whether all that was asked meets the goal. Never true on the strength of a lucky zero variance.
+ */
+bool estimate_meets(const struct estimate_totals *totals, struct estimate_goal goal, bool *met,
+                    struct error *error);
+
+void estimate_tally_archive(struct estimate_tally *tally, struct archive *archive);
+void estimate_totals_archive(struct estimate_totals *totals, struct archive *archive);
+
+#endif

@@ -1,0 +1,98 @@
+/* An experiment as its file describes it: keys and numbers checked, formulas parsed, data read.
+ * What the formulas' names mean is left to the model. An optional formula that is absent is NULL.
+ */
+#ifndef EXPERIMENT_EXPERIMENT_H
+#define EXPERIMENT_EXPERIMENT_H
+
+#include "estimate/tally.h"
+#include "sampler/sampler.h"
+
+struct experiment_text {
+    const char *text;
+    struct position where;
+};
+
+/* A constant, a swept constant or an estimate. Lists and data columns are syntax too. */
+struct experiment_formula {
+    struct experiment_text name;
+    const struct syntax *value;
+};
+
+struct experiment_variable {
+    struct experiment_text name;
+    const struct syntax *target; /* a law or a formula */
+    const struct syntax *size;
+    enum sampler_kind sampler;
+    const struct syntax *proposal;
+    const struct syntax *k;
+    const struct syntax *observed;
+    const struct syntax *init;
+};
+
+enum experiment_method {
+    EXPERIMENT_MONTE_CARLO,
+    EXPERIMENT_SOBOL,
+    EXPERIMENT_METROPOLIS,
+    EXPERIMENT_GIBBS,
+    EXPERIMENT_METHODS,
+};
+
+const char *experiment_method_name(enum experiment_method method);
+
+struct experiment {
+    const char *path; /* for messages */
+
+    /* Every file that the experiment was read from, which a run must not overwrite. */
+    size_t input_count;
+    const char **inputs;
+
+    /* Paths here and in `output` are ready to open: the file's folder has been put in front. */
+    size_t plugin_count;
+    struct experiment_text *plugins;
+
+    struct rng_settings rng;
+    bool has_seed;
+
+    /* No name is defined twice among these three; a swept constant replaces a plain one. */
+    size_t constant_count;
+    struct experiment_formula *constants;
+    size_t sweep_count;
+    struct experiment_formula *sweep; /* each value is a list of numbers, or a formula for one */
+    size_t variable_count;
+    struct experiment_variable *variables;
+
+    size_t estimate_count;
+    struct experiment_formula *estimates;
+
+    enum experiment_method method;
+    struct position method_where;
+    uint64_t replicates, chains, thin; /* 0 for the default */
+    uint64_t warmup;
+    bool has_warmup;
+
+    uint64_t samples; /* with its default filled in */
+    bool has_stop;
+    struct estimate_goal goal;
+    double max_seconds; /* 0 for no cap */
+
+    struct experiment_text output;   /* text is NULL for none, "-" for standard output */
+    size_t column_count;             /* 0 for every variable */
+    struct experiment_text *columns; /* each a formula: a name, or an element such as v[2] */
+};
+
+/* Settings from the command line, each PATH=VALUE with a dotted path and a YAML value. They
+ * override the file, later ones last, and paths in them are relative to the current folder. */
+struct experiment_overrides {
+    size_t count;
+    const char *const *settings;
+};
+
+struct experiment *experiment_read_file(const char *path, struct experiment_overrides overrides,
+                                        struct arena *arena, struct error *error);
+
+/* `path` only names the text in messages and gives the folder for relative paths. */
+struct experiment *experiment_read_text(const char *text, size_t length, const char *path,
+                                        struct experiment_overrides overrides, struct arena *arena,
+                                        struct error *error);
+
+#endif

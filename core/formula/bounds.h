@@ -1,0 +1,26 @@
+/* Bounds on a formula while its given values range over a box, by interval arithmetic. */
+#ifndef FORMULA_BOUNDS_H
+#define FORMULA_BOUNDS_H
+
+#include "formula/program.h"
+
+/* Two tiles of the same shape. Ends may be infinite. */
+struct formula_range {
+    const double *low;
+    const double *high;
+};
+
+/* False for a program that calls a function plugin, which has no rule for bounds. */
+bool formula_has_bounds(const struct formula_program *program);
+
+struct formula_bounder;
+struct formula_bounder *formula_bounder_new(const struct formula_program *program, size_t capacity,
+                                            struct arena *arena, struct error *error);
+
+/* Bounds the first output over each of n boxes, up to rounding: wherever in a box it is not NaN,
+ * it lies in the range. Both ends are NaN for a box in which it is NaN everywhere. The range is
+ * valid until the next call. */
+struct formula_range formula_bound(struct formula_bounder *bounder, size_t n,
+                                   const struct formula_range *given);
+
+#endif

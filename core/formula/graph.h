@@ -1,0 +1,65 @@
+/* Formulas as a graph of operations with checked shapes. Constants are folded as nodes are made,
+ * and equal parts are one node.
+ *
+ * NaN is never lost on the way: comparisons, min, max and a condition pass it on. Only a branch
+ * that `if`, `and` or `or` does not need may hold one unseen. */
+#ifndef FORMULA_GRAPH_H
+#define FORMULA_GRAPH_H
+
+#include "formula/syntax.h"
+
+struct formula_graph;
+struct formula; /* a node; it lives as long as its graph's arena */
+
+struct formula_list {
+    size_t count;
+    const struct formula **items;
+};
+
+struct formula_graph *formula_graph_new(struct arena *arena, struct error *error);
+
+/* Appends to a list that started as {0}. */
+bool formula_list_add(struct formula_list *list, const struct formula *formula, struct arena *arena,
+                      struct error *error);
+
+/* A value that the caller supplies for each tile. `id` is the caller's own number for it. */
+const struct formula *formula_input(struct formula_graph *graph, const char *name, size_t id,
+                                    struct shape shape, struct error *error);
+/* Borrows the values, which must outlive the graph. */
+const struct formula *formula_constant(struct formula_graph *graph, struct shape shape,
+                                       const double *values, struct error *error);
+const struct formula *formula_number(struct formula_graph *graph, double value,
+                                     struct error *error);
+
+/* Applies a built-in operator or function, named as in a formula: "*", "exp", "sum", "if".
+ * An operand that is NULL makes the result NULL and keeps the error, so calls can nest. */
+const struct formula *formula_apply(struct formula_graph *graph, const char *name, size_t count,
+                                    const struct formula *const *operands, struct error *error);
+const struct formula *formula_unary(struct formula_graph *graph, const char *name,
+                                    const struct formula *a, struct error *error);
+const struct formula *formula_binary(struct formula_graph *graph, const struct formula *a,
+                                     const char *name, const struct formula *b,
+                                     struct error *error);
+
+struct shape formula_shape(const struct formula *formula);
+/* The elements of a constant; NULL for any other node. */
+const double *formula_values(const struct formula *formula);
+/* Whether every element is 0, 1 or NaN by construction, as a comparison's are. */
+bool formula_is_condition(const struct formula *formula);
+size_t formula_input_id(const struct formula *input);
+
+/* The inputs that the formula depends on, each once. */
+bool formula_inputs(struct formula_graph *graph, const struct formula *formula,
+                    struct formula_list *inputs, struct error *error);
+/* The largest parts of the formula that vary but do not depend on `input`: with them given, it is
+ * a function of `input` alone. */
+bool formula_parts_without(struct formula_graph *graph, const struct formula *formula,
+                           const struct formula *input, struct formula_list *parts,
+                           struct error *error);
+
+/* The logarithm, rewritten by the formula's structure so that it does not underflow where the
+ * formula does: log(a * exp(b)) becomes log(a) + b. NaN where the formula is negative. */
+const struct formula *formula_logarithm(struct formula_graph *graph, const struct formula *formula,
+                                        struct error *error);
+
+#endif

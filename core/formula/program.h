@@ -1,0 +1,38 @@
+/* Formulas compiled to a list of array operations, and their evaluation on tiles. */
+#ifndef FORMULA_PROGRAM_H
+#define FORMULA_PROGRAM_H
+
+#include "formula/graph.h"
+
+/* Const and shared by threads. Computes `outputs` from `given`, which may be any nodes and must
+ * cover every input that the outputs need. Compiling costs what the outputs use, not the graph. */
+struct formula_program;
+const struct formula_program *formula_compile(struct formula_graph *graph,
+                                              struct formula_list given,
+                                              struct formula_list outputs, struct arena *arena,
+                                              struct error *error);
+
+/* How many doubles a machine holds for each draw: what a caller sizes its tiles by. */
+size_t formula_program_width(const struct formula_program *program);
+
+/* One thread's memory for a program, for tiles of up to `capacity` draws. */
+struct formula_machine;
+struct formula_machine *formula_machine_new(const struct formula_program *program, size_t capacity,
+                                            struct arena *arena, struct error *error);
+
+/* Computes the outputs from `first` up to but not including `end`, for n draws. A tile may be run
+ * in stages, in order from output 0, so that a later given value can be drawn from an earlier
+ * output; a stage reads only the given values that it needs. Fails on an index out of range or a
+ * fault in a function plugin, not on NaN. */
+bool formula_run(struct formula_machine *machine, size_t n, const double *const *given,
+                 size_t first, size_t end, struct error *error);
+
+/* The outputs' tiles, in order, valid until the next tile begins. */
+const double *const *formula_outputs(const struct formula_machine *machine);
+
+/* After an output held NaN in some draw: says which operation first made one, as written and at
+ * its place, and the values of the inputs it came from. Returns false. */
+bool formula_explain_nan(struct formula_machine *machine, size_t n, const double *const *given,
+                         size_t output, size_t draw, struct error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* From a call such as normal(mu, 1) or truncated(...) to a law. */
+#ifndef LAW_BUILD_H
+#define LAW_BUILD_H
+
+#include "formula/lower.h"
+#include "law/law.h"
+
+struct law_request {
+    const struct formula_scope *scope;
+    /* The variable's name, which is the argument of a pdf's formula and hides the scope's. */
+    const char *variable;
+    /* The length that a scalar law is repeated to, and that any other must have; 0 for any. */
+    size_t size;
+    struct arena *arena;
+};
+
+/* Whether the syntax is a call that names a law. Fails on a plugin that cannot be loaded. */
+bool law_is_call(struct plugin_registry *plugins, const struct syntax *syntax, bool *is_law,
+                 struct error *error);
+
+const struct law *law_build(const struct law_request *request, const struct syntax *call,
+                            struct error *error);
+
+/* For listing and suggesting: the call form and meaning of each law that the core adds. False
+ * past the last. */
+bool law_builtin_at(size_t index, const char **name, const char **form, const char **help);
+
+#endif

@@ -1,0 +1,97 @@
+/* One interface over every law: plugins, pdf and pmf, truncated, mixture, and tabled laws. */
+#ifndef LAW_LAW_H
+#define LAW_LAW_H
+
+#include "formula/graph.h"
+#include "rng/rng.h"
+
+enum law_constraint {
+    LAW_INTERVAL, /* each element is a real number within its support */
+    LAW_INTEGER,  /* each element is a whole number within its support */
+    LAW_SIMPLEX,  /* positive elements that sum to 1 */
+};
+
+enum law_tail { LAW_BELOW, LAW_ABOVE }; /* P(X <= x) and P(X > x) */
+
+/* The draws that a call is about: how many, and a tile for each of the law's `arguments`. */
+struct law_tile {
+    size_t n;
+    const double *const *arguments;
+};
+
+/* One thread's memory for a law. Each kind of law puts this first in its own. */
+struct law_work {
+    const struct law *law;
+};
+
+/* A slot that the law lacks is NULL. Values (x, p, u, lower, upper) are tiles of the law's shape.
+ * Slots fail on arguments out of range and on a plugin's faults, and name the law and the values.
+ */
+struct law_slots {
+    struct law_work *(*start)(const struct law *law, size_t capacity, struct arena *arena,
+                              struct error *error);
+
+    bool (*draw)(struct law_work *work, struct law_tile tile, struct rng_stream *stream, double *x,
+                 struct error *error);
+
+    /* One column, or one for each element of an elementwise law: see law_factors. -inf outside
+     * the support. NaN is passed on, for the caller knows whether it lies amid the mass. */
+    bool (*log_density)(struct law_work *work, struct law_tile tile, const double *x, double *out,
+                        struct error *error);
+
+    /* Never NULL. Both ends are included. */
+    bool (*support)(struct law_work *work, struct law_tile tile, double *lower, double *upper,
+                    struct error *error);
+
+    /* Elementwise laws only. The quantile is the least x with P(X <= x) >= p, or P(X > x) <= p. */
+    bool (*log_tail)(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *x, double *out, struct error *error);
+    bool (*quantile)(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *p, double *x, struct error *error);
+
+    /* Joint laws only: a draw as a function of one uniform for each element. */
+    bool (*from_uniforms)(struct law_work *work, struct law_tile tile, const double *u, double *x,
+                          struct error *error);
+
+    /* Bounds on the log density while x ranges over each of tile.n boxes, as formula_bound. */
+    bool (*bound)(struct law_work *work, struct law_tile tile, const double *x_low,
+                  const double *x_high, double *low, double *high, struct error *error);
+};
+
+/* Const once built, and shared by threads. Each kind of law puts this first in its own. */
+struct law {
+    struct law_slots slots;
+    const char *name;
+    struct position where;
+    struct shape shape;
+    enum law_constraint constraint;
+
+    /* What the law needs for each draw. Constants are inside it, so a fixed law has none. */
+    struct formula_list arguments;
+
+    bool elementwise;    /* the elements are independent scalar laws; true of any scalar law */
+    bool normalised;     /* the density integrates to 1 */
+    bool flat;           /* the density is the same all over the support */
+    bool support_varies; /* the support may depend on `arguments` */
+
+    /* Of an elementwise law whose elements all have one law: that law, as a scalar with the same
+     * `arguments`. A scalar law is its own. Otherwise NULL. */
+    const struct law *element;
+
+    /* Places where a search for the mass should look. */
+    size_t point_count;
+    const double *points;
+
+    /* Of a tabled law, else NaN: the log of the integral of the density as written, which has been
+     * divided out, and the table's measured error. */
+    double log_normalizer;
+    double u_error;
+};
+
+/* How many columns log_density writes. The joint log density is their sum. */
+static inline size_t law_factors(const struct law *law)
+{
+    return law->elementwise ? shape_width(law->shape) : 1;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* The formats of sample files. Tasks encode their own draws, so that text is made on all cores. */
+#ifndef OUTPUT_FORMAT_H
+#define OUTPUT_FORMAT_H
+
+#include "base/arena.h"
+
+struct output_format;
+
+/* By name ("csv"), or by a path's extension; "-" is CSV. Both in any letter case. */
+const struct output_format *output_format_named(const char *name, struct error *error);
+const struct output_format *output_format_of(const char *path, struct error *error);
+
+/* The most bytes that output_encode writes for this many values. */
+size_t output_room(const struct output_format *format, size_t values);
+
+/* Writes the first `rows` values of each of `count` columns, row by row, and returns the end. */
+char *output_encode(const struct output_format *format, size_t rows, size_t count,
+                    const double *const *columns, char *out);
+
+#endif

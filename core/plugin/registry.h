@@ -1,0 +1,29 @@
+/* Finds plugins by name and keeps them loaded for as long as its arena lives. */
+#ifndef PLUGIN_REGISTRY_H
+#define PLUGIN_REGISTRY_H
+
+#include "base/arena.h"
+#include "base/suggest.h"
+
+enum plugin_kind { PLUGIN_LAW, PLUGIN_STEP, PLUGIN_FUNCTION };
+
+struct plugin;
+struct plugin_registry;
+
+/* Looks in VARIATE_PLUGIN_PATH, beside the executable, then among the installed plugins. */
+struct plugin_registry *plugin_registry_new(struct arena *arena, struct error *error);
+
+/* Loads a user's file, whose name then wins over an installed one. */
+const struct plugin *plugin_load(struct plugin_registry *registry, const char *path,
+                                 struct error *error);
+
+/* In any letter case. No such plugin is not a failure: *found is then NULL. */
+bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,
+                 struct error *error);
+
+/* Offers every name that plugin_find would find, without loading anything. */
+void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggestion);
+
+enum plugin_kind plugin_kind(const struct plugin *plugin);
+
+#endif

@@ -1,0 +1,103 @@
+/* How a variable's values are drawn from its law. */
+#ifndef SAMPLER_SAMPLER_H
+#define SAMPLER_SAMPLER_H
+
+#include "law/law.h"
+
+enum sampler_kind {
+    SAMPLER_AUTO,
+    SAMPLER_DIRECT,
+    SAMPLER_INVERSION,
+    SAMPLER_REJECTION,
+    SAMPLER_IMPORTANCE,
+    SAMPLER_KINDS,
+};
+
+/* As users write it. */
+const char *sampler_name(enum sampler_kind kind);
+
+struct sampler_request {
+    const char *variable;
+    struct position where;
+    enum sampler_kind kind;
+    const struct law *target;
+    const struct law *proposal; /* or NULL */
+    double k;                   /* NaN to have it found */
+    bool from_uniforms;         /* draws must be a function of given uniforms, as Sobol's are */
+};
+
+/* Const while tiles are drawn, and shared by threads. Each kind puts this first in its own. */
+struct sampler {
+    const struct sampler_slots *slots;
+    enum sampler_kind kind;        /* what was picked; never SAMPLER_AUTO */
+    const struct law *target;      /* tabled, where that was needed */
+    const struct law *proposal;    /* or NULL */
+    struct formula_list arguments; /* what a tile needs for each draw, the proposal's included */
+    double log_k;                  /* NaN unless rejection */
+    double cost;                   /* about how many candidates one value takes */
+};
+
+struct sampler *sampler_build(const struct sampler_request *request, struct arena *arena,
+                              struct error *error);
+
+/* Counts that add up over chunks. */
+struct sampler_tally {
+    uint64_t candidates;
+    uint64_t accepted;
+};
+
+/* Where a tile's draws go. All but `x` may be NULL when they are not wanted. */
+struct sampler_draws {
+    double *x;
+
+    /* Importance: one column of log(target / proposal). A draw of weight zero is moved into the
+     * target's support where a point of it is known, so that formulas of it still make sense. */
+    double *log_weight;
+
+    /* For integrals: one column, the log of the density g such that mean(f / g), divided by the
+     * product of the means of `tries`, is the integral of f over the target's support. It is +inf
+     * for a draw outside that support. */
+    double *log_density;
+
+    /* Written only if sampler_tries() columns are more than none: the candidates each draw took. */
+    double *tries;
+};
+
+/* law_factors(target) for rejection from a target that is not normalised, else 0. */
+size_t sampler_tries(const struct sampler *sampler);
+
+/* One thread's memory for a sampler. Each kind puts this first in its own. */
+struct sampler_work {
+    const struct sampler *sampler;
+    struct sampler_tally tally;
+    double larger_log_k; /* after a failure: a k that was found proved too small, and this may do;
+                            otherwise NaN */
+};
+
+struct sampler_work *sampler_start(const struct sampler *sampler, size_t capacity,
+                                   struct arena *arena, struct error *error);
+
+/* Forgets spare candidates and clears the tally, so that a chunk depends on its stream alone. */
+void sampler_begin_chunk(struct sampler_work *work);
+
+bool sampler_draw(struct sampler_work *work, struct law_tile tile, struct rng_stream *stream,
+                  struct sampler_draws draws, struct error *error);
+
+/* For a sampler built `from_uniforms`; u is a tile of the target's shape. */
+bool sampler_map(struct sampler_work *work, struct law_tile tile, const double *u,
+                 struct sampler_draws draws, struct error *error);
+
+/* Takes a work's larger_log_k, while no tile is being drawn. Everything drawn before is biased. */
+void sampler_raise_k(struct sampler *sampler, double log_k);
+
+/* What the result says of a sampler. NaN stands for what does not apply. */
+struct sampler_report {
+    double k;
+    double acceptance;
+    double log_normalizer;
+    double u_error;
+};
+
+struct sampler_report sampler_report(const struct sampler *sampler, struct sampler_tally tally);
+
+#endif
