@@ -7,6 +7,7 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(NUMERIC_CFLAGS) $(WARNING_CF
 core_sources =
 kernel_sources =
 cli_sources =
+test_support = tests/support/main.c tests/support/suite.h
 bundled_plugins =
 test_plugins =
 unit_tests =
@@ -16,7 +17,7 @@ check_PROGRAMS = $(unit_tests)
 EXTRA_PROGRAMS =
 pkginclude_HEADERS =
 dist_man_MANS =
-EXTRA_DIST = $(script_tests)
+EXTRA_DIST = $(script_tests) tests/support/cli.sh
 CLEANFILES =
 
 include parts/spine.am
@@ -81,7 +82,7 @@ variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 ## Tests
 
 check_LTLIBRARIES = libtests.la
-libtests_la_SOURCES = tests/support/main.c tests/support/suite.h
+libtests_la_SOURCES = $(test_support)
 LDADD = libtests.la libcore.la $(CHECK_LIBS) $(GSL_LIBS)
 
 TESTS = $(unit_tests) $(script_tests)

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What every test of the command shares. A test runs in an empty folder of its own, and stops at
+# its first failure.
+set -euo pipefail
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+variate() {
+    "$VARIATE" "$@"
+}
+
+fail() {
+    echo "${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
+    exit 1
+}
+
+# expect STATUS COMMAND...: leaves what the command printed in the files `out` and `err`.
+expect() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [ "$status" = "$wanted" ] || fail "exit $status, not $wanted, from $*: $(cat err)"
+}
+
+# contains FILE PATTERN
+contains() {
+    grep -Eq -- "$2" "$1" || fail "$1 lacks /$2/: $(head -c 2000 "$1")"
+}
+
+# same FILE FILE
+same() {
+    cmp -- "$1" "$2" || fail "$1 and $2 differ"
+}
+
+# equal GOT WANTED
+equal() {
+    [ "$1" = "$2" ] || fail "got '$1', not '$2'"
+}
+
+# The one field of a result that may differ between two runs of a seed.
+without_seconds() {
+    sed -E 's/"seconds": ?[^,]*,//'
+}
