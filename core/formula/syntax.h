@@ -14,7 +14,7 @@ enum syntax_kind {
     SYNTAX_SLICE,   /* children[0][children[1] : children[2]] */
     SYNTAX_PREFIX,  /* the operator `name` before one child */
     SYNTAX_INFIX,   /* children of one precedence, each but the first after its `infix`. Flat, so
-                       that a long sum is not a deep tree */
+                       that a long sum is not a deep tree. a^-b^c has the infix "^-": a^(-(b^c)) */
 };
 
 struct syntax {
