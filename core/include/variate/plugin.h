@@ -1,0 +1,484 @@
+/* Variate's plugin interface. This header is its specification, and all that a plugin needs.
+ *
+ * A plugin is one C or C++ file that adds a law, a Metropolis step or a function. Here is a law:
+ *
+ *     #include <variate/plugin.h>
+ *
+ *     static const struct variate_parameter parameters[] = {
+ *         {.name = "freq", .help = "of the ripple", .range = VARIATE_ABOVE(0)},
+ *     };
+ *
+ *     static double log_density(double x, const double *p)
+ *     {
+ *         return -x * x / 2 + log(2 + sin(p[0] * x));
+ *     }
+ *
+ *     VARIATE_PLUGIN(.name = "ripple", .help = "a rippled bell", VARIATE_PARAMETERS(parameters),
+ *                    .log_density_at = log_density)
+ *
+ * Build it with:  cc -shared -fPIC $(pkg-config --cflags variate) ripple.c -o ripple.so -lm
+ *
+ * The host parses and checks the arguments, and derives what it can from the slots that are there.
+ * Slots run on many threads at once, so a plugin keeps no mutable globals. A plugin that takes its
+ * random numbers and its transcendental functions from the host gives the same bytes on every
+ * machine; one that calls libm's repeats itself on one machine.
+ *
+ * Structs only ever grow at their ends, so a plugin keeps working with later hosts. */
+#ifndef VARIATE_PLUGIN_H
+#define VARIATE_PLUGIN_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    VARIATE_ABI = 1,
+    VARIATE_TILE = 512, /* the most lanes in a tile, so `double work[VARIATE_TILE]` always fits */
+    VARIATE_MOST_PARAMETERS = 32,
+    VARIATE_MOST_COLUMNS = 48, /* parameters and derived columns together */
+};
+
+/* Every value is a double, which holds whole numbers exactly up to here. */
+#define VARIATE_LARGEST_COUNT 9007199254740992.0
+
+/* -- Parameters -------------------------------------------------------------------------------- */
+
+/* A range left as zeros means any finite number. */
+struct variate_range {
+    double lower, upper;
+    bool open_lower, open_upper;
+};
+
+/* clang-format off */
+#define VARIATE_ABOVE(lower) {(lower), INFINITY, true, true}
+#define VARIATE_FROM(lower) {(lower), INFINITY, false, true}
+#define VARIATE_FROM_TO(lower, upper) {(lower), (upper), false, false}
+#define VARIATE_BETWEEN(lower, upper) {(lower), (upper), true, true}
+#define VARIATE_ABOVE_TO(lower, upper) {(lower), (upper), true, false}
+/* clang-format on */
+
+enum variate_type {
+    VARIATE_REAL,  /* given a vector, the host applies the plugin to each element */
+    VARIATE_WHOLE, /* the same, but a whole number no larger than VARIATE_LARGEST_COUNT */
+    VARIATE_VECTOR,
+    VARIATE_MATRIX,
+};
+
+enum variate_parameter_flag {
+    VARIATE_NAMED = 1 << 0,      /* cannot be given by position */
+    VARIATE_BOUNDS = 1 << 1,     /* `bounds` depends on it; with none so marked, it may on all */
+    VARIATE_UNPREPARED = 1 << 2, /* no `prepare` stage reads it, so they run less often */
+};
+
+/* The host refuses a value, or an element, outside the range: no slot ever sees one. */
+struct variate_parameter {
+    const char *name;
+    const char *help;
+    enum variate_type type;
+    unsigned flags;
+    struct variate_range range;
+    bool optional; /* these two are set by VARIATE_DEFAULT */
+    double fallback;
+    /* Parameters with `instead_of` are a second way to write the call: all of them, by name, in
+     * place of all those that they name. The columns of the way not taken are NULL. */
+    const char *instead_of;
+};
+
+#define VARIATE_DEFAULT(value) .optional = true, .fallback = (value)
+
+/* -- Tiles ------------------------------------------------------------------------------------- */
+
+/* Of a parameter. A number is 1 by 1, and a vector has one column. */
+struct variate_shape {
+    size_t rows, columns;
+    bool varies; /* may differ between lanes */
+};
+
+/* What a slot works on: n lanes, each an independent case with parameters of its own.
+ *
+ * A scalar plugin has one value in each lane. A joint one (VARIATE_JOINT) has `dimension` of them,
+ * and element j of lane i is at x[j * n + i]. A slot's arrays never overlap one another. */
+struct variate_tile {
+    const struct variate_host *host;
+    size_t n; /* from 1 to VARIATE_TILE */
+    size_t dimension;
+
+    /* The parameters in the order of their table, then the derived columns. A number is always an
+     * array of n, constant or not. Read a vector or a matrix with variate_element(). */
+    const double *const *columns;
+    const struct variate_shape *shapes;
+
+    bool constant;                   /* every lane is known to have the same parameters */
+    const void *state;               /* from `setup` */
+    struct variate_context *context; /* the host's own */
+};
+
+/* Of a vector or matrix parameter, counted from 0 and row by row. */
+static inline double variate_element(const struct variate_tile *tile, size_t parameter,
+                                     size_t element, size_t lane)
+{
+    const double *values = tile->columns[parameter];
+    return tile->shapes[parameter].varies ? values[element * tile->n + lane] : values[element];
+}
+
+/* Refuses the parameters unless `condition`, written in the lane's index `i`, holds in every lane.
+ * The first loop is the one that is always run, and it vectorises. */
+#define VARIATE_REQUIRE(tile, i, condition, message)                                               \
+    do {                                                                                           \
+        size_t variate_met = 0;                                                                    \
+        for (size_t i = 0; (i) < (tile)->n; (i)++)                                                 \
+            variate_met += (condition) ? 1 : 0;                                                    \
+        for (size_t i = 0; variate_met < (tile)->n && (i) < (tile)->n; (i)++)                      \
+            if (!(condition)) {                                                                    \
+                (tile)->host->refuse(tile, i, message);                                            \
+                return;                                                                            \
+            }                                                                                      \
+    } while (0)
+
+/* -- The host's services ----------------------------------------------------------------------- */
+
+enum variate_tail {
+    VARIATE_LOWER, /* P(X <= x) */
+    VARIATE_UPPER, /* P(X > x) */
+};
+
+/* Another scalar law, named in `uses`, on any number of lanes. Its parameters go in the order of
+ * its table, as arrays of n; NULL takes the default, or marks the way of writing it not taken. */
+struct variate_call {
+    const char *law;
+    size_t n;
+    const double *parameters[8];
+};
+
+/* Arrays may have any length, and a result may overwrite an operand. */
+struct variate_host {
+    /* Fails the run, or the call if its arguments are constant, once the slot has returned. The
+     * host adds the plugin's name and that lane's parameters. */
+    void (*refuse)(const struct variate_tile *tile, size_t lane, const char *message);
+
+    /* Aligned memory that lasts until the slot returns, or from `setup` as long as the state. On
+     * NULL, return at once: the host reports the failure. */
+    void *(*allocate)(const struct variate_tile *tile, size_t count, size_t size);
+
+    /* Only for `draw`, `attempt` and `step`. Uniforms are never 0 or 1. */
+    void (*words)(const struct variate_tile *tile, size_t n, uint64_t *out);
+    void (*uniform)(const struct variate_tile *tile, size_t n, double *out);
+    void (*normal)(const struct variate_tile *tile, size_t n, double *out);
+    void (*exponential)(const struct variate_tile *tile, size_t n, double *out);
+
+    /* In `setup`, builds a table that draws first + j in proportion to weights[j]; NULL as for
+     * `allocate`. An item of weight zero is never drawn. */
+    const struct variate_alias *(*alias_new)(const struct variate_tile *tile, size_t count,
+                                             const double *weights, double first);
+    void (*alias_draw)(const struct variate_tile *tile, const struct variate_alias *table, size_t n,
+                       double *out);
+
+    /* The slots of another law. */
+    void (*draw)(const struct variate_tile *tile, const struct variate_call *call, double *x);
+    void (*log_density)(const struct variate_tile *tile, const struct variate_call *call,
+                        const double *x, double *out);
+    void (*log_tail)(const struct variate_tile *tile, const struct variate_call *call,
+                     enum variate_tail tail, const double *x, double *out);
+    void (*quantile)(const struct variate_tile *tile, const struct variate_call *call,
+                     enum variate_tail tail, const double *p, double *x);
+
+    /* For the `quantile` of a law on the integers: turns the guesses in x into exact quantiles, by
+     * a search of the law's `log_tail` that is quicker the closer they are. */
+    void (*search_quantile)(const struct variate_tile *tile, enum variate_tail tail,
+                            const double *p, double *x);
+
+    /* As in <math.h>, at vector speed and with the same bits on every machine. */
+    void (*exp)(size_t n, const double *x, double *out);
+    void (*expm1)(size_t n, const double *x, double *out);
+    void (*log)(size_t n, const double *x, double *out);
+    void (*log1p)(size_t n, const double *x, double *out);
+    void (*sin)(size_t n, const double *x, double *out);
+    void (*cos)(size_t n, const double *x, double *out);
+    void (*tan)(size_t n, const double *x, double *out);
+    void (*asin)(size_t n, const double *x, double *out);
+    void (*acos)(size_t n, const double *x, double *out);
+    void (*atan)(size_t n, const double *x, double *out);
+    void (*sinh)(size_t n, const double *x, double *out);
+    void (*cosh)(size_t n, const double *x, double *out);
+    void (*tanh)(size_t n, const double *x, double *out);
+    void (*erf)(size_t n, const double *x, double *out);
+    void (*erfc)(size_t n, const double *x, double *out);
+    void (*lgamma)(size_t n, const double *x, double *out);
+    void (*pow)(size_t n, const double *x, const double *y, double *out);
+    void (*atan2)(size_t n, const double *y, const double *x, double *out);
+
+    /* The standard normal's log P(Z <= z), and its quantile. */
+    void (*normal_log_cdf)(size_t n, const double *z, double *out);
+    void (*normal_quantile)(size_t n, const double *p, double *z);
+};
+
+/* One value of an array function: variate_at(host->log, x). */
+static inline double variate_at(void (*function)(size_t, const double *, double *), double x)
+{
+    function(1, &x, &x);
+    return x;
+}
+
+/* -- Slots ------------------------------------------------------------------------------------- */
+
+/* Work that depends on the parameters alone: it checks conditions between them, and fills the next
+ * `columns` derived columns, found in `derived` under the same indices as in tile->columns. The
+ * host runs it once when the parameters are constant, and otherwise as seldom as it can. */
+struct variate_stage {
+    size_t columns;
+    void (*derive)(const struct variate_tile *tile, double *const *derived);
+};
+
+/* What `setup` may say about one call. It arrives with what the plugin itself declares. */
+struct variate_instance {
+    const void *state; /* const from here on, and shared by threads */
+    size_t dimension;  /* of a joint plugin; the variable's size if the plugin leaves it as 0 */
+    size_t columns;    /* above 0 for a function whose value is a matrix of that many columns */
+    size_t point_count;
+    const double *points;
+};
+
+/* One proposal for each chain. A scalar step gets a lane for each element of each chain. */
+struct variate_move {
+    const double *from;
+    double *to;
+    double *log_ratio;     /* n of log q(from | to) - log q(to | from), unless VARIATE_SYMMETRIC */
+    double *const *memory; /* `memory` columns of n, which stay with their chains; zeros at first */
+    bool integer;          /* the variable takes whole numbers only */
+};
+
+enum variate_kind { VARIATE_LAW, VARIATE_STEP, VARIATE_FUNCTION };
+
+enum variate_constraint {
+    VARIATE_INTERVAL, /* real numbers */
+    VARIATE_INTEGER,  /* whole numbers; the density is then a mass */
+    VARIATE_SIMPLEX,  /* a joint law's positive elements, which sum to 1 */
+};
+
+enum variate_flag {
+    VARIATE_NORMALISED = 1 << 0, /* the density integrates to 1 */
+    VARIATE_FLAT = 1 << 1,       /* the density is the same all over the support */
+    VARIATE_JOINT = 1 << 2,      /* a lane holds a vector; implied by a `dimension` */
+    VARIATE_SYMMETRIC = 1 << 3,  /* a step that is as likely as its reverse */
+    /* A normalised scalar law with one mode, tails and a quantile: when its parameters are
+     * constant, the host may draw from an exact table of its own. */
+    VARIATE_TABLED = 1 << 4,
+};
+
+/* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
+struct variate_plugin {
+    uint32_t abi;
+    uint32_t size;
+    const struct variate_compiled *(*compiled_for)(unsigned instruction_set);
+
+    const char *name; /* as called; an installed plugin's file is NAME.so, in lower case */
+    const char *help;
+    enum variate_kind kind;
+    unsigned flags;
+    size_t parameter_count; /* these two are set by VARIATE_PARAMETERS */
+    const struct variate_parameter *parameters;
+    const char *uses[4]; /* the laws that it calls through the host */
+
+    size_t dimension; /* of a joint plugin, unless `setup` or the variable's size gives it */
+    enum variate_constraint constraint;
+    struct variate_range support; /* of each element; both ends count as included */
+    size_t point_count;           /* these two are set by VARIATE_POINTS */
+    const double *points;         /* modes, spikes and jumps, which a search might miss */
+    size_t memory;                /* how many values a step keeps for each lane */
+
+    /* `prepare` comes before every slot. Of the others, which may read its columns, the first comes
+     * before `draw` and `attempt`, and the second before the density, tails and quantile. */
+    struct variate_stage prepare, prepare_draw, prepare_density;
+
+    /* Runs once for each call in an experiment, on one lane. The columns that vary are NULL. When
+     * another plugin calls this one it is not run, and the state is NULL. */
+    void (*setup)(const struct variate_tile *tile, struct variate_instance *instance);
+
+    /* Narrows the support, where that depends on the parameters. Both arrive holding `support`. */
+    void (*bounds)(const struct variate_tile *tile, double *lower, double *upper);
+
+    /* A law has either. NaN from `draw` is a fault. `attempt` is one trial of a rejection method
+     * for a scalar law: it writes NaN where the trial fails, and the host tries those lanes again,
+     * and gives up if they never succeed. */
+    void (*draw)(const struct variate_tile *tile, double *x);
+    void (*attempt)(const struct variate_tile *tile, double *x);
+
+    /* A law has either: n values, -inf where the density is zero. NaN is a fault. The host deals
+     * with points outside the support, so x is finite, inside it, and whole if it should be.
+     * In the forms for one point, p holds the parameters, with vectors' elements in line. */
+    void (*log_density)(const struct variate_tile *tile, const double *x, double *out);
+    double (*log_density_at)(double x, const double *p);
+
+    /* Scalar laws. x is as above, and 0 < p < 1. The quantile is the least x with P(X <= x) >= p,
+     * or with P(X > x) <= p. Each should keep its relative accuracy far out in its own tail. */
+    void (*log_tail)(const struct variate_tile *tile, enum variate_tail tail, const double *x,
+                     double *out);
+    void (*quantile)(const struct variate_tile *tile, enum variate_tail tail, const double *p,
+                     double *x);
+
+    /* Joint laws: a draw as a function of one uniform for each element, which Sobol points need. */
+    void (*from_uniforms)(const struct variate_tile *tile, const double *u, double *x);
+
+    /* Steps. `adapt` is optional, and runs in warm-up only, after each step: `accepted` holds the
+     * probability with which each lane's proposal was taken. */
+    void (*step)(const struct variate_tile *tile, const struct variate_move *move);
+    void (*adapt)(const struct variate_tile *tile, const double *accepted, double *const *memory);
+
+    /* A function has either. `count` is how many values p holds. */
+    void (*value)(const struct variate_tile *tile, double *out);
+    double (*value_at)(const double *p, size_t count);
+};
+
+#define VARIATE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define VARIATE_PARAMETERS(array) .parameter_count = VARIATE_COUNT_OF(array), .parameters = (array)
+#define VARIATE_POINTS(array) .point_count = VARIATE_COUNT_OF(array), .points = (array)
+
+/* Ends the file, and takes the fields of struct variate_plugin from `name` on (for C++, in their
+ * order). It compiles the slots, with all that they call in the file, once more for each wider
+ * instruction set, so that plain loops reach the vector units. */
+#define VARIATE_PLUGIN(...)                                                                        \
+    static const struct variate_plugin variate_source = {.abi = VARIATE_ABI, __VA_ARGS__};         \
+    VARIATE_COMPILE_ALL                                                                            \
+    VARIATE_EXPORTED const struct variate_plugin variate_plugin = {                                \
+        .abi = VARIATE_ABI,                                                                        \
+        .size = sizeof(struct variate_plugin),                                                     \
+        .compiled_for = variate_compiled_for,                                                      \
+        __VA_ARGS__};
+
+/* -- How VARIATE_PLUGIN works: nothing below is for a plugin to use ---------------------------- */
+
+/* Runs a form for one point on every lane. Without vectors the count is known when compiling, so
+ * the values stay in registers. */
+static inline void variate_each_point(const struct variate_plugin *plugin,
+                                      const struct variate_tile *tile, const double *x, double *out)
+{
+    double numbers[VARIATE_MOST_PARAMETERS];
+    size_t count = 0;
+    bool plain = true;
+    for (size_t k = 0; k < plugin->parameter_count; k++) {
+        count += tile->shapes[k].rows * tile->shapes[k].columns;
+        plain = plain && plugin->parameters[k].type < VARIATE_VECTOR && tile->columns[k];
+    }
+    for (size_t i = 0; plain && i < tile->n; i++) {
+        for (size_t k = 0; k < plugin->parameter_count; k++)
+            numbers[k] = tile->columns[k][i];
+        out[i] = plugin->log_density_at ? plugin->log_density_at(x[i], numbers)
+                                        : plugin->value_at(numbers, plugin->parameter_count);
+    }
+    double *p = plain ? NULL : (double *)tile->host->allocate(tile, count, sizeof *p);
+    for (size_t i = 0; p && i < tile->n; i++) {
+        double *next = p;
+        for (size_t k = 0; k < plugin->parameter_count; k++) {
+            size_t length = tile->shapes[k].rows * tile->shapes[k].columns;
+            for (size_t j = 0; j < length && (i == 0 || tile->shapes[k].varies); j++)
+                next[j] = tile->columns[k] ? variate_element(tile, k, j, i) : (double)NAN;
+            next += length;
+        }
+        out[i] =
+            plugin->log_density_at ? plugin->log_density_at(x[i], p) : plugin->value_at(p, count);
+    }
+}
+
+/* `flatten` inlines the author's function, and all that it calls, under the set's own options. */
+#define VARIATE_COPY(set, name, slot, parameters, arguments)                                       \
+    __attribute__((flatten VARIATE_TARGET_##set)) static void variate_##name##_##set parameters    \
+    {                                                                                              \
+        if (variate_source.slot)                                                                   \
+            variate_source.slot arguments;                                                         \
+    }
+
+/* clang-format off */
+#define VARIATE_COMPILE(set)                                                                       \
+    VARIATE_COPY(set, prepare, prepare.derive,                                                     \
+                 (const struct variate_tile *t, double *const *d), (t, d))                         \
+    VARIATE_COPY(set, prepare_draw, prepare_draw.derive,                                           \
+                 (const struct variate_tile *t, double *const *d), (t, d))                         \
+    VARIATE_COPY(set, prepare_density, prepare_density.derive,                                     \
+                 (const struct variate_tile *t, double *const *d), (t, d))                         \
+    VARIATE_COPY(set, bounds, bounds,                                                              \
+                 (const struct variate_tile *t, double *__restrict a, double *__restrict b),       \
+                 (t, a, b))                                                                        \
+    VARIATE_COPY(set, draw, draw, (const struct variate_tile *t, double *x), (t, x))               \
+    VARIATE_COPY(set, attempt, attempt, (const struct variate_tile *t, double *x), (t, x))         \
+    VARIATE_COPY(set, log_density, log_density,                                                    \
+                 (const struct variate_tile *t, const double *x, double *y), (t, x, y))            \
+    VARIATE_COPY(set, log_tail, log_tail,                                                          \
+                 (const struct variate_tile *t, enum variate_tail s, const double *x, double *y),  \
+                 (t, s, x, y))                                                                     \
+    VARIATE_COPY(set, quantile, quantile,                                                          \
+                 (const struct variate_tile *t, enum variate_tail s, const double *p, double *x),  \
+                 (t, s, p, x))                                                                     \
+    VARIATE_COPY(set, from_uniforms, from_uniforms,                                                \
+                 (const struct variate_tile *t, const double *u, double *x), (t, u, x))            \
+    VARIATE_COPY(set, step, step,                                                                  \
+                 (const struct variate_tile *t, const struct variate_move *m), (t, m))             \
+    VARIATE_COPY(set, value, value, (const struct variate_tile *t, double *y), (t, y))             \
+    __attribute__((flatten VARIATE_TARGET_##set)) static void variate_points_##set(                \
+        const struct variate_tile *t, const double *x, double *__restrict y)                       \
+    {                                                                                              \
+        if (variate_source.log_density_at || variate_source.value_at)                              \
+            variate_each_point(&variate_source, t, x, y);                                          \
+    }                                                                                              \
+    static const struct variate_compiled variate_##set = {                                         \
+        variate_prepare_##set, variate_prepare_draw_##set, variate_prepare_density_##set,          \
+        variate_bounds_##set, variate_draw_##set, variate_attempt_##set,                           \
+        variate_log_density_##set, variate_log_tail_##set, variate_quantile_##set,                 \
+        variate_from_uniforms_##set, variate_step_##set, variate_value_##set,                      \
+        variate_points_##set};
+/* clang-format on */
+
+/* One instruction set's copies of the slots. The host calls those whose originals are there. */
+struct variate_compiled {
+    void (*prepare)(const struct variate_tile *, double *const *);
+    void (*prepare_draw)(const struct variate_tile *, double *const *);
+    void (*prepare_density)(const struct variate_tile *, double *const *);
+    void (*bounds)(const struct variate_tile *, double *, double *);
+    void (*draw)(const struct variate_tile *, double *);
+    void (*attempt)(const struct variate_tile *, double *);
+    void (*log_density)(const struct variate_tile *, const double *, double *);
+    void (*log_tail)(const struct variate_tile *, enum variate_tail, const double *, double *);
+    void (*quantile)(const struct variate_tile *, enum variate_tail, const double *, double *);
+    void (*from_uniforms)(const struct variate_tile *, const double *, double *);
+    void (*step)(const struct variate_tile *, const struct variate_move *);
+    void (*value)(const struct variate_tile *, double *);
+    void (*points)(const struct variate_tile *, const double *, double *);
+};
+
+#define VARIATE_TARGET_baseline
+#define VARIATE_TARGET_avx2 , target("avx2,bmi,bmi2,popcnt")
+#define VARIATE_TARGET_avx512 , target("avx512f,avx512dq,avx512vl,avx512bw,bmi,bmi2,popcnt")
+
+#ifdef __x86_64__
+#define VARIATE_COMPILE_ALL                                                                        \
+    VARIATE_COMPILE(baseline)                                                                      \
+    VARIATE_COMPILE(avx2)                                                                          \
+    VARIATE_COMPILE(avx512)                                                                        \
+    static const struct variate_compiled *variate_compiled_for(unsigned set)                       \
+    {                                                                                              \
+        return set == 0 ? &variate_baseline : set == 1 ? &variate_avx2 : &variate_avx512;          \
+    }
+#else
+#define VARIATE_COMPILE_ALL                                                                        \
+    VARIATE_COMPILE(baseline)                                                                      \
+    static const struct variate_compiled *variate_compiled_for(unsigned set)                       \
+    {                                                                                              \
+        (void)set;                                                                                 \
+        return &variate_baseline;                                                                  \
+    }
+#endif
+
+#ifdef __cplusplus
+#define VARIATE_EXPORTED extern "C" __attribute__((visibility("default")))
+/* In C++, leaving a field out of a designated initialiser draws this warning. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+}
+#else
+#define VARIATE_EXPORTED __attribute__((visibility("default")))
+#endif
+
+#endif
