@@ -1,0 +1,37 @@
+/* Special functions of the classic laws, over the whole range of doubles, in bounded work.
+ * An output array may be the same as an input. Shapes are positive and finite. */
+#ifndef SIMD_SPECIAL_H
+#define SIMD_SPECIAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* log P(Z <= z) for a standard normal Z. For the upper tail, negate z. */
+void special_normal_log_cdf(size_t n, const double *z, double *out);
+/* The z with P(Z <= z) = p, and the same from log p. For the upper tail, negate the result. */
+void special_normal_quantile(size_t n, const double *p, double *z);
+void special_normal_log_quantile(size_t n, const double *log_p, double *z);
+
+/* log |Gamma(x)|. */
+void special_log_gamma(size_t n, const double *x, double *out);
+/* log B(a, b), without cancellation when either is large. */
+void special_log_beta(size_t n, const double *a, const double *b, double *out);
+
+/* The terms of Loader (2000), "Fast and accurate computation of binomial probabilities":
+ *   stirling_error(x) = log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0;
+ *   deviance(x, mean) = x log(x / mean) + mean - x, for x >= 0 and mean >= 0;
+ *   log_poisson(x, mean) = log(mean^x exp(-mean) / x!), for real x >= 0 and mean >= 0. */
+void special_stirling_error(size_t n, const double *x, double *out);
+void special_deviance(size_t n, const double *x, const double *mean, double *out);
+void special_log_poisson(size_t n, const double *x, const double *mean, double *out);
+
+/* log P(G <= x), or log P(G > x) if `upper`, for G ~ gamma(shape), and its inverse. */
+double special_gamma_log_tail(double shape, double x, bool upper);
+double special_gamma_quantile(double shape, double log_p, bool upper);
+
+/* The same for B ~ beta(a, b). A point is given by its log odds, log(x / (1 - x)), which neither
+ * underflows near 0 nor rounds near 1. */
+double special_beta_log_tail(double a, double b, double log_odds, bool upper);
+double special_beta_quantile(double a, double b, double log_p, bool upper);
+
+#endif
