@@ -15,7 +15,7 @@
 enum simd_isa { SIMD_ISA_BASELINE, SIMD_ISA_AVX2, SIMD_ISA_AVX512 };
 
 /* The widest set that the processor has and VARIATE_ISA allows; fixed at the first call. */
-enum simd_isa simd_isa(void);
+enum simd_isa simd_isa(void) __attribute__((const));
 
 /* Fails if VARIATE_ISA names no instruction set. */
 bool simd_check_environment(struct error *error);

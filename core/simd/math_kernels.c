@@ -1,0 +1,73 @@
+#include "simd/math_kernels.h"
+
+#include "simd/vector_math.h"
+
+#define UNARY(name, function)                                                                      \
+    static void name(size_t n, const double *x, double *out)                                       \
+    {                                                                                              \
+        vector_map(n, x, out, function);                                                           \
+    }
+
+#define BINARY(name, function)                                                                     \
+    static void name(size_t n, const double *x, const double *y, double *out)                      \
+    {                                                                                              \
+        vector_map2(n, x, y, out, function);                                                       \
+    }
+
+UNARY(map_abs, vector_abs)
+UNARY(map_sqrt, vector_sqrt)
+UNARY(map_floor, vector_floor)
+UNARY(map_ceil, vector_ceil)
+UNARY(map_round, vector_round)
+UNARY(map_exp, vector_exp)
+UNARY(map_expm1, vector_expm1)
+UNARY(map_log, vector_log)
+UNARY(map_log1p, vector_log1p)
+UNARY(map_log2, vector_log2)
+UNARY(map_log10, vector_log10)
+UNARY(map_sin, vector_sin)
+UNARY(map_cos, vector_cos)
+UNARY(map_tan, vector_tan)
+UNARY(map_asin, vector_asin)
+UNARY(map_acos, vector_acos)
+UNARY(map_atan, vector_atan)
+UNARY(map_sinh, vector_sinh)
+UNARY(map_cosh, vector_cosh)
+UNARY(map_tanh, vector_tanh)
+UNARY(map_erf, vector_erf)
+UNARY(map_erfc, vector_erfc)
+UNARY(map_lgamma, vector_lgamma)
+BINARY(map_pow, vector_pow)
+BINARY(map_atan2, vector_atan2)
+BINARY(map_hypot, vector_hypot)
+BINARY(map_mod, vector_mod)
+
+const struct math_kernels SIMD_TABLE(math_kernels) = {
+    .abs = map_abs,
+    .sqrt = map_sqrt,
+    .floor = map_floor,
+    .ceil = map_ceil,
+    .round = map_round,
+    .exp = map_exp,
+    .expm1 = map_expm1,
+    .log = map_log,
+    .log1p = map_log1p,
+    .log2 = map_log2,
+    .log10 = map_log10,
+    .sin = map_sin,
+    .cos = map_cos,
+    .tan = map_tan,
+    .asin = map_asin,
+    .acos = map_acos,
+    .atan = map_atan,
+    .sinh = map_sinh,
+    .cosh = map_cosh,
+    .tanh = map_tanh,
+    .erf = map_erf,
+    .erfc = map_erfc,
+    .lgamma = map_lgamma,
+    .pow = map_pow,
+    .atan2 = map_atan2,
+    .hypot = map_hypot,
+    .mod = map_mod,
+};

@@ -1,0 +1,22 @@
+/* The array forms of math.h, built for each instruction set. */
+#ifndef SIMD_MATH_KERNELS_H
+#define SIMD_MATH_KERNELS_H
+
+#include "simd/dispatch.h"
+
+#include <stddef.h>
+
+typedef void unary_kernel(size_t n, const double *x, double *out);
+typedef void binary_kernel(size_t n, const double *x, const double *y, double *out);
+
+struct math_kernels {
+    unary_kernel *abs, *sqrt, *floor, *ceil, *round;
+    unary_kernel *exp, *expm1, *log, *log1p, *log2, *log10;
+    unary_kernel *sin, *cos, *tan, *asin, *acos, *atan, *sinh, *cosh, *tanh;
+    unary_kernel *erf, *erfc, *lgamma;
+    binary_kernel *pow, *atan2, *hypot, *mod;
+};
+
+SIMD_DECLARE(struct math_kernels, math_kernels);
+
+#endif
