@@ -39,6 +39,11 @@ struct law_slots {
     bool (*log_density)(struct law_work *work, struct law_tile tile, const double *x, double *out,
                         struct error *error);
 
+    /* Only where the density itself was written, not its log: that value, at any x and laid out as
+     * above. After a NaN log density, it tells a negative density from one that is NaN. */
+    bool (*density)(struct law_work *work, struct law_tile tile, const double *x, double *out,
+                    struct error *error);
+
     /* Never NULL. Both ends are included. */
     bool (*support)(struct law_work *work, struct law_tile tile, double *lower, double *upper,
                     struct error *error);
@@ -49,19 +54,24 @@ struct law_slots {
     bool (*quantile)(struct law_work *work, struct law_tile tile, enum law_tail tail,
                      const double *p, double *x, struct error *error);
 
-    /* Joint laws only: a draw as a function of one uniform for each element. */
+    /* Where there is no quantile: a draw as a function of one uniform for each element. */
     bool (*from_uniforms)(struct law_work *work, struct law_tile tile, const double *u, double *x,
                           struct error *error);
 
     /* Bounds on the log density while x ranges over each of tile.n boxes, as formula_bound. */
     bool (*bound)(struct law_work *work, struct law_tile tile, const double *x_low,
                   const double *x_high, double *low, double *high, struct error *error);
+
+    /* The same law, with the same `arguments`, and with whatever tables make many draws cheap. */
+    const struct law *(*for_drawing)(const struct law *law, struct arena *arena,
+                                     struct error *error);
 };
 
 /* Const once built, and shared by threads. Each kind of law puts this first in its own. */
 struct law {
     struct law_slots slots;
     const char *name;
+    const char *variable; /* what a formula calls the value, for messages; or NULL */
     struct position where;
     struct shape shape;
     enum law_constraint constraint;
@@ -72,6 +82,7 @@ struct law {
     bool elementwise;    /* the elements are independent scalar laws; true of any scalar law */
     bool normalised;     /* the density integrates to 1 */
     bool flat;           /* the density is the same all over the support */
+    bool unimodal;       /* whatever the arguments, each element's density never dips */
     bool support_varies; /* the support may depend on `arguments` */
 
     /* Of an elementwise law whose elements all have one law: that law, as a scalar with the same

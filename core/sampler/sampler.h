@@ -26,6 +26,14 @@ struct sampler_request {
     bool from_uniforms;         /* draws must be a function of given uniforms, as Sobol's are */
 };
 
+/* Whether an importance proposal reaches all of the target's mass. Missing some is harmless where
+ * the statistics' formulas vanish there, as for a rare event: sampler_probe serves to find out. */
+enum sampler_coverage {
+    SAMPLER_COVERS,
+    SAMPLER_FALLS_SHORT,  /* and the weights show strain: what depends on it is not reliable */
+    SAMPLER_MISSES_UNSEEN /* and the weights look healthy: refuse what depends on it */
+};
+
 /* Const while tiles are drawn, and shared by threads. Each kind puts this first in its own. */
 struct sampler {
     const struct sampler_slots *slots;
@@ -35,6 +43,7 @@ struct sampler {
     struct formula_list arguments; /* what a tile needs for each draw, the proposal's included */
     double log_k;                  /* NaN unless rejection */
     double cost;                   /* about how many candidates one value takes */
+    enum sampler_coverage coverage;
 };
 
 struct sampler *sampler_build(const struct sampler_request *request, struct arena *arena,
@@ -86,6 +95,12 @@ bool sampler_draw(struct sampler_work *work, struct law_tile tile, struct rng_st
 /* For a sampler built `from_uniforms`; u is a tile of the target's shape. */
 bool sampler_map(struct sampler_work *work, struct law_tile tile, const double *u,
                  struct sampler_draws draws, struct error *error);
+
+/* Unless the sampler covers: in place of a draw, writes x and log_weight such that the mean of
+ * weight * f(x) over the n is roughly what the missed mass would add to the mean of f. */
+void sampler_probe(const struct sampler *sampler, size_t n, struct sampler_draws draws);
+/* Says where that mass lies, and the mend. Returns false. */
+bool sampler_explain_coverage(const struct sampler *sampler, struct error *error);
 
 /* Takes a work's larger_log_k, while no tile is being drawn. Everything drawn before is biased. */
 void sampler_raise_k(struct sampler *sampler, double log_k);
