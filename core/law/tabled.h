@@ -3,12 +3,19 @@
 #define LAW_TABLED_H
 
 #include "law/law.h"
+#include "table/density.h"
 
 /* Whether the law is elementwise with a density, and has no arguments that vary. */
 bool law_can_table(const struct law *law);
 
 /* The same law, normalised, with a draw, tails and a quantile. Refuses a density that is negative,
- * NaN amid its mass, zero everywhere or not integrable, with the place. */
+ * NaN amid its mass, zero everywhere or not integrable, with the place.
+ *
+ * Tails end at a probability near 1e-22, so truncate a law first and table it afterwards. */
 const struct law *law_table(const struct law *law, struct arena *arena, struct error *error);
+
+/* One element of a law that can be tabled, as callbacks for one thread. */
+bool law_as_density(const struct law *law, size_t element, struct density *density,
+                    struct arena *arena, struct error *error);
 
 #endif

@@ -1,0 +1,36 @@
+/* A density of one variable, known only through callbacks. It need not be normalised. */
+#ifndef TABLE_DENSITY_H
+#define TABLE_DENSITY_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* The most values in one call. */
+enum { DENSITY_BATCH = 128 };
+
+struct density {
+    /* -inf where it is zero, and NaN where it is negative or undefined. */
+    bool (*log_density)(void *context, size_t n, const double *x, double *out, struct error *error);
+
+    /* May be NULL. Bounds on the log density over each of n intervals; NaN if it is NaN all over. */
+    bool (*bound)(void *context, size_t n, const double *x_low, const double *x_high, double *low,
+                  double *high, struct error *error);
+
+    /* May be NULL. Whether a NaN at x stands for a negative density. */
+    bool (*is_negative)(void *context, double x);
+
+    void *context;
+
+    double lower, upper; /* both included; either may be infinite */
+    bool discrete;       /* on the integers */
+
+    /* Places where mass may lie, or where the density is not smooth. */
+    size_t point_count;
+    const double *points;
+
+    const char *variable; /* for messages */
+    struct position where;
+};
+
+#endif
