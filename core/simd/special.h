@@ -6,6 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* log(1 - p) from log p. */
+void special_log_complement(size_t n, const double *log_p, double *out);
+
+/* P(Z > z) over the standard normal density at z, for z >= 0. */
+void special_mills_ratio(size_t n, const double *z, double *out);
 /* log P(Z <= z) for a standard normal Z. For the upper tail, negate z. */
 void special_normal_log_cdf(size_t n, const double *z, double *out);
 /* The z with P(Z <= z) = p, and the same from log p. For the upper tail, negate the result. */

@@ -1,0 +1,53 @@
+#include "simd/special.h"
+
+#include "simd/special_kernels.h"
+
+void special_log_complement(size_t n, const double *log_p, double *out)
+{
+    SIMD_PICK(special_kernels)->log_complement(n, log_p, out);
+}
+
+void special_mills_ratio(size_t n, const double *z, double *out)
+{
+    SIMD_PICK(special_kernels)->mills_ratio(n, z, out);
+}
+
+void special_normal_log_cdf(size_t n, const double *z, double *out)
+{
+    SIMD_PICK(special_kernels)->normal_log_cdf(n, z, out);
+}
+
+void special_normal_quantile(size_t n, const double *p, double *z)
+{
+    SIMD_PICK(special_kernels)->normal_quantile(n, p, z);
+}
+
+void special_normal_log_quantile(size_t n, const double *log_p, double *z)
+{
+    SIMD_PICK(special_kernels)->normal_log_quantile(n, log_p, z);
+}
+
+void special_log_gamma(size_t n, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->log_gamma(n, x, out);
+}
+
+void special_log_beta(size_t n, const double *a, const double *b, double *out)
+{
+    SIMD_PICK(special_kernels)->log_beta(n, a, b, out);
+}
+
+void special_stirling_error(size_t n, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->stirling_error(n, x, out);
+}
+
+void special_deviance(size_t n, const double *x, const double *mean, double *out)
+{
+    SIMD_PICK(special_kernels)->deviance(n, x, mean, out);
+}
+
+void special_log_poisson(size_t n, const double *x, const double *mean, double *out)
+{
+    SIMD_PICK(special_kernels)->log_poisson(n, x, mean, out);
+}

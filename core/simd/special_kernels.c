@@ -1,0 +1,266 @@
+/* Each table holds the coefficients, constant term first, of a Chebyshev interpolant that was
+ * worked out to 50 digits, and whose error is below the rounding of a double. */
+#include "simd/special_kernels.h"
+
+#include "base/arena.h"
+#include "simd/vector_math.h"
+
+#include <float.h>
+
+/* Horner's rule on the even and the odd terms side by side, which halves the wait. */
+VECTOR_INLINE vdouble polynomial(const double *coefficients, size_t even_count, vdouble x)
+{
+    vdouble square = x * x;
+    vdouble even = vector_of(coefficients[even_count - 2]);
+    vdouble odd = vector_of(coefficients[even_count - 1]);
+#pragma GCC unroll 16
+    for (size_t k = even_count - 2; k > 0; k -= 2) {
+        even = even * square + coefficients[k - 2];
+        odd = odd * square + coefficients[k - 1];
+    }
+    return even + odd * x;
+}
+
+#define POLYNOMIAL(table, x) polynomial(table, COUNT_OF(table), x)
+
+/* Whichever of p and 1 - p is the smaller is known to full precision (Maechler 2012). */
+VECTOR_INLINE vdouble log_complement(vdouble log_p)
+{
+    vmask large = log_p > -M_LN2;
+    vdouble result = {0};
+    if (mask_any(large))
+        result = vector_log(-vector_expm1(log_p));
+    if (!mask_all(large))
+        result = vector_select(large, result, vector_log1p(-vector_exp(log_p)));
+    return result;
+}
+
+/* The normal law */
+
+/* (z + 1) times Mills' ratio, in t = (z - 4) / (z + 4): a map of Shepherd and Laframboise (1981).
+ */
+static const double MILLS[] = {
+    1.1832619145678034,      -0.24239967052180741,    0.035091880234763104,
+    0.07169048120137539,     -0.08070800967977465,    0.044959129078671674,
+    -0.012539103606874952,   -0.000715950924391318,   0.0017418486430218329,
+    -0.00023670163210326214, -0.00022021483064329638, 5.326645716361317e-05,
+    3.415612322463766e-05,   -8.604849523997265e-06,  -6.546957883108191e-06,
+    1.0172029105143342e-06,  1.3806226999924465e-06,  -5.540543966207069e-10,
+    -2.7631507997875554e-07, -4.6731449116760174e-08, 4.373269691351003e-08,
+    1.443413241706175e-08,   -3.876203727928102e-09,  -1.8186742925695956e-09};
+
+/* z / (2 p - 1) in w - 3.125, for w = -log(4 p (1 - p)) up to 6.25: the form of Giles (2011). */
+static const double CENTRAL_QUANTILE[] = {
+    2.338620710026593,       0.3396349587011389,      -0.008532899177268757,
+    -0.001047511569485382,   0.0002640820495474566,   -1.9632852864329775e-05,
+    -1.931065040514895e-06,  5.988894869140176e-07,   -4.111172885960201e-08,
+    -5.816180709117321e-09,  1.4866469703719082e-09,  -7.65695838611443e-11,
+    -1.8352087508984784e-11, 3.720065404608353e-12,   -1.148115059715793e-13,
+    -5.6586046712459645e-14, 9.328729249848027e-15,   -5.69675689717853e-17,
+    -1.8408716141787847e-16, 2.2025414916964945e-17,  1.626377065902945e-18,
+    -4.949188055590375e-19,  -1.5747038487797289e-21, 4.583048198098026e-21};
+static const double CENTRAL_REACH = 6.25;
+
+VECTOR_INLINE vdouble mills_ratio(vdouble z)
+{
+    return POLYNOMIAL(MILLS, 1 - 8 / (z + 4)) / (z + 1);
+}
+
+VECTOR_INLINE vdouble normal_log_cdf(vdouble z)
+{
+    vdouble ratio = mills_ratio(vector_abs(z));
+    vdouble log_density = -0.5 * z * z - LOG_SQRT_2PI;
+    vmask negative = z < 0;
+    if (mask_all(negative))
+        return vector_log(ratio) + log_density;
+    vdouble above = ratio * vector_exp(log_density);
+    vdouble below = 1 - above;
+    vdouble rounded_off = (1 - below) - above;
+    return vector_log(vector_select(negative, ratio, below)) +
+           vector_select(negative, log_density, rounded_off);
+}
+
+/* The z > 3.2 with log P(Z > z) = log_p, by Newton's method from the leading asymptotic terms. */
+static vdouble far_quantile(vdouble log_p)
+{
+    vdouble half_square = -log_p - 0.5 * (vector_log(-log_p) + M_LN2) - LOG_SQRT_2PI;
+    vdouble z = M_SQRT2 * vector_sqrt(half_square);
+    vdouble start = z;
+    for (int step = 0; step < 3; step++) {
+        vdouble ratio = mills_ratio(z);
+        z += (vector_log(ratio) - LOG_SQRT_2PI - 0.5 * z * z - log_p) * ratio;
+    }
+    /* Further out the start is exact, and z^2 may overflow. */
+    return vector_select(log_p > -1e100, z, vector_select(log_p == -INFINITY, -log_p, start));
+}
+
+VECTOR_INLINE vdouble central_quantile(vdouble p, vdouble q, vmask *far)
+{
+    vdouble w = -vector_log(4 * p * q);
+    *far = w > CENTRAL_REACH;
+    return (p - q) * POLYNOMIAL(CENTRAL_QUANTILE, w - CENTRAL_REACH / 2);
+}
+
+VECTOR_INLINE vdouble normal_quantile(vdouble p)
+{
+    vmask far;
+    vdouble q = 1 - p;
+    vdouble z = central_quantile(p, q, &far);
+    if (!mask_any(far))
+        return z;
+    vdouble size = far_quantile(vector_log(vector_min(p, q)));
+    return vector_select(far, vector_copysign(size, p - q), z);
+}
+
+VECTOR_INLINE vdouble normal_log_quantile(vdouble log_p)
+{
+    vmask far;
+    vdouble p = vector_exp(log_p);
+    vdouble q = -vector_expm1(log_p);
+    vdouble z = central_quantile(p, q, &far);
+    if (!mask_any(far))
+        return z;
+    vdouble size = far_quantile(vector_min(log_p, vector_log(q)));
+    return vector_select(far, vector_copysign(size, p - q), z);
+}
+
+/* The gamma function */
+
+/* log Gamma(2 + t) / t, for |t| <= 1/2. */
+static const double LOG_GAMMA_NEAR_2[] = {
+    0.42278433509846713,     0.3224670334241132,     -0.06735230105319563,    0.02058080842778338,
+    -0.007385551028935545,   0.002890510330865901,   -0.0011927539009983087,  0.0005096695196526673,
+    -0.00022315497746292723, 9.945761692157133e-05,  -4.4923727564247656e-05, 2.050601970174762e-05,
+    -9.45628851510172e-06,   4.3828545383846665e-06, -1.9743106888421067e-06, 9.242852225162277e-07,
+    -5.811277768921246e-07,  2.7475390051909663e-07};
+
+/* x times Stirling's error, in 1 / x^2, from STIRLING_FROM on. */
+static const double STIRLING[] = {0.08333333333333326,   -0.002777777777459096,
+                                  0.0007936505833662055, -0.0005951870494789159,
+                                  0.0008360907821978846, -0.0016209110012943666};
+static const double STIRLING_FROM = 7.5;
+
+/* (atanh(v) - v) / v^3 in v^2, for |v| <= 1/4. */
+static const double ATANH_REST[] = {0.3333333333333333,  0.20000000000000032, 0.14285714285697212,
+                                    0.11111111114598056, 0.09090908729844124, 0.07692329119112426,
+                                    0.06665895156771022, 0.05899449571380944, 0.05036728550743751,
+                                    0.06376785352502805};
+
+VECTOR_INLINE vdouble stirling_series(vdouble x)
+{
+    vdouble inverse = 1 / x;
+    return inverse * POLYNOMIAL(STIRLING, inverse * inverse);
+}
+
+/* For 0 < x < STIRLING_FROM: Gamma(x + 1) = x Gamma(x) carries x to within 1/2 of 2. */
+VECTOR_INLINE vdouble small_log_gamma(vdouble x)
+{
+    vdouble whole = (x + VECTOR_ROUNDER) - VECTOR_ROUNDER;
+    vdouble t = x - whole;
+    vdouble one = vector_of(1);
+    vdouble product = vector_select(whole < 2, x, one) * vector_select(whole < 1, x + 1, one);
+    for (int k = 2; k < 7; k++)
+        product *= vector_select(whole > (double)k, t + (double)k, one);
+    vdouble shift = vector_log(product);
+    return t * POLYNOMIAL(LOG_GAMMA_NEAR_2, t) + vector_select(whole < 2, -shift, shift);
+}
+
+VECTOR_INLINE vdouble log_gamma(vdouble x)
+{
+    vmask large = x >= STIRLING_FROM;
+    vmask small = (x > 0) & ~large;
+    vdouble result = {0};
+    if (mask_any(large))
+        result = (x - 0.5) * (vector_log(x) - 1) + (stirling_series(x) + (LOG_SQRT_2PI - 0.5));
+    if (mask_any(small))
+        result = vector_select(small, small_log_gamma(x), result);
+    if (!mask_all(small | large))
+        result = vector_select(small | large, result, SLEEF(lgamma, u10)(x));
+    return result;
+}
+
+VECTOR_INLINE vdouble stirling_error(vdouble x)
+{
+    vmask small = x < STIRLING_FROM;
+    if (!mask_any(small))
+        return stirling_series(x);
+    vdouble direct = small_log_gamma(x) - (x - 0.5) * vector_log(x) + (x - LOG_SQRT_2PI);
+    return vector_select(small, direct, stirling_series(x));
+}
+
+/* log(x / y), also where the ratio leaves the range of doubles. */
+VECTOR_INLINE vdouble log_ratio(vdouble x, vdouble y)
+{
+    vdouble ratio = x / y;
+    vmask ordinary = (ratio >= DBL_MIN) & (ratio <= DBL_MAX);
+    if (mask_all(ordinary))
+        return vector_log(ratio);
+    return vector_select(ordinary, vector_log(ratio), vector_log(x) - vector_log(y));
+}
+
+/* With Stirling's formula for all three gammas, their large parts cancel on paper. */
+VECTOR_INLINE vdouble log_beta(vdouble a, vdouble b)
+{
+    vdouble least = vector_min(a, b);
+    vdouble most = vector_max(a, b);
+    vdouble errors = stirling_error(a) + stirling_error(b) - stirling_error(a + b);
+    vdouble main = (least - 0.5) * log_ratio(least, most) - 0.5 * vector_log(most) -
+                   (least + most - 0.5) * vector_log1p(least / most);
+    return main + (errors + LOG_SQRT_2PI);
+}
+
+/* Near the mean, log(x / mean) = 2 atanh(v), whose first term cancels on paper. */
+VECTOR_INLINE vdouble deviance(vdouble x, vdouble mean)
+{
+    vdouble excess = x - mean;
+    vdouble v = (0.5 * excess) / (0.5 * x + 0.5 * mean);
+    vmask near = vector_abs(v) < 0.25;
+    vdouble series = v * (excess + x * (2 * v * v) * POLYNOMIAL(ATANH_REST, v * v));
+    if (mask_all(near))
+        return series;
+    vmask is_mean = (x == 0) | (mean == INFINITY);
+    vdouble direct = x * log_ratio(vector_select(is_mean, mean, x), mean) - excess;
+    return vector_select(near, series, vector_select(is_mean, mean, direct));
+}
+
+VECTOR_INLINE vdouble log_poisson(vdouble x, vdouble mean)
+{
+    vdouble at_mean = -stirling_error(x) - 0.5 * vector_log(x) - LOG_SQRT_2PI;
+    return vector_select(x == 0, -mean, at_mean - deviance(x, mean));
+}
+
+#define MAP(name)                                                                                  \
+    static void map_##name(size_t n, const double *x, double *out)                                 \
+    {                                                                                              \
+        vector_map(n, x, out, name);                                                               \
+    }
+
+#define MAP2(name)                                                                                 \
+    static void map_##name(size_t n, const double *x, const double *y, double *out)                \
+    {                                                                                              \
+        vector_map2(n, x, y, out, name);                                                           \
+    }
+
+MAP(mills_ratio)
+MAP(normal_log_cdf)
+MAP(normal_quantile)
+MAP(normal_log_quantile)
+MAP(log_gamma)
+MAP(stirling_error)
+MAP(log_complement)
+MAP2(log_beta)
+MAP2(deviance)
+MAP2(log_poisson)
+
+const struct special_kernels SIMD_TABLE(special_kernels) = {
+    .mills_ratio = map_mills_ratio,
+    .normal_log_cdf = map_normal_log_cdf,
+    .normal_quantile = map_normal_quantile,
+    .normal_log_quantile = map_normal_log_quantile,
+    .log_gamma = map_log_gamma,
+    .stirling_error = map_stirling_error,
+    .log_complement = map_log_complement,
+    .log_beta = map_log_beta,
+    .deviance = map_deviance,
+    .log_poisson = map_log_poisson,
+};

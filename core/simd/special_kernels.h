@@ -1,0 +1,17 @@
+/* The array forms of special.h, built for each instruction set. */
+#ifndef SIMD_SPECIAL_KERNELS_H
+#define SIMD_SPECIAL_KERNELS_H
+
+#include "simd/math_kernels.h"
+
+#define LOG_SQRT_2PI 0.91893853320467274178
+
+struct special_kernels {
+    unary_kernel *mills_ratio, *normal_log_cdf, *normal_quantile, *normal_log_quantile;
+    unary_kernel *log_gamma, *stirling_error, *log_complement;
+    binary_kernel *log_beta, *deviance, *log_poisson;
+};
+
+SIMD_DECLARE(struct special_kernels, special_kernels);
+
+#endif
