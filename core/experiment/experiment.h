@@ -85,6 +85,7 @@ struct experiment {
 struct experiment_overrides {
     size_t count;
     const char *const *settings;
+    const char *output; /* replaces the name of the samples file, unless NULL */
 };
 
 struct experiment *experiment_read_file(const char *path, struct experiment_overrides overrides,
