@@ -8,6 +8,7 @@ enum {
     LIMIT_YAML_VALUES = 1000000, /* after aliases are expanded */
     LIMIT_DRAW_VALUES = 1000000, /* in one draw of all the variables */
     LIMIT_DATA_BYTES = 1 << 30,  /* in one data file */
+    LIMIT_HEADER_ROW = 1000, /* of a data file */
     LIMIT_SWEEP_POINTS = 100000,
 };
 

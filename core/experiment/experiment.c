@@ -1,0 +1,131 @@
+#include "experiment/experiment.h"
+
+#include "base/limits.h"
+#include "experiment/contents.h"
+#include "experiment/override.h"
+#include "experiment/reader.h"
+
+#include <strings.h>
+
+enum { DEFAULT_SAMPLES = 1000000 };
+
+static bool read_plugins(struct reader *reader, const struct node_entry *section)
+{
+    struct experiment *experiment = reader->experiment;
+    experiment->plugin_count = field_item_count(section->value);
+    experiment->plugins =
+        ARENA_NEW(reader->arena, struct experiment_text, experiment->plugin_count, reader->error);
+    for (size_t i = 0; experiment->plugins && i < experiment->plugin_count; i++) {
+        struct experiment_text *plugin = &experiment->plugins[i];
+        if (!read_path(reader, field_item(section->value, i), "a plugin", plugin) ||
+            !note_input(reader, plugin->text))
+            return false;
+    }
+    return experiment->plugins != NULL;
+}
+
+/* In the order of reading: a section may rely on those above it. */
+static const struct section {
+    const char *key;
+    bool (*read)(struct reader *reader, const struct node_entry *section);
+} sections[] = {
+    {"plugins", read_plugins},     {"rng", read_rng},
+    {"method", read_method},       {"stop", read_stop},
+    {"samples", read_samples},     {"sweep", read_sweep},
+    {"constants", read_constants}, {"variables", read_variables},
+    {"estimates", read_estimates}, {"output", read_output},
+};
+
+/* Keys that are often written at the top, and where they belong. */
+static const struct misplaced {
+    const char *key;
+    const char *mend;
+} misplaced[] = {
+    {"seed", "rng: {seed: 42}"},
+    {"engine", "rng: {engine: pcg64}"},
+    {"chains", "method: {name: metropolis, chains: 64}"},
+    {"warmup", "method: {name: metropolis, warmup: 4000}"},
+    {"replicates", "method: {name: sobol, replicates: 32}"},
+    {"threads", "the option --threads on the command line"},
+};
+
+static bool check_misplaced(const struct node *root, struct error *error)
+{
+    for (size_t i = 0; i < root->count; i++) {
+        const struct node *key = root->entries[i].key;
+        for (size_t j = 0; j < COUNT_OF(misplaced); j++)
+            if (strcasecmp(key->text, misplaced[j].key) == 0)
+                return error_input(error, key->where, "unknown experiment key '%s'; use %s",
+                                   key->text, misplaced[j].mend);
+    }
+    return true;
+}
+
+static bool read_sections(struct reader *reader, const struct node *root)
+{
+    const char *keys[COUNT_OF(sections)];
+    struct node_entry found[COUNT_OF(sections)] = {{0}};
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        keys[i] = sections[i].key;
+    if (!check_misplaced(root, reader->error) ||
+        (root->kind == NODE_MAP &&
+         !field_keys(root, FIELD_WORDS("experiment", keys), found, reader->error)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (found[i].value && !sections[i].read(reader, &found[i]))
+            return false;
+    if (reader->experiment->variable_count == 0)
+        return error_input(reader->error, root->where,
+                           "the experiment has no variables; write 'variables:' and, indented "
+                           "below it, a line such as 'x: normal(0, 1)'");
+    return check_settings_are_used(reader);
+}
+
+static bool read_experiment(struct reader *reader, const char *text, size_t length,
+                            struct experiment_overrides overrides)
+{
+    struct error *error = reader->error;
+    if (length > LIMIT_EXPERIMENT_BYTES)
+        return error_input(error, NOWHERE, "the experiment is too large: the limit is %d MB",
+                           LIMIT_EXPERIMENT_BYTES >> 20);
+    const struct node *root = document_read(text, length, DOCUMENT_FILE, reader->arena, error);
+    if (!root ||
+        (root->kind != NODE_NOTHING && !field_expect(root, NODE_MAP, "an experiment", error)))
+        return false;
+    root = override_apply(root, overrides, reader->arena, error);
+    if (!root)
+        return false;
+    if (read_sections(reader, root))
+        return true;
+    if (error->kind == ERROR_INPUT && error->where.line == 0)
+        error_prepend(error, "on the command line: ");
+    return false;
+}
+
+struct experiment *experiment_read_text(const char *text, size_t length, const char *path,
+                                        struct experiment_overrides overrides, struct arena *arena,
+                                        struct error *error)
+{
+    struct experiment *experiment = ARENA_NEW(arena, struct experiment, 1, error);
+    if (!experiment)
+        return NULL;
+    experiment->path = arena_format(arena, error, "%s", path);
+    experiment->rng = rng_defaults();
+    experiment->samples = DEFAULT_SAMPLES;
+    struct reader reader = {.experiment = experiment, .arena = arena, .error = error};
+    bool read = experiment->path && note_input(&reader, experiment->path) &&
+                read_experiment(&reader, text, length, overrides);
+    return read ? experiment : NULL;
+}
+
+struct experiment *experiment_read_file(const char *path, struct experiment_overrides overrides,
+                                        struct arena *arena, struct error *error)
+{
+    struct arena scratch = {0};
+    struct contents file;
+    struct experiment *experiment = NULL;
+    if (contents_read(path, LIMIT_EXPERIMENT_BYTES, &file, &scratch, error))
+        experiment = experiment_read_text(file.bytes, file.size, path, overrides, arena, error);
+    arena_free(&scratch);
+    return experiment;
+}

@@ -1,0 +1,139 @@
+/* Whatever may stand where a formula does, as syntax. */
+#include "experiment/reader.h"
+
+#include "base/limits.h"
+#include "experiment/column.h"
+
+#include <string.h>
+
+static bool read_into(struct reader *reader, const struct node *node, struct syntax *out);
+
+bool note_input(struct reader *reader, const char *path)
+{
+    struct experiment *experiment = reader->experiment;
+    experiment->inputs = arena_grow(reader->arena, experiment->inputs, experiment->input_count,
+                                    sizeof path, reader->error);
+    if (experiment->inputs)
+        experiment->inputs[experiment->input_count++] = path;
+    return experiment->inputs != NULL;
+}
+
+bool read_path(struct reader *reader, const struct node *node, const char *what,
+               struct experiment_text *path)
+{
+    if (!field_expect(node, NODE_TEXT, what, reader->error))
+        return false;
+    if (node->text[0] == '\0')
+        return error_input(reader->error, node->where, "%s is empty; write a file's name", what);
+    const char *own = reader->experiment->path;
+    const char *slash = strrchr(own, '/');
+    bool beside_experiment = slash && node->where.line > 0 && node->text[0] != '/';
+    int folder = beside_experiment ? (int)(slash + 1 - own) : 0;
+    path->where = node->where;
+    path->text = arena_format(reader->arena, reader->error, "%.*s%s", folder, own, node->text);
+    return path->text != NULL;
+}
+
+static bool load_column(struct reader *reader, struct experiment_text path, const struct node *name,
+                        struct column *column)
+{
+    struct arena scratch = {0};
+    struct contents file;
+    bool loaded = contents_read(path.text, LIMIT_DATA_BYTES, &file, &scratch, reader->error) ||
+                  error_locate(reader->error, path.where);
+    if (loaded && !column_read(file, name->text, column, reader->arena, reader->error)) {
+        error_prepend(reader->error, "%s: ", path.text);
+        loaded = error_locate(reader->error, name->where);
+    }
+    arena_free(&scratch);
+    return loaded && note_input(reader, path.text);
+}
+
+static bool read_data(struct reader *reader, const struct node *map, struct syntax *out)
+{
+    static const char *const keys[] = {"file", "column"};
+    struct node_entry found[COUNT_OF(keys)];
+    if (!field_keys(map, FIELD_WORDS("data", keys), found, reader->error))
+        return false;
+    const struct node *name = found[1].value;
+    if (!found[0].value || !name)
+        return error_input(reader->error, map->where,
+                           "data need a file and a column; write {file: data.csv, column: NAME}");
+    struct experiment_text path;
+    if (!read_path(reader, found[0].value, "file", &path) ||
+        !field_expect(name, NODE_TEXT, "column", reader->error))
+        return false;
+
+    /* A position would match a cell among the data, and lose the rows above it. */
+    double unused;
+    if (!name->quoted && field_is_number(name->text, &unused))
+        return error_input(reader->error, name->where,
+                           "a column goes by its name in the header, not by its position; if the "
+                           "name is %.80s, put it in quotes",
+                           name->text);
+    struct column column;
+    if (!load_column(reader, path, name, &column))
+        return false;
+    *out = (struct syntax){.kind = SYNTAX_NUMBERS,
+                           .where = map->where,
+                           .text = name->text,
+                           .length = strlen(name->text),
+                           .shape = shape_vector(column.count),
+                           .values = column.values};
+    return true;
+}
+
+/* A list of bare numbers costs eight bytes each, not a node of syntax. */
+static bool read_numbers(const struct node *list, double *values)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!field_is_number(list->entries[i].value->text, &values[i]))
+            return false;
+    return true;
+}
+
+static bool read_list(struct reader *reader, const struct node *list, struct syntax *out)
+{
+    static const char shown[] = "[...]";
+    if (list->count == 0)
+        return error_input(reader->error, list->where, "this list is empty; give it an element");
+    *out = (struct syntax){
+        .kind = SYNTAX_LIST, .where = list->where, .text = shown, .length = sizeof shown - 1};
+    double *values = ARENA_NEW(reader->arena, double, list->count, reader->error);
+    if (!values)
+        return false;
+    if (read_numbers(list, values)) {
+        out->kind = SYNTAX_NUMBERS;
+        out->shape = shape_vector(list->count);
+        out->values = values;
+        return true;
+    }
+    struct syntax *children = ARENA_NEW(reader->arena, struct syntax, list->count, reader->error);
+    out->count = list->count;
+    out->children = children;
+    for (size_t i = 0; children && i < list->count; i++)
+        if (!read_into(reader, list->entries[i].value, &children[i]))
+            return false;
+    return children != NULL;
+}
+
+static bool read_into(struct reader *reader, const struct node *node, struct syntax *out)
+{
+    if (node->kind == NODE_LIST)
+        return read_list(reader, node, out);
+    if (node->kind == NODE_MAP)
+        return read_data(reader, node, out);
+    if (node->kind == NODE_NOTHING)
+        return error_input(reader->error, node->where, "a value is missing; write it here");
+    const struct syntax *parsed =
+        syntax_parse(node->text, node->where, reader->arena, reader->error);
+    if (parsed)
+        *out = *parsed;
+    return parsed != NULL;
+}
+
+const struct syntax *read_value(struct reader *reader, const struct node *node)
+{
+    struct syntax *syntax = ARENA_NEW(reader->arena, struct syntax, 1, reader->error);
+    return syntax && read_into(reader, node, syntax) ? syntax : NULL;
+}

@@ -1,0 +1,105 @@
+/* The variables, and which of their keys go together. */
+#include "experiment/reader.h"
+
+enum key { TARGET, SIZE, SAMPLER, PROPOSAL, K, OBSERVED, INIT, KEYS };
+
+static const char *const keys[KEYS] = {"target", "size",     "sampler", "proposal",
+                                       "k",      "observed", "init"};
+
+static bool read_sampler(const struct node *node, enum sampler_kind *kind, struct error *error)
+{
+    const char *names[SAMPLER_KINDS];
+    for (size_t i = 0; i < SAMPLER_KINDS; i++)
+        names[i] = sampler_name((enum sampler_kind)i);
+    size_t index = SAMPLER_AUTO;
+    if (node && !field_choice(node, FIELD_WORDS("sampler", names), &index, error))
+        return false;
+    *kind = (enum sampler_kind)index;
+    return true;
+}
+
+/* A key that would be ignored is refused, since its writer expects an effect. */
+static bool check_combination(const struct experiment *experiment, enum sampler_kind sampler,
+                              const struct node_entry *found, struct error *error)
+{
+    bool metropolis = experiment->method == EXPERIMENT_METROPOLIS;
+    bool proposed = found[PROPOSAL].value != NULL;
+    bool observed = found[OBSERVED].value != NULL;
+    const struct {
+        enum key key;
+        bool conflicts;
+        const char *message;
+    } rules[] = {
+        {OBSERVED, !metropolis,
+         "observed data need chains on the joint density; add 'method: metropolis'"},
+        {INIT, !runs_chains(experiment),
+         "'init' is where chains start; remove it, or add 'method: metropolis' or 'method: gibbs'"},
+        {INIT, observed, "an observed variable never moves; remove its 'init'"},
+        {PROPOSAL, observed, "an observed variable never moves; remove its 'proposal'"},
+        {K, metropolis, "'k' belongs to rejection, which metropolis does not use; remove it"},
+        {SAMPLER, metropolis && sampler != SAMPLER_AUTO,
+         "metropolis moves by steps and uses no sampler; remove it, or use 'method: monte_carlo'"},
+        {SAMPLER, runs_chains(experiment) && sampler == SAMPLER_IMPORTANCE,
+         "chains carry no importance weights; remove the sampler, or use 'method: monte_carlo'"},
+        {K, sampler != SAMPLER_REJECTION,
+         "'k' is the bound for rejection; remove it, or write 'sampler: rejection' and a proposal"},
+        {K, !proposed,
+         "'k' bounds the target by k times a proposal; add the 'proposal', or remove 'k'"},
+        {SAMPLER, sampler == SAMPLER_IMPORTANCE && !proposed,
+         "importance sampling needs a law to draw from; add one such as 'proposal: normal(0, 2)'"},
+        {PROPOSAL, sampler == SAMPLER_DIRECT || sampler == SAMPLER_INVERSION,
+         "this sampler uses no proposal; remove it, or write 'sampler: rejection' or 'sampler: "
+         "importance'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (found[rules[i].key].value && rules[i].conflicts)
+            return error_input(error, found[rules[i].key].key->where, "%s", rules[i].message);
+    return true;
+}
+
+static bool read_variable(struct reader *reader, const struct node_entry *entry,
+                          struct experiment_variable *variable)
+{
+    struct error *error = reader->error;
+    struct node_entry found[KEYS];
+    variable->name = (struct experiment_text){entry->key->text, entry->key->where};
+    if (!check_new_name(reader, entry->key) || !field_has_value(entry, error) ||
+        !field_keys_or_first(entry->value, FIELD_WORDS("variable", keys), found, error) ||
+        !read_sampler(found[SAMPLER].value, &variable->sampler, error))
+        return false;
+    if (!found[TARGET].value)
+        return error_input(error, entry->key->where,
+                           "'%.80s' has no target; add its law, as in 'target: normal(0, 1)'",
+                           entry->key->text);
+
+    const struct syntax **formulas[KEYS] = {
+        [TARGET] = &variable->target,     [SIZE] = &variable->size,
+        [PROPOSAL] = &variable->proposal, [K] = &variable->k,
+        [OBSERVED] = &variable->observed, [INIT] = &variable->init,
+    };
+    for (size_t i = 0; i < KEYS; i++) {
+        if (!formulas[i] || !found[i].value)
+            continue;
+        *formulas[i] = read_value(reader, found[i].value);
+        if (!*formulas[i])
+            return false;
+    }
+    if (variable->sampler == SAMPLER_AUTO && variable->proposal && variable->k)
+        variable->sampler = SAMPLER_REJECTION;
+    return check_combination(reader->experiment, variable->sampler, found, error);
+}
+
+bool read_variables(struct reader *reader, const struct node_entry *section)
+{
+    struct experiment *experiment = reader->experiment;
+    const struct node *map = section->value;
+    if (!field_expect(map, NODE_MAP, "variables", reader->error))
+        return false;
+    experiment->variable_count = map->count;
+    experiment->variables =
+        ARENA_NEW(reader->arena, struct experiment_variable, map->count, reader->error);
+    for (size_t i = 0; experiment->variables && i < map->count; i++)
+        if (!read_variable(reader, &map->entries[i], &experiment->variables[i]))
+            return false;
+    return experiment->variables != NULL;
+}
