@@ -2,7 +2,6 @@
 #ifndef RNG_RNG_H
 #define RNG_RNG_H
 
-#include "base/archive.h"
 #include "base/arena.h"
 
 struct rng_engine;
@@ -12,6 +11,7 @@ const struct rng_engine *rng_engine_find(const char *name, struct error *error);
 /* For listing; NULL past the last. The first is the default. */
 const struct rng_engine *rng_engine_at(size_t index);
 const char *rng_engine_name(const struct rng_engine *engine);
+const char *rng_engine_help(const struct rng_engine *engine);
 
 struct rng_settings {
     const struct rng_engine *engine;
@@ -27,11 +27,10 @@ bool rng_check(const struct rng_settings *settings, struct error *error);
 bool rng_fresh_seed(uint64_t *seed, struct error *error);
 
 /* All the streams of one run, const and shared by threads. Each chunk has `variables` streams.
- * `values` is about how many values the busiest gives in a chunk: it spaces an LCG's stretches,
- * and the other engines ignore both. */
+ * Count chunks from 0 without gaps: an LCG's period is shared among all up to the highest. */
 struct rng_family;
 const struct rng_family *rng_family_new(const struct rng_settings *settings, uint64_t variables,
-                                        uint64_t values, struct arena *arena, struct error *error);
+                                        struct arena *arena, struct error *error);
 
 /* Belongs to one thread. Key it before the first draw. */
 struct rng_stream;
@@ -40,7 +39,8 @@ struct rng_stream *rng_stream_new(const struct rng_family *family, struct arena 
 void rng_stream_key(struct rng_stream *stream, uint64_t variable, uint64_t chunk);
 
 /* Whether, since it was keyed, the stream gave numbers that another stream gives too, or that it
- * gave before. Only an LCG's period is short enough. */
+ * gave before. Only an LCG's period is short enough. A multiplier so poor that each output plainly
+ * gives away the next counts too. */
 bool rng_stream_exhausted(const struct rng_stream *stream);
 
 /* What a stream gives depends on its key and on the sequence of calls alone. Any n will do. */

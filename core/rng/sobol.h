@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+enum { SOBOL_DIMENSIONS = 4096 };
+
 /* Const and shared by threads. Refuses more dimensions than there are direction numbers for. */
 struct sobol;
 const struct sobol *sobol_new(size_t dimensions, uint64_t seed, struct arena *arena,

@@ -30,8 +30,10 @@ typedef uint64_t vword __attribute__((vector_size(8 * VECTOR_LANES)));
 typedef int64_t vmask __attribute__((vector_size(8 * VECTOR_LANES)));
 
 #define VECTOR_INLINE static inline __attribute__((always_inline))
-#define FOR_LANES(lane)                                                                            \
-    _Pragma("GCC unroll 8") for (size_t lane = 0; (lane) < VECTOR_LANES; (lane)++)
+
+/* For a short loop over an array of vectors, which then stays in registers. */
+#define FOR_UNROLLED(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
+#define FOR_LANES(lane) FOR_UNROLLED (size_t lane = 0; (lane) < VECTOR_LANES; (lane)++)
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
@@ -272,6 +274,34 @@ VECTOR_INLINE vdouble vector_gather(const double *table, vword index)
     FOR_LANES (lane)
         x[lane] = table[index[lane]];
     return x;
+}
+
+/* columns[j][lane] = rows[lane][j], for j = 0 and 1. */
+VECTOR_INLINE void vector_load_pairs(const double *const rows[VECTOR_LANES], vdouble columns[2])
+{
+    vdouble pairs[2]; /* of the even lanes, and of the odd */
+    FOR_UNROLLED (size_t odd = 0; odd < 2; odd++) {
+#if defined(SIMD_AVX512)
+        vdouble x = _mm512_broadcast_f64x2(_mm_loadu_pd(rows[odd]));
+        x = _mm512_mask_broadcast_f64x2(x, 0x0C, _mm_loadu_pd(rows[odd + 2]));
+        x = _mm512_mask_broadcast_f64x2(x, 0x30, _mm_loadu_pd(rows[odd + 4]));
+        pairs[odd] = _mm512_mask_broadcast_f64x2(x, 0xC0, _mm_loadu_pd(rows[odd + 6]));
+#elif defined(SIMD_AVX2)
+        pairs[odd] = _mm256_loadu2_m128d(rows[odd + 2], rows[odd]);
+#else
+        pairs[odd] = vector_load(rows[odd]);
+#endif
+    }
+#if defined(SIMD_AVX512)
+    columns[0] = _mm512_unpacklo_pd(pairs[0], pairs[1]);
+    columns[1] = _mm512_unpackhi_pd(pairs[0], pairs[1]);
+#elif defined(SIMD_AVX2)
+    columns[0] = _mm256_unpacklo_pd(pairs[0], pairs[1]);
+    columns[1] = _mm256_unpackhi_pd(pairs[0], pairs[1]);
+#else
+    columns[0] = (vdouble){pairs[0][0], pairs[1][0]};
+    columns[1] = (vdouble){pairs[0][1], pairs[1][1]};
+#endif
 }
 
 /* Stores the lanes whose bit is set side by side, and returns their number. It may write a whole

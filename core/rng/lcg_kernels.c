@@ -1,0 +1,143 @@
+/* The linear congruential generator x = (a x + c) mod m. A word is put together from the high bits
+ * of successive outputs, the first at its top. Each lane makes one word of a block. */
+#include "rng/lcg.h"
+#include "simd/vector.h"
+
+struct lcg {
+    uint64_t x[RNG_BLOCK]; /* the first output in each of the next words */
+    struct rng_key key;
+    uint64_t blocks; /* given since it was keyed */
+    struct rng_settings published;
+};
+
+enum modulus_kind { BINARY, NARROW, WIDE };
+
+/* One affine map, with what makes it quick. */
+struct stepper {
+    struct affine map;
+    wide m;
+    uint64_t ratio; /* floor(2^32 a / m), for a narrow modulus */
+};
+
+VECTOR_INLINE struct stepper stepper_for(struct affine map, wide m, enum modulus_kind kind)
+{
+    return (struct stepper){map, m, kind == NARROW ? (map.a << 32) / (uint64_t)m : 0};
+}
+
+VECTOR_INLINE vword subtract_if_reached(vword x, uint64_t m)
+{
+    return x - (m & (vword)((vmask)x > (int64_t)(m - 1)));
+}
+
+VECTOR_INLINE vword advance(struct stepper step, vword x, enum modulus_kind kind)
+{
+    uint64_t m = (uint64_t)step.m;
+    if (kind == BINARY)
+        return (x * step.map.a + step.map.c) & (m - 1);
+    if (kind == NARROW) {
+        /* Shoup's multiplication: the quotient is at most 1 too small. */
+        vword quotient = vword_multiply_halves(x, vword_of(step.ratio)) >> 32;
+        x = vword_multiply_halves(x, vword_of(step.map.a)) -
+            vword_multiply_halves(quotient, vword_of(m));
+        return subtract_if_reached(subtract_if_reached(x + step.map.c, m), m);
+    }
+    FOR_LANES (lane)
+        x[lane] = modular_apply(step.map, x[lane], m);
+    return x;
+}
+
+/* x / m as a 64-bit fraction, good to 32 bits. `scale` is floor(2^64 / m). */
+VECTOR_INLINE vword fraction(vword x, wide m, uint64_t scale, enum modulus_kind kind)
+{
+    if (kind == BINARY)
+        return x << __builtin_ctzll(scale);
+    if (kind == NARROW)
+        return x * scale;
+    FOR_LANES (lane)
+        x[lane] = (uint64_t)(((wide)x[lane] << 64) / m);
+    return x;
+}
+
+VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enum modulus_kind kind)
+{
+    const struct lcg_plan *plan = state->key.family->shared;
+    wide m = plan->modulus;
+    unsigned bits = plan->bits;
+    struct stepper step = stepper_for(plan->step, m, kind);
+    struct stepper block_step = stepper_for(plan->block_step, m, kind);
+    uint64_t scale = (uint64_t)(((wide)1 << 64) / m);
+    uint64_t top = UINT64_MAX << (64 - bits);
+    for (size_t i = 0; i < blocks * RNG_BLOCK; i += VECTOR_LANES) {
+        vword x = vword_load(state->x + i % RNG_BLOCK);
+        vword_store(state->x + i % RNG_BLOCK, advance(block_step, x, kind));
+        vword word = fraction(x, m, scale, kind) & top;
+        for (unsigned filled = bits; filled < 64; filled += bits) {
+            x = advance(step, x, kind);
+            word |= (fraction(x, m, scale, kind) & top) >> filled;
+        }
+        vword_store(out + i, word);
+    }
+}
+
+static void words(void *opaque, size_t blocks, void *out)
+{
+    struct lcg *state = opaque;
+    const struct lcg_plan *plan = state->key.family->shared;
+    if (modular_is_binary(plan->modulus))
+        generate(state, blocks, out, BINARY);
+    else if (plan->modulus <= UINT32_MAX)
+        generate(state, blocks, out, NARROW);
+    else
+        generate(state, blocks, out, WIDE);
+    state->blocks += blocks;
+}
+
+static void key(void *opaque, struct rng_key name)
+{
+    struct lcg *state = opaque;
+    const struct lcg_plan *plan = name.family->shared;
+    state->key = name;
+    state->blocks = 0;
+    state->x[0] = lcg_stream_start(name);
+    for (size_t i = 1; i < RNG_BLOCK; i++)
+        state->x[i] = modular_apply(plan->word_step, state->x[i - 1], plan->modulus);
+}
+
+static bool exhausted(const void *opaque)
+{
+    const struct lcg *state = opaque;
+    if (state->blocks == 0)
+        return false;
+    const struct lcg_plan *plan = state->key.family->shared;
+    return (wide)state->blocks * RNG_BLOCK * plan->parts > lcg_stream_room(state->key);
+}
+
+static void seed(void *opaque, const struct rng_settings *settings)
+{
+    struct lcg *state = opaque;
+    state->published = *settings;
+    state->x[0] = settings->seed;
+}
+
+static size_t outputs(void *opaque, uint64_t out[RNG_MOST_OUTPUTS])
+{
+    struct lcg *state = opaque;
+    struct affine step = {state->published.a, state->published.c};
+    wide m = lcg_modulus(&state->published);
+    for (size_t i = 0; i < RNG_MOST_OUTPUTS; i++)
+        out[i] = state->x[0] = modular_apply(step, state->x[0], m);
+    return RNG_MOST_OUTPUTS;
+}
+
+const struct rng_engine SIMD_TABLE(lcg_engine) = {
+    .name = "lcg",
+    .help = "x = (a x + c) mod m, for teaching; by default Knuth's MMIX, with m = 2^64",
+    .state_size = sizeof(struct lcg),
+    .key = key,
+    .words = words,
+    .seed = seed,
+    .outputs = outputs,
+    .check = lcg_check,
+    .prepare = lcg_prepare,
+    .exhausted = exhausted,
+};

@@ -1,0 +1,52 @@
+#include "rng/sobol_kernels.h"
+
+#include "rng/uniform.h"
+
+/* Nested scrambling by a hash in which each bit depends only on those below it (Laine and Karras
+ * 2011; Burley 2020). The first line alone gives any two points the joint law that Owen's (1995)
+ * scrambling gives them, and so his variance. The rest bring the error's law close to normal. */
+VECTOR_INLINE vword scramble(vword x, const uint64_t random[5])
+{
+    x = x * (random[0] | 1) + random[1];
+    x ^= x * (random[2] << 1);
+    x += random[3];
+    return x ^ x * (random[4] << 1);
+}
+
+VECTOR_INLINE vword reverse_bits(vword x)
+{
+    FOR_UNROLLED (int width = 32; width > 0; width /= 2) {
+        uint64_t low = UINT64_MAX / ((UINT64_C(1) << width) + 1);
+        x = (x >> width & low) | (x << width & ~low);
+    }
+    return x;
+}
+
+/* Point number i is the sum of the directions that its bits pick. */
+static void fill(const uint64_t directions[SOBOL_BITS], const uint64_t *random,
+                 struct sobol_block block, double *out)
+{
+    const int lane_bits = __builtin_ctz(VECTOR_LANES);
+    uint64_t scrambling[5];
+    memcpy(scrambling, random, sizeof scrambling);
+    vword points = {0};
+    for (uint64_t bits = block.first; bits; bits &= bits - 1)
+        points ^= directions[__builtin_ctzll(bits)];
+    for (int bit = 0; bit < lane_bits; bit++)
+        points ^= directions[bit] & -(vword_lane_numbers() >> bit & 1);
+
+    /* Counting up flips a run of low bits. */
+    uint64_t flips[SOBOL_BITS];
+    uint64_t flipped = 0;
+    for (int bit = lane_bits; bit == lane_bits || block.n >> bit; bit++) {
+        flipped ^= directions[bit];
+        flips[bit] = flipped;
+    }
+    for (size_t i = 0; i < block.n; i += VECTOR_LANES) {
+        vdouble u = vector_uniform(reverse_bits(scramble(points, scrambling)));
+        vector_store_part(out + i, block.n - i, u);
+        points ^= flips[__builtin_ctzll(i + VECTOR_LANES)];
+    }
+}
+
+const struct sobol_kernels SIMD_TABLE(sobol_kernels) = {fill};

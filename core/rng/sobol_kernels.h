@@ -1,0 +1,18 @@
+/* Sobol points are computed with their bits reversed, so that the first binary digit is bit 0. */
+#ifndef RNG_SOBOL_KERNELS_H
+#define RNG_SOBOL_KERNELS_H
+
+#include "rng/sobol.h"
+#include "simd/dispatch.h"
+
+enum { SOBOL_BITS = 64 };
+
+struct sobol_kernels {
+    /* `random` holds five words that choose the scrambling. */
+    void (*fill)(const uint64_t directions[SOBOL_BITS], const uint64_t *random,
+                 struct sobol_block block, double *out);
+};
+
+SIMD_DECLARE(struct sobol_kernels, sobol_kernels);
+
+#endif
