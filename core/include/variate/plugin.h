@@ -23,7 +23,8 @@
  * random numbers and its transcendental functions from the host gives the same bytes on every
  * machine; one that calls libm's repeats itself on one machine.
  *
- * Structs only ever grow at their ends, so a plugin keeps working with later hosts. */
+ * Structs only ever grow at their ends, and VARIATE_ABI with them, so a plugin keeps working with
+ * later hosts. */
 #ifndef VARIATE_PLUGIN_H
 #define VARIATE_PLUGIN_H
 
@@ -241,6 +242,7 @@ struct variate_instance {
     size_t columns;    /* above 0 for a function whose value is a matrix of that many columns */
     size_t point_count;
     const double *points;
+    double mode; /* NaN, or where a density with constant parameters has its only peak */
 };
 
 /* One proposal for each chain. A scalar step gets a lane for each element of each chain. */
@@ -265,9 +267,11 @@ enum variate_flag {
     VARIATE_FLAT = 1 << 1,       /* the density is the same all over the support */
     VARIATE_JOINT = 1 << 2,      /* a lane holds a vector; implied by a `dimension` */
     VARIATE_SYMMETRIC = 1 << 3,  /* a step that is as likely as its reverse */
-    /* A normalised scalar law with one mode, tails and a quantile: when its parameters are
-     * constant, the host may draw from an exact table of its own. */
-    VARIATE_TABLED = 1 << 4,
+    VARIATE_UNIMODAL = 1 << 4,   /* whatever the parameters, the density never dips */
+    /* When the parameters are constant and the draws many, the host may take them from an exact
+     * table of its own. A continuous law needs its density and a `mode` from `setup`; a law on the
+     * integers needs its mass, tails and quantile. */
+    VARIATE_TABLED = 1 << 5,
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
@@ -292,7 +296,8 @@ struct variate_plugin {
     size_t memory;                /* how many values a step keeps for each lane */
 
     /* `prepare` comes before every slot. Of the others, which may read its columns, the first comes
-     * before `draw` and `attempt`, and the second before the density, tails and quantile. */
+     * before `draw`, `attempt` and `from_uniforms`, and the second before the density, tails and
+     * quantile. What the first refuses is refused only when the law is drawn from. */
     struct variate_stage prepare, prepare_draw, prepare_density;
 
     /* Runs once for each call in an experiment, on one lane. The columns that vary are NULL. When
