@@ -38,6 +38,7 @@ enum experiment_method {
 };
 
 const char *experiment_method_name(enum experiment_method method);
+bool experiment_runs_chains(enum experiment_method method);
 
 struct experiment {
     const char *path; /* for messages */
@@ -79,6 +80,9 @@ struct experiment {
     size_t column_count;             /* 0 for every variable */
     struct experiment_text *columns; /* each a formula: a name, or an element such as v[2] */
 };
+
+/* Whether `stop` asks for a precision, and not only caps the time. */
+bool experiment_has_goal(const struct experiment *experiment);
 
 /* Settings from the command line, each PATH=VALUE with a dotted path and a YAML value. They
  * override the file, later ones last, and paths in them are relative to the current folder. */

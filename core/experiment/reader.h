@@ -39,9 +39,4 @@ bool read_samples(struct reader *reader, const struct node_entry *section);
 /* destination.c */
 bool read_output(struct reader *reader, const struct node_entry *section);
 
-static inline bool runs_chains(const struct experiment *experiment)
-{
-    return experiment->method == EXPERIMENT_METROPOLIS || experiment->method == EXPERIMENT_GIBBS;
-}
-
 #endif

@@ -20,6 +20,17 @@ const char *experiment_method_name(enum experiment_method method)
     return method_names[method];
 }
 
+bool experiment_runs_chains(enum experiment_method method)
+{
+    return method == EXPERIMENT_METROPOLIS || method == EXPERIMENT_GIBBS;
+}
+
+bool experiment_has_goal(const struct experiment *experiment)
+{
+    const struct estimate_goal *goal = &experiment->goal;
+    return goal->relative_error > 0 || goal->absolute_error > 0 || goal->min_ess > 0;
+}
+
 static bool read_engine(const struct node *node, struct rng_settings *rng, struct error *error)
 {
     double unused;
@@ -77,7 +88,8 @@ bool read_method(struct reader *reader, const struct node_entry *section)
     experiment->has_warmup = found[WARMUP].value != NULL;
 
     for (size_t i = REPLICATES; i < KEYS; i++) {
-        bool applies = i == REPLICATES ? method == EXPERIMENT_SOBOL : runs_chains(experiment);
+        bool applies = i == REPLICATES ? method == EXPERIMENT_SOBOL
+                                       : experiment_runs_chains(experiment->method);
         if (found[i].value && !applies)
             return error_input(error, found[i].key->where,
                                "'%s' is an option of %s, not of %s; remove it, or change the "

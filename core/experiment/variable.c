@@ -23,6 +23,7 @@ static bool check_combination(const struct experiment *experiment, enum sampler_
                               const struct node_entry *found, struct error *error)
 {
     bool metropolis = experiment->method == EXPERIMENT_METROPOLIS;
+    bool chains = experiment_runs_chains(experiment->method);
     bool proposed = found[PROPOSAL].value != NULL;
     bool observed = found[OBSERVED].value != NULL;
     const struct {
@@ -32,14 +33,14 @@ static bool check_combination(const struct experiment *experiment, enum sampler_
     } rules[] = {
         {OBSERVED, !metropolis,
          "observed data need chains on the joint density; add 'method: metropolis'"},
-        {INIT, !runs_chains(experiment),
+        {INIT, !chains,
          "'init' is where chains start; remove it, or add 'method: metropolis' or 'method: gibbs'"},
         {INIT, observed, "an observed variable never moves; remove its 'init'"},
         {PROPOSAL, observed, "an observed variable never moves; remove its 'proposal'"},
         {K, metropolis, "'k' belongs to rejection, which metropolis does not use; remove it"},
         {SAMPLER, metropolis && sampler != SAMPLER_AUTO,
          "metropolis moves by steps and uses no sampler; remove it, or use 'method: monte_carlo'"},
-        {SAMPLER, runs_chains(experiment) && sampler == SAMPLER_IMPORTANCE,
+        {SAMPLER, chains && sampler == SAMPLER_IMPORTANCE,
          "chains carry no importance weights; remove the sampler, or use 'method: monte_carlo'"},
         {K, sampler != SAMPLER_REJECTION,
          "'k' is the bound for rejection; remove it, or write 'sampler: rejection' and a proposal"},

@@ -6,7 +6,7 @@
 
 struct output_format;
 
-/* By name ("csv"), or by a path's extension; "-" is CSV. Both in any letter case. */
+/* By name ("csv"), or by a path's extension; "-" and devices are CSV. Both in any letter case. */
 const struct output_format *output_format_named(const char *name, struct error *error);
 const struct output_format *output_format_of(const char *path, struct error *error);
 
@@ -16,5 +16,15 @@ size_t output_room(const struct output_format *format, size_t values);
 /* Writes the first `rows` values of each of `count` columns, row by row, and returns the end. */
 char *output_encode(const struct output_format *format, size_t rows, size_t count,
                     const double *const *columns, char *out);
+
+struct output_header {
+    char *bytes;
+    size_t size; /* does not depend on the number of rows */
+};
+
+/* What comes before the rows. With `names` NULL, text has no header. */
+bool output_header(const struct output_format *format, uint64_t rows, size_t count,
+                   const char *const *names, struct output_header *header, struct arena *arena,
+                   struct error *error);
 
 #endif

@@ -16,7 +16,7 @@ struct output_request {
     const char *const *inputs;
 
     /* For a run that can resume: the unfinished file gets a fixed name and outlives a failure, and
-     * its first `resume_bytes` are kept. */
+     * its first `resume_bytes` are kept. If it has fewer, it starts empty. */
     bool resumable;
     uint64_t resume_bytes;
 };
@@ -36,5 +36,10 @@ bool output_sync(struct output_samples *samples, uint64_t *bytes, struct error *
 bool output_rewind(struct output_samples *samples);
 
 bool output_commit(struct output_samples *samples, uint64_t rows, struct error *error);
+
+/* The same, but an old file stays, and the rows then go to NAME.partial.EXT. `path` gets the name
+ * that they took. */
+bool output_commit_partial(struct output_samples *samples, uint64_t rows, const char **path,
+                           struct error *error);
 
 #endif

@@ -1,0 +1,17 @@
+/* Numbers as people read them, whatever the caller's locale. */
+#ifndef OUTPUT_ROUNDING_H
+#define OUTPUT_ROUNDING_H
+
+#include "base/number.h"
+#include "estimate/result.h"
+
+/* The estimate's value, its error or an end of its interval, all to the place of the error's second
+ * digit and with one power of ten. With no error bar, it is a few significant digits. */
+struct number_text output_round_like(double number, const struct result_estimate *estimate);
+
+struct number_text output_round_digits(double number, int digits);
+
+/* With its digits grouped, as in 1,000,000. */
+struct number_text output_count(uint64_t count);
+
+#endif
