@@ -23,6 +23,7 @@ struct formula_scope {
     void (*suggest)(void *context, const struct syntax *unknown, struct suggestion *suggestion);
 };
 
+/* Refuses a constant that holds NaN. The graph borrows the syntax's text and numbers. */
 const struct formula *formula_lower(const struct formula_scope *scope, const struct syntax *syntax,
                                     struct error *error);
 
@@ -35,5 +36,8 @@ bool formula_is_builtin(const char *name);
 
 /* For listing: a built-in function's call form and meaning. False past the last. */
 bool formula_builtin_at(size_t index, const char **form, const char **help);
+
+/* Offers the name of each built-in function. */
+void formula_suggest_builtins(struct suggestion *suggestion);
 
 #endif

@@ -23,7 +23,7 @@ struct formula_machine *formula_machine_new(const struct formula_program *progra
 /* Computes the outputs from `first` up to but not including `end`, for n draws. A tile may be run
  * in stages, in order from output 0, so that a later given value can be drawn from an earlier
  * output; a stage reads only the given values that it needs. Fails on an index out of range or a
- * fault in a function plugin, not on NaN. */
+ * fault in a function plugin, not on NaN. Inside a branch, a bad index gives NaN. */
 bool formula_run(struct formula_machine *machine, size_t n, const double *const *given,
                  size_t first, size_t end, struct error *error);
 

@@ -212,6 +212,17 @@ static bool make_number(struct parser *parser, double value, struct syntax *out)
     return out->values != NULL;
 }
 
+/* The text takes in the brackets, so that a quotation which ends here is balanced. */
+static bool parse_group(struct parser *parser, struct syntax *out)
+{
+    struct token opening;
+    if (!open_bracket(parser, &opening) || !parse_level(parser, TOKEN_OR, out) ||
+        !close_bracket(parser, &opening))
+        return false;
+    out->text = opening.text;
+    return finish(parser, out);
+}
+
 static bool parse_primary(struct parser *parser, struct syntax *out)
 {
     struct token first = parser->reader.token;
@@ -221,8 +232,7 @@ static bool parse_primary(struct parser *parser, struct syntax *out)
     if (at(parser, "["))
         return parse_list(parser, out) && finish(parser, out);
     if (at(parser, "("))
-        return open_bracket(parser, &first) && parse_level(parser, TOKEN_OR, out) &&
-               close_bracket(parser, &first);
+        return parse_group(parser, out);
     if (first.kind != TOKEN_NAME)
         return fail_without_value(parser);
     if (!take_name(parser, &out->name))

@@ -1,0 +1,175 @@
+/* The language's functions by name: the elementwise operations, and those of whole vectors. */
+#include "formula/apply.h"
+#include "formula/lower.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct use {
+    struct formula_graph *graph;
+    const struct formula *const *arguments;
+    struct error *error;
+};
+
+static const struct formula *make_sum(struct use use)
+{
+    return apply_reduction(use.graph, OP_ADD, use.arguments[0], use.error);
+}
+
+static const struct formula *make_prod(struct use use)
+{
+    return apply_reduction(use.graph, OP_MULTIPLY, use.arguments[0], use.error);
+}
+
+static const struct formula *make_average(struct use use)
+{
+    double count = (double)node_width(use.arguments[0]);
+    const struct formula *sum = make_sum(use);
+    return APPLY(use.graph, OP_DIVIDE, use.error, sum, formula_number(use.graph, count, use.error));
+}
+
+static const struct formula *make_norm(struct use use)
+{
+    const struct formula *v = use.arguments[0];
+    const struct formula *squares = APPLY(use.graph, OP_MULTIPLY, use.error, v, v);
+    return APPLY(use.graph, OP_SQRT, use.error,
+                 apply_reduction(use.graph, OP_ADD, squares, use.error));
+}
+
+static const struct formula *make_dot(struct use use)
+{
+    return apply_dot(use.graph, use.arguments[0], use.arguments[1], use.error);
+}
+
+static const struct formula *make_cumsum(struct use use)
+{
+    struct shape shape = use.arguments[0]->shape;
+    if (shape.rank == 2) {
+        error_input(use.error, use.graph->origin.where,
+                    "cumsum takes a vector, not %s; pick a row with M[i]",
+                    shape_describe(shape).text);
+        return NULL;
+    }
+    struct formula node = {
+        .kind = NODE_CUMSUM, .shape = shape, .count = 1, .operands = use.arguments};
+    return graph_add(use.graph, node, use.error);
+}
+
+static const struct formula *make_length(struct use use)
+{
+    return formula_number(use.graph, (double)use.arguments[0]->shape.rows, use.error);
+}
+
+static const struct vector_function {
+    const char *name;
+    const char *form;
+    const char *help;
+    size_t arity;
+    const struct formula *(*make)(struct use use);
+} vector_functions[] = {
+    {"sum", "sum(v)", "sum of the elements", 1, make_sum},
+    {"prod", "prod(v)", "product of the elements", 1, make_prod},
+    {"average", "average(v)", "mean of the elements, within one draw", 1, make_average},
+    {"norm", "norm(v)", "sqrt(sum(v^2))", 1, make_norm},
+    {"dot", "dot(a, b)", "inner, matrix-vector or matrix-matrix product", 2, make_dot},
+    {"cumsum", "cumsum(v)", "running sums", 1, make_cumsum},
+    {"length", "length(v)", "number of elements, or of a matrix's rows", 1, make_length},
+};
+
+static const struct vector_function *find_vector_function(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(vector_functions); i++)
+        if (strcasecmp(name, vector_functions[i].name) == 0)
+            return &vector_functions[i];
+    return NULL;
+}
+
+static const struct formula *refuse_count(struct use use, const char *form, size_t count)
+{
+    error_input(use.error, use.graph->origin.where, "this call has %zu argument%s; write %s", count,
+                count == 1 ? "" : "s", form);
+    if (count > 1 && strstr(form, "(v)"))
+        error_append(use.error, ", with a list such as [a, b] for v");
+    if (count == 2 && strcmp(form, "log(x)") == 0)
+        error_append(use.error, ", or log(x) / log(b) for base b");
+    return NULL;
+}
+
+static const struct formula *apply_operation(struct use use, enum operation_id id, size_t count)
+{
+    const struct operation *operation = &operations[id];
+    if (count == 1 && id == OP_SUBTRACT)
+        return apply_negation(use.graph, use.arguments[0], use.error);
+    if (count == 1 && (id == OP_MIN || id == OP_MAX))
+        return apply_reduction(use.graph, id, use.arguments[0], use.error);
+    if (count < operation->arity || (count > operation->arity && !operation->chains))
+        return refuse_count(use, operation->form ? operation->form : operation->name, count);
+
+    const struct formula *operands[MOST_OPERANDS] = {0};
+    memcpy(operands, use.arguments, operation->arity * sizeof(const struct formula *));
+    const struct formula *result = apply_map(use.graph, id, operands, use.error);
+    for (size_t i = operation->arity; i < count; i++)
+        result = APPLY(use.graph, id, use.error, result, use.arguments[i]);
+    return result;
+}
+
+const struct formula *formula_apply(struct formula_graph *graph, const char *name, size_t count,
+                                    const struct formula *const *operands, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!operands[i])
+            return NULL;
+    struct use use = {graph, operands, error};
+    enum operation_id id = operation_find(name);
+    if (id != OP_COUNT)
+        return apply_operation(use, id, count);
+    const struct vector_function *function = find_vector_function(name);
+    if (!function) {
+        error_input(error, graph->origin.where, "there is no function '%s'", name);
+        return NULL;
+    }
+    return count == function->arity ? function->make(use)
+                                    : refuse_count(use, function->form, count);
+}
+
+const struct formula *formula_unary(struct formula_graph *graph, const char *name,
+                                    const struct formula *a, struct error *error)
+{
+    return formula_apply(graph, name, 1, &a, error);
+}
+
+const struct formula *formula_binary(struct formula_graph *graph, const struct formula *a,
+                                     const char *name, const struct formula *b, struct error *error)
+{
+    return formula_apply(graph, name, 2, (const struct formula *[]){a, b}, error);
+}
+
+bool formula_is_builtin(const char *name)
+{
+    return operation_find(name) != OP_COUNT || find_vector_function(name);
+}
+
+bool formula_builtin_at(size_t index, const char **form, const char **help)
+{
+    for (const struct operation *row = operations; row < operations + OP_COUNT; row++) {
+        if (row->form && index-- == 0) {
+            *form = row->form;
+            *help = row->help;
+            return true;
+        }
+    }
+    if (index >= COUNT_OF(vector_functions))
+        return false;
+    *form = vector_functions[index].form;
+    *help = vector_functions[index].help;
+    return true;
+}
+
+void formula_suggest_builtins(struct suggestion *suggestion)
+{
+    for (const struct operation *row = operations; row < operations + OP_COUNT; row++)
+        if (row->form)
+            suggest_offer(suggestion, row->name);
+    for (size_t i = 0; i < COUNT_OF(vector_functions); i++)
+        suggest_offer(suggestion, vector_functions[i].name);
+}

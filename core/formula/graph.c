@@ -1,0 +1,234 @@
+#include "formula/node.h"
+
+#include "base/limits.h"
+#include "formula/evaluate.h"
+#include "plugin/call.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 64, MOST_FOLDED = LIMIT_DATA_BYTES / sizeof(double) };
+
+struct formula_graph *formula_graph_new(struct arena *arena, struct error *error)
+{
+    struct formula_graph *graph = ARENA_NEW(arena, struct formula_graph, 1, error);
+    if (graph)
+        graph->arena = arena;
+    return graph;
+}
+
+bool formula_list_add(struct formula_list *list, const struct formula *formula, struct arena *arena,
+                      struct error *error)
+{
+    const struct formula **items =
+        arena_grow(arena, list->items, list->count, sizeof(const struct formula *), error);
+    if (!items)
+        return false;
+    items[list->count++] = formula;
+    list->items = items;
+    return true;
+}
+
+/* What tells nodes of one kind, shape and operands apart. */
+static uint64_t identity(const struct formula *node)
+{
+    if (node->kind == NODE_CALL)
+        return (uintptr_t)node->call;
+    if (node->kind != NODE_LITERAL)
+        return node->number * OP_COUNT + node->operation;
+    if (node_width(node) != 1)
+        return (uintptr_t)node->values;
+    uint64_t bits;
+    memcpy(&bits, node->values, sizeof bits);
+    return bits;
+}
+
+static bool same_node(const struct formula *a, const struct formula *b)
+{
+    if (a->kind != b->kind || a->count != b->count || !shape_equal(a->shape, b->shape))
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (a->operands[i] != b->operands[i])
+            return false;
+    return identity(a) == identity(b);
+}
+
+static const struct formula **find_place(const struct formula_graph *graph,
+                                         const struct formula *node)
+{
+    size_t hash = node_scatter(identity(node)) + node_width(node);
+    for (size_t i = 0; i < node->count; i++)
+        hash = node_scatter(hash) + (uintptr_t)node->operands[i];
+    for (hash = node_scatter(hash);; hash++) {
+        const struct formula **place = &graph->table[hash & (graph->capacity - 1)];
+        if (!*place || same_node(*place, node))
+            return place;
+    }
+}
+
+static bool make_room(struct formula_graph *graph, struct error *error)
+{
+    if (2 * graph->count < graph->capacity)
+        return true;
+    struct formula_graph old = *graph;
+    size_t capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    const struct formula **table = ARENA_NEW(graph->arena, const struct formula *, capacity, error);
+    if (!table)
+        return false;
+    graph->table = table;
+    graph->capacity = capacity;
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.table[i])
+            *find_place(graph, old.table[i]) = old.table[i];
+    return true;
+}
+
+static bool evaluate_constant(const struct formula *node, double *out, struct arena *scratch,
+                              struct error *error)
+{
+    if (node->kind == NODE_CALL) {
+        struct plugin_work *work = plugin_start(node->call, 1, scratch, error);
+        return work && plugin_evaluate(work, (struct plugin_tile){1, NULL}, out, error);
+    }
+    struct operand *operands = ARENA_NEW(scratch, struct operand, node->count, error);
+    const struct operand **list = ARENA_NEW(scratch, const struct operand *, node->count, error);
+    if (!operands || !list)
+        return false;
+    for (size_t i = 0; i < node->count; i++) {
+        operands[i] = node_operand(node->operands[i], node->operands[i]->values, true);
+        list[i] = &operands[i];
+    }
+    evaluate_node(node, 1, list, out);
+    return true;
+}
+
+static bool fold(struct formula_graph *graph, struct formula *node, struct error *error)
+{
+    if (node->kind == NODE_SLICE) {
+        node->values = node->operands[0]->values + node->number;
+        return true;
+    }
+    if (node_width(node) > MOST_FOLDED - graph->folded)
+        return error_input(error, node->origin.where,
+                           "the constants and their parts would take more than %d MB; use less "
+                           "data, or fewer steps on it",
+                           LIMIT_DATA_BYTES >> 20);
+    graph->folded += node_width(node);
+    double *values = ARENA_NEW(graph->arena, double, node_width(node), error);
+    node->values = values;
+    struct arena scratch = {0};
+    bool folded = values && evaluate_constant(node, values, &scratch, error);
+    arena_free(&scratch);
+    return folded;
+}
+
+static bool holds_only_truths(const struct formula *constant)
+{
+    for (size_t i = 0; i < node_width(constant); i++)
+        if (constant->values[i] != 0 && constant->values[i] != 1)
+            return false;
+    return true;
+}
+
+static bool is_condition(const struct formula *node)
+{
+    size_t first = 0;
+    size_t end = node->count;
+    if (node->kind == NODE_MAP || node->kind == NODE_REDUCE) {
+        enum operation_id id = node->operation;
+        if (id != OP_IF && id != OP_MULTIPLY && id != OP_MIN && id != OP_MAX && id != OP_COPY)
+            return operations[id].condition;
+        first = id == OP_IF;
+    } else if (node->kind == NODE_SLICE || node->kind == NODE_PICK) {
+        end = 1;
+    } else if (node->kind != NODE_JOIN) {
+        return node->kind == NODE_LITERAL && holds_only_truths(node);
+    }
+    while (first < end && node->operands[first]->condition)
+        first++;
+    return first == end;
+}
+
+/* Folds the node if nothing in it varies, and otherwise notes what it depends on. */
+static bool complete(struct formula_graph *graph, struct formula *node, struct error *error)
+{
+    node->origin = graph->origin;
+    node->condition = is_condition(node);
+    bool varies = false;
+    for (size_t i = 0; i < node->count; i++) {
+        const struct formula *operand = node->operands[i];
+        if (operand->values)
+            continue;
+        node->sole_input =
+            !varies || node->sole_input == operand->sole_input ? operand->sole_input : NULL;
+        varies = true;
+    }
+    if (!varies)
+        return node->kind == NODE_LITERAL || fold(graph, node, error);
+    if (node_width(node) > LIMIT_DRAW_VALUES)
+        return error_input(error, node->origin.where,
+                           "this is %s in each draw, and the limit is %d values; make it smaller",
+                           shape_describe(node->shape).text, LIMIT_DRAW_VALUES);
+    return true;
+}
+
+const struct formula *graph_add(struct formula_graph *graph, struct formula sketch,
+                                struct error *error)
+{
+    if (!make_room(graph, error))
+        return NULL;
+    const struct formula **place = find_place(graph, &sketch);
+    if (*place)
+        return *place;
+    struct formula *node = arena_copy(graph->arena, &sketch, 1, sizeof sketch, error);
+    if (!node)
+        return NULL;
+    node->operands = arena_copy(graph->arena, sketch.operands, sketch.count,
+                                sizeof(const struct formula *), error);
+    if (!node->operands || !complete(graph, node, error))
+        return NULL;
+    graph->count++;
+    return *place = node;
+}
+
+const struct formula *formula_input(struct formula_graph *graph, const char *name, size_t id,
+                                    struct shape shape, struct error *error)
+{
+    struct formula *input = ARENA_NEW(graph->arena, struct formula, 1, error);
+    if (input)
+        *input = (struct formula){
+            .kind = NODE_INPUT, .shape = shape, .number = id, .name = name, .sole_input = input};
+    return input;
+}
+
+const struct formula *formula_constant(struct formula_graph *graph, struct shape shape,
+                                       const double *values, struct error *error)
+{
+    struct formula literal = {.kind = NODE_LITERAL, .shape = shape, .values = values};
+    return graph_add(graph, literal, error);
+}
+
+const struct formula *formula_number(struct formula_graph *graph, double value, struct error *error)
+{
+    const double *copy = arena_copy(graph->arena, &value, 1, sizeof value, error);
+    return copy ? formula_constant(graph, SHAPE_SCALAR, copy, error) : NULL;
+}
+
+struct shape formula_shape(const struct formula *formula)
+{
+    return formula->shape;
+}
+
+const double *formula_values(const struct formula *formula)
+{
+    return formula->values;
+}
+
+bool formula_is_condition(const struct formula *formula)
+{
+    return formula->condition;
+}
+
+size_t formula_input_id(const struct formula *input)
+{
+    return input->number;
+}

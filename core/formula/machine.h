@@ -1,0 +1,37 @@
+/* A plan with its memory, for this folder alone. */
+#ifndef FORMULA_MACHINE_H
+#define FORMULA_MACHINE_H
+
+#include "formula/plan.h"
+#include "formula/program.h"
+
+/* A step with its addresses filled in. */
+struct instruction {
+    operation_kernel *kernel;
+    size_t width;
+    double *out;
+    const struct operand **operands;
+    struct operand *value;
+    const struct step *step;
+    struct plugin_work *work; /* of a call, with room for its arguments' tiles */
+    const double **arguments;
+};
+
+struct formula_machine {
+    const struct formula_program *program;
+    const struct plan *plan;
+    struct operand *values; /* one for each step */
+    struct instruction *instructions;
+    size_t count;
+    size_t *starts; /* the first instruction of each output, then `count` */
+    const double **outputs;
+};
+
+/* Leaves `program` to the caller. */
+struct formula_machine *machine_new(const struct plan *plan, size_t capacity, struct arena *arena,
+                                    struct error *error);
+
+bool machine_execute(const struct instruction *instruction, size_t n, const double *const *given,
+                     struct error *error);
+
+#endif

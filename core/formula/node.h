@@ -1,0 +1,81 @@
+/* The inside of the graph, for this folder alone. */
+#ifndef FORMULA_NODE_H
+#define FORMULA_NODE_H
+
+#include "formula/graph.h"
+#include "formula/operation.h"
+
+enum node_kind {
+    NODE_INPUT,   /* `name`, and the caller's id in `number` */
+    NODE_LITERAL, /* `values` */
+    NODE_MAP,     /* `operation` on each element */
+    NODE_REDUCE,  /* `operation` between all the elements */
+    NODE_CUMSUM,
+    NODE_JOIN,    /* the operands' elements, one after the other */
+    NODE_SLICE,   /* the operand's elements, from `number` on */
+    NODE_PICK,    /* rows of the first operand, counted from 1 by the second */
+    NODE_PRODUCT, /* of matrices, with `number` terms in each sum */
+    NODE_CALL,    /* of the function plugin `name`, on the arguments that vary */
+};
+
+/* The text that made a node, if any did. */
+struct origin {
+    struct position where;
+    const char *text;
+    size_t length;
+};
+
+struct formula {
+    enum node_kind kind;
+    enum operation_id operation;
+    struct shape shape;
+    size_t count;
+    const struct formula *const *operands;
+    size_t number;
+    const char *name;
+    const struct plugin_call *call;
+
+    /* graph_add works out the rest. */
+    const double *values;             /* of a constant. A folded one still has its operands */
+    const struct formula *sole_input; /* if it depends on exactly one */
+    bool condition;
+    struct origin origin;
+};
+
+struct formula_graph {
+    struct arena *arena;
+    const struct formula **table; /* open addressing, so that equal nodes are found */
+    size_t count;
+    size_t capacity;
+    size_t folded;        /* how many values folding has stored */
+    struct origin origin; /* of the nodes being made */
+};
+
+static inline size_t node_width(const struct formula *node)
+{
+    return shape_width(node->shape);
+}
+
+static inline bool node_is_map(const struct formula *node, enum operation_id operation)
+{
+    return node->kind == NODE_MAP && node->operation == operation;
+}
+
+static inline struct operand node_operand(const struct formula *node, const double *values,
+                                          bool varies)
+{
+    return (struct operand){values, node_width(node) > 1, varies};
+}
+
+/* A number that depends on every bit of the word, to index a hash table with. */
+static inline size_t node_scatter(uint64_t word)
+{
+    word = (word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)(word ^ word >> 32);
+}
+
+/* The node that equals the sketch, which is made, and folded if it can be, when there is none. */
+const struct formula *graph_add(struct formula_graph *graph, struct formula sketch,
+                                struct error *error);
+
+#endif

@@ -1,0 +1,165 @@
+#include "formula/machine.h"
+
+#include "formula/evaluate.h"
+#include "plugin/call.h"
+
+#include <math.h>
+
+enum { CACHE_LINE_DOUBLES = 8 };
+
+static bool copy_list(struct formula_list *list, struct arena *arena, struct error *error)
+{
+    list->items = arena_copy(arena, list->items, list->count, sizeof(struct formula *), error);
+    return list->items != NULL;
+}
+
+const struct formula_program *formula_compile(struct formula_graph *graph,
+                                              struct formula_list given,
+                                              struct formula_list outputs, struct arena *arena,
+                                              struct error *error)
+{
+    (void)graph;
+    struct formula_program *program = ARENA_NEW(arena, struct formula_program, 1, error);
+    if (!program || !copy_list(&given, arena, error) || !copy_list(&outputs, arena, error))
+        return NULL;
+    program->given = given;
+    program->outputs = outputs;
+    return plan_make(&program->plan, PLAN_FAST, given, outputs, arena, error) ? program : NULL;
+}
+
+size_t formula_program_width(const struct formula_program *program)
+{
+    return program->plan.columns > 0 ? program->plan.columns : 1;
+}
+
+static bool add_instruction(struct formula_machine *machine, size_t index, double *out,
+                            size_t capacity, struct arena *arena, struct error *error)
+{
+    const struct step *step = &machine->plan->steps[index];
+    struct instruction *instruction = &machine->instructions[machine->count++];
+    *instruction = (struct instruction){step->kernel, step->width, out,
+                                        .value = &machine->values[index], .step = step};
+    instruction->operands = ARENA_NEW(arena, const struct operand *, step->count, error);
+    if (!instruction->operands)
+        return false;
+    for (size_t k = 0; k < step->count; k++)
+        instruction->operands[k] = &machine->values[step->operands[k]];
+    if (step->kind != STEP_CALL)
+        return true;
+    instruction->work = plugin_start(step->node->call, capacity, arena, error);
+    instruction->arguments = ARENA_NEW(arena, const double *, step->count, error);
+    return instruction->work && instruction->arguments;
+}
+
+static bool add_instructions(struct formula_machine *machine, size_t capacity, struct arena *arena,
+                             struct error *error)
+{
+    const struct plan *plan = machine->plan;
+    /* Buffers start on cache lines, except in the tiny tiles of models that need the room. */
+    size_t spacing =
+        capacity < CACHE_LINE_DOUBLES ? capacity : capacity + -capacity % CACHE_LINE_DOUBLES;
+    double *memory = arena_alloc(arena, plan->columns, spacing * sizeof *memory, error);
+    if (!memory)
+        return false;
+    size_t index = 0;
+    for (size_t output = 0; output < plan->output_count; output++) {
+        for (; index < plan->ends[output]; index++) {
+            const struct step *step = &plan->steps[index];
+            bool constant = step->kind == STEP_CONSTANT;
+            double *out = step_is_computed(step) ? memory + step->place * spacing : NULL;
+            machine->values[index] =
+                node_operand(step->node, constant ? step->node->values : out, !constant);
+            if (step->kind > STEP_CONSTANT &&
+                !add_instruction(machine, index, out, capacity, arena, error))
+                return false;
+        }
+        machine->starts[output + 1] = machine->count;
+    }
+    return true;
+}
+
+struct formula_machine *machine_new(const struct plan *plan, size_t capacity, struct arena *arena,
+                                    struct error *error)
+{
+    struct formula_machine *machine = ARENA_NEW(arena, struct formula_machine, 1, error);
+    if (!machine)
+        return NULL;
+    machine->plan = plan;
+    machine->values = ARENA_NEW(arena, struct operand, plan->count, error);
+    machine->instructions = ARENA_NEW(arena, struct instruction, plan->count, error);
+    machine->starts = ARENA_NEW(arena, size_t, plan->output_count + 1, error);
+    machine->outputs = ARENA_NEW(arena, const double *, plan->output_count, error);
+    bool made = machine->values && machine->instructions && machine->starts && machine->outputs;
+    return made && add_instructions(machine, capacity, arena, error) ? machine : NULL;
+}
+
+struct formula_machine *formula_machine_new(const struct formula_program *program, size_t capacity,
+                                            struct arena *arena, struct error *error)
+{
+    struct formula_machine *machine = machine_new(&program->plan, capacity, arena, error);
+    if (machine)
+        machine->program = program;
+    return machine;
+}
+
+static bool call_plugin(const struct instruction *instruction, size_t n, struct error *error)
+{
+    for (size_t k = 0; k < instruction->step->count; k++)
+        instruction->arguments[k] = instruction->operands[k]->values;
+    struct plugin_tile tile = {n, instruction->arguments};
+    return plugin_evaluate(instruction->work, tile, instruction->out, error) ||
+           error_locate(error, instruction->step->node->origin.where);
+}
+
+static bool refuse_index(const struct instruction *instruction, size_t n, struct error *error)
+{
+    const struct formula *node = instruction->step->node;
+    const double *index = instruction->operands[1]->values;
+    const double *last = index + n * node_width(node->operands[1]) - 1;
+    while (index < last &&
+           (isnan(*index) || evaluate_is_index(*index, node->operands[0]->shape.rows)))
+        index++;
+    return evaluate_refuse_index(ERROR_RUN, node->origin, *index, node->operands[0], error);
+}
+
+bool machine_execute(const struct instruction *instruction, size_t n, const double *const *given,
+                     struct error *error)
+{
+    const struct step *step = instruction->step;
+    switch (step->kind) {
+    case STEP_GIVEN:
+        instruction->value->values = given[step->place];
+        return true;
+    case STEP_SLICE:
+        instruction->value->values = instruction->operands[0]->values + step->node->number * n;
+        return true;
+    case STEP_CALL:
+        return call_plugin(instruction, n, error);
+    default:
+        /* In a branch, a bad index only gives NaN: if(i > 1, v[i - 1], 0) is sound. */
+        return evaluate_node(step->node, n, instruction->operands, instruction->out) ||
+               step->guarded || refuse_index(instruction, n, error);
+    }
+}
+
+bool formula_run(struct formula_machine *machine, size_t n, const double *const *given,
+                 size_t first, size_t end, struct error *error)
+{
+    const struct instruction *next = machine->instructions + machine->starts[first];
+    const struct instruction *stop = machine->instructions + machine->starts[end];
+    for (; next < stop && n > 0; next++) {
+        const struct operand **operands = next->operands;
+        if (next->kernel)
+            next->kernel(n, next->width, next->out, operands[0], operands[1], operands[2]);
+        else if (!machine_execute(next, n, given, error))
+            return false;
+    }
+    for (size_t i = first; i < end; i++)
+        machine->outputs[i] = machine->values[machine->plan->outputs[i]].values;
+    return true;
+}
+
+const double *const *formula_outputs(const struct formula_machine *machine)
+{
+    return machine->outputs;
+}
