@@ -93,10 +93,11 @@ static void copy_range(size_t n, struct formula_range from, struct ends to)
 }
 
 static void apply_rule(const struct formula_bounder *bounder, enum operation_id id,
-                       const struct formula_range *operands, struct ends out)
+                       const struct formula_range *operands, bool operands_are_one, struct ends out)
 {
     const struct operation *operation = &operations[id];
     struct boxes boxes = {.n = bounder->n, .operation = id, .low = out.low, .high = out.high};
+    boxes.operands_are_one = operands_are_one;
     memcpy(boxes.scratch, bounder->scratch, sizeof boxes.scratch);
     for (size_t k = 0; k < MOST_OPERANDS; k++)
         boxes.operands[k] = operands[k < operation->arity ? k : 0];
@@ -114,7 +115,8 @@ static void bound_map(const struct formula_bounder *bounder, struct pair pair)
         struct formula_range operands[MOST_OPERANDS] = {0};
         for (size_t k = 0; k < node->count; k++)
             operands[k] = element_of(bounder, pair, k, j);
-        apply_rule(bounder, node->operation, operands, result_of(bounder, pair, j));
+        apply_rule(bounder, node->operation, operands, node_is_square(node),
+                   result_of(bounder, pair, j));
     }
 }
 
@@ -128,7 +130,7 @@ static void accumulate(const struct formula_bounder *bounder, enum operation_id 
     }
     copy_range(bounder->n, range_of(total), bounder->so_far);
     struct formula_range operands[MOST_OPERANDS] = {range_of(bounder->so_far), term};
-    apply_rule(bounder, id, operands, total);
+    apply_rule(bounder, id, operands, false, total);
 }
 
 static void bound_reduction(const struct formula_bounder *bounder, struct pair pair)
@@ -157,7 +159,7 @@ static void bound_product(const struct formula_bounder *bounder, struct pair pai
             struct formula_range factors[MOST_OPERANDS] = {
                 element_of(bounder, pair, 0, j / columns * terms + k),
                 element_of(bounder, pair, 1, k * columns + j % columns)};
-            apply_rule(bounder, OP_MULTIPLY, factors, bounder->term);
+            apply_rule(bounder, OP_MULTIPLY, factors, false, bounder->term);
             accumulate(bounder, OP_ADD, k, range_of(bounder->term), result_of(bounder, pair, j));
         }
     }

@@ -28,6 +28,15 @@ bool formula_list_add(struct formula_list *list, const struct formula *formula, 
     return true;
 }
 
+bool formula_list_extend(struct formula_list *list, struct formula_list more, struct arena *arena,
+                         struct error *error)
+{
+    for (size_t i = 0; i < more.count; i++)
+        if (!formula_list_add(list, more.items[i], arena, error))
+            return false;
+    return true;
+}
+
 /* What tells nodes of one kind, shape and operands apart. */
 static uint64_t identity(const struct formula *node)
 {
@@ -148,6 +157,14 @@ static bool is_condition(const struct formula *node)
     return first == end;
 }
 
+static bool is_branch(const struct formula *node)
+{
+    const struct operation *operation = &operations[node->operation];
+    if (node->kind == NODE_MAP || node->kind == NODE_REDUCE)
+        return operation->condition || operation->branches;
+    return node->kind == NODE_PICK && !node->operands[1]->values;
+}
+
 /* Folds the node if nothing in it varies, and otherwise notes what it depends on. */
 static bool complete(struct formula_graph *graph, struct formula *node, struct error *error)
 {
@@ -160,6 +177,7 @@ static bool complete(struct formula_graph *graph, struct formula *node, struct e
             continue;
         node->sole_input =
             !varies || node->sole_input == operand->sole_input ? operand->sole_input : NULL;
+        node->has_branch |= operand->has_branch || is_branch(node);
         varies = true;
     }
     if (!varies)
@@ -226,6 +244,11 @@ const double *formula_values(const struct formula *formula)
 bool formula_is_condition(const struct formula *formula)
 {
     return formula->condition;
+}
+
+bool formula_has_branch(const struct formula *formula)
+{
+    return formula->has_branch;
 }
 
 size_t formula_input_id(const struct formula *input)

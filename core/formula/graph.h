@@ -21,6 +21,8 @@ struct formula_graph *formula_graph_new(struct arena *arena, struct error *error
 /* Appends to a list that started as {0}. */
 bool formula_list_add(struct formula_list *list, const struct formula *formula, struct arena *arena,
                       struct error *error);
+bool formula_list_extend(struct formula_list *list, struct formula_list more, struct arena *arena,
+                         struct error *error);
 
 /* A value that the caller supplies for each tile. `id` is the caller's own number for it. */
 const struct formula *formula_input(struct formula_graph *graph, const char *name, size_t id,
@@ -46,6 +48,8 @@ struct shape formula_shape(const struct formula *formula);
 const double *formula_values(const struct formula *formula);
 /* Whether every element is 0, 1 or NaN by construction, as a comparison's are. */
 bool formula_is_condition(const struct formula *formula);
+/* Whether a part that varies can be flat by luck: a comparison, if, min, max or a rounding. */
+bool formula_has_branch(const struct formula *formula);
 size_t formula_input_id(const struct formula *input);
 
 /* The inputs that the formula depends on, each once. */

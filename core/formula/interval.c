@@ -126,11 +126,9 @@ RULE(interval_not, opposite)
 RULE(interval_sign_power, sign_power)
 RULE(interval_signed_log, signed_log)
 
-/* Operands that share their memory are one value. */
 void interval_multiply(const struct boxes *boxes)
 {
-    if (boxes->operands[0].low == boxes->operands[1].low &&
-        boxes->operands[0].high == boxes->operands[1].high)
+    if (boxes->operands_are_one)
         each_box(boxes, square);
     else
         each_box(boxes, span_product);

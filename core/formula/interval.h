@@ -15,6 +15,7 @@ struct boxes {
     size_t n;
     enum operation_id operation;
     struct formula_range operands[MOST_OPERANDS];
+    bool operands_are_one; /* as in x * x */
     double *low;
     double *high;
     double *scratch[SCRATCH_COLUMNS];

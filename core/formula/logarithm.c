@@ -51,11 +51,6 @@ static bool is_worth_entering(const struct formula *node)
     return !node->values;
 }
 
-static bool is_square(const struct formula *node)
-{
-    return node_is_map(node, OP_MULTIPLY) && node->operands[0] == node->operands[1];
-}
-
 /* The exponent of a power, if it is one constant; else NaN. */
 static double fixed_exponent(const struct formula *node)
 {
@@ -83,7 +78,7 @@ static void classify_map(const struct formula *node, struct part *part, bool bas
     case OP_MULTIPLY:
     case OP_DIVIDE:
         part->steep |= node->kind == NODE_REDUCE;
-        part->nonnegative |= is_square(node);
+        part->nonnegative |= node_is_square(node);
         part->opened = true;
         break;
     case OP_ABS:
@@ -249,7 +244,7 @@ static void rewrite_map(struct rewriter *rewriter, const struct formula *node, s
     case OP_MULTIPLY:
     case OP_DIVIDE:
         part->size = add_sizes(rewriter, id == OP_DIVIDE ? OP_SUBTRACT : OP_ADD, a.size, b.size);
-        if (!is_square(node) || a.opened)
+        if (!node_is_square(node) || a.opened)
             part->sign = MAKE(rewriter, OP_MULTIPLY, a.sign == rewriter->one ? b.sign : a.sign,
                               a.sign == rewriter->one ? a.sign : b.sign);
         break;

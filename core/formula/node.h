@@ -39,6 +39,7 @@ struct formula {
     const double *values;             /* of a constant. A folded one still has its operands */
     const struct formula *sole_input; /* if it depends on exactly one */
     bool condition;
+    bool has_branch;
     struct origin origin;
 };
 
@@ -59,6 +60,11 @@ static inline size_t node_width(const struct formula *node)
 static inline bool node_is_map(const struct formula *node, enum operation_id operation)
 {
     return node->kind == NODE_MAP && node->operation == operation;
+}
+
+static inline bool node_is_square(const struct formula *node)
+{
+    return node_is_map(node, OP_MULTIPLY) && node->operands[0] == node->operands[1];
 }
 
 static inline struct operand node_operand(const struct formula *node, const double *values,

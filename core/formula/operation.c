@@ -3,6 +3,7 @@
 #include "formula/formula_kernels.h"
 #include "formula/interval.h"
 #include "simd/math.h"
+#include "simd/special.h"
 
 #include <math.h>
 #include <strings.h>
@@ -26,7 +27,7 @@ const struct operation operations[OP_COUNT] = {
                .chains = true},
     [OP_NOT] = {"not", NULL, NULL, 1, .bound = interval_not, .condition = true},
     [OP_IF] = {"if", "if(c, a, b)", "a where c is not 0, else b", 3, .bound = interval_if,
-               .lazy = true},
+               .lazy = true, .branches = true},
     [OP_ABS] = {"abs", "abs(x)", "absolute value", 1, array_abs, .bound = interval_even},
     [OP_SQRT] = {"sqrt", "sqrt(x)", "square root", 1, array_sqrt, .bound = interval_monotone,
                  .domain = {0, INFINITY}},
@@ -59,19 +60,21 @@ const struct operation operations[OP_COUNT] = {
     [OP_ERFC] = {"erfc", "erfc(x)", "1 - erf(x), accurate for large x", 1, array_erfc,
                  .bound = interval_monotone},
     [OP_LGAMMA] = {"lgamma", "lgamma(x)", "log of |gamma(x)|; log n! is lgamma(n + 1)", 1,
-                   array_lgamma, .bound = interval_lgamma},
-    [OP_FLOOR] = {"floor", "floor(x)", "rounds down", 1, array_floor, .bound = interval_monotone},
-    [OP_CEIL] = {"ceil", "ceil(x)", "rounds up", 1, array_ceil, .bound = interval_monotone},
+                   special_log_gamma, .bound = interval_lgamma},
+    [OP_FLOOR] = {"floor", "floor(x)", "rounds down", 1, array_floor, .bound = interval_monotone,
+                  .branches = true},
+    [OP_CEIL] = {"ceil", "ceil(x)", "rounds up", 1, array_ceil, .bound = interval_monotone,
+                 .branches = true},
     [OP_ROUND] = {"round", "round(x)", "nearest integer, halves away from 0", 1, array_round,
-                  .bound = interval_monotone},
+                  .bound = interval_monotone, .branches = true},
     [OP_MOD] = {"mod", "mod(x, y)", "remainder with the sign of y: mod(-1, 3) is 2", 2,
                 .bound = interval_mod},
     [OP_HYPOT] = {"hypot", "hypot(x, y, ...)", "sqrt(x^2 + y^2) without overflow", 2,
                   .bound = interval_hypot, .chains = true},
     [OP_MIN] = {"min", "min(a, b, ...)", "least argument; min(v) is the least element", 2,
-                .bound = interval_increasing, .chains = true},
+                .bound = interval_increasing, .chains = true, .branches = true},
     [OP_MAX] = {"max", "max(a, b, ...)", "greatest argument; max(v) is the greatest element", 2,
-                .bound = interval_increasing, .chains = true},
+                .bound = interval_increasing, .chains = true, .branches = true},
     [OP_COPY] = {"copy", NULL, NULL, 1, .bound = interval_monotone},
     [OP_SMALL_POWER] = {"pow", NULL, NULL, 2, .bound = interval_power},
     [OP_SIGN] = {"sign", NULL, NULL, 1, .bound = interval_monotone},
