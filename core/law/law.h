@@ -39,6 +39,11 @@ struct law_slots {
     bool (*log_density)(struct law_work *work, struct law_tile tile, const double *x, double *out,
                         struct error *error);
 
+    /* Optional: the joint log density of one constant value, such as data, for each draw of the
+     * arguments. It writes one column, and needs no tile of the law's shape. */
+    bool (*log_likelihood)(struct law_work *work, struct law_tile tile, const double *data,
+                           double *out, struct error *error);
+
     /* Only where the density itself was written, not its log: that value, at any x and laid out as
      * above. After a NaN log density, it tells a negative density from one that is NaN. */
     bool (*density)(struct law_work *work, struct law_tile tile, const double *x, double *out,

@@ -3,10 +3,17 @@
 #define LAW_PLUGIN_LAW_H
 
 #include "law/build.h"
-
-struct plugin;
+#include "plugin/call.h"
 
 const struct law *plugin_law_build(const struct law_request *request, const struct plugin *plugin,
                                    const struct syntax *call, struct error *error);
+
+/* The two halves of that. The first also serves a step, and appends to `varying` the arguments
+ * that each tile must supply. */
+const struct plugin_call *plugin_bind_syntax(const struct law_request *request,
+                                             const struct plugin *plugin, const struct syntax *call,
+                                             struct formula_list *varying, struct error *error);
+const struct law *plugin_law_of(const struct plugin_call *call, struct formula_list varying,
+                                struct arena *arena, struct error *error);
 
 #endif

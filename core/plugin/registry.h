@@ -24,6 +24,12 @@ bool plugin_find(struct plugin_registry *registry, const char *name, const struc
 /* Offers every name that plugin_find would find, without loading anything. */
 void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggestion);
 
+/* For listing: those names, in no order. NULL past the last. */
+const char *plugin_name_at(const struct plugin_registry *registry, size_t index);
+
 enum plugin_kind plugin_kind(const struct plugin *plugin);
+
+/* What the plugin says of itself: see variate/plugin.h. */
+const struct variate_plugin *plugin_declared(const struct plugin *plugin);
 
 #endif

@@ -216,6 +216,31 @@ struct variate_host {
     /* The standard normal's log P(Z <= z), and its quantile. */
     void (*normal_log_cdf)(size_t n, const double *z, double *out);
     void (*normal_quantile)(size_t n, const double *p, double *z);
+    /* P(Z > z) over the standard normal density at z, for z >= 0. */
+    void (*mills_ratio)(size_t n, const double *z, double *out);
+
+    /* log(1 - p) from log p, and log B(a, b); neither suffers cancellation. */
+    void (*log_complement)(size_t n, const double *log_p, double *out);
+    void (*log_beta)(size_t n, const double *a, const double *b, double *out);
+
+    /* The parts of a log mass that stay accurate at huge counts (Loader 2000), for any real x:
+     *   stirling_error(x) = log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0;
+     *   deviance(x, mean) = x log(x / mean) + mean - x, for x >= 0;
+     *   log_poisson(x, mean) = log(mean^x exp(-mean) / x!), for x >= 0. */
+    void (*stirling_error)(size_t n, const double *x, double *out);
+    void (*deviance)(size_t n, const double *x, const double *mean, double *out);
+    void (*log_poisson)(size_t n, const double *x, const double *mean, double *out);
+
+    /* The incomplete gamma and beta functions, as the tails and quantiles of gamma(shape) and
+     * beta(a, b). A point of the beta is given as log(x / (1 - x)), which is exact at both ends. */
+    void (*gamma_log_tail)(size_t n, enum variate_tail tail, const double *shape, const double *x,
+                           double *out);
+    void (*gamma_quantile)(size_t n, enum variate_tail tail, const double *shape, const double *p,
+                           double *x);
+    void (*beta_log_tail)(size_t n, enum variate_tail tail, const double *a, const double *b,
+                          const double *log_odds, double *out);
+    void (*beta_quantile)(size_t n, enum variate_tail tail, const double *a, const double *b,
+                          const double *p, double *log_odds);
 };
 
 /* One value of an array function: variate_at(host->log, x). */
@@ -308,8 +333,8 @@ struct variate_plugin {
     void (*bounds)(const struct variate_tile *tile, double *lower, double *upper);
 
     /* A law has either. NaN from `draw` is a fault. `attempt` is one trial of a rejection method
-     * for a scalar law: it writes NaN where the trial fails, and the host tries those lanes again,
-     * and gives up if they never succeed. */
+     * for a scalar law: it writes NaN where the trial fails, and the host tries those lanes again.
+     * If they never succeed it turns to `quantile`, or gives up. */
     void (*draw)(const struct variate_tile *tile, double *x);
     void (*attempt)(const struct variate_tile *tile, double *x);
 

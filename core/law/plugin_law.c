@@ -1,0 +1,247 @@
+#include "law/plugin_law.h"
+
+#include "law/bulk.h"
+#include "plugin/bound.h"
+#include "simd/array.h"
+#include "table/strips.h"
+
+struct plugin_law {
+    struct law law;
+    const struct plugin_call *call;
+    bool tabled; /* calls for many values go to a table */
+};
+
+/* Tables are built by each thread when it first needs them, so that a law which is never drawn
+ * from in bulk, as in a chain or a very wide model, costs nothing. */
+struct plugin_law_work {
+    struct law_work work;
+    struct plugin_work *plugin;
+    bool tables_tried;
+    struct strips *strips;
+    struct bulk *bulk;
+};
+
+static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
+                              struct error *error)
+{
+    struct plugin_law_work *own = ARENA_NEW(arena, struct plugin_law_work, 1, error);
+    if (!own)
+        return NULL;
+    own->work.law = law;
+    own->plugin = plugin_start(((const struct plugin_law *)law)->call, capacity, arena, error);
+    return own->plugin ? &own->work : NULL;
+}
+
+static struct plugin_work *begin(struct law_work *work, struct law_tile tile, enum purpose purpose,
+                                 struct rng_stream *stream, struct error *error)
+{
+    struct plugin_work *plugin = ((struct plugin_law_work *)work)->plugin;
+    walk_begin(plugin, (struct plugin_tile){tile.n, tile.arguments}, purpose, stream, error);
+    return plugin;
+}
+
+static enum variate_tail tail_of(enum law_tail tail)
+{
+    return tail == LAW_BELOW ? VARIATE_LOWER : VARIATE_UPPER;
+}
+
+static bool density_for_strips(void *context, size_t n, const double *x, double *out,
+                               struct error *error)
+{
+    struct law_work *scalar = context;
+    return scalar->law->slots.log_density(scalar, (struct law_tile){n, NULL}, x, out, error);
+}
+
+static bool build_tables(struct plugin_law_work *own, struct error *error)
+{
+    struct arena *arena = &own->plugin->arena;
+    struct plugin_law *direct = arena_copy(arena, own->work.law->element, 1, sizeof *direct, error);
+    if (!direct)
+        return false;
+    direct->tabled = false;
+    struct law_work *scalar = start(&direct->law, TILE_DRAWS, arena, error);
+    if (!scalar)
+        return false;
+    const struct plugin_call *call = direct->call;
+    struct strips_density density = {density_for_strips, scalar, call->lower, call->instance.mode,
+                                     call->upper};
+    own->tables_tried = direct->law.constraint == LAW_INTEGER
+                            ? bulk_build(scalar, &own->bulk, arena, error)
+                            : strips_build(&density, &own->strips, arena, error);
+    return own->tables_tried;
+}
+
+/* Depends on the call alone, and not on which calls this thread happened to get before. */
+static bool repays_table(const struct law *law, size_t values)
+{
+    return ((const struct plugin_law *)law)->tabled && values >= STRIPS_BATCH;
+}
+
+static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream *stream, double *x,
+                 struct error *error)
+{
+    struct plugin_law_work *own = (struct plugin_law_work *)work;
+    size_t values = tile.n * shape_width(work->law->shape);
+    if (repays_table(work->law, values)) {
+        if (!own->tables_tried && !build_tables(own, error))
+            return false;
+        if (own->strips)
+            return strips_draw(own->strips, stream, values, x, error);
+        if (own->bulk)
+            return bulk_draw(own->bulk, stream, values, x, error);
+    }
+    struct plugin_work *plugin = begin(work, tile, FOR_DRAW, stream, error);
+    while (walk_next(plugin))
+        block_draw(&plugin->block, x + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *p, double *x, struct error *error)
+{
+    struct plugin_law_work *own = (struct plugin_law_work *)work;
+    size_t values = tile.n * shape_width(work->law->shape);
+    if (work->law->constraint == LAW_INTEGER && repays_table(work->law, values)) {
+        if (!own->tables_tried && !build_tables(own, error))
+            return false;
+        if (own->bulk)
+            return bulk_quantile(own->bulk, tail, values, p, x, error);
+    }
+    struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
+    while (walk_next(plugin))
+        block_quantile(&plugin->block, tail_of(tail), p + walk_offset(plugin),
+                       x + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static bool log_density(struct law_work *work, struct law_tile tile, const double *x, double *out,
+                        struct error *error)
+{
+    struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
+    while (walk_next(plugin))
+        block_log_density(&plugin->block, x + walk_offset(plugin), out + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static bool log_likelihood(struct law_work *work, struct law_tile tile, const double *data,
+                           double *out, struct error *error)
+{
+    struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
+    array_fill(tile.n, 0, out);
+    while (walk_next(plugin)) {
+        const double *x = walk_spread(plugin, data);
+        _Alignas(64) double terms[VARIATE_TILE];
+        if (x)
+            block_log_density(&plugin->block, x, terms);
+        if (!plugin->session.failed)
+            walk_add_up(plugin, terms, out);
+    }
+    return !plugin->session.failed;
+}
+
+static bool support(struct law_work *work, struct law_tile tile, double *lower, double *upper,
+                    struct error *error)
+{
+    const struct plugin_call *call = ((const struct plugin_law *)work->law)->call;
+    if (!call->bounds_to_call) {
+        array_fill(tile.n * shape_width(call->shape), call->lower, lower);
+        array_fill(tile.n * shape_width(call->shape), call->upper, upper);
+        return true;
+    }
+    struct plugin_work *plugin = begin(work, tile, FOR_BOUNDS, NULL, error);
+    while (walk_next(plugin))
+        block_support(&plugin->block, lower + walk_offset(plugin), upper + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static bool log_tail(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *x, double *out, struct error *error)
+{
+    struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
+    while (walk_next(plugin))
+        block_log_tail(&plugin->block, tail_of(tail), x + walk_offset(plugin),
+                       out + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static bool from_uniforms(struct law_work *work, struct law_tile tile, const double *u, double *x,
+                          struct error *error)
+{
+    struct plugin_work *plugin = begin(work, tile, FOR_DRAW, NULL, error);
+    while (walk_next(plugin))
+        block_from_uniforms(&plugin->block, u + walk_offset(plugin), x + walk_offset(plugin));
+    return !plugin->session.failed;
+}
+
+static struct law_slots slots_of(const struct variate_plugin *declared)
+{
+    bool has_density = declared->log_density || declared->log_density_at;
+    return (struct law_slots){
+        .start = start,
+        .draw = declared->draw || declared->attempt ? draw : NULL,
+        .log_density = has_density ? log_density : NULL,
+        .log_likelihood = has_density ? log_likelihood : NULL,
+        .support = support,
+        .log_tail = declared->log_tail ? log_tail : NULL,
+        .quantile = declared->quantile ? quantile : NULL,
+        .from_uniforms = declared->from_uniforms ? from_uniforms : NULL,
+    };
+}
+
+static struct plugin_law *law_of(const struct plugin_call *call, struct formula_list arguments,
+                                 struct arena *arena, struct error *error)
+{
+    static const enum law_constraint constraints[] = {
+        [VARIATE_INTERVAL] = LAW_INTERVAL,
+        [VARIATE_INTEGER] = LAW_INTEGER,
+        [VARIATE_SIMPLEX] = LAW_SIMPLEX,
+    };
+    const struct variate_plugin *declared = &call->plugin->declared;
+    const struct variate_instance *instance = &call->instance;
+    bool has_mode = call->variation == CONSTANT && !isnan(instance->mode);
+    bool only_mode = has_mode && instance->point_count == 0;
+    struct law law = {
+        .slots = slots_of(declared),
+        .name = declared->name,
+        .where = call->where,
+        .shape = call->shape,
+        .constraint = constraints[declared->constraint],
+        .arguments = arguments,
+        .elementwise = !plugin_is_joint(declared),
+        .normalised = declared->flags & VARIATE_NORMALISED,
+        .flat = declared->flags & VARIATE_FLAT,
+        .unimodal = (declared->flags & VARIATE_UNIMODAL) || has_mode,
+        .support_varies = call->bounds & BY_DRAW,
+        .point_count = only_mode ? 1 : instance->point_count,
+        .points = only_mode ? &instance->mode : instance->points,
+        .log_normalizer = NAN,
+        .u_error = NAN,
+    };
+    bool tabled = (declared->flags & VARIATE_TABLED) && call->variation == CONSTANT &&
+                  !call->undrawable && (has_mode || law.constraint == LAW_INTEGER);
+    return arena_copy(arena, &(struct plugin_law){law, call, tabled}, 1, sizeof(struct plugin_law),
+                      error);
+}
+
+static bool add_element(struct plugin_law *own, struct arena *arena, struct error *error)
+{
+    if (!own->law.elementwise || (own->call->variation & BY_ELEMENT))
+        return true;
+    struct plugin_law *element = own;
+    if (own->law.shape.rank > 0) {
+        const struct plugin_call *call = plugin_call_element(own->call, arena, error);
+        element = call ? law_of(call, own->law.arguments, arena, error) : NULL;
+    }
+    if (!element)
+        return false;
+    element->law.element = &element->law;
+    own->law.element = &element->law;
+    return true;
+}
+
+const struct law *plugin_law_of(const struct plugin_call *call, struct formula_list varying,
+                                struct arena *arena, struct error *error)
+{
+    struct plugin_law *own = law_of(call, varying, arena, error);
+    return own && add_element(own, arena, error) ? &own->law : NULL;
+}

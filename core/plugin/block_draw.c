@@ -1,0 +1,120 @@
+/* Draws from a plugin, and the retrying of failed attempts. */
+#include "plugin/block.h"
+
+#include "base/number.h"
+#include "plugin/parameters.h"
+#include "plugin/plugin_kernels.h"
+#include "simd/array.h"
+
+/* The most is enough for a method that accepts one trial in a hundred. */
+enum { ROUNDS_BEFORE_INVERSION = 40, MOST_ROUNDS = 5000 };
+
+/* A small block costs as much as a few dozen lanes, so a short list of lanes is tried many times
+ * over. Which success a lane keeps does not depend on its value, so nothing is biased. */
+static size_t repeat_list(size_t n, size_t count, uint16_t *waiting)
+{
+    size_t trials = (count + 7) / 8 * 8;
+    if (trials > n)
+        trials = n;
+    if (trials < BLOCK_SPARE_LANES)
+        trials = BLOCK_SPARE_LANES;
+    for (size_t i = count; i < trials; i++)
+        waiting[i] = waiting[i - count];
+    return trials;
+}
+
+/* Tries each waiting lane again, and returns how many are left waiting. */
+static size_t attempt_again(struct variate_context *block, size_t count, uint16_t *waiting,
+                            double *x)
+{
+    size_t trials = repeat_list(block->tile.n, count, waiting);
+    struct variate_context subset;
+    if (!block_select(block, trials, waiting, &subset))
+        return 0;
+    _Alignas(64) double results[VARIATE_TILE];
+    block->plugin->code->attempt(&subset.tile, results);
+    if (block->session->failed)
+        return 0;
+
+    for (size_t i = trials; i-- > count;) {
+        const double choices[] = {results[i - count], results[i]};
+        results[i - count] = choices[isnan(choices[0]) != 0];
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        x[waiting[i]] = results[i];
+        waiting[left] = waiting[i];
+        left += isnan(results[i]) != 0;
+    }
+    return left;
+}
+
+static void invert_instead(struct variate_context *block, size_t count, const uint16_t *waiting,
+                           double *x)
+{
+    struct variate_context subset;
+    double u[VARIATE_TILE];
+    double results[VARIATE_TILE];
+    if (!block_select(block, count, waiting, &subset) || !block_prepare_anew(&subset, FOR_DENSITY))
+        return;
+    rng_uniform(block->session->stream, count, u);
+    block_quantile(&subset, VARIATE_LOWER, u, results);
+    for (size_t i = 0; i < count; i++)
+        x[waiting[i]] = results[i];
+}
+
+static void attempt_until_done(struct variate_context *block, double *x)
+{
+    struct session *session = block->session;
+    block->plugin->code->attempt(&block->tile, x);
+    if (session->failed)
+        return;
+    uint16_t waiting[VARIATE_TILE];
+    size_t count = SIMD_PICK(plugin_kernels)->list_nan(block->tile.n, x, waiting);
+    bool invertible = block->plugin->declared.quantile != NULL;
+    int rounds = invertible ? ROUNDS_BEFORE_INVERSION : MOST_ROUNDS;
+    struct scratch_mark mark = session->scratch.top;
+    for (int round = 0; count > 0 && round < rounds; round++) {
+        count = attempt_again(block, count, waiting, x);
+        scratch_release(&session->scratch, mark);
+    }
+    if (count > 0 && invertible)
+        invert_instead(block, count, waiting, x);
+    else if (count > 0)
+        block_fail(block, ERROR_RUN, waiting[0], "the plugin's attempt failed %d times in a row",
+                   rounds);
+}
+
+static void check_draws(const struct variate_context *block, const double *x)
+{
+    static const struct admitted counts = {-VARIATE_LARGEST_COUNT, VARIATE_LARGEST_COUNT, true};
+    size_t n = block->tile.n;
+    size_t size = n * block->tile.dimension;
+    if (block->session->failed)
+        return;
+    size_t bad = block->plugin->declared.constraint == VARIATE_INTEGER
+                     ? first_not_admitted(counts, size, x)
+                     : array_find_nan(size, x);
+    if (bad == size)
+        return;
+    if (fabs(x[bad]) > VARIATE_LARGEST_COUNT)
+        block_fail(block, ERROR_RUN, bad % n, "%s", BLOCK_COUNT_TOO_LARGE);
+    else
+        block_fail(block, ERROR_RUN, bad % n, "the plugin is faulty: it drew %s",
+                   isnan(x[bad]) ? "NaN" : number_format(x[bad]).text);
+}
+
+void block_draw(struct variate_context *block, double *x)
+{
+    if (block->plugin->declared.attempt)
+        attempt_until_done(block, x);
+    else
+        block->plugin->code->draw(&block->tile, x);
+    check_draws(block, x);
+}
+
+void block_from_uniforms(struct variate_context *block, const double *u, double *x)
+{
+    block->plugin->code->from_uniforms(&block->tile, u, x);
+    check_draws(block, x);
+}

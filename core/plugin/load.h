@@ -1,0 +1,35 @@
+/* From a file to a plugin that is known to be well formed. */
+#ifndef PLUGIN_LOAD_H
+#define PLUGIN_LOAD_H
+
+#include "plugin/registry.h"
+
+#include <variate/plugin.h>
+
+enum { PLUGIN_MOST_USES = COUNT_OF(((struct variate_plugin *)NULL)->uses) };
+
+struct plugin {
+    struct variate_plugin declared;      /* with zeros for what an older header lacked */
+    const struct variate_compiled *code; /* its slots, for this processor */
+    const struct plugin *uses[PLUGIN_MOST_USES];
+    const char *path; /* absolute, with no links */
+};
+
+/* Leaves `uses` for the caller to fill. The file stays loaded for as long as the arena lives. */
+struct plugin *plugin_open(const char *path, struct arena *arena, struct error *error);
+
+/* Refuses a declaration that breaks the rules of variate/plugin.h. */
+bool plugin_validate(const struct variate_plugin *declared, struct error *error);
+
+static inline bool plugin_is_joint(const struct variate_plugin *declared)
+{
+    return (declared->flags & VARIATE_JOINT) || declared->dimension > 0;
+}
+
+static inline size_t plugin_column_count(const struct variate_plugin *declared)
+{
+    return declared->parameter_count + declared->prepare.columns + declared->prepare_draw.columns +
+           declared->prepare_density.columns;
+}
+
+#endif

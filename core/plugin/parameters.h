@@ -1,0 +1,55 @@
+/* What a plugin's table of parameters means: which values it admits, and how it reads to a user. */
+#ifndef PLUGIN_PARAMETERS_H
+#define PLUGIN_PARAMETERS_H
+
+#include "base/error.h"
+
+#include <variate/plugin.h>
+
+/* The doubles in a range; both ends are included. */
+struct admitted {
+    double lower;
+    double upper;
+    bool whole;
+};
+
+struct admitted parameter_admitted(const struct variate_parameter *parameter);
+
+/* The index of the first value that is not admitted, or n. */
+size_t first_not_admitted(struct admitted admitted, size_t n, const double *values);
+
+/* Says what the parameter must be, and is instead. Returns false. */
+bool parameter_refuse(const struct variate_plugin *declared, size_t index, double value,
+                      enum error_kind kind, struct position where, struct error *error);
+
+static inline bool parameter_is_number(const struct variate_parameter *parameter)
+{
+    return parameter->type == VARIATE_REAL || parameter->type == VARIATE_WHOLE;
+}
+
+/* In any letter case; parameter_count if there is none. */
+size_t parameter_find(const struct variate_plugin *declared, const char *name);
+
+/* Whether the parameter belongs to the ordinary way of writing a call, or to the second. */
+bool parameter_in_form(const struct variate_plugin *declared, size_t index, bool second);
+
+/* Returned by value, to be used in place. */
+struct plugin_text {
+    char text[512];
+};
+
+/* "a whole number from 0 to 2^53", "a vector of numbers above 0". */
+struct plugin_text parameter_describe(const struct variate_parameter *parameter);
+
+/* "gamma(shape, *, rate=1) or gamma(shape, *, scale)". What follows a * must be named. */
+struct plugin_text plugin_form(const struct variate_plugin *declared);
+
+/* Names are ASCII, and tolower depends on the locale. */
+static inline char plugin_lower_case(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+bool plugin_same_name(const char *a, const char *b);
+
+#endif

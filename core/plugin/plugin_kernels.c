@@ -1,0 +1,105 @@
+#include "plugin/plugin_kernels.h"
+
+#include "simd/vector.h"
+
+static size_t find_fraction(size_t n, const double *x)
+{
+    vmask any = {0};
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble values = vector_load_part(x + i, n - i, 0);
+        any |= vector_floor(values) != values;
+    }
+    size_t first = mask_any(any) ? 0 : n;
+    while (first < n && floor(x[first]) == x[first])
+        first++;
+    return first;
+}
+
+static size_t list_nan(size_t n, const double *x, uint16_t *indices)
+{
+    enum { RUN = 64 };
+    size_t count = 0;
+    /* One word of flags at a time, so that the loop over its bits is mispredicted only once. */
+    for (size_t start = 0; start < n; start += RUN) {
+        uint64_t flags = 0;
+        for (size_t i = start; i < start + RUN && i < n; i += VECTOR_LANES)
+            flags |= (uint64_t)mask_bits(vector_is_nan(vector_load_part(x + i, n - i, 0)))
+                     << (i - start);
+        for (; flags; flags &= flags - 1)
+            indices[count++] = (uint16_t)(start + (size_t)__builtin_ctzll(flags));
+    }
+    return count;
+}
+
+static void spread(size_t count, const double *values, size_t times, double *out)
+{
+    for (size_t j = 0; j < count; j++)
+        for (size_t i = 0; i < times; i += VECTOR_LANES)
+            vector_store_part(out + j * times + i, times - i, vector_of(values[j]));
+}
+
+static void add_rows(size_t count, size_t n, const double *rows, double *sums)
+{
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble sum = {0};
+        for (size_t j = 0; j < count; j++)
+            sum += vector_load_part(rows + j * n + i, n - i, 0);
+        vector_store_part(sums + i, n - i, sum + vector_load_part(sums + i, n - i, 0));
+    }
+}
+
+static double clamp(double x, double lower, double upper)
+{
+    x = x < lower ? lower : x;
+    return x > upper ? upper : x;
+}
+
+static void move_inside(size_t n, const double *x, struct lane_ends ends, bool whole,
+                        double *restrict inside)
+{
+    for (size_t i = 0; i < n; i++) {
+        double finite = fabs(x[i]) < INFINITY ? x[i] : 0;
+        inside[i] = clamp(whole ? floor(finite) : finite, ends.lower[i], ends.upper[i]);
+    }
+}
+
+static void mend_density(size_t n, const double *x, const double *inside, double *restrict out)
+{
+    for (size_t i = 0; i < n; i++) {
+        double outside = isnan(x[i]) ? NAN : -INFINITY;
+        out[i] = x[i] == inside[i] ? out[i] : outside;
+    }
+}
+
+static void mend_tail(size_t n, const double *x, struct lane_ends ends, bool upper,
+                      double *restrict out)
+{
+    double before = upper ? 0 : -INFINITY;
+    double after = upper ? -INFINITY : 0;
+    for (size_t i = 0; i < n; i++) {
+        double tail = x[i] >= ends.upper[i] ? after : out[i];
+        tail = (x[i] < ends.lower[i]) | (x[i] == -INFINITY) ? before : tail;
+        out[i] = isnan(x[i]) ? NAN : tail;
+    }
+}
+
+static void mend_quantile(size_t n, const double *p, struct lane_ends ends, bool upper,
+                          double *restrict x)
+{
+    double at_zero = upper ? INFINITY : -INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        double value = p[i] <= 0 ? at_zero : p[i] >= 1 ? -at_zero : x[i];
+        x[i] = clamp(isnan(p[i]) ? NAN : value, ends.lower[i], ends.upper[i]);
+    }
+}
+
+const struct plugin_kernels SIMD_TABLE(plugin_kernels) = {
+    .find_fraction = find_fraction,
+    .list_nan = list_nan,
+    .spread = spread,
+    .add_rows = add_rows,
+    .move_inside = move_inside,
+    .mend_density = mend_density,
+    .mend_tail = mend_tail,
+    .mend_quantile = mend_quantile,
+};

@@ -1,0 +1,37 @@
+/* The host's own loops over a block's lanes. */
+#ifndef PLUGIN_PLUGIN_KERNELS_H
+#define PLUGIN_PLUGIN_KERNELS_H
+
+#include "simd/dispatch.h"
+
+#include <stddef.h>
+
+/* Each lane's support. */
+struct lane_ends {
+    const double *lower;
+    const double *upper;
+};
+
+struct plugin_kernels {
+    /* The index of the first value that is not whole, or n. */
+    size_t (*find_fraction)(size_t n, const double *x);
+    /* Lists the indices of the NaNs, and returns their number. */
+    size_t (*list_nan)(size_t n, const double *x, uint16_t *indices);
+
+    /* Repeats each of `count` values `times` times. */
+    void (*spread)(size_t count, const double *values, size_t times, double *out);
+    /* Adds `count` rows of n values to n sums, in order. */
+    void (*add_rows)(size_t count, size_t n, const double *rows, double *sums);
+
+    /* The nearest point of the support, rounded down if `whole`; any point for inf and NaN. */
+    void (*move_inside)(size_t n, const double *x, struct lane_ends ends, bool whole,
+                        double *inside);
+    /* Put right the lanes that were given stand-ins. */
+    void (*mend_density)(size_t n, const double *x, const double *inside, double *out);
+    void (*mend_tail)(size_t n, const double *x, struct lane_ends ends, bool upper, double *out);
+    void (*mend_quantile)(size_t n, const double *p, struct lane_ends ends, bool upper, double *x);
+};
+
+SIMD_DECLARE(struct plugin_kernels, plugin_kernels);
+
+#endif

@@ -1,0 +1,203 @@
+#include "plugin/registry.h"
+
+#include "base/names.h"
+#include "plugin/folders.h"
+#include "plugin/load.h"
+#include "plugin/parameters.h"
+
+#include <dirent.h>
+#include <string.h>
+
+struct entry {
+    const char *name; /* in lower case */
+    const char *path; /* of the installed file, or NULL */
+    const struct plugin *installed;
+    const struct plugin *own; /* the user's */
+    bool loading;
+};
+
+struct plugin_registry {
+    struct arena *arena;
+    struct names index;
+    struct entry *entries;
+    size_t count;
+};
+
+struct key {
+    char text[SUGGEST_LONGEST + 1];
+};
+
+/* A name that is too long for a plugin gives the empty key. */
+static struct key key_of(const char *name, size_t length)
+{
+    struct key key = {{0}};
+    for (size_t i = 0; i < length && length <= SUGGEST_LONGEST; i++)
+        key.text[i] = plugin_lower_case(name[i]);
+    return key;
+}
+
+static struct entry *find_entry(const struct plugin_registry *registry, const char *name)
+{
+    size_t index;
+    bool found = names_find(&registry->index, key_of(name, strlen(name)).text, &index);
+    return found ? &registry->entries[index] : NULL;
+}
+
+static struct entry *add_entry(struct plugin_registry *registry, struct key key,
+                               struct error *error)
+{
+    struct arena *arena = registry->arena;
+    const char *name = arena_copy(arena, key.text, strlen(key.text) + 1, 1, error);
+    struct entry *entries =
+        arena_grow(arena, registry->entries, registry->count, sizeof *entries, error);
+    if (!name || !entries || !names_put(&registry->index, name, registry->count, arena, error))
+        return NULL;
+    registry->entries = entries;
+    entries[registry->count] = (struct entry){.name = name};
+    return &entries[registry->count++];
+}
+
+static bool add_file(struct plugin_registry *registry, const char *folder, const char *file,
+                     struct error *error)
+{
+    size_t stem = strcspn(file, ".");
+    struct key key = key_of(file, stem);
+    if (strcmp(file + stem, ".so") != 0 || !key.text[0] || find_entry(registry, key.text))
+        return true;
+    struct entry *entry = add_entry(registry, key, error);
+    if (entry)
+        entry->path = arena_format(registry->arena, error, "%s/%s", folder, file);
+    return entry && entry->path;
+}
+
+struct scan {
+    struct plugin_registry *registry;
+    struct error *error;
+};
+
+static bool scan_folder(void *context, const char *folder)
+{
+    const struct scan *scan = context;
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return true;
+    bool going = true;
+    for (const struct dirent *file; going && (file = readdir(listing));)
+        going = add_file(scan->registry, folder, file->d_name, scan->error);
+    closedir(listing);
+    return going;
+}
+
+struct plugin_registry *plugin_registry_new(struct arena *arena, struct error *error)
+{
+    struct plugin_registry *registry = ARENA_NEW(arena, struct plugin_registry, 1, error);
+    if (!registry)
+        return NULL;
+    registry->arena = arena;
+    return plugin_each_folder(scan_folder, &(struct scan){registry, error}) ? registry : NULL;
+}
+
+static const struct plugin *load_installed(struct plugin_registry *registry, struct entry *entry,
+                                           struct error *error);
+
+static bool can_be_used(const struct variate_plugin *declared)
+{
+    bool usable = declared->kind == VARIATE_LAW && !plugin_is_joint(declared) &&
+                  declared->parameter_count <= COUNT_OF(((struct variate_call *)NULL)->parameters);
+    for (size_t k = 0; k < declared->parameter_count; k++)
+        usable = usable && parameter_is_number(&declared->parameters[k]);
+    return usable;
+}
+
+/* An installed law comes first here, so that a user's `gamma` does not change the bundled beta. */
+static bool find_uses(struct plugin_registry *registry, struct plugin *plugin, struct error *error)
+{
+    for (size_t i = 0; i < PLUGIN_MOST_USES && plugin->declared.uses[i]; i++) {
+        const char *name = plugin->declared.uses[i];
+        struct entry *entry = find_entry(registry, name);
+        if (!entry)
+            return error_input(error, NOWHERE,
+                               "it uses '%s', which is neither installed nor loaded before it",
+                               name);
+        plugin->uses[i] = entry->path ? load_installed(registry, entry, error) : entry->own;
+        if (!plugin->uses[i])
+            return false;
+        if (!can_be_used(&plugin->uses[i]->declared))
+            return error_input(error, NOWHERE, "it uses '%s', which is not a scalar law of numbers",
+                               name);
+    }
+    return true;
+}
+
+static const struct plugin *load_file(struct plugin_registry *registry, const char *path,
+                                      struct error *error)
+{
+    struct plugin *plugin = plugin_open(path, registry->arena, error);
+    if (plugin && find_uses(registry, plugin, error))
+        return plugin;
+    error_prepend(error, "cannot load the plugin %s: ", path);
+    return NULL;
+}
+
+static const struct plugin *load_installed(struct plugin_registry *registry, struct entry *entry,
+                                           struct error *error)
+{
+    if (entry->installed)
+        return entry->installed;
+    if (entry->loading) {
+        error_set(error, ERROR_INPUT, NOWHERE, "'%s' uses itself, in a circle", entry->name);
+        return NULL;
+    }
+    entry->loading = true;
+    const struct plugin *plugin = load_file(registry, entry->path, error);
+    entry->loading = false;
+    if (plugin && !plugin_same_name(plugin->declared.name, entry->name)) {
+        error_set(error, ERROR_INPUT, NOWHERE, "the plugin in %s is named '%s'; rename one of them",
+                  entry->path, plugin->declared.name);
+        return NULL;
+    }
+    entry->installed = plugin;
+    return plugin;
+}
+
+const struct plugin *plugin_load(struct plugin_registry *registry, const char *path,
+                                 struct error *error)
+{
+    const struct plugin *plugin = load_file(registry, path, error);
+    if (!plugin)
+        return NULL;
+    const char *name = plugin->declared.name;
+    struct entry *entry = find_entry(registry, name);
+    if (!entry)
+        entry = add_entry(registry, key_of(name, strlen(name)), error);
+    if (!entry)
+        return NULL;
+    if (entry->own && strcmp(entry->own->path, plugin->path) != 0) {
+        error_set(error, ERROR_INPUT, NOWHERE, "both %s and %s define '%s'; leave one out",
+                  entry->own->path, plugin->path, name);
+        return NULL;
+    }
+    entry->own = plugin;
+    return plugin;
+}
+
+bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,
+                 struct error *error)
+{
+    struct entry *entry = find_entry(registry, name);
+    *found = NULL;
+    if (entry)
+        *found = entry->own ? entry->own : load_installed(registry, entry, error);
+    return !entry || *found;
+}
+
+void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < registry->count; i++)
+        suggest_offer(suggestion, registry->entries[i].name);
+}
+
+const char *plugin_name_at(const struct plugin_registry *registry, size_t index)
+{
+    return index < registry->count ? registry->entries[index].name : NULL;
+}

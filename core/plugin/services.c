@@ -1,0 +1,174 @@
+/* The table of services that plugins call. */
+#include "plugin/block.h"
+
+#include "plugin/nested.h"
+#include "simd/array.h"
+#include "simd/math.h"
+#include "simd/special.h"
+#include "table/alias.h"
+
+#include <float.h>
+#include <string.h>
+
+static void refuse(const struct variate_tile *tile, size_t lane, const char *message)
+{
+    block_fail(tile->context, tile->context->session->refusal, lane, "%s", message);
+}
+
+static void *allocate(const struct variate_tile *tile, size_t count, size_t size)
+{
+    struct session *session = tile->context->session;
+    if (!session->lasting || session->failed)
+        return block_take(tile->context, count, size);
+    void *memory = arena_alloc(session->lasting, count, size, session->error);
+    session->failed = !memory;
+    return memory;
+}
+
+/* NULL in a slot that may not draw, and the n values of `out` are then zeros. */
+static struct rng_stream *stream_of(const struct variate_tile *tile, size_t n, void *out)
+{
+    struct rng_stream *stream = tile->context->session->stream;
+    if (!stream) {
+        block_fail(tile->context, ERROR_RUN, 0,
+                   "the plugin is faulty: only a draw, an attempt or a step has random numbers");
+        memset(out, 0, n * sizeof(double));
+    }
+    return stream;
+}
+
+static void words(const struct variate_tile *tile, size_t n, uint64_t *out)
+{
+    struct rng_stream *stream = stream_of(tile, n, out);
+    if (stream)
+        rng_words(stream, n, out);
+}
+
+static void uniform(const struct variate_tile *tile, size_t n, double *out)
+{
+    struct rng_stream *stream = stream_of(tile, n, out);
+    if (stream)
+        rng_uniform(stream, n, out);
+}
+
+static void normal(const struct variate_tile *tile, size_t n, double *out)
+{
+    struct rng_stream *stream = stream_of(tile, n, out);
+    if (stream)
+        rng_normal(stream, n, out);
+}
+
+static void exponential(const struct variate_tile *tile, size_t n, double *out)
+{
+    struct rng_stream *stream = stream_of(tile, n, out);
+    if (stream)
+        rng_exponential(stream, n, out);
+}
+
+static const struct variate_alias *new_alias(const struct variate_tile *tile, size_t count,
+                                             const double *weights, double first)
+{
+    struct session *session = tile->context->session;
+    if (!session->lasting)
+        block_fail(tile->context, ERROR_RUN, 0,
+                   "the plugin is faulty: only `setup` may build an alias table");
+    else if (array_find_outside(count, weights, 0, DBL_MAX) < count ||
+             !(array_greatest(count, weights) > 0))
+        refuse(tile, 0, "the weights must be finite, not negative and not all zero");
+    if (session->failed)
+        return NULL;
+    const struct alias *table = alias_new(count, weights, first, session->lasting, session->error);
+    session->failed = !table;
+    return (const struct variate_alias *)table;
+}
+
+static void draw_alias(const struct variate_tile *tile, const struct variate_alias *table, size_t n,
+                       double *out)
+{
+    struct rng_stream *stream = stream_of(tile, n, out);
+    if (stream)
+        alias_draw((const struct alias *)table, stream, n, out);
+}
+
+static void search_quantile(const struct variate_tile *tile, enum variate_tail tail,
+                            const double *p, double *x)
+{
+    if (tile->context->plugin->declared.log_tail)
+        block_search_quantile(tile->context, tail, p, x);
+    else
+        block_fail(tile->context, ERROR_RUN, 0, "the plugin is faulty: it has no tail to search");
+}
+
+static void gamma_log_tail(size_t n, enum variate_tail tail, const double *shape, const double *x,
+                           double *out)
+{
+    for (size_t i = 0; i < n; i++)
+        out[i] = special_gamma_log_tail(shape[i], x[i], tail == VARIATE_UPPER);
+}
+
+static void gamma_quantile(size_t n, enum variate_tail tail, const double *shape, const double *p,
+                           double *x)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = special_gamma_quantile(shape[i], math_log(p[i]), tail == VARIATE_UPPER);
+}
+
+static void beta_log_tail(size_t n, enum variate_tail tail, const double *a, const double *b,
+                          const double *log_odds, double *out)
+{
+    for (size_t i = 0; i < n; i++)
+        out[i] = special_beta_log_tail(a[i], b[i], log_odds[i], tail == VARIATE_UPPER);
+}
+
+static void beta_quantile(size_t n, enum variate_tail tail, const double *a, const double *b,
+                          const double *p, double *log_odds)
+{
+    for (size_t i = 0; i < n; i++)
+        log_odds[i] = special_beta_quantile(a[i], b[i], math_log(p[i]), tail == VARIATE_UPPER);
+}
+
+const struct variate_host plugin_services = {
+    .refuse = refuse,
+    .allocate = allocate,
+    .words = words,
+    .uniform = uniform,
+    .normal = normal,
+    .exponential = exponential,
+    .alias_new = new_alias,
+    .alias_draw = draw_alias,
+    .draw = nested_draw,
+    .log_density = nested_log_density,
+    .log_tail = nested_log_tail,
+    .quantile = nested_quantile,
+    .search_quantile = search_quantile,
+    .exp = array_exp,
+    .expm1 = array_expm1,
+    .log = array_log,
+    .log1p = array_log1p,
+    .sin = array_sin,
+    .cos = array_cos,
+    .tan = array_tan,
+    .asin = array_asin,
+    .acos = array_acos,
+    .atan = array_atan,
+    .sinh = array_sinh,
+    .cosh = array_cosh,
+    .tanh = array_tanh,
+    .erf = array_erf,
+    .erfc = array_erfc,
+    .lgamma = special_log_gamma,
+    .pow = array_pow,
+    .atan2 = array_atan2,
+    .normal_log_cdf = special_normal_log_cdf,
+    .normal_quantile = special_normal_quantile,
+    .mills_ratio = special_mills_ratio,
+    .log_complement = special_log_complement,
+    .log_beta = special_log_beta,
+    .stirling_error = special_stirling_error,
+    .deviance = special_deviance,
+    .log_poisson = special_log_poisson,
+    .gamma_log_tail = gamma_log_tail,
+    .gamma_quantile = gamma_quantile,
+    .beta_log_tail = beta_log_tail,
+    .beta_quantile = beta_quantile,
+};

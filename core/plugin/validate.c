@@ -1,0 +1,109 @@
+#include "plugin/load.h"
+
+#include "plugin/parameters.h"
+
+#include <string.h>
+
+static bool is_name(const char *text)
+{
+    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    return text && text[0] > '9' && strspn(text, allowed) == strlen(text) &&
+           strlen(text) <= SUGGEST_LONGEST;
+}
+
+/* NULL if nothing is wrong. */
+static const char *parameter_flaw(const struct variate_plugin *declared, size_t index)
+{
+    const struct variate_parameter *parameter = &declared->parameters[index];
+    struct admitted admitted = parameter_admitted(parameter);
+    if (parameter_find(declared, parameter->name) != index)
+        return "is declared twice";
+    if (parameter->type > VARIATE_MATRIX)
+        return "has an unknown type";
+    if (!(admitted.lower <= admitted.upper))
+        return "has an empty range";
+    if (parameter->optional && !parameter_is_number(parameter))
+        return "is not a number, so it cannot have a default";
+    if (parameter->optional && first_not_admitted(admitted, 1, &parameter->fallback) == 0)
+        return "has a default outside its range";
+    if (parameter->instead_of) {
+        size_t replaced = parameter_find(declared, parameter->instead_of);
+        if (replaced == declared->parameter_count || declared->parameters[replaced].instead_of)
+            return "must stand instead of an ordinary parameter";
+    }
+    return NULL;
+}
+
+static bool check_parameters(const struct variate_plugin *declared, struct error *error)
+{
+    if (declared->parameter_count > VARIATE_MOST_PARAMETERS ||
+        plugin_column_count(declared) > VARIATE_MOST_COLUMNS)
+        return error_input(error, NOWHERE, "it has more than %d parameters, or %d columns in all",
+                           VARIATE_MOST_PARAMETERS, VARIATE_MOST_COLUMNS);
+    for (size_t k = 0; k < declared->parameter_count; k++)
+        if (!declared->parameters || !is_name(declared->parameters[k].name))
+            return error_input(error, NOWHERE,
+                               "parameter %zu needs a name of letters, digits and underscores",
+                               k + 1);
+    for (size_t k = 0; k < declared->parameter_count; k++) {
+        const char *flaw = parameter_flaw(declared, k);
+        if (flaw)
+            return error_input(error, NOWHERE, "its parameter '%s' %s",
+                               declared->parameters[k].name, flaw);
+    }
+    return true;
+}
+
+static bool is_sound(struct variate_stage stage)
+{
+    return stage.derive || stage.columns == 0;
+}
+
+static bool check_slots(const struct variate_plugin *declared, struct error *error)
+{
+    bool law = declared->kind == VARIATE_LAW;
+    bool joint = plugin_is_joint(declared);
+    bool has_density = declared->log_density || declared->log_density_at;
+    bool integer = declared->constraint == VARIATE_INTEGER;
+    const struct {
+        bool broken;
+        const char *rule;
+    } rules[] = {
+        {declared->kind > VARIATE_FUNCTION, "its kind is unknown"},
+        {declared->constraint > VARIATE_SIMPLEX, "its constraint is unknown"},
+        {!(declared->support.lower <= declared->support.upper), "its support is empty"},
+        {declared->point_count > 0 && !declared->points, "it counts points but lists none"},
+        {declared->memory > VARIATE_MOST_COLUMNS, "it keeps too much memory for each lane"},
+        {!is_sound(declared->prepare) || !is_sound(declared->prepare_draw) ||
+             !is_sound(declared->prepare_density),
+         "a stage has columns but no function to derive them"},
+        {law && !has_density && !declared->draw && !declared->attempt && !declared->quantile,
+         "a law needs a density, a draw or a quantile; for a function or a step, set .kind"},
+        {declared->kind == VARIATE_STEP && !declared->step, "a step needs .step"},
+        {declared->kind == VARIATE_FUNCTION && !declared->value && !declared->value_at,
+         "a function needs .value or .value_at"},
+        {declared->draw && declared->attempt, "it may have .draw or .attempt, but not both"},
+        {!!declared->log_density + !!declared->log_density_at + !!declared->value +
+                 !!declared->value_at >
+             1,
+         "it may have only one of .log_density, .log_density_at, .value and .value_at"},
+        {joint && (declared->attempt || declared->log_density_at || declared->value_at ||
+                   declared->log_tail || declared->quantile),
+         "a joint plugin cannot have .attempt, .log_tail, .quantile or a form for one point"},
+        {!joint && declared->constraint == VARIATE_SIMPLEX, "only a joint law lies on a simplex"},
+        {(declared->flags & VARIATE_TABLED) &&
+             (joint || !has_density || (integer && !(declared->log_tail && declared->quantile))),
+         "it lacks what VARIATE_TABLED needs"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].broken)
+            return error_input(error, NOWHERE, "%s", rules[i].rule);
+    return true;
+}
+
+bool plugin_validate(const struct variate_plugin *declared, struct error *error)
+{
+    if (!is_name(declared->name))
+        return error_input(error, NOWHERE, "it needs a .name of letters, digits and underscores");
+    return check_parameters(declared, error) && check_slots(declared, error);
+}
