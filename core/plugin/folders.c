@@ -38,9 +38,8 @@ static bool visit_near(struct visitor visitor, const char *file, int up, const c
     size_t length = strlen(file);
     for (; up > 0 && length > 0; length--)
         up -= file[length - 1] == '/';
-    if (up > 0 || length + strlen(down) >= sizeof folder)
+    if (up > 0 || snprintf(folder, sizeof folder, "%.*s%s", (int)length, file, down) >= PATH_MAX)
         return true;
-    snprintf(folder, sizeof folder, "%.*s%s", (int)length, file, down);
     return visitor.visit(visitor.context, folder);
 }
 
