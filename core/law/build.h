@@ -18,6 +18,9 @@ struct law_request {
 bool law_is_call(struct plugin_registry *plugins, const struct syntax *syntax, bool *is_law,
                  struct error *error);
 
+/* Whether it is a call to pdf, log_pdf, pmf or log_pmf. */
+bool law_is_density_call(const struct syntax *syntax);
+
 const struct law *law_build(const struct law_request *request, const struct syntax *call,
                             struct error *error);
 

@@ -110,4 +110,44 @@ static inline size_t law_factors(const struct law *law)
     return law->elementwise ? shape_width(law->shape) : 1;
 }
 
+/* The tile of a law that has no arguments. */
+static inline struct law_tile law_fixed_tile(size_t n)
+{
+    return (struct law_tile){n, NULL};
+}
+
+static inline bool law_is_fixed(const struct law *law)
+{
+    return law->arguments.count == 0;
+}
+
+static inline bool law_is_discrete(const struct law *law)
+{
+    return law->constraint == LAW_INTEGER;
+}
+
+static inline struct law_work *law_start(const struct law *law, size_t capacity,
+                                         struct arena *arena, struct error *error)
+{
+    return law->slots.start(law, capacity, arena, error);
+}
+
+/* The same law with a quick `draw`, tabled if need be. Refuses by name one that cannot have it. */
+const struct law *law_for_drawing(const struct law *law, struct arena *arena, struct error *error);
+
+/* The same for law_map, which makes each draw a function of one uniform for each element. */
+const struct law *law_for_mapping(const struct law *law, struct arena *arena, struct error *error);
+bool law_map(struct law_work *work, struct law_tile tile, const double *u, double *x,
+             struct error *error);
+
+/* Adds all the columns of a tile to its first. */
+void law_join_columns(size_t n, size_t columns, double *tile);
+
+/* Appends to `into->points` where the mass of `law` is known to lie. */
+bool law_add_landmarks(struct law *into, const struct law *law, struct arena *arena,
+                       struct error *error);
+
+/* The double halfway between two others by count, so that a bisection ends within 64 steps. */
+double law_midpoint(double a, double b);
+
 #endif

@@ -42,6 +42,9 @@ struct sampler {
     const struct law *proposal;    /* or NULL */
     struct formula_list arguments; /* what a tile needs for each draw, the proposal's included */
     double log_k;                  /* NaN unless rejection */
+    double k;                      /* the same, exactly as given; it may overflow or underflow */
+    double log_normalizer;         /* of a target that is not normalised, if known; else NaN */
+    size_t tries;                  /* see sampler_tries */
     double cost;                   /* about how many candidates one value takes */
     enum sampler_coverage coverage;
 };
@@ -72,7 +75,8 @@ struct sampler_draws {
     double *tries;
 };
 
-/* law_factors(target) for rejection from a target that is not normalised, else 0. */
+/* For rejection from a target that is not normalised, how many parts of a draw are accepted
+ * one by one; else 0. */
 size_t sampler_tries(const struct sampler *sampler);
 
 /* One thread's memory for a sampler. Each kind puts this first in its own. */

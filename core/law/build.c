@@ -1,0 +1,136 @@
+#include "law/build.h"
+
+#include "formula/token.h"
+#include "law/builtin.h"
+#include "law/plugin_law.h"
+#include "plugin/registry.h"
+
+#include <strings.h>
+
+static const struct law_builtin builtins[] = {
+    {"pdf", "pdf(formula, lower=-inf, upper=inf)",
+     "any density, normalised or not, in the variable's own name", formula_law_build, LAW_INTERVAL,
+     false},
+    {"log_pdf", "log_pdf(formula, lower=-inf, upper=inf)", "a density given by its logarithm",
+     formula_law_build, LAW_INTERVAL, true},
+    {"pmf", "pmf(formula, lower=0, upper=inf)", "any mass on the integers, normalised or not",
+     formula_law_build, LAW_INTEGER, false},
+    {"log_pmf", "log_pmf(formula, lower=0, upper=inf)", "a mass given by its logarithm",
+     formula_law_build, LAW_INTEGER, true},
+    {.name = "truncated",
+     .form = "truncated(law, lower=-inf, upper=inf)",
+     .help = "a scalar law, restricted; both ends are included",
+     .build = truncated_build},
+    {.name = "mixture",
+     .form = "mixture(weights, law, law, ...)",
+     .help = "one of the laws, picked in proportion to the weights",
+     .build = mixture_build},
+};
+
+bool law_builtin_at(size_t index, const char **name, const char **form, const char **help)
+{
+    if (index >= COUNT_OF(builtins))
+        return false;
+    *name = builtins[index].name;
+    *form = builtins[index].form;
+    *help = builtins[index].help;
+    return true;
+}
+
+static const struct law_builtin *find_builtin(const struct syntax *syntax)
+{
+    for (size_t i = 0; syntax->kind == SYNTAX_CALL && i < COUNT_OF(builtins); i++)
+        if (strcasecmp(syntax->name, builtins[i].name) == 0)
+            return &builtins[i];
+    return NULL;
+}
+
+bool law_is_density_call(const struct syntax *syntax)
+{
+    const struct law_builtin *builtin = find_builtin(syntax);
+    return builtin && builtin->build == formula_law_build;
+}
+
+/* What a call names: one of the two, or neither. */
+struct callee {
+    const struct law_builtin *builtin;
+    const struct plugin *plugin;
+};
+
+static bool find_callee(struct plugin_registry *plugins, const struct syntax *syntax,
+                        struct callee *callee, struct error *error)
+{
+    *callee = (struct callee){find_builtin(syntax), NULL};
+    if (callee->builtin || syntax->kind != SYNTAX_CALL || !plugins ||
+        formula_is_builtin(syntax->name))
+        return true;
+    if (!plugin_find(plugins, syntax->name, &callee->plugin, error))
+        return error_locate(error, syntax->where);
+    if (callee->plugin && plugin_kind(callee->plugin) != PLUGIN_LAW)
+        callee->plugin = NULL;
+    return true;
+}
+
+bool law_is_call(struct plugin_registry *plugins, const struct syntax *syntax, bool *is_law,
+                 struct error *error)
+{
+    struct callee callee;
+    bool searched = find_callee(plugins, syntax, &callee, error);
+    *is_law = callee.builtin || callee.plugin;
+    return searched;
+}
+
+static void refuse_as_law(struct plugin_registry *plugins, const struct syntax *syntax,
+                          struct error *error)
+{
+    if (syntax->kind != SYNTAX_CALL) {
+        error_set(error, ERROR_INPUT, syntax->where,
+                  "a law such as normal(0, 1) is needed here, not '%.*s%s'", QUOTED(syntax));
+        return;
+    }
+    error_set(error, ERROR_INPUT, syntax->where, "there is no law named '%s'", syntax->name);
+    struct suggestion suggestion = {.typed = syntax->name};
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        suggest_offer(&suggestion, builtins[i].name);
+    if (plugins)
+        plugin_suggest(plugins, &suggestion);
+    if (strcasecmp(suggestion.best, syntax->name) == 0 || !suggest_append(&suggestion, error))
+        error_append(error, "; 'variate list' shows the laws");
+}
+
+/* The elements share one law if the call, read without the size, is a scalar law. */
+static const struct law *common_element(const struct law_request *request,
+                                        const struct law_builtin *builtin,
+                                        const struct syntax *call)
+{
+    struct law_request unsized = *request;
+    unsized.size = 0;
+    struct error ignored;
+    struct law *element = builtin->build(&unsized, builtin, call, &ignored);
+    if (!element || element->shape.rank > 0)
+        return NULL;
+    element->element = element;
+    return element;
+}
+
+const struct law *law_build(const struct law_request *request, const struct syntax *call,
+                            struct error *error)
+{
+    struct callee callee;
+    if (!find_callee(request->scope->plugins, call, &callee, error))
+        return NULL;
+    if (callee.plugin)
+        return plugin_law_build(request, callee.plugin, call, error);
+    if (!callee.builtin) {
+        refuse_as_law(request->scope->plugins, call, error);
+        return NULL;
+    }
+    struct law *law = callee.builtin->build(request, callee.builtin, call, error);
+    if (!law)
+        error_locate(error, call->where);
+    else if (law->shape.rank == 0)
+        law->element = law;
+    else if (request->size > 0 && law->elementwise && law_is_fixed(law))
+        law->element = common_element(request, callee.builtin, call);
+    return law;
+}

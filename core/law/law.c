@@ -1,0 +1,109 @@
+#include "law/law.h"
+
+#include "law/tabled.h"
+#include "simd/array.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct law *refuse(const struct law *law, const char *lack, struct error *error)
+{
+    error_set(error, ERROR_INPUT, law->where, "%s %s, and no table can be built for it since %s",
+              law->name, lack,
+              !law->slots.log_density ? "it has no density"
+              : law->elementwise      ? "it depends on another random variable"
+                                      : "it is a joint law");
+    return NULL;
+}
+
+const struct law *law_for_drawing(const struct law *law, struct arena *arena, struct error *error)
+{
+    if (law->slots.for_drawing)
+        return law->slots.for_drawing(law, arena, error);
+    if (law->slots.draw)
+        return law;
+    if (law_can_table(law))
+        return law_table(law, arena, error);
+    return refuse(law, "has no way to draw", error);
+}
+
+const struct law *law_for_mapping(const struct law *law, struct arena *arena, struct error *error)
+{
+    if (law->slots.quantile)
+        return law;
+    /* A true inverse CDF is smoother than other maps, which is what Sobol points gain from. */
+    if (law_can_table(law) && (law->element || !law->slots.from_uniforms))
+        return law_table(law, arena, error);
+    if (law->slots.from_uniforms)
+        return law;
+    return refuse(law, "has no inverse CDF", error);
+}
+
+bool law_map(struct law_work *work, struct law_tile tile, const double *u, double *x,
+             struct error *error)
+{
+    const struct law_slots *slots = &work->law->slots;
+    if (slots->quantile)
+        return slots->quantile(work, tile, LAW_BELOW, u, x, error);
+    return slots->from_uniforms(work, tile, u, x, error);
+}
+
+void law_join_columns(size_t n, size_t columns, double *tile)
+{
+    for (size_t j = 1; j < columns; j++)
+        array_add(n, tile, tile + j * n, tile);
+}
+
+static bool add_points(struct law *into, size_t count, const double *points, struct arena *arena,
+                       struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(points[i]))
+            continue;
+        double *grown =
+            arena_grow(arena, (double *)into->points, into->point_count, sizeof *grown, error);
+        if (!grown)
+            return false;
+        grown[into->point_count++] = points[i];
+        into->points = grown;
+    }
+    return true;
+}
+
+bool law_add_landmarks(struct law *into, const struct law *law, struct arena *arena,
+                       struct error *error)
+{
+    if (!add_points(into, law->point_count, law->points, arena, error))
+        return false;
+    if (!law->slots.quantile || !law_is_fixed(law) || law->shape.rank > 0)
+        return true;
+
+    static const double levels[] = {1e-4, 0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98, 1 - 1e-4};
+    enum { LEVELS = COUNT_OF(levels) };
+    double quantiles[LEVELS];
+    struct arena scratch = {0};
+    struct law_work *work = law_start(law, LEVELS, &scratch, error);
+    bool found = work && law_map(work, law_fixed_tile(LEVELS), levels, quantiles, error);
+    arena_free(&scratch);
+    return found && add_points(into, LEVELS, quantiles, arena, error);
+}
+
+/* Counts doubles from zero, so that their order is that of the integers. */
+static int64_t rank_of(double x)
+{
+    double size = fabs(x);
+    int64_t rank;
+    memcpy(&rank, &size, sizeof rank);
+    return x < 0 ? -rank : rank;
+}
+
+double law_midpoint(double a, double b)
+{
+    int64_t first = rank_of(a);
+    int64_t last = rank_of(b);
+    int64_t middle = first / 2 + last / 2 + (first % 2 + last % 2) / 2;
+    int64_t size = middle < 0 ? -middle : middle;
+    double x;
+    memcpy(&x, &size, sizeof x);
+    return middle < 0 ? -x : x;
+}

@@ -1,0 +1,133 @@
+/* Reads the call. mixture_slots.c evaluates it. */
+#include "law/mixture.h"
+
+#include "law/builtin.h"
+#include "law/tabled.h"
+
+#include <strings.h>
+
+static const struct law *for_drawing(const struct law *law, struct arena *arena,
+                                     struct error *error)
+{
+    struct mixture *copy = arena_copy(arena, law, 1, sizeof *copy, error);
+    const struct law **components =
+        copy ? ARENA_NEW(arena, const struct law *, copy->count, error) : NULL;
+    if (!components)
+        return NULL;
+    for (size_t k = 0; k < copy->count; k++) {
+        components[k] = law_for_drawing(copy->components[k], arena, error);
+        if (!components[k])
+            return NULL;
+    }
+    copy->components = components;
+    copy->law.slots = mixture_slots(copy);
+    if (law->element == law)
+        copy->law.element = &copy->law;
+    return &copy->law;
+}
+
+static bool check_call(const struct syntax *call, struct error *error)
+{
+    if (call->count < 2)
+        return error_input(error, call->where,
+                           "mixture needs weights and laws, as in mixture([3, 7], normal(0, 1), "
+                           "normal(5, 1))");
+    for (size_t i = 0; i < call->count; i++) {
+        const struct syntax *argument = &call->children[i];
+        if (argument->label && (i > 0 || strcasecmp(argument->label, "weights") != 0))
+            return error_input(error, argument->where,
+                               "mixture takes its weights, then laws without names, not '%s'",
+                               argument->label);
+    }
+    return true;
+}
+
+static const struct law *normalise(const struct law *law, struct arena *arena, struct error *error)
+{
+    if (law->normalised || !law->slots.log_density)
+        return law;
+    if (law_can_table(law))
+        return law_table(law, arena, error);
+    error_set(error, ERROR_INPUT, law->where,
+              "a mixture's laws must be normalised, and this %s cannot be since it %s; write the "
+              "whole mixture as one pdf",
+              law->name, law->elementwise ? "depends on another random variable" : "is joint");
+    return NULL;
+}
+
+/* A scalar law beside a vector is built again, at the vector's size. */
+static bool build_components(struct mixture *mixture, const struct law_request *request,
+                             const struct syntax *calls, struct error *error)
+{
+    struct law_request sized = *request;
+    for (size_t k = 0; k < mixture->count; k++) {
+        const struct law *law = mixture->components[k] = law_build(&sized, &calls[k], error);
+        if (!law || !law_agree_on_size(&sized.size, law->shape, law->where, law->name, error))
+            return false;
+    }
+    for (size_t k = 0; k < mixture->count; k++) {
+        const struct law *law = mixture->components[k];
+        if (sized.size > 0 && law->shape.rank == 0)
+            law = law_build(&sized, &calls[k], error);
+        mixture->components[k] = law ? normalise(law, request->arena, error) : NULL;
+        if (!mixture->components[k])
+            return false;
+    }
+    return true;
+}
+
+static bool take_in_components(struct mixture *mixture, struct arena *arena, struct error *error)
+{
+    struct law *law = &mixture->law;
+    law->constraint = mixture->components[0]->constraint;
+    law->elementwise = true;
+    law->normalised = true;
+    for (size_t k = 0; k < mixture->count; k++) {
+        const struct law *component = mixture->components[k];
+        law->constraint = component->constraint == law->constraint ? law->constraint : LAW_INTERVAL;
+        law->elementwise = law->elementwise && component->elementwise;
+        law->support_varies = law->support_varies || component->support_varies;
+        if (!formula_list_extend(&law->arguments, component->arguments, arena, error) ||
+            !law_add_landmarks(law, component, arena, error))
+            return false;
+    }
+    return true;
+}
+
+static bool take_in_weights(struct mixture *mixture, const struct law_request *request,
+                            const struct syntax *syntax, struct error *error)
+{
+    const struct formula *weights = formula_lower(request->scope, syntax, error);
+    if (!weights)
+        return false;
+    struct shape shape = formula_shape(weights);
+    if (shape.rank > 1 || shape.rows != mixture->count)
+        return error_input(error, syntax->where,
+                           "mixture needs a list of weights, one for each of its %zu laws, not %s",
+                           mixture->count, shape_describe(shape).text);
+    const double *values = formula_values(weights);
+    return law_add_operand(&mixture->law, weights, &mixture->weights, request->arena, error) &&
+           (!values || mixture_check_weights(mixture, values, 1, ERROR_INPUT, error));
+}
+
+struct law *mixture_build(const struct law_request *request, const struct law_builtin *builtin,
+                          const struct syntax *call, struct error *error)
+{
+    (void)builtin;
+    struct arena *arena = request->arena;
+    struct mixture *mixture = ARENA_NEW(arena, struct mixture, 1, error);
+    if (!mixture || !check_call(call, error))
+        return NULL;
+    mixture->count = call->count - 1;
+    mixture->components = ARENA_NEW(arena, const struct law *, mixture->count, error);
+    if (!mixture->components || !build_components(mixture, request, call->children + 1, error))
+        return NULL;
+
+    mixture->law = law_blank(request, call, mixture->components[0]->shape);
+    if (!take_in_components(mixture, arena, error) ||
+        !take_in_weights(mixture, request, &call->children[0], error))
+        return NULL;
+    mixture->law.slots = mixture_slots(mixture);
+    mixture->law.slots.for_drawing = for_drawing;
+    return &mixture->law;
+}

@@ -1,0 +1,23 @@
+/* One of several laws, picked in proportion to weights. Scalar laws are mixed element by element;
+ * if one of the laws is joint, a whole draw comes from one of them. */
+#ifndef LAW_MIXTURE_H
+#define LAW_MIXTURE_H
+
+#include "law/operand.h"
+
+/* Its arguments are those of each component in turn, then the weights if they vary. */
+struct mixture {
+    struct law law;
+    size_t count;
+    const struct law **components; /* each is normalised, or has no density */
+    struct law_operand weights;
+};
+
+/* All but `for_drawing`. */
+struct law_slots mixture_slots(const struct mixture *mixture);
+
+/* Of one draw's weights, which lie `stride` apart. */
+bool mixture_check_weights(const struct mixture *mixture, const double *weights, size_t stride,
+                           enum error_kind kind, struct error *error);
+
+#endif

@@ -1,0 +1,66 @@
+#include "law/subset.h"
+
+#include "law/law_kernels.h"
+
+#include <math.h>
+
+bool law_subset_start(struct law_subset *subset, struct formula_list arguments, size_t capacity,
+                      struct arena *arena, struct error *error)
+{
+    subset->arguments = arguments;
+    subset->draws = ARENA_NEW(arena, size_t, capacity + LAW_KERNEL_SLACK, error);
+    subset->gathered = ARENA_NEW(arena, double *, arguments.count, error);
+    if (!subset->draws || !subset->gathered)
+        return false;
+    for (size_t k = 0; k < arguments.count; k++) {
+        size_t width = shape_width(formula_shape(arguments.items[k]));
+        subset->gathered[k] = ARENA_NEW(arena, double, (width * capacity), error);
+        if (!subset->gathered[k])
+            return false;
+    }
+    return true;
+}
+
+void law_subset_all(struct law_subset *subset, size_t n)
+{
+    subset->n = n;
+    for (size_t i = 0; i < n; i++)
+        subset->draws[i] = i;
+}
+
+size_t law_subset_keep_unfilled(struct law_subset *subset, size_t n, size_t columns,
+                                const double *values)
+{
+    size_t kept = 0;
+    size_t unfilled = 0;
+    for (size_t i = 0; i < subset->n; i++) {
+        size_t draw = subset->draws[i];
+        size_t count = 0;
+        for (size_t j = 0; j < columns; j++)
+            count += isnan(values[j * n + draw]) != 0;
+        subset->draws[kept] = draw;
+        kept += count > 0;
+        unfilled += count;
+    }
+    subset->n = kept;
+    return unfilled;
+}
+
+struct law_tile law_subset_tile(const struct law_subset *subset, struct law_tile whole)
+{
+    if (subset->n == whole.n)
+        return whole;
+    for (size_t k = 0; k < subset->arguments.count; k++) {
+        size_t width = shape_width(formula_shape(subset->arguments.items[k]));
+        law_subset_gather(subset, whole.n, width, whole.arguments[k], subset->gathered[k]);
+    }
+    return (struct law_tile){subset->n, (const double *const *)subset->gathered};
+}
+
+void law_subset_gather(const struct law_subset *subset, size_t n, size_t columns,
+                       const double *whole, double *part)
+{
+    for (size_t j = 0; j < columns; j++)
+        for (size_t i = 0; i < subset->n; i++)
+            part[j * subset->n + i] = whole[j * n + subset->draws[i]];
+}

@@ -1,0 +1,312 @@
+#include "law/truncated.h"
+
+#include "law/builtin.h"
+#include "law/law_kernels.h"
+#include "law/tabled.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+/* With this much of the mass kept, redraws cost about what a table does, and need no set-up. */
+#define MOSTLY 0.8
+
+/* The least share of a tail whose mass is trusted to about ten digits. */
+#define LOG_LEAST_SHARE (-14.0)
+
+/* Past this many elements with laws of their own, tables take longer to build than they save. */
+enum { MOST_TABLES = 16 };
+
+/* Redraws give up after this many draws in a row have all missed. */
+enum { MOST_MISSES = 20000000, LEAST_ROUND_COST = 32 };
+
+static struct law_work *start(const struct law *base, size_t capacity, struct arena *arena,
+                              struct error *error)
+{
+    const struct truncated *law = (const struct truncated *)base;
+    struct truncated_work *work = ARENA_NEW(arena, struct truncated_work, 1, error);
+    if (!work || !law_subset_start(&work->pending, base->arguments, capacity, arena, error))
+        return NULL;
+    work->work.law = base;
+    work->capacity = capacity;
+    work->base = law_start(law->base, capacity, arena, error);
+    work->element = law->mostly_kept && law->base->element != law->base
+                        ? law_start(law->base->element, capacity, arena, error)
+                        : work->base;
+
+    size_t room = capacity * shape_width(base->shape);
+    size_t count = 3 + TRUNCATED_SCRATCH_TILES + 2 * TRUNCATED_CUT_TILES;
+    double *tiles = ARENA_NEW(arena, double, (count * room), error);
+    if (!work->base || !work->element || !tiles)
+        return NULL;
+    work->lower = tiles;
+    work->upper = tiles + room;
+    work->candidates = tiles + 2 * room;
+    for (size_t i = 0; i < TRUNCATED_SCRATCH_TILES; i++)
+        work->scratch[i] = tiles + (3 + i) * room;
+    work->cut_tiles = tiles + (3 + TRUNCATED_SCRATCH_TILES) * room;
+    work->part_tiles = work->cut_tiles + TRUNCATED_CUT_TILES * room;
+    return &work->work;
+}
+
+static bool spread_range(struct truncated_work *work, struct law_tile tile, struct error *error)
+{
+    const struct truncated *law = truncated_of(work);
+    return law_range_spread(&law->range, &law->law, tile, work->lower, work->upper, error);
+}
+
+static bool support(struct law_work *base, struct law_tile tile, double *lower, double *upper,
+                    struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    if (!work->base->law->slots.support(work->base, tile, lower, upper, error) ||
+        !spread_range(work, tile, error))
+        return false;
+    for (size_t i = 0; i < tile.n * shape_width(base->law->shape); i++) {
+        lower[i] = work->lower[i] > lower[i] ? work->lower[i] : lower[i];
+        upper[i] = work->upper[i] < upper[i] ? work->upper[i] : upper[i];
+    }
+    return true;
+}
+
+/* Turns the base law's log densities into this one's, if x lies from `first` to `last`. */
+static bool restrict_to_range(struct truncated_work *work, struct law_tile tile,
+                              const double *first, const double *last, double *out,
+                              struct error *error)
+{
+    size_t count = tile.n * shape_width(work->work.law->shape);
+    if (work->work.law->slots.log_tail) {
+        struct truncated_cut cut;
+        if (!truncated_measure(work, tile, &cut, error))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            out[i] = cut.log_mass[i] > -INFINITY ? out[i] - cut.log_mass[i] : -INFINITY;
+    } else if (!spread_range(work, tile, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        out[i] = (first[i] >= work->lower[i]) & (last[i] <= work->upper[i]) ? out[i] : -INFINITY;
+    return true;
+}
+
+static bool log_density(struct law_work *base, struct law_tile tile, const double *x, double *out,
+                        struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    return work->base->law->slots.log_density(work->base, tile, x, out, error) &&
+           restrict_to_range(work, tile, x, x, out, error);
+}
+
+static bool density(struct law_work *base, struct law_tile tile, const double *x, double *out,
+                    struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    return work->base->law->slots.density(work->base, tile, x, out, error);
+}
+
+static bool bound(struct law_work *base, struct law_tile tile, const double *x_low,
+                  const double *x_high, double *low, double *high, struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    /* With its ends swapped, the test is whether the box meets the range at all. */
+    return work->base->law->slots.bound(work->base, tile, x_low, x_high, low, high, error) &&
+           restrict_to_range(work, tile, x_low, x_high, low, error) &&
+           restrict_to_range(work, tile, x_high, x_low, high, error);
+}
+
+static bool draw_mostly_kept(struct law_work *base, struct law_tile tile, struct rng_stream *stream,
+                             double *x, struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    const struct law_range *range = &truncated_of(work)->range;
+    size_t count = tile.n * shape_width(base->law->shape);
+    for (size_t filled = 0; filled < count;) {
+        size_t n = count - filled < work->capacity ? count - filled : work->capacity;
+        if (!work->element->law->slots.draw(work->element, law_fixed_tile(n), stream, x + filled,
+                                            error))
+            return false;
+        filled += SIMD_PICK(law_kernels)
+                      ->keep_inside(n, x + filled, *range->lower.values, *range->upper.values);
+    }
+    return true;
+}
+
+/* Gives each NaN in x its candidate, if that lies in the range of the pending draws' tile. */
+static void fill_from_candidates(struct truncated_work *work, size_t n, double *x)
+{
+    const struct law_subset *pending = &work->pending;
+    for (size_t j = 0, at = 0; j < shape_width(work->work.law->shape); j++)
+        for (size_t i = 0; i < pending->n; i++, at++) {
+            double *place = &x[j * n + pending->draws[i]];
+            double candidate = work->candidates[at];
+            bool inside = (candidate >= work->lower[at]) & (candidate <= work->upper[at]);
+            *place = isnan(*place) & inside ? candidate : *place;
+        }
+}
+
+static bool propose(struct truncated_work *work, struct law_tile tile, bool invert,
+                    struct rng_stream *stream, struct error *error)
+{
+    if (!invert)
+        return work->base->law->slots.draw(work->base, tile, stream, work->candidates, error) &&
+               spread_range(work, tile, error);
+    rng_uniform(stream, tile.n * shape_width(work->work.law->shape), work->candidates);
+    return truncated_quantile(&work->work, tile, LAW_BELOW, work->candidates, work->candidates,
+                              error);
+}
+
+/* Redraws from the base law for as long as that pays, then inverts the tails for the rest. */
+static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream *stream, double *x,
+                 struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    const struct law *law = base->law;
+    size_t width = shape_width(law->shape);
+    bool invert = !work->base->law->slots.draw;
+    array_fill(width * tile.n, NAN, x);
+    law_subset_all(&work->pending, tile.n);
+    for (size_t unfilled = width * tile.n, misses = 0; unfilled > 0;) {
+        if (!propose(work, law_subset_tile(&work->pending, tile), invert, stream, error))
+            return false;
+        fill_from_candidates(work, tile.n, x);
+        size_t before = unfilled;
+        unfilled = law_subset_keep_unfilled(&work->pending, tile.n, width, x);
+        invert = invert || (law->slots.quantile && 8 * (before - unfilled) < before);
+        misses = unfilled < before ? 0 : misses + width * work->pending.n + LEAST_ROUND_COST;
+        if (misses > MOST_MISSES)
+            return error_run(error, law->where,
+                             "%s hardly ever falls between lower and upper, and has no CDF to "
+                             "invert; widen the range, or write the density as a pdf",
+                             work->base->law->name);
+    }
+    return true;
+}
+
+static const struct law *for_drawing(const struct law *law, struct arena *arena,
+                                     struct error *error)
+{
+    bool few = law->element || shape_width(law->shape) <= MOST_TABLES;
+    if (law_can_table(law) && (few || !law->slots.quantile)) {
+        const struct law *tabled = law_table(law, arena, error);
+        /* Tails can be inverted where a table cannot be built, as for a very wide count. */
+        if (tabled || !law->slots.quantile || error->kind != ERROR_INPUT)
+            return tabled;
+    }
+    return law;
+}
+
+static bool check_support(struct truncated_work *work, struct error *error)
+{
+    const struct law *law = work->work.law;
+    double *lower = work->scratch[0];
+    double *upper = work->scratch[1];
+    if (!support(&work->work, law_fixed_tile(1), lower, upper, error))
+        return false;
+    for (size_t j = 0; j < shape_width(law->shape); j++)
+        if (law_is_discrete(law) ? lower[j] > upper[j] : lower[j] >= upper[j])
+            return truncated_refuse_empty(work, j, ERROR_INPUT, error);
+    return true;
+}
+
+/* A mass that is the small difference of two tails is left to a table of the density. */
+static bool fix_cut(struct truncated *law, struct truncated_work *work, struct arena *arena,
+                    struct error *error)
+{
+    size_t width = shape_width(law->law.shape);
+    struct truncated_cut cut;
+    if (!truncated_measure(work, law_fixed_tile(1), &cut, error))
+        return false;
+    for (size_t j = 0; j < width; j++)
+        if (!(cut.log_mass[j] - cut.log_whole[j] > LOG_LEAST_SHARE))
+            return true;
+    law->mostly_kept = law->base->slots.draw && law->base->element && law->range.lower.width == 1 &&
+                       law->range.upper.width == 1 && math_exp(cut.log_mass[0]) >= MOSTLY;
+    law->fixed_cut.width = TRUNCATED_CUT_TILES * width;
+    law->fixed_cut.values =
+        arena_copy(arena, work->cut_tiles, law->fixed_cut.width, sizeof(double), error);
+    return law->fixed_cut.values != NULL;
+}
+
+static bool settle_fixed(struct truncated *law, struct arena *arena, struct error *error)
+{
+    struct arena scratch = {0};
+    struct truncated_work *work = (struct truncated_work *)start(&law->law, 1, &scratch, error);
+    bool settled = work && check_support(work, error) &&
+                   (!law->base->slots.log_tail || fix_cut(law, work, arena, error));
+    arena_free(&scratch);
+    return settled;
+}
+
+static bool choose_slots(struct truncated *law, struct error *error)
+{
+    const struct law_slots *base = &law->base->slots;
+    bool fixed = law_is_fixed(&law->law);
+    bool measured = base->log_tail && (!fixed || law->fixed_cut.values);
+    /* Without its mass, a range that moves would leave a wrong density: so it has none. */
+    bool has_density = base->log_density && (measured || fixed);
+    law->law.normalised = law->base->normalised && measured;
+    law->law.slots = (struct law_slots){
+        .start = start,
+        .draw = law->mostly_kept         ? draw_mostly_kept
+                : measured || base->draw ? draw
+                                         : NULL,
+        .log_density = has_density ? log_density : NULL,
+        .density = has_density && base->density ? density : NULL,
+        .support = support,
+        .log_tail = measured ? truncated_log_tail : NULL,
+        .quantile = measured ? truncated_quantile : NULL,
+        .bound = has_density && base->bound ? bound : NULL,
+        .for_drawing = law->mostly_kept ? NULL : for_drawing,
+    };
+    if (law->law.slots.draw || has_density)
+        return true;
+    return error_input(
+        error, law->law.where,
+        "the mass that truncation leaves of %s changes with each draw, and cannot be "
+        "computed; put the bounds into a pdf, with the normalising term if it matters",
+        law->base->name);
+}
+
+static const struct law *build_base(const struct law_request *request, const struct syntax *call,
+                                    const struct law_range *range, struct error *error)
+{
+    const struct law *base = law_build(request, call, error);
+    if (base && !base->elementwise) {
+        error_set(error, ERROR_INPUT, call->where,
+                  "only a scalar law can be truncated, and this %s is a joint law", base->name);
+        return NULL;
+    }
+    if (!base || law_range_is_fixed(range) || !law_can_table(base))
+        return base;
+    bool lacking = !base->slots.log_tail || !base->normalised;
+    return lacking ? law_table(base, request->arena, error) : base;
+}
+
+struct law *truncated_build(const struct law_request *request, const struct law_builtin *builtin,
+                            const struct syntax *call, struct error *error)
+{
+    (void)builtin;
+    struct arena *arena = request->arena;
+    struct truncated *law = ARENA_NEW(arena, struct truncated, 1, error);
+    struct law_request sized = *request;
+    struct law_call parts;
+    if (!law || !law_read_call(call, "law", &parts, error) ||
+        !law_range_read(&law->range, request, parts, -INFINITY, &sized.size, error))
+        return NULL;
+    const struct law *base = law->base = build_base(&sized, parts.subject, &law->range, error);
+    if (!base)
+        return NULL;
+
+    law->law = law_blank(request, call, base->shape);
+    law->law.constraint = base->constraint;
+    law->law.elementwise = true;
+    law->law.flat = base->flat;
+    law->law.unimodal = base->unimodal;
+    law->law.support_varies = base->support_varies;
+    bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
+                 law_range_attach(&law->range, &law->law, arena, error) &&
+                 law_add_landmarks(&law->law, base, arena, error) &&
+                 (!law_is_fixed(&law->law) || settle_fixed(law, arena, error)) &&
+                 choose_slots(law, error);
+    return built ? &law->law : NULL;
+}

@@ -1,0 +1,60 @@
+/* A scalar law, restricted to a range. truncated.c builds it and draws; truncated_tails.c has all
+ * that follows from the base law's tails. */
+#ifndef LAW_TRUNCATED_H
+#define LAW_TRUNCATED_H
+
+#include "law/operand.h"
+#include "law/subset.h"
+
+/* Its arguments begin with the base law's, so one tile serves both. */
+struct truncated {
+    struct law law;
+    const struct law *base;
+    struct law_range range;
+    struct law_operand fixed_cut; /* of a fixed law with tails: its cut, for one draw */
+    bool mostly_kept;             /* fixed, with one element law, and redraws beat a table */
+};
+
+/* The mass between two points, measured in the nearer tail so that nothing cancels far out. Each
+ * field is a tile of the law's shape, and they lie one after another. */
+struct truncated_cut {
+    double *log_mass;
+    double *log_whole; /* of the tail that begins at the inner point */
+    double *log_rest;  /* of the part of it beyond the outer point */
+    double *above;     /* 1 for upper tails, 0 for lower ones */
+};
+
+enum { TRUNCATED_CUT_TILES = 4, TRUNCATED_SCRATCH_TILES = 5 };
+
+struct truncated_work {
+    struct law_work work;
+    struct law_work *base;
+    struct law_work *element; /* of the base, if mostly_kept */
+    size_t capacity;
+    double *lower, *upper;
+    double *cut_tiles, *part_tiles;
+    size_t measured; /* the n for which a fixed law's cut is in cut_tiles, or 0 */
+    double *scratch[TRUNCATED_SCRATCH_TILES];
+    struct law_subset pending;
+    double *candidates;
+};
+
+static inline const struct truncated *truncated_of(const struct truncated_work *work)
+{
+    return (const struct truncated *)work->work.law;
+}
+
+/* Also fills the work's `lower` and `upper`. */
+bool truncated_measure(struct truncated_work *work, struct law_tile tile, struct truncated_cut *cut,
+                       struct error *error);
+
+/* Says that the range of this value in the tile holds no mass. Returns false. */
+bool truncated_refuse_empty(const struct truncated_work *work, size_t at, enum error_kind kind,
+                            struct error *error);
+
+bool truncated_log_tail(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                        const double *x, double *out, struct error *error);
+bool truncated_quantile(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                        const double *p, double *x, struct error *error);
+
+#endif

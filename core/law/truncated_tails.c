@@ -1,0 +1,224 @@
+#include "law/truncated.h"
+
+#include "base/number.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Below this a probability is near the end of the doubles, so it must stay a logarithm. */
+#define LOG_TINY (-690.0)
+
+/* A smaller share of a tail is lost in the rounding of the two tails that it lies between. */
+#define LEAST_SHARE 1e-13
+
+/* A table's tails end, so a tail smaller than this is not known well enough to divide by. */
+#define LOG_LEAST_TABLED (-28.0)
+
+static size_t values_in(const struct truncated_work *work, struct law_tile tile)
+{
+    return tile.n * shape_width(work->work.law->shape);
+}
+
+static struct truncated_cut cut_in(double *tiles, size_t count)
+{
+    return (struct truncated_cut){tiles, tiles + count, tiles + 2 * count, tiles + 3 * count};
+}
+
+static bool base_tail(struct truncated_work *work, struct law_tile tile, enum law_tail tail,
+                      const double *x, double *out, struct error *error)
+{
+    size_t count = values_in(work, tile);
+    if (isinf(x[0]) && array_find_outside(count, x, x[0], x[0]) == count) {
+        array_fill(count, (x[0] > 0) == (tail == LAW_ABOVE) ? -INFINITY : 0, out);
+        return true;
+    }
+    return work->base->law->slots.log_tail(work->base, tile, tail, x, out, error);
+}
+
+/* The mass above `after`, up to and including `last`. */
+static bool measure_between(struct truncated_work *work, struct law_tile tile, const double *after,
+                            const double *last, struct truncated_cut cut, struct error *error)
+{
+    double *upper_whole = cut.log_mass;
+    double *upper_rest = cut.above;
+    if (!base_tail(work, tile, LAW_BELOW, last, cut.log_whole, error) ||
+        !base_tail(work, tile, LAW_BELOW, after, cut.log_rest, error) ||
+        !base_tail(work, tile, LAW_ABOVE, after, upper_whole, error) ||
+        !base_tail(work, tile, LAW_ABOVE, last, upper_rest, error))
+        return false;
+
+    size_t count = values_in(work, tile);
+    for (size_t i = 0; i < count; i++) {
+        bool above = upper_whole[i] < cut.log_whole[i];
+        double whole = above ? upper_whole[i] : cut.log_whole[i];
+        double rest = above ? upper_rest[i] : cut.log_rest[i];
+        cut.log_whole[i] = whole;
+        cut.log_rest[i] = rest;
+        cut.above[i] = above;
+        cut.log_mass[i] = rest - whole < -LEAST_SHARE ? rest - whole : 0;
+    }
+    array_expm1(count, cut.log_mass, cut.log_mass);
+    array_abs(count, cut.log_mass, cut.log_mass);
+    array_log(count, cut.log_mass, cut.log_mass);
+    array_add(count, cut.log_mass, cut.log_whole, cut.log_mass);
+    return true;
+}
+
+/* The greatest value below the range that the law could take, or the range's own end. */
+static double *just_below(struct truncated_work *work, size_t count, double *out)
+{
+    array_affine(count, work->lower, law_is_discrete(work->work.law) ? -1 : 0, 1, out);
+    return out;
+}
+
+bool truncated_refuse_empty(const struct truncated_work *work, size_t at, enum error_kind kind,
+                            struct error *error)
+{
+    error_set(error, kind, work->work.law->where,
+              "%s has no mass that can be measured between lower = %s and upper = %s",
+              truncated_of(work)->base->name, number_format(work->lower[at]).text,
+              number_format(work->upper[at]).text);
+    return false;
+}
+
+bool truncated_measure(struct truncated_work *work, struct law_tile tile, struct truncated_cut *cut,
+                       struct error *error)
+{
+    const struct truncated *law = truncated_of(work);
+    size_t count = values_in(work, tile);
+    *cut = cut_in(work->cut_tiles, count);
+    if (!law_range_spread(&law->range, &law->law, tile, work->lower, work->upper, error))
+        return false;
+    if (law->fixed_cut.values) {
+        if (work->measured != tile.n)
+            law_spread(law->fixed_cut, tile, law->fixed_cut.width, work->cut_tiles);
+        work->measured = tile.n;
+        return true;
+    }
+    const double *after = just_below(work, count, work->scratch[0]);
+    if (!measure_between(work, tile, after, work->upper, *cut, error))
+        return false;
+    if (isnan(law->base->u_error) || law_is_discrete(law->base))
+        return true;
+    size_t at = array_find_outside(count, cut->log_whole, LOG_LEAST_TABLED, 0);
+    return at == count || truncated_refuse_empty(work, at, ERROR_RUN, error);
+}
+
+bool truncated_log_tail(struct law_work *base, struct law_tile tile, enum law_tail tail,
+                        const double *x, double *out, struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    size_t count = values_in(work, tile);
+    struct truncated_cut cut;
+    if (!truncated_measure(work, tile, &cut, error))
+        return false;
+
+    const double *after = just_below(work, count, work->scratch[0]);
+    double *inside = work->scratch[1];
+    for (size_t i = 0; i < count; i++)
+        inside[i] = x[i] < after[i] ? after[i] : x[i] > work->upper[i] ? work->upper[i] : x[i];
+    struct truncated_cut part = cut_in(work->part_tiles, count);
+    bool below = tail == LAW_BELOW;
+    if (!measure_between(work, tile, below ? after : inside, below ? inside : work->upper, part,
+                         error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        out[i] = part.log_mass[i] < cut.log_mass[i] ? part.log_mass[i] - cut.log_mass[i] : 0;
+    return true;
+}
+
+/* Finds the least x in the range whose tail has passed each goal, by bisection: slow, but it needs
+ * no quantile and works at any depth. It serves the values where x is NaN. */
+static bool solve(struct truncated_work *work, struct law_tile tile, enum law_tail tail,
+                  const double *log_goal, double *x, struct error *error)
+{
+    size_t count = values_in(work, tile);
+    bool discrete = law_is_discrete(work->work.law);
+    double *short_of = just_below(work, count, work->scratch[2]);
+    double *middle = work->scratch[3];
+    double *log_tail = work->scratch[4];
+    for (size_t i = 0; i < count; i++) {
+        short_of[i] = isnan(x[i]) ? short_of[i] : x[i];
+        x[i] = isnan(x[i]) ? fmin(work->upper[i], DBL_MAX) : x[i];
+    }
+    for (bool open = true; open;) {
+        open = false;
+        for (size_t i = 0; i < count; i++) {
+            double guess = law_midpoint(short_of[i], x[i]);
+            guess = discrete ? fmax(floor(guess), short_of[i] + 1) : guess;
+            middle[i] = short_of[i] < guess && guess < x[i] ? guess : x[i];
+            open = open || middle[i] < x[i];
+        }
+        if (open && !base_tail(work, tile, tail, middle, log_tail, error))
+            return false;
+        for (size_t i = 0; open && i < count; i++) {
+            bool passed =
+                tail == LAW_BELOW ? log_tail[i] >= log_goal[i] : log_tail[i] <= log_goal[i];
+            *(passed ? &x[i] : &short_of[i]) = middle[i];
+        }
+    }
+    return true;
+}
+
+/* Fills the x whose mass was measured in this tail. */
+static bool invert_side(struct truncated_work *work, struct law_tile tile, enum law_tail side,
+                        struct truncated_cut cut, const double *log_goal, double *x,
+                        struct error *error)
+{
+    size_t count = values_in(work, tile);
+    double mine = side == LAW_ABOVE;
+    if (array_find_outside(count, cut.above, 1 - mine, 1 - mine) == count)
+        return true;
+
+    const struct law_slots *slots = &work->base->law->slots;
+    double *found = work->scratch[1];
+    if (slots->quantile) {
+        double *p = work->scratch[2];
+        for (size_t i = 0; i < count; i++)
+            p[i] = log_goal[i] > LOG_TINY && cut.above[i] == mine ? log_goal[i] : -1;
+        array_exp(count, p, p);
+        if (!slots->quantile(work->base, tile, side, p, found, error))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool known = slots->quantile && log_goal[i] > LOG_TINY && isfinite(found[i]);
+        found[i] = cut.above[i] != mine ? 0 : known ? found[i] : NAN;
+    }
+    if (array_find_nan(count, found) < count && !solve(work, tile, side, log_goal, found, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        double above_lower = found[i] > work->lower[i] ? found[i] : work->lower[i];
+        double inside = above_lower < work->upper[i] ? above_lower : work->upper[i];
+        x[i] = cut.above[i] == mine ? inside : x[i];
+    }
+    return true;
+}
+
+bool truncated_quantile(struct law_work *base, struct law_tile tile, enum law_tail tail,
+                        const double *p, double *x, struct error *error)
+{
+    struct truncated_work *work = (struct truncated_work *)base;
+    size_t count = values_in(work, tile);
+    struct truncated_cut cut;
+    if (!truncated_measure(work, tile, &cut, error))
+        return false;
+    size_t empty = array_find_outside(count, cut.log_mass, -DBL_MAX, INFINITY);
+    if (empty < count)
+        return truncated_refuse_empty(work, empty, ERROR_RUN, error);
+
+    /* The base law's tail at the quantile, as a share of the whole tail. */
+    double *log_goal = work->scratch[0];
+    array_subtract(count, cut.log_rest, cut.log_whole, log_goal);
+    array_exp(count, log_goal, log_goal);
+    for (size_t i = 0; i < count; i++) {
+        double rest = log_goal[i];
+        double outwards = cut.above[i] == (tail == LAW_ABOVE) ? p[i] : 1 - p[i];
+        log_goal[i] = rest + outwards * (1 - rest);
+    }
+    array_log(count, log_goal, log_goal);
+    array_add(count, log_goal, cut.log_whole, log_goal);
+    return invert_side(work, tile, LAW_BELOW, cut, log_goal, x, error) &&
+           invert_side(work, tile, LAW_ABOVE, cut, log_goal, x, error);
+}
