@@ -5,7 +5,8 @@
 #include "law/law.h"
 #include "table/density.h"
 
-/* Whether the law is elementwise with a density, and has no arguments that vary. */
+/* Whether the law is elementwise with a density, and has no arguments that vary. Elements that
+ * differ get a table each, so there may be at most 256 of those. */
 bool law_can_table(const struct law *law);
 
 /* The same law, normalised, with a draw, tails and a quantile. Refuses a density that is negative,

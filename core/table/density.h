@@ -13,7 +13,8 @@ struct density {
     /* -inf where it is zero, and NaN where it is negative or undefined. */
     bool (*log_density)(void *context, size_t n, const double *x, double *out, struct error *error);
 
-    /* May be NULL. Bounds on the log density over each of n intervals; NaN if it is NaN all over. */
+    /* May be NULL. Bounds on the log density over each of n intervals; NaN if it is NaN all over.
+     */
     bool (*bound)(void *context, size_t n, const double *x_low, const double *x_high, double *low,
                   double *high, struct error *error);
 
@@ -24,6 +25,7 @@ struct density {
 
     double lower, upper; /* both included; either may be infinite */
     bool discrete;       /* on the integers */
+    bool unimodal;       /* it never dips, so once some mass is found there is no more to seek */
 
     /* Places where mass may lie, or where the density is not smooth. */
     size_t point_count;

@@ -21,15 +21,13 @@ struct mass_cell {
 };
 
 struct mass {
-    /* In order. Stretches with a probability under about 1e-24 are left out. */
+    /* In order. Stretches with a probability under about 1e-24 are left out. A discrete
+     * cell past 2^53 stands for all that lie past it. */
     size_t count;
     const struct mass_cell *cells;
 
     double log_normalizer;
     double error; /* in the CDF */
-
-    /* Of a discrete law, the probability of passing 2^53 on either side. It is not in the cells. */
-    double uncountable;
 };
 
 /* Refuses, with the place, a density that is negative, NaN amid its mass, zero everywhere, not

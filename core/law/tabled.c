@@ -1,0 +1,213 @@
+#include "law/tabled.h"
+
+#include "base/limits.h"
+#include "simd/array.h"
+#include "table/inverse.h"
+
+#include <math.h>
+
+/* Each element that differs needs a table, and each table's search evaluates all the elements. */
+enum { MOST_TABLES = 256 };
+
+struct tabled_law {
+    struct law law;
+    const struct law *inner;
+    size_t table_count; /* 1, or one for each element */
+    const struct inverse **tables;
+};
+
+struct tabled_work {
+    struct law_work work;
+    struct law_work *inner;
+};
+
+static const struct tabled_law *tabled_of(const struct law_work *work)
+{
+    return (const struct tabled_law *)work->law;
+}
+
+static struct law_work *inner_of(struct law_work *work)
+{
+    return ((struct tabled_work *)work)->inner;
+}
+
+/* How many values in a row of a tile share one table. */
+static size_t values_per_table(const struct tabled_law *tabled, struct law_tile tile)
+{
+    return tile.n * (shape_width(tabled->law.shape) / tabled->table_count);
+}
+
+static enum inverse_side side_of(enum law_tail tail)
+{
+    return tail == LAW_BELOW ? INVERSE_LOWER : INVERSE_UPPER;
+}
+
+static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
+                              struct error *error)
+{
+    const struct law *inner = ((const struct tabled_law *)law)->inner;
+    struct tabled_work *work = ARENA_NEW(arena, struct tabled_work, 1, error);
+    if (!work)
+        return NULL;
+    work->work.law = law;
+    work->inner = inner->slots.start(inner, capacity, arena, error);
+    return work->inner ? &work->work : NULL;
+}
+
+static bool check_counts(const struct law *law, const struct inverse *table, size_t n,
+                         const double *x, struct error *error)
+{
+    if (!table->passes_counts || array_find_outside(n, x, -LIMIT_COUNT, LIMIT_COUNT) == n)
+        return true;
+    return error_run(error, law->where,
+                     "a draw from %s passed 2^53, where counts stop being exact; give it a finite "
+                     "range",
+                     law->name);
+}
+
+static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream *stream, double *x,
+                 struct error *error)
+{
+    const struct tabled_law *tabled = tabled_of(work);
+    size_t n = values_per_table(tabled, tile);
+    for (size_t j = 0; j < tabled->table_count; j++, x += n) {
+        for (size_t done = 0; done < n; done += TILE_DRAWS) {
+            uint64_t words[TILE_DRAWS];
+            size_t count = n - done < TILE_DRAWS ? n - done : TILE_DRAWS;
+            rng_words(stream, count, words);
+            inverse_draw(tabled->tables[j], count, words, x + done);
+        }
+        if (!check_counts(work->law, tabled->tables[j], n, x, error))
+            return false;
+    }
+    return true;
+}
+
+static void normalise(const struct tabled_law *tabled, struct law_tile tile, double *log_density)
+{
+    size_t n = values_per_table(tabled, tile);
+    for (size_t j = 0; j < tabled->table_count; j++, log_density += n)
+        array_affine(n, log_density, -tabled->tables[j]->log_normalizer, 1, log_density);
+}
+
+static bool log_density(struct law_work *work, struct law_tile tile, const double *x, double *out,
+                        struct error *error)
+{
+    if (!tabled_of(work)->inner->slots.log_density(inner_of(work), tile, x, out, error))
+        return false;
+    normalise(tabled_of(work), tile, out);
+    return true;
+}
+
+static bool bound(struct law_work *work, struct law_tile tile, const double *x_low,
+                  const double *x_high, double *low, double *high, struct error *error)
+{
+    if (!tabled_of(work)->inner->slots.bound(inner_of(work), tile, x_low, x_high, low, high, error))
+        return false;
+    normalise(tabled_of(work), tile, low);
+    normalise(tabled_of(work), tile, high);
+    return true;
+}
+
+static bool support(struct law_work *work, struct law_tile tile, double *lower, double *upper,
+                    struct error *error)
+{
+    return tabled_of(work)->inner->slots.support(inner_of(work), tile, lower, upper, error);
+}
+
+static bool log_tail(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *x, double *out, struct error *error)
+{
+    (void)error;
+    const struct tabled_law *tabled = tabled_of(work);
+    size_t n = values_per_table(tabled, tile);
+    for (size_t i = 0; i < n * tabled->table_count; i++)
+        out[i] = inverse_log_tail(tabled->tables[i / n], side_of(tail), x[i]);
+    return true;
+}
+
+static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail tail,
+                     const double *p, double *x, struct error *error)
+{
+    const struct tabled_law *tabled = tabled_of(work);
+    size_t n = values_per_table(tabled, tile);
+    for (size_t j = 0; j < tabled->table_count; j++)
+        inverse_quantile(tabled->tables[j], side_of(tail), n, p + j * n, x + j * n);
+    for (size_t j = 0; j < tabled->table_count; j++)
+        if (!check_counts(work->law, tabled->tables[j], n, x + j * n, error))
+            return false;
+    return true;
+}
+
+static struct tabled_law *wrap(const struct law *inner, const struct inverse **tables,
+                               size_t table_count, struct arena *arena, struct error *error)
+{
+    struct tabled_law *tabled = ARENA_NEW(arena, struct tabled_law, 1, error);
+    if (!tabled)
+        return NULL;
+    *tabled = (struct tabled_law){*inner, inner, table_count, tables};
+    struct law *law = &tabled->law;
+    law->slots = (struct law_slots){.start = start,
+                                    .draw = draw,
+                                    .log_density = log_density,
+                                    .support = support,
+                                    .log_tail = log_tail,
+                                    .quantile = quantile,
+                                    .bound = inner->slots.bound ? bound : NULL};
+    law->normalised = true;
+    law->element = law->shape.rank == 0 ? law : NULL;
+    law->log_normalizer = 0;
+    law->u_error = 0;
+    for (size_t j = 0; j < table_count; j++) {
+        law->log_normalizer += tables[j]->log_normalizer;
+        law->u_error = fmax(law->u_error, tables[j]->u_error);
+    }
+    size_t repeats = shape_width(law->shape) / table_count;
+    law->log_normalizer *= (double)repeats;
+    return tabled;
+}
+
+static const struct inverse *table_element(const struct law *law, size_t element,
+                                           struct arena *arena, struct error *error)
+{
+    struct arena scratch = {0};
+    struct density density;
+    const struct inverse *table = NULL;
+    if (law_as_density(law, element, &density, &scratch, error))
+        table = inverse_build(&density, arena, error);
+    arena_free(&scratch);
+    if (!table && !law->element)
+        error_prepend(error, "in element %zu, ", element + 1);
+    return table;
+}
+
+bool law_can_table(const struct law *law)
+{
+    return law->elementwise && law->slots.log_density && law->arguments.count == 0 &&
+           (law->element || shape_width(law->shape) <= MOST_TABLES);
+}
+
+const struct law *law_table(const struct law *law, struct arena *arena, struct error *error)
+{
+    if (law->slots.draw == draw)
+        return law;
+    size_t count = law->element ? 1 : shape_width(law->shape);
+    const struct inverse **tables = ARENA_NEW(arena, const struct inverse *, count, error);
+    if (!tables)
+        return NULL;
+    for (size_t j = 0; j < count; j++) {
+        tables[j] = table_element(law, j, arena, error);
+        if (!tables[j])
+            return NULL;
+    }
+    struct tabled_law *tabled = wrap(law, tables, count, arena, error);
+    if (!tabled)
+        return NULL;
+    if (law->element && law->element != law) {
+        struct tabled_law *element = wrap(law->element, tables, 1, arena, error);
+        if (!element)
+            return NULL;
+        tabled->law.element = &element->law;
+    }
+    return &tabled->law;
+}

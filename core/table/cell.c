@@ -1,0 +1,241 @@
+/* Describes the density on one span: by a series, or value by value where the span is narrow. */
+#include "simd/math.h"
+#include "table/survey.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool cell_list_add(struct cell_list *list, const struct cell *cell, struct error *error)
+{
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 64;
+        struct cell *items = realloc(list->items, capacity * sizeof *items);
+        if (!items)
+            return error_memory(error);
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = *cell;
+    return true;
+}
+
+double cell_width(const struct survey *survey, double low, double high)
+{
+    return high - low + (survey->density->discrete ? 1 : 0);
+}
+
+double cell_steps(const struct survey *survey, double low, double high)
+{
+    return cell_width(survey, low, high) / survey_step(survey, fmax(-low, high));
+}
+
+/* From 0 to 1 across a cell. An integer lies in the middle of its own share. */
+static double place_in(const struct survey *survey, const struct cell *cell, double x)
+{
+    double offset = x - cell->low + (survey->density->discrete ? 0.5 : 0);
+    return offset / cell_width(survey, cell->low, cell->high);
+}
+
+static struct cell empty_cell(enum cell_kind kind, double low, double high)
+{
+    return (struct cell){.kind = kind,
+                         .low = low,
+                         .high = high,
+                         .log_peak = -INFINITY,
+                         .log_valley = INFINITY,
+                         .peak_at = low,
+                         .invalid_low = NAN,
+                         .invalid_high = NAN,
+                         .unit = NAN,
+                         .cut = NAN};
+}
+
+static bool is_valid(double log_density)
+{
+    return log_density < INFINITY;
+}
+
+/* Takes in one value, in order of x, and returns the log density that it counts as. */
+static double note_value(struct cell *cell, double x, double log_density)
+{
+    if (!is_valid(log_density)) {
+        if (isnan(cell->invalid_low))
+            cell->invalid_low = x;
+        cell->invalid_high = x;
+        log_density = -INFINITY;
+    }
+    if (log_density > cell->log_peak) {
+        cell->log_peak = log_density;
+        cell->peak_at = x;
+    }
+    if (log_density < cell->log_valley)
+        cell->log_valley = log_density;
+    return log_density;
+}
+
+/* Takes the values at the nodes, over the peak. Few values that doubles or integers can take lie
+ * close enough to the nodes of a narrow cell, so there the series goes through the points tried. */
+static bool shape_cell(struct survey *survey, struct cell *cell, const double x[SERIES_TERMS],
+                       double values[SERIES_TERMS])
+{
+    double width = cell_width(survey, cell->low, cell->high);
+    if (cell_steps(survey, cell->low, cell->high) < 0x1p44) {
+        double at[SERIES_TERMS];
+        for (int i = 0; i < SERIES_TERMS; i++)
+            at[i] = place_in(survey, cell, x[i]);
+        series_resample(at, values);
+    }
+    struct series shape = series_fit(values);
+    cell->mean = series_mean(&shape);
+    cell->roughness = series_error(&shape);
+    if (!(cell->roughness < cell->mean / 128)) {
+        cell->mean = fmax(cell->mean, 0x1p-10);
+        cell->roughness = fmax(cell->roughness, cell->mean / 4);
+        return true;
+    }
+    if (survey->density->discrete) {
+        struct series sums = series_accumulate(&shape, 1 / width);
+        cell->mean = series_rise(&sums);
+    }
+    cell->roughness = fmax(cell->roughness, 0x1p-54);
+    cell->kind = CELL_SMOOTH;
+    cell->shape = arena_copy(survey->arena, &shape, 1, sizeof shape, survey->error);
+    return cell->shape != NULL;
+}
+
+bool cell_fit(struct survey *survey, double low, double high, struct cell *cell)
+{
+    double width = cell_width(survey, low, high);
+    double x[SERIES_TERMS];
+    double values[SERIES_TERMS];
+    for (int i = 0; i < SERIES_TERMS - 1; i++)
+        x[i] = survey_inside(survey, low, high, low + series_nodes[i] * width);
+    x[SERIES_TERMS - 1] = survey_inside(survey, low, high, high);
+    survey->fits++;
+    if (!survey_evaluate(survey, SERIES_TERMS, x, values))
+        return false;
+
+    *cell = empty_cell(CELL_ROUGH, low, high);
+    cell->width_fraction = frexp(width, &cell->width_exponent);
+    for (int i = 0; i < SERIES_TERMS; i++)
+        values[i] = note_value(cell, x[i], values[i]);
+    if (cell->log_peak == -INFINITY)
+        return true;
+
+    /* The floor keeps slow subnormal numbers out. */
+    for (int i = 0; i < SERIES_TERMS; i++) {
+        double drop = values[i] - cell->log_peak;
+        values[i] = drop > -100 ? drop : -100;
+    }
+    array_exp(SERIES_TERMS, values, values);
+    return shape_cell(survey, cell, x, values);
+}
+
+/* Whether a value belongs to the run before it. Between doubles, a millionth of one double's mass
+ * is no loss. */
+static bool continues_run(const struct survey *survey, const struct cell *run, double log_density)
+{
+    if (is_valid(log_density) != isnan(run->invalid_low))
+        return false;
+    if (!is_valid(log_density) || log_density == run->log_peak)
+        return true;
+    return !survey->density->discrete && fabs(log_density - run->log_peak) < 0x1p-20;
+}
+
+/* Each integer has a width of 1, and each double the trapezoid rule's, in half steps. */
+static bool add_exact(const struct survey *survey, double x, double log_density, double half_steps,
+                      double step, struct cell *run, struct cell_list *list)
+{
+    if (run->mean > 0 && !continues_run(survey, run, log_density)) {
+        if (!cell_list_add(list, run, survey->error))
+            return false;
+        run->mean = 0;
+    }
+    if (run->mean == 0) {
+        *run = empty_cell(CELL_EXACT, x, x);
+        run->width_fraction = frexp(step, &run->width_exponent);
+    }
+    run->high = x;
+    run->mean += half_steps / 2;
+    note_value(run, x, log_density);
+    return true;
+}
+
+static bool enumerate(struct survey *survey, double low, double high, struct cell_list *list)
+{
+    bool discrete = survey->density->discrete;
+    double step = survey_step(survey, fmax(-low, high));
+    double before = low;
+    double next = low;
+    struct cell run = {0};
+    while (next <= high) {
+        double x[DENSITY_BATCH + 1];
+        double logs[DENSITY_BATCH];
+        size_t n = 0;
+        for (; n < DENSITY_BATCH && next <= high; n++) {
+            x[n] = next + 0.0; /* not -0 */
+            next = discrete ? next + 1 : nextafter(next, INFINITY);
+        }
+        x[n] = fmin(next, high);
+        survey->fits += 1 + n / (2 * (size_t)SERIES_TERMS);
+        if (!survey_evaluate(survey, n, x, logs))
+            return false;
+        for (size_t i = 0; i < n; i++) {
+            double half_steps = discrete ? 2 : (x[i + 1] - before) / step;
+            if (!add_exact(survey, x[i], logs[i], half_steps, step, &run, list))
+                return false;
+            before = x[i];
+        }
+    }
+    return cell_list_add(list, &run, survey->error);
+}
+
+bool cell_cover(struct survey *survey, double low, double high, struct cell_list *list)
+{
+    if (cell_steps(survey, low, high) < CELL_LEAST_STEPS)
+        return enumerate(survey, low, high, list);
+    struct cell cell;
+    return cell_fit(survey, low, high, &cell) && cell_list_add(list, &cell, survey->error);
+}
+
+/* The log of how far each density is from the cell's series, or -inf if no further than the cell
+ * owns up to. */
+static void log_misfits(const struct survey *survey, const struct cell *cell, size_t n,
+                        const double *x, const double *log_density, double *out)
+{
+    double at[SERIES_TERMS] = {0};
+    double seen[SERIES_TERMS] = {0};
+    double expected[SERIES_TERMS];
+    for (size_t i = 0; i < n; i++) {
+        at[i] = place_in(survey, cell, x[i]);
+        seen[i] = is_valid(log_density[i]) ? log_density[i] - cell->log_peak : -INFINITY;
+    }
+    array_exp(SERIES_TERMS, seen, seen);
+    series_evaluate(cell->shape, at, expected);
+    double allowed = 1024 * cell->roughness + 1e-10;
+    for (size_t i = 0; i < n; i++) {
+        double misfit = fabs(seen[i] - expected[i]);
+        out[i] = misfit > allowed ? cell->log_peak + math_log(misfit) : -INFINITY;
+    }
+}
+
+void cell_compare(const struct survey *survey, struct cell *cell, size_t n, const double *x,
+                  const double *log_density)
+{
+    if (cell->kind == CELL_EXACT)
+        return;
+    double misfits[SERIES_TERMS];
+    if (cell->shape)
+        log_misfits(survey, cell, n, x, log_density, misfits);
+
+    double least = survey->log_total - (cell->width_exponent + 66) * LOG_TWO;
+    for (size_t i = 0; i < n; i++) {
+        bool towers = is_valid(log_density[i]) && log_density[i] > cell->log_peak + 2 * LOG_TWO;
+        double surprise = towers ? log_density[i] : cell->shape ? misfits[i] : -INFINITY;
+        bool greatest = isnan(cell->cut) || surprise > cell->surprise;
+        if (surprise > least && greatest && cell->low < x[i] && x[i] < cell->high) {
+            cell->cut = x[i];
+            cell->surprise = surprise;
+        }
+    }
+}

@@ -1,0 +1,158 @@
+/* The state of a search for mass, shared by its stages: see mass.c. */
+#ifndef TABLE_SURVEY_H
+#define TABLE_SURVEY_H
+
+#include "base/arena.h"
+#include "table/density.h"
+#include "table/series.h"
+
+#define LOG_TWO 0.6931471805599453
+
+/* Probabilities below this are far beyond the reach of a 64-bit word. */
+#define NEGLIGIBLE 0x1p-70
+
+/* Closer to a pole at zero than this, a density may overflow, and is then extrapolated. */
+#define NEAR_ZERO 0x1p-1000
+
+enum cell_kind {
+    CELL_ROUGH,  /* not resolved, or zero, and taken as flat */
+    CELL_SMOOTH, /* follows its shape */
+    CELL_NOISY,  /* follows its shape as closely as the density's own rounding allows */
+    CELL_EXACT,  /* a run of doubles or integers that were each tried, and have one density */
+};
+
+/* No cell spans zero. Ends are as in struct mass_cell. */
+struct cell {
+    double low, high;
+    double log_peak, log_valley;
+    double peak_at;
+
+    /* The span of the points at which the log density was NaN or +inf, and counted as -inf. Both
+     * are NaN if there were none. */
+    double invalid_low, invalid_high;
+
+    /* Its width is width_fraction 2^width_exponent, and `unit` is that times its peak density, on
+     * the survey's scale. `unit` is NaN until the cell has been weighed. */
+    double width_fraction;
+    double unit;
+    int width_exponent;
+
+    enum cell_kind kind;
+    const struct series *shape; /* the density over its peak; NULL for a flat cell */
+    double mean, roughness;     /* the mass and its error, in units */
+
+    double cut;      /* where the density was seen to differ from the cell, or NaN */
+    double surprise; /* by how much, as a log density */
+    bool hunted;
+};
+
+struct cell_list {
+    struct cell *items; /* from malloc */
+    size_t count, capacity;
+};
+
+struct survey {
+    const struct density *density;
+    struct arena *arena;
+    struct error *error;
+    double lower, upper; /* the support, within what doubles can hold or count */
+
+    struct cell_list cells; /* in order, with no gaps */
+    size_t fits;            /* the work so far */
+
+    /* A mass of 1 is exp(scale_log) 2^scale_exponent. Kept apart, neither blurs the other. */
+    double scale_log;
+    int scale_exponent;
+    double total;
+    double log_total; /* survey_log_total, when the cells were last weighed */
+
+    size_t dives;   /* the work of hunt.c so far */
+    bool unchecked; /* bounds were too loose to rule out more mass everywhere */
+};
+
+static inline double cell_mass(const struct cell *cell)
+{
+    return cell->unit * cell->mean;
+}
+
+static inline double cell_error(const struct cell *cell)
+{
+    return cell->unit * cell->roughness;
+}
+
+/* survey.c: points and masses */
+
+/* The largest size that a value can have. */
+double survey_reach(const struct density *density);
+
+bool survey_evaluate(const struct survey *survey, size_t n, const double *x, double *out);
+
+/* The distance from x to the next value that a draw can take, away from zero. */
+double survey_step(const struct survey *survey, double x);
+
+/* Moves a point inside a span. The ends of a continuous span are left out, since a jump, a pole or
+ * 0/0 there says nothing of the inside. */
+double survey_inside(const struct survey *survey, double low, double high, double x);
+
+/* Points from low to high, which have one sign: evenly, or else evenly in their logs where they
+ * span many octaves. */
+void survey_spread(const struct survey *survey, double low, double high, bool evenly,
+                   double x[SERIES_TERMS]);
+
+/* exp(log_density) times a width, on the survey's scale. */
+double survey_mass(const struct survey *survey, double log_density, double width);
+
+/* The log of the integral of the density as written. */
+double survey_log_total(const struct survey *survey);
+
+/* Brings each cell's unit, and the total, up to date. */
+void survey_weigh(struct survey *survey);
+
+/* The end of the cell in which the mass from the lower end (side -1) or the upper end (side 1)
+ * passes a share of the total: the end towards that side. */
+double survey_edge(const struct survey *survey, int side, double share);
+
+/* The first cell that was seen to be wrong, or NULL. */
+const struct cell *survey_first_cut(const struct survey *survey);
+
+/* cell.c: the density on one span */
+
+bool cell_list_add(struct cell_list *list, const struct cell *cell, struct error *error);
+
+double cell_width(const struct survey *survey, double low, double high);
+
+/* How many values a draw can take in the span, about. */
+double cell_steps(const struct survey *survey, double low, double high);
+
+/* Spans of fewer steps cannot be fitted, as their nodes would coincide. */
+enum { CELL_LEAST_STEPS = 256 };
+
+bool cell_fit(struct survey *survey, double low, double high, struct cell *cell);
+
+/* Appends one fitted cell, or exact cells for a span that is too narrow to fit. */
+bool cell_cover(struct survey *survey, double low, double high, struct cell_list *list);
+
+/* Holds up to SERIES_TERMS values of the density against the cell, and sets its `cut` if one shows
+ * that it is wrong. */
+void cell_compare(const struct survey *survey, struct cell *cell, size_t n, const double *x,
+                  const double *log_density);
+
+/* The stages */
+
+/* Splits cells until all are accurate, which it tells in *finished, or `work` more fits are made.
+ */
+bool refine_cells(struct survey *survey, size_t work, bool *finished);
+
+/* Both look for mass that the cells lack, and set cuts where they find it. */
+bool hunt_by_bounds(struct survey *survey);
+bool scan_widely(struct survey *survey);
+
+/* Add the mass that lies too close to a pole, or too far out, to be seen, or refuse it. */
+bool extrapolate_poles(struct survey *survey);
+bool extrapolate_tails(struct survey *survey);
+
+/* Refuses a density that is negative, or is NaN or infinite where it matters. Adds to *doubt the
+ * probability that is lost where it does not. */
+bool check_invalid_values(const struct survey *survey, double *doubt);
+
+#endif
