@@ -51,3 +51,18 @@ void special_log_poisson(size_t n, const double *x, const double *mean, double *
 {
     SIMD_PICK(special_kernels)->log_poisson(n, x, mean, out);
 }
+
+void special_log_ratio(size_t n, const double *x, const double *y, double *out)
+{
+    SIMD_PICK(special_kernels)->log_ratio(n, x, y, out);
+}
+
+void special_scaled_exp(size_t n, const double *scale, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->scaled_exp(n, scale, x, out);
+}
+
+void special_log_beta_peak(size_t n, const double *a, const double *b, double *out)
+{
+    SIMD_PICK(special_kernels)->log_beta_peak(n, a, b, out);
+}

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* log(x / y) and scale exp(x), right wherever the result is in range, whatever its parts are. */
+void special_log_ratio(size_t n, const double *x, const double *y, double *out);
+void special_scaled_exp(size_t n, const double *scale, const double *x, double *out);
 /* log(1 - p) from log p. */
 void special_log_complement(size_t n, const double *log_p, double *out);
 
@@ -21,6 +24,8 @@ void special_normal_log_quantile(size_t n, const double *log_p, double *z);
 void special_log_gamma(size_t n, const double *x, double *out);
 /* log B(a, b), without cancellation when either is large. */
 void special_log_beta(size_t n, const double *a, const double *b, double *out);
+/* log(m^a (1 - m)^b / B(a, b)) at m = a / (a + b): the peak of the density of the log odds. */
+void special_log_beta_peak(size_t n, const double *a, const double *b, double *out);
 
 /* The terms of Loader (2000), "Fast and accurate computation of binomial probabilities":
  *   stirling_error(x) = log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0;

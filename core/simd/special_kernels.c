@@ -188,25 +188,42 @@ VECTOR_INLINE vdouble stirling_error(vdouble x)
     return vector_select(small, direct, stirling_series(x));
 }
 
-/* log(x / y), also where the ratio leaves the range of doubles. */
+/* Near 1, what rounding takes from the ratio is added back to its log. */
 VECTOR_INLINE vdouble log_ratio(vdouble x, vdouble y)
 {
-    vdouble ratio = x / y;
+    vmask near = vector_abs(x - y) < 0.5 * y;
+    vdouble quotient = vector_select(near, x - y, x) / y;
+    vdouble ratio = vector_select(near, 1 + quotient, quotient);
+    vdouble result = vector_log(ratio) + vector_select(near, quotient - (ratio - 1), vector_of(0));
     vmask ordinary = (ratio >= DBL_MIN) & (ratio <= DBL_MAX);
     if (mask_all(ordinary))
-        return vector_log(ratio);
-    return vector_select(ordinary, vector_log(ratio), vector_log(x) - vector_log(y));
+        return result;
+    return vector_select(ordinary, result, vector_log(x) - vector_log(y));
+}
+
+VECTOR_INLINE vdouble scaled_exp(vdouble scale, vdouble x)
+{
+    vmask ordinary = vector_abs(x) < 700;
+    vdouble factor = vector_exp(vector_select(ordinary, x, 0.25 * x));
+    if (mask_all(ordinary))
+        return scale * factor;
+    return vector_select(ordinary, scale * factor, scale * factor * factor * factor * factor);
 }
 
 /* With Stirling's formula for all three gammas, their large parts cancel on paper. */
+VECTOR_INLINE vdouble log_beta_peak(vdouble a, vdouble b)
+{
+    vdouble least = vector_min(a, b);
+    vdouble errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b);
+    return 0.5 * vector_log(least / (1 + least / vector_max(a, b))) + (errors - LOG_SQRT_2PI);
+}
+
 VECTOR_INLINE vdouble log_beta(vdouble a, vdouble b)
 {
     vdouble least = vector_min(a, b);
     vdouble most = vector_max(a, b);
-    vdouble errors = stirling_error(a) + stirling_error(b) - stirling_error(a + b);
-    vdouble main = (least - 0.5) * log_ratio(least, most) - 0.5 * vector_log(most) -
-                   (least + most - 0.5) * vector_log1p(least / most);
-    return main + (errors + LOG_SQRT_2PI);
+    return least * log_ratio(least, most) - (a + b) * vector_log1p(least / most) -
+           log_beta_peak(a, b);
 }
 
 /* Near the mean, log(x / mean) = 2 atanh(v), whose first term cancels on paper. */
@@ -248,6 +265,9 @@ MAP(normal_log_quantile)
 MAP(log_gamma)
 MAP(stirling_error)
 MAP(log_complement)
+MAP2(log_ratio)
+MAP2(scaled_exp)
+MAP2(log_beta_peak)
 MAP2(log_beta)
 MAP2(deviance)
 MAP2(log_poisson)
@@ -260,6 +280,9 @@ const struct special_kernels SIMD_TABLE(special_kernels) = {
     .log_gamma = map_log_gamma,
     .stirling_error = map_stirling_error,
     .log_complement = map_log_complement,
+    .log_ratio = map_log_ratio,
+    .scaled_exp = map_scaled_exp,
+    .log_beta_peak = map_log_beta_peak,
     .log_beta = map_log_beta,
     .deviance = map_deviance,
     .log_poisson = map_log_poisson,

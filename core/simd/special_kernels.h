@@ -9,7 +9,7 @@
 struct special_kernels {
     unary_kernel *mills_ratio, *normal_log_cdf, *normal_quantile, *normal_log_quantile;
     unary_kernel *log_gamma, *stirling_error, *log_complement;
-    binary_kernel *log_beta, *deviance, *log_poisson;
+    binary_kernel *log_ratio, *scaled_exp, *log_beta_peak, *log_beta, *deviance, *log_poisson;
 };
 
 SIMD_DECLARE(struct special_kernels, special_kernels);

@@ -3,8 +3,6 @@
 
 enum { MEAN, SD, LOG_NORMALISER };
 
-static const double LOG_SQRT_2PI = 0.91893853320467274178;
-
 static const struct variate_parameter parameters[] = {
     {.name = "mean", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
     {.name = "sd", .help = "the standard deviation", .range = VARIATE_ABOVE(0), VARIATE_DEFAULT(1)},
@@ -15,7 +13,7 @@ static void prepare_density(const struct variate_tile *tile, double *const *deri
     double *log_normaliser = derived[LOG_NORMALISER];
     tile->host->log(tile->n, tile->columns[SD], log_normaliser);
     for (size_t i = 0; i < tile->n; i++)
-        log_normaliser[i] += LOG_SQRT_2PI;
+        log_normaliser[i] += VARIATE_LOG_SQRT_2PI;
 }
 
 static double standardised(const struct variate_tile *tile, size_t i, double x)
@@ -59,6 +57,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
     shift_and_scale(tile, tail == VARIATE_LOWER ? 1 : -1, x);
 }
 
-VARIATE_PLUGIN(.name = "normal", .help = "the Gaussian bell curve", .flags = VARIATE_NORMALISED,
-               VARIATE_PARAMETERS(parameters), .prepare_density = {1, prepare_density},
-               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+VARIATE_PLUGIN(.name = "normal", .help = "the Gaussian bell curve",
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
+               .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
+               .log_tail = log_tail, .quantile = quantile)

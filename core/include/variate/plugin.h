@@ -47,6 +47,12 @@ enum {
 /* Every value is a double, which holds whole numbers exactly up to here. */
 #define VARIATE_LARGEST_COUNT 9007199254740992.0
 
+/* Constants that many densities need, and that ISO C lacks. */
+#define VARIATE_PI 3.14159265358979323846
+#define VARIATE_LOG_2 0.69314718055994530942
+#define VARIATE_LOG_PI 1.14472988584940017414
+#define VARIATE_LOG_SQRT_2PI 0.91893853320467274178
+
 /* -- Parameters -------------------------------------------------------------------------------- */
 
 /* A range left as zeros means any finite number. */
@@ -219,9 +225,15 @@ struct variate_host {
     /* P(Z > z) over the standard normal density at z, for z >= 0. */
     void (*mills_ratio)(size_t n, const double *z, double *out);
 
+    /* log(x / y) and scale exp(x), right wherever the result is in range, whatever its parts are. */
+    void (*log_ratio)(size_t n, const double *x, const double *y, double *out);
+    void (*scaled_exp)(size_t n, const double *scale, const double *x, double *out);
+
     /* log(1 - p) from log p, and log B(a, b); neither suffers cancellation. */
     void (*log_complement)(size_t n, const double *log_p, double *out);
     void (*log_beta)(size_t n, const double *a, const double *b, double *out);
+    /* log(m^a (1 - m)^b / B(a, b)) at m = a / (a + b): the peak of the density of the log odds. */
+    void (*log_beta_peak)(size_t n, const double *a, const double *b, double *out);
 
     /* The parts of a log mass that stay accurate at huge counts (Loader 2000), for any real x:
      *   stirling_error(x) = log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0;

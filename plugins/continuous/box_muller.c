@@ -1,0 +1,63 @@
+/* The normal law, drawn by the transform of Box and Muller (1958): for uniform u and v,
+ * sqrt(-2 log u) times the cosine and the sine of 2 pi v are independent standard normals. */
+#include <variate/plugin.h>
+
+enum { MEAN, SD };
+
+static const struct variate_parameter parameters[] = {
+    {.name = "mean", .help = "the centre", VARIATE_DEFAULT(0)},
+    {.name = "sd", .help = "the standard deviation", .range = VARIATE_ABOVE(0), VARIATE_DEFAULT(1)},
+};
+
+static void draw(const struct variate_tile *tile, double *x)
+{
+    const struct variate_host *host = tile->host;
+    size_t pairs = (tile->n + 1) / 2;
+    double radius[VARIATE_TILE / 2];
+    double angle[VARIATE_TILE / 2];
+    host->uniform(tile, pairs, radius);
+    host->uniform(tile, pairs, angle);
+    host->log(pairs, radius, radius);
+    for (size_t i = 0; i < pairs; i++) {
+        radius[i] = sqrt(-2 * radius[i]);
+        angle[i] *= 2 * VARIATE_PI;
+    }
+    host->cos(pairs, angle, x);
+    host->sin(tile->n - pairs, angle, x + pairs);
+    for (size_t i = 0; i < pairs; i++)
+        x[i] *= radius[i];
+    for (size_t i = pairs; i < tile->n; i++)
+        x[i] *= radius[i - pairs];
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] = tile->columns[MEAN][i] + tile->columns[SD][i] * x[i];
+}
+
+static struct variate_call as_normal(const struct variate_tile *tile)
+{
+    return (struct variate_call){"normal", tile->n, {tile->columns[MEAN], tile->columns[SD]}};
+}
+
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    struct variate_call law = as_normal(tile);
+    tile->host->log_density(tile, &law, x, out);
+}
+
+static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
+                     double *out)
+{
+    struct variate_call law = as_normal(tile);
+    tile->host->log_tail(tile, &law, tail, x, out);
+}
+
+static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
+                     double *x)
+{
+    struct variate_call law = as_normal(tile);
+    tile->host->quantile(tile, &law, tail, p, x);
+}
+
+VARIATE_PLUGIN(.name = "box_muller", .help = "the normal law, by the Box-Muller transform",
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
+               .uses = {"normal"}, .draw = draw, .log_density = log_density, .log_tail = log_tail,
+               .quantile = quantile)

@@ -1,0 +1,68 @@
+/* p(x) = exp(-x / scale) / scale for x >= 0, with scale = 1 / rate. */
+#include <variate/plugin.h>
+
+enum { RATE, SCALE, MEAN, LOG_MEAN };
+
+static const struct variate_parameter parameters[] = {
+    {.name = "rate",
+     .help = "events in a unit of time",
+     .flags = VARIATE_NAMED,
+     .range = VARIATE_ABOVE(0),
+     VARIATE_DEFAULT(1)},
+    {.name = "scale",
+     .help = "the mean, 1 / rate",
+     .flags = VARIATE_NAMED,
+     .range = VARIATE_ABOVE(0),
+     .instead_of = "rate"},
+};
+
+static void prepare(const struct variate_tile *tile, double *const *derived)
+{
+    double *mean = derived[MEAN];
+    for (size_t i = 0; i < tile->n; i++)
+        mean[i] = tile->columns[SCALE] ? tile->columns[SCALE][i] : 1 / tile->columns[RATE][i];
+    VARIATE_REQUIRE(tile, i, mean[i] < INFINITY, "1 / rate is too large for a double");
+}
+
+static void prepare_density(const struct variate_tile *tile, double *const *derived)
+{
+    tile->host->log(tile->n, tile->columns[MEAN], derived[LOG_MEAN]);
+}
+
+static void draw(const struct variate_tile *tile, double *x)
+{
+    tile->host->exponential(tile, tile->n, x);
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] *= tile->columns[MEAN][i];
+}
+
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -x[i] / tile->columns[MEAN][i] - tile->columns[LOG_MEAN][i];
+}
+
+static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
+                     double *out)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -x[i] / tile->columns[MEAN][i];
+    if (tail == VARIATE_LOWER)
+        tile->host->log_complement(tile->n, out, out);
+}
+
+static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
+                     double *x)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] = tail == VARIATE_LOWER ? -p[i] : p[i];
+    (tail == VARIATE_LOWER ? tile->host->log1p : tile->host->log)(tile->n, x, x);
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] *= -tile->columns[MEAN][i];
+}
+
+VARIATE_PLUGIN(.name = "exponential", .help = "the wait for an event that comes at a steady rate",
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
+               .support = VARIATE_FROM(0), .prepare = {1, prepare},
+               .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
+               .log_tail = log_tail, .quantile = quantile)

@@ -1,0 +1,106 @@
+/* p(x) = exp(kappa cos(x - mean)) / (2 pi I0(kappa)) within pi of the mean. The cosine is always
+ * written as 1 - 2 sin((x - mean) / 2)^2, which keeps its digits when kappa is huge. */
+#include <variate/plugin.h>
+
+enum { MEAN, KAPPA, FLOOR, NARROWING, LOG_NORMALISER };
+
+static const struct variate_parameter parameters[] = {
+    {.name = "mean",
+     .help = "the mean direction, in radians",
+     .flags = VARIATE_BOUNDS | VARIATE_UNPREPARED},
+    {.name = "kappa",
+     .help = "the concentration: about 1 / variance when large",
+     .range = VARIATE_FROM(0)},
+};
+
+static void prepare_draw(const struct variate_tile *tile, double *const *derived)
+{
+    for (size_t i = 0; i < tile->n; i++) {
+        double kappa = tile->columns[KAPPA][i];
+        double half_floor = 0.25 + 0.25 / (sqrt(1 + 4 * kappa * kappa) + 2 * kappa);
+        derived[FLOOR][i] = 2 * half_floor;
+        derived[NARROWING][i] = sqrt(half_floor / (half_floor + kappa));
+    }
+}
+
+/* 2 pi I0(kappa) exp(-kappa), by the power series of I0, or by its asymptotic series. */
+static void prepare_density(const struct variate_tile *tile, double *const *derived)
+{
+    enum { TERMS = 36, ASYMPTOTIC_FROM = 20 };
+    const double *kappa = tile->columns[KAPPA];
+    double *sum = derived[LOG_NORMALISER];
+    double argument[VARIATE_TILE];
+    for (size_t i = 0; i < tile->n; i++) {
+        argument[i] = kappa[i] < ASYMPTOTIC_FROM ? 0.25 * kappa[i] * kappa[i] : 0.125 / kappa[i];
+        sum[i] = 1;
+    }
+    for (int k = TERMS; k > 0; k--) {
+        double power_ratio = 1.0 / (k * k);
+        double asymptotic_ratio = (2.0 * k - 1) * (2.0 * k - 1) / k;
+        for (size_t i = 0; i < tile->n; i++)
+            sum[i] = 1 + sum[i] * argument[i] *
+                             (kappa[i] < ASYMPTOTIC_FROM ? power_ratio : asymptotic_ratio);
+    }
+    for (size_t i = 0; i < tile->n; i++)
+        sum[i] *= kappa[i] < ASYMPTOTIC_FROM ? 2 * VARIATE_PI : sqrt(2 * VARIATE_PI / kappa[i]);
+    tile->host->log(tile->n, sum, sum);
+    for (size_t i = 0; i < tile->n; i++)
+        sum[i] -= kappa[i] < ASYMPTOTIC_FROM ? kappa[i] : 0;
+}
+
+static void bounds(const struct variate_tile *tile, double *lower, double *upper)
+{
+    for (size_t i = 0; i < tile->n; i++) {
+        lower[i] = tile->columns[MEAN][i] - VARIATE_PI;
+        upper[i] = tile->columns[MEAN][i] + VARIATE_PI;
+    }
+}
+
+/* Best and Fisher (1979): rejection from a wrapped Cauchy, in the tangent of the half angle. A
+ * candidate is kept with probability c exp(1 - c). One uniform gives that test and the sign. */
+static void attempt(const struct variate_tile *tile, double *x)
+{
+    double u[VARIATE_TILE];
+    double c[VARIATE_TILE];
+    double decay[VARIATE_TILE];
+    tile->host->uniform(tile, tile->n, x);
+    tile->host->uniform(tile, tile->n, u);
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] *= VARIATE_PI / 2;
+    tile->host->tan(tile->n, x, x);
+    for (size_t i = 0; i < tile->n; i++) {
+        x[i] *= tile->columns[NARROWING][i];
+        double square = x[i] * x[i];
+        c[i] = tile->columns[FLOOR][i] + 2 * (tile->columns[KAPPA][i] * (square / (1 + square)));
+        decay[i] = 1 - c[i];
+    }
+    tile->host->exp(tile->n, decay, decay);
+    tile->host->atan(tile->n, x, x);
+    for (size_t i = 0; i < tile->n; i++) {
+        double angle = tile->columns[MEAN][i] + (u[i] < 0.5 ? -2 : 2) * x[i];
+        double test = 2 * (u[i] < 0.5 ? u[i] : 1 - u[i]);
+        x[i] = test < c[i] * decay[i] ? angle : NAN;
+    }
+}
+
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = 0.5 * (x[i] - tile->columns[MEAN][i]);
+    tile->host->sin(tile->n, out, out);
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] =
+            -2 * (tile->columns[KAPPA][i] * out[i] * out[i]) - tile->columns[LOG_NORMALISER][i];
+}
+
+static void setup(const struct variate_tile *tile, struct variate_instance *instance)
+{
+    if (tile->constant)
+        instance->mode = tile->columns[MEAN][0];
+}
+
+VARIATE_PLUGIN(.name = "von_mises", .help = "a bell on the circle",
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               VARIATE_PARAMETERS(parameters), .prepare_draw = {2, prepare_draw},
+               .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
+               .attempt = attempt, .log_density = log_density)
