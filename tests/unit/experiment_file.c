@@ -169,7 +169,7 @@ static const struct refusal {
     {"variables:\n  x: \"1 +* 2\"", 2, 10, "missing"},
     {"variables:\n  x: |\n    1 +\n    * 2", 4, 5, "missing"},
     {"variables:\n  x: \"a\\0b\"", 2, 6, "\\0"},
-    {"variables:\n  x: 1 # caf\xe9\n", 2, 14, "UTF-8"},
+    {"variables:\n  x: 1 # caf\xe9\n", 2, 13, "UTF-8"},
     {"variables:\n  x: &a [*a]", 2, 10, "contain itself"},
     {"variables:\n  x: {<<: 1}", 2, 7, "merges maps"},
     {"variables:\n  [x]: 1", 2, 3, "must be a name"},
