@@ -50,7 +50,7 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
     if (!work)
         return NULL;
     work->work.law = law;
-    work->inner = inner->slots.start(inner, capacity, arena, error);
+    work->inner = law_start(inner, capacity, arena, error);
     return work->inner ? &work->work : NULL;
 }
 
@@ -183,7 +183,7 @@ static const struct inverse *table_element(const struct law *law, size_t element
 
 bool law_can_table(const struct law *law)
 {
-    return law->elementwise && law->slots.log_density && law->arguments.count == 0 &&
+    return law->elementwise && law->slots.log_density && law_is_fixed(law) &&
            (law->element || shape_width(law->shape) <= MOST_TABLES);
 }
 

@@ -78,7 +78,7 @@ static struct adapter *new_adapter(const struct law *law, size_t element, struct
     size_t size = capacity * width;
     struct adapter *adapter = ARENA_NEW(arena, struct adapter, 1, error);
     double *tiles = adapter ? ARENA_NEW(arena, double, 4 * size, error) : NULL;
-    struct law_work *work = tiles ? law->slots.start(law, capacity, arena, error) : NULL;
+    struct law_work *work = tiles ? law_start(law, capacity, arena, error) : NULL;
     if (!work)
         return NULL;
     *adapter = (struct adapter){.law = law,
@@ -101,6 +101,9 @@ bool law_as_density(const struct law *law, size_t element, struct density *densi
     if (!adapter || !law->slots.support(adapter->work, (struct law_tile){.n = 1}, adapter->out[0],
                                         adapter->out[1], error))
         return false;
+    struct law marks = {0};
+    if (!law_add_landmarks(&marks, law, arena, error))
+        return false;
     *density = (struct density){
         .log_density = log_density,
         .bound = law->slots.bound ? bound : NULL,
@@ -108,10 +111,10 @@ bool law_as_density(const struct law *law, size_t element, struct density *densi
         .context = adapter,
         .lower = adapter->out[0][element],
         .upper = adapter->out[1][element],
-        .discrete = law->constraint == LAW_INTEGER,
+        .discrete = law_is_discrete(law),
         .unimodal = law->unimodal,
-        .point_count = law->point_count,
-        .points = law->points,
+        .point_count = marks.point_count,
+        .points = marks.points,
         .variable = law->variable ? law->variable : "x",
         .where = law->where,
     };

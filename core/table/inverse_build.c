@@ -1,4 +1,6 @@
 #include "base/limits.h"
+#include "table/alias.h"
+#include "table/alias_kernels.h"
 #include "table/rows.h"
 
 #include <math.h>
@@ -12,14 +14,6 @@ static size_t count_lower_cells(const struct mass *mass)
     while (count < mass->count && below + mass->cells[count].probability / 2 <= 0.5)
         below += mass->cells[count++].probability;
     return count;
-}
-
-static unsigned bits_to_count(size_t count)
-{
-    unsigned bits = 1;
-    while ((size_t)1 << bits < count)
-        bits++;
-    return bits;
 }
 
 static bool index_half(struct inverse *table, enum inverse_side side,
@@ -45,66 +39,39 @@ static bool index_half(struct inverse *table, enum inverse_side side,
     return true;
 }
 
-static struct inverse_column make_column(unsigned shift, uint32_t row, double share, uint32_t other)
+static struct inverse_column make_column(const struct alias *alias, uint32_t index)
 {
-    uint64_t words = UINT64_C(1) << shift;
-    uint64_t own = (uint64_t)(share * (double)words);
+    uint64_t words = UINT64_C(1) << (64 - alias->bits);
+    uint64_t own = alias->cells[index] >> alias->bits;
+    uint32_t other = (uint32_t)(alias->cells[index] - (own << alias->bits));
     return (struct inverse_column){
-        .cut = row * words + own,
-        .rows = {other, row},
+        .cut = index * words + own,
+        .rows = {other, index},
         .scales = {INVERSE_LARGEST_T / (double)(words - own),
                    own > 0 ? -INVERSE_LARGEST_T / (double)own : 0},
     };
 }
 
-/* Walker's (1977) alias method: each row that cannot fill its column is topped up from one that
- * can. Rows that are light from the start keep every digit of their share. */
-static void fill_columns(unsigned shift, size_t count, double *shares,
-                         struct inverse_column *columns)
-{
-    uint32_t heavy = 0;
-    while (shares[heavy] < 1)
-        heavy++;
-    for (uint32_t next = 0; next < count; next++) {
-        uint32_t light = next;
-        while (light <= next && shares[light] < 1) {
-            columns[light] = make_column(shift, light, shares[light], heavy);
-            shares[heavy] -= 1 - shares[light];
-            if (shares[heavy] >= 1)
-                break;
-            uint32_t spent = heavy;
-            uint32_t donor = heavy + 1;
-            while (donor < count && shares[donor] < 1)
-                donor++;
-            if (donor == count) {
-                shares[spent] = 1; /* it is short by rounding alone */
-                break;
-            }
-            heavy = donor;
-            light = spent;
-        }
-    }
-    for (uint32_t row = 0; row < count; row++)
-        if (shares[row] >= 1)
-            columns[row] = make_column(shift, row, 0, row);
-}
-
 static bool build_columns(struct inverse *table, const struct row_list *list, struct arena *scratch,
                           struct arena *arena, struct error *error)
 {
-    /* With a column to spare, some row is sure to have more than one column's share. */
-    unsigned bits = bits_to_count(list->count + 1);
-    size_t count = (size_t)1 << bits;
-    double *shares = ARENA_NEW(scratch, double, count, error);
-    struct inverse_column *columns =
-        shares ? ARENA_NEW(arena, struct inverse_column, count, error) : NULL;
-    if (!columns)
+    double *weights = ARENA_NEW(scratch, double, list->count, error);
+    if (!weights)
         return false;
     for (size_t i = 0; i < list->count; i++)
-        shares[i] = list->items[i].probability * (double)count;
-    table->column_shift = 64 - bits;
-    fill_columns(table->column_shift, count, shares, columns);
+        weights[i] = list->items[i].probability;
+    const struct alias *alias = alias_new(list->count, weights, 0, scratch, error);
+    if (!alias)
+        return false;
+
+    uint32_t count = UINT32_C(1) << alias->bits;
+    struct inverse_column *columns = ARENA_NEW(arena, struct inverse_column, count, error);
+    if (!columns)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = make_column(alias, i);
     table->columns = columns;
+    table->column_shift = 64 - alias->bits;
     return true;
 }
 
@@ -127,7 +94,7 @@ static bool store_rows(struct inverse *table, const struct row_list *list, size_
     for (size_t i = 0; i < list->count; i++)
         rows[i] = list->items[i].row;
     table->rows = rows;
-    table->guide_size = ldexp(2, (int)bits_to_count(list->count));
+    table->guide_size = ldexp(4, ilogb((double)list->count));
     table->halves[INVERSE_LOWER] = (struct inverse_half){.count = lower_rows, .rows = rows};
     table->halves[INVERSE_UPPER] =
         (struct inverse_half){.count = list->count - lower_rows, .rows = rows + lower_rows};
