@@ -62,11 +62,20 @@ size_t output_room(const struct output_format *format, size_t values)
 static char *encode_text(char separator, size_t rows, size_t count, const double *const *columns,
                          char *out)
 {
-    for (size_t i = 0; i < rows; i++) {
-        for (size_t j = 0; j < count; j++) {
-            out = number_write(out, columns[j][i]);
-            *out++ = j + 1 < count ? separator : '\n';
+    double values[NUMBER_BATCH];
+    char endings[NUMBER_BATCH];
+    size_t row = 0;
+    size_t column = 0;
+    while (row < rows) {
+        size_t batch = 0;
+        for (; batch < NUMBER_BATCH && row < rows; batch++) {
+            bool last = column + 1 == count;
+            values[batch] = columns[column][row];
+            endings[batch] = (char)(last ? '\n' : separator);
+            column = last ? 0 : column + 1;
+            row += last;
         }
+        out = number_write_batch(out, batch, values, endings);
     }
     return out;
 }
