@@ -227,7 +227,7 @@ static bool extrapolate_tail(struct survey *survey, int side)
     if (edge != end && side * edge < 1e30)
         return true;
 
-    double last = discrete ? edge : edge - side * 4 * survey_step(survey, edge);
+    double last = edge == end ? edge : edge - side * 4 * survey_step(survey, edge);
     double log_last;
     struct power_law law;
     if (!survey_evaluate(survey, 1, &last, &log_last) ||
@@ -241,7 +241,7 @@ static bool extrapolate_tail(struct survey *survey, int side)
     bool converges = is_power_law(law) && law.exponent > 1 + 1e-9;
     double beyond = converges ? scale / (law.exponent - 1) : 1024 * scale;
     if (beyond > most)
-        return refuse_tail(survey, side, !converges && law.drift < 0.01);
+        return refuse_tail(survey, side, law.exponent < 1 + 1e-9);
     return !discrete || add_uncountable(survey, side, beyond, log_last);
 }
 

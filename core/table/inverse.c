@@ -48,22 +48,22 @@ static double solve_row(const struct inverse_row *row, double distance)
 static double tail_in_half(const struct inverse *table, enum inverse_side side, double x)
 {
     const struct inverse_half *half = &table->halves[side];
-    size_t reached = 0; /* the rows that start further out than x */
-    size_t unreached = half->count;
+    size_t reached = half->first; /* past the rows that start further out than x */
+    size_t unreached = half->first + half->count;
     while (reached < unreached) {
         size_t middle = (reached + unreached) / 2;
-        double outer = half->rows[middle].terms[0];
+        double outer = table->rows[middle].terms[0];
         if (side == INVERSE_LOWER ? outer <= x : outer > x)
             reached = middle + 1;
         else
             unreached = middle;
     }
-    if (reached == 0)
+    if (reached == half->first)
         return 0;
-    const struct inverse_row *row = &half->rows[reached - 1];
+    const struct inverse_row *row = &table->rows[reached - 1];
     double distance = fabs(x - row->terms[0]) + (table->discrete && side == INVERSE_LOWER ? 1 : 0);
-    double before = half->beyond[reached - 1];
-    return fmin(before + solve_row(row, distance) * (half->beyond[reached] - before), 1);
+    struct inverse_span span = table->spans[reached - 1];
+    return fmin(span.outer + solve_row(row, distance) * (span.inner - span.outer), 1);
 }
 
 double inverse_log_tail(const struct inverse *table, enum inverse_side side, double x)

@@ -3,7 +3,7 @@
 #ifndef TABLE_INVERSE_H
 #define TABLE_INVERSE_H
 
-#include "base/arena.h"
+#include "table/alias.h"
 #include "table/density.h"
 
 enum { INVERSE_TERMS = 8 };
@@ -28,21 +28,15 @@ static inline double inverse_row_offset(const struct inverse_row *row, double t)
 /* Keeps t short of 1, where rounding could carry x into the next row's count, or into a gap. */
 #define INVERSE_LARGEST_T (1 - 0x1p-46)
 
-/* The rows from one end to the middle. Measured from its own end, each tail keeps its digits. */
-struct inverse_half {
-    size_t count;
-    const struct inverse_row *rows;
-    const double *beyond;  /* the probability further out than each row, then that of all */
-    const uint32_t *guide; /* the first row that reaches each multiple of 1 / guide_size */
+/* The probability further out than a row's outer end, and than its inner end. */
+struct inverse_span {
+    double outer, inner;
 };
 
-/* One of Walker's equally likely columns, shared by two rows. A word's top bits pick the column,
- * its side of the cut picks the row, and its distance from the cut, scaled, is t. So all 64 bits
- * count. */
-struct inverse_column {
-    uint64_t cut;
-    uint32_t rows[2]; /* from the cut up, and below it */
-    double scales[2];
+/* The rows from one end to the middle. Measured from its own end, each tail keeps its digits. */
+struct inverse_half {
+    size_t first, count;
+    double probability;
 };
 
 struct inverse {
@@ -51,20 +45,24 @@ struct inverse {
     double log_normalizer;
     double u_error; /* the greatest error in the CDF, before x is rounded to a double */
 
-    const struct inverse_row *rows; /* both halves */
+    const struct inverse_row *rows;
+    const struct inverse_span *spans;
     struct inverse_half halves[INVERSE_SIDES];
     double middle; /* where the upper half starts */
-    double guide_size;
 
-    const struct inverse_column *columns;
-    unsigned column_shift;
+    /* For quantiles: in each half in turn, the first row to reach 0, 1 / guide_size, ... 1. */
+    const uint32_t *guide;
+    size_t guide_size;
+
+    const struct alias *alias; /* of the rows, for draws */
 };
 
 /* Refuses what mass_find does. */
 const struct inverse *inverse_build(const struct density *density, struct arena *arena,
                                     struct error *error);
 
-/* One draw from each random word. It is not monotone in the word. */
+/* One draw from each random word, of which 52 bits count besides those that pick an alias cell. It
+ * is not monotone in the word. */
 void inverse_draw(const struct inverse *table, size_t n, const uint64_t *words, double *x);
 
 /* The least x with P(X <= x) >= p from the lower side, or with P(X > x) <= p from the upper. `x`

@@ -18,6 +18,9 @@ enum { TURN_WORK = 4096, LONG_TURN_WORK = 70000, MOST_TURNS = 100, MOST_WORK = 2
 #define MOST_ROUGH_ERROR 1e-6
 #define MOST_NOISE_ERROR 1e-4
 
+/* Past this size, one step in a log density is a hundredth of the density. */
+#define LARGEST_LOG 0x1p45
+
 static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left;
@@ -110,20 +113,24 @@ static bool search(struct survey *survey)
     }
 }
 
-/* Cells err independently, so their errors add in squares. Refuses a sum past the limit. */
+/* Cells err independently, so their errors add in squares, but for a bias among rough ones: those
+ * whose mass came out too low were less likely to be split. Refuses a sum past the limit. */
 static bool add_errors(const struct survey *survey, enum cell_kind kind, double limit, double *sum)
 {
     const struct cell *worst = NULL;
     double squares = 0;
+    double bias = 0;
     for (size_t i = 0; i < survey->cells.count; i++) {
         const struct cell *cell = &survey->cells.items[i];
         if (cell->kind != kind)
             continue;
         double error = cell_error(cell) / survey->total;
         squares += error * error;
+        bias += kind == CELL_ROUGH ? error / 16 : 0;
         if (!worst || cell_error(cell) > cell_error(worst))
             worst = cell;
     }
+    squares += bias * bias;
     *sum += squares;
     return !worst || sqrt(squares) <= limit || refuse_as_rough(survey, worst);
 }
@@ -141,6 +148,12 @@ static bool judge(struct survey *survey, double *error)
                            "the density of %s is zero wherever it was tried, so it has no mass to "
                            "normalise; check its range, or write it as a log if it underflows",
                            density->variable);
+
+    if (fabs(survey->scale_log) > LARGEST_LOG)
+        return error_input(survey->error, density->where,
+                           "the log density of %s is near %s, where rounding hides its shape; "
+                           "take the constant part out of it",
+                           density->variable, number_format(survey->scale_log).text);
 
     double squares = doubt * doubt;
     bool ok = add_errors(survey, CELL_ROUGH, MOST_ROUGH_ERROR, &squares) &&

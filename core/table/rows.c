@@ -35,6 +35,7 @@ struct walk {
     double direction;
     double beyond; /* the probability passed so far */
     double stride; /* the width to try next */
+    double slack; /* on the tolerances, where the cells are far from meeting them */
 
     const struct mass_cell *cell;
     double outer, width;
@@ -67,7 +68,7 @@ static double allowed_error(const struct walk *walk, double inside)
 {
     double tail = TAIL_TOLERANCE * (walk->beyond + inside);
     double least = walk->cell->error > LEAST_TOLERANCE ? walk->cell->error : LEAST_TOLERANCE;
-    double allowed = tail < TOLERANCE ? tail : TOLERANCE;
+    double allowed = walk->slack * (tail < TOLERANCE ? tail : TOLERANCE);
     return allowed > least ? allowed : least;
 }
 
@@ -207,6 +208,7 @@ bool rows_fit(const struct mass *mass, bool discrete, enum inverse_side side, si
 {
     bool lower = side == INVERSE_LOWER;
     struct walk walk = {.discrete = discrete, .direction = lower ? 1 : -1, .stride = INFINITY};
+    walk.slack = mass->error > 1e-9 ? fmin(mass->error / (16 * TOLERANCE), 1e4) : 1;
     for (size_t i = 0; i < count; i++) {
         const struct mass_cell *cell = &mass->cells[lower ? i : mass->count - 1 - i];
         walk.cell = cell;
