@@ -32,7 +32,7 @@ typedef int64_t vmask __attribute__((vector_size(8 * VECTOR_LANES)));
 #define VECTOR_INLINE static inline __attribute__((always_inline))
 
 /* For a short loop over an array of vectors, which then stays in registers. */
-#define FOR_UNROLLED(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
+#define FOR_UNROLLED(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
 #define FOR_LANES(lane) FOR_UNROLLED (size_t lane = 0; (lane) < VECTOR_LANES; (lane)++)
 
 #define SIGN_BIT (UINT64_C(1) << 63)
