@@ -1,8 +1,9 @@
 /* Elementary functions that give the same bits on every machine, unlike the C library's.
  * Kernel files have them on vectors too, in vector_math.h.
  *
- * Special values are as in C. `round` takes halves away from zero, `mod` has the sign of its
- * second argument, and `lgamma` is the log of |gamma|. */
+ * Special values are as in C. `round` takes halves away from zero, and `mod` has the sign of its
+ * second argument. Errors are about 1 ulp, but up to 3.5 for tan, atan, atan2 and the hyperbolic
+ * functions, and 5 for erfc. For lgamma see special.h. */
 #ifndef SIMD_MATH_H
 #define SIMD_MATH_H
 
@@ -31,7 +32,6 @@ void array_cosh(size_t n, const double *x, double *out);
 void array_tanh(size_t n, const double *x, double *out);
 void array_erf(size_t n, const double *x, double *out);
 void array_erfc(size_t n, const double *x, double *out);
-void array_lgamma(size_t n, const double *x, double *out);
 void array_pow(size_t n, const double *x, const double *y, double *out);
 void array_atan2(size_t n, const double *y, const double *x, double *out);
 void array_hypot(size_t n, const double *x, const double *y, double *out);
@@ -55,7 +55,6 @@ double math_cosh(double x);
 double math_tanh(double x);
 double math_erf(double x);
 double math_erfc(double x);
-double math_lgamma(double x);
 double math_pow(double x, double y);
 double math_atan2(double y, double x);
 double math_hypot(double x, double y);

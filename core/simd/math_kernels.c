@@ -36,7 +36,6 @@ UNARY(map_cosh, vector_cosh)
 UNARY(map_tanh, vector_tanh)
 UNARY(map_erf, vector_erf)
 UNARY(map_erfc, vector_erfc)
-UNARY(map_lgamma, vector_lgamma)
 BINARY(map_pow, vector_pow)
 BINARY(map_atan2, vector_atan2)
 BINARY(map_hypot, vector_hypot)
@@ -65,7 +64,6 @@ const struct math_kernels SIMD_TABLE(math_kernels) = {
     .tanh = map_tanh,
     .erf = map_erf,
     .erfc = map_erfc,
-    .lgamma = map_lgamma,
     .pow = map_pow,
     .atan2 = map_atan2,
     .hypot = map_hypot,

@@ -13,7 +13,7 @@ struct math_kernels {
     unary_kernel *abs, *sqrt, *floor, *ceil, *round;
     unary_kernel *exp, *expm1, *log, *log1p, *log2, *log10;
     unary_kernel *sin, *cos, *tan, *asin, *acos, *atan, *sinh, *cosh, *tanh;
-    unary_kernel *erf, *erfc, *lgamma;
+    unary_kernel *erf, *erfc;
     binary_kernel *pow, *atan2, *hypot, *mod;
 };
 

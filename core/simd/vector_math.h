@@ -48,9 +48,4 @@ VECTOR_INLINE vdouble vector_hypot(vdouble x, vdouble y)
     return vector_select(ordinary, root, SLEEF(hypot, u05)(x, y));
 }
 
-VECTOR_INLINE vdouble vector_lgamma(vdouble x)
-{
-    return SLEEF(lgamma, u10)(x);
-}
-
 #endif
