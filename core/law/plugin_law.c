@@ -173,9 +173,11 @@ static bool from_uniforms(struct law_work *work, struct law_tile tile, const dou
     return !plugin->session.failed;
 }
 
-static struct law_slots slots_of(const struct variate_plugin *declared)
+static struct law_slots slots_of(const struct plugin_call *call)
 {
-    bool has_density = declared->log_density || declared->log_density_at;
+    const struct variate_plugin *declared = &call->plugin->declared;
+    bool has_density = (declared->log_density || declared->log_density_at) &&
+                       call->instance.constraint != VARIATE_ATOMS;
     return (struct law_slots){
         .start = start,
         .draw = declared->draw || declared->attempt ? draw : NULL,
@@ -195,17 +197,18 @@ static struct plugin_law *law_of(const struct plugin_call *call, struct formula_
         [VARIATE_INTERVAL] = LAW_INTERVAL,
         [VARIATE_INTEGER] = LAW_INTEGER,
         [VARIATE_SIMPLEX] = LAW_SIMPLEX,
+        [VARIATE_ATOMS] = LAW_INTERVAL,
     };
     const struct variate_plugin *declared = &call->plugin->declared;
     const struct variate_instance *instance = &call->instance;
     bool has_mode = call->variation == CONSTANT && !isnan(instance->mode);
     bool only_mode = has_mode && instance->point_count == 0;
     struct law law = {
-        .slots = slots_of(declared),
+        .slots = slots_of(call),
         .name = declared->name,
         .where = call->where,
         .shape = call->shape,
-        .constraint = constraints[declared->constraint],
+        .constraint = constraints[instance->constraint],
         .arguments = arguments,
         .elementwise = !plugin_is_joint(declared),
         .normalised = declared->flags & VARIATE_NORMALISED,

@@ -22,6 +22,7 @@ void block_begin(struct variate_context *block, const struct plugin *plugin,
         .upper = !whole_line ? support.upper
                  : simplex   ? 1
                              : INFINITY,
+        .integer = plugin->declared.constraint == VARIATE_INTEGER,
         .bounded = plugin->declared.bounds != NULL,
     };
 }

@@ -32,6 +32,7 @@ struct variate_context {
     uint64_t varying; /* a bit for each column that differs between lanes */
     double lower;     /* the support, before `bounds` narrows it */
     double upper;
+    bool integer;
     bool bounded; /* `bounds` has to be called */
 };
 

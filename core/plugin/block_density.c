@@ -9,11 +9,6 @@
 
 #include <float.h>
 
-static bool is_integer(const struct variate_context *block)
-{
-    return block->plugin->declared.constraint == VARIATE_INTEGER;
-}
-
 static size_t size_of(const struct variate_context *block)
 {
     return block->tile.n * block->tile.dimension;
@@ -33,7 +28,7 @@ static bool plainly_inside(const struct variate_context *block, double upper, co
     struct admitted inside = {
         .lower = block->lower > -DBL_MAX ? block->lower : -DBL_MAX,
         .upper = upper < DBL_MAX ? upper : DBL_MAX,
-        .whole = is_integer(block),
+        .whole = block->integer,
     };
     return !block->bounded && first_not_admitted(inside, size_of(block), x) == size_of(block);
 }
@@ -55,7 +50,7 @@ static const double *stand_ins(struct variate_context *block, const double *x,
     double *inside = block_take_values(block, size_of(block));
     if (!inside || !take_ends(block, ends))
         return NULL;
-    SIMD_PICK(plugin_kernels)->move_inside(size_of(block), x, *ends, is_integer(block), inside);
+    SIMD_PICK(plugin_kernels)->move_inside(size_of(block), x, *ends, block->integer, inside);
     return inside;
 }
 
@@ -138,6 +133,6 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
         return;
     if (!ordinary || block->bounded || array_find_outside(n, x, block->lower, block->upper) < n)
         mend_quantile(block, tail, p, x);
-    if (is_integer(block))
+    if (block->integer)
         check_counts(block, p, x);
 }

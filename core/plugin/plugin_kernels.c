@@ -48,6 +48,49 @@ static void add_rows(size_t count, size_t n, const double *rows, double *sums)
     }
 }
 
+enum { COUNTED_VECTORS = 4, COUNTED_LANES = COUNTED_VECTORS * VECTOR_LANES, MOST_STEPS = 200 };
+
+/* Several vectors at once, since each step has to wait for the one before. */
+VECTOR_INLINE void count_lanes(size_t n, const double *u, const double *first, const double *a,
+                               const double *b, double *k)
+{
+    struct {
+        vdouble mass, left, a, b;
+        vmask count;
+    } lanes[COUNTED_VECTORS] = {0};
+    for (size_t v = 0, i = 0; v < COUNTED_VECTORS && i < n; v++, i += VECTOR_LANES) {
+        lanes[v].mass = vector_load_part(first + i, n - i, 0);
+        lanes[v].left = vector_load_part(u + i, n - i, 0) - lanes[v].mass;
+        lanes[v].a = vector_load_part(a + i, n - i, 0);
+        lanes[v].b = vector_load_part(b + i, n - i, 0);
+    }
+    vmask going = mask_first(1);
+    for (int step = 1; step <= MOST_STEPS && mask_any(going); step++) {
+        going = (vmask){0};
+        for (size_t v = 0; v < COUNTED_VECTORS; v++) {
+            vmask beyond = lanes[v].left > 0;
+            going |= beyond;
+            lanes[v].count -= beyond;
+            lanes[v].mass *= lanes[v].a + lanes[v].b * (1.0 / step);
+            lanes[v].left -= vector_abs(lanes[v].mass);
+        }
+    }
+    for (size_t v = 0, i = 0; v < COUNTED_VECTORS && i < n; v++, i += VECTOR_LANES) {
+        vdouble count = vector_from_integer(lanes[v].count);
+        vector_store_part(k + i, n - i, vector_select(lanes[v].left <= 0, count, vector_of(NAN)));
+    }
+}
+
+static void count_up(size_t n, const double *u, const double *first, const double *a,
+                     const double *b, double *k)
+{
+    size_t i = 0;
+    for (; i + COUNTED_LANES <= n; i += COUNTED_LANES)
+        count_lanes(COUNTED_LANES, u + i, first + i, a + i, b + i, k + i);
+    if (i < n)
+        count_lanes(n - i, u + i, first + i, a + i, b + i, k + i);
+}
+
 static double clamp(double x, double lower, double upper)
 {
     x = x < lower ? lower : x;
@@ -98,6 +141,7 @@ const struct plugin_kernels SIMD_TABLE(plugin_kernels) = {
     .list_nan = list_nan,
     .spread = spread,
     .add_rows = add_rows,
+    .count_up = count_up,
     .move_inside = move_inside,
     .mend_density = mend_density,
     .mend_tail = mend_tail,

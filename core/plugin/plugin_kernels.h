@@ -23,6 +23,10 @@ struct plugin_kernels {
     /* Adds `count` rows of n values to n sums, in order. */
     void (*add_rows)(size_t count, size_t n, const double *rows, double *sums);
 
+    /* The service of that name in variate/plugin.h. */
+    void (*count_up)(size_t n, const double *u, const double *first, const double *a,
+                     const double *b, double *k);
+
     /* The nearest point of the support, rounded down if `whole`; any point for inf and NaN. */
     void (*move_inside)(size_t n, const double *x, struct lane_ends ends, bool whole,
                         double *inside);

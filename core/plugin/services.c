@@ -2,6 +2,7 @@
 #include "plugin/block.h"
 
 #include "plugin/nested.h"
+#include "plugin/plugin_kernels.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "simd/special.h"
@@ -127,6 +128,12 @@ static void beta_quantile(size_t n, enum variate_tail tail, const double *a, con
         log_odds[i] = special_beta_quantile(a[i], b[i], math_log(p[i]), tail == VARIATE_UPPER);
 }
 
+static void count_up(size_t n, const double *u, const double *first, const double *a,
+                     const double *b, double *k)
+{
+    SIMD_PICK(plugin_kernels)->count_up(n, u, first, a, b, k);
+}
+
 const struct variate_host plugin_services = {
     .refuse = refuse,
     .allocate = allocate,
@@ -174,4 +181,5 @@ const struct variate_host plugin_services = {
     .gamma_quantile = gamma_quantile,
     .beta_log_tail = beta_log_tail,
     .beta_quantile = beta_quantile,
+    .count_up = count_up,
 };

@@ -74,7 +74,10 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
     *instance = (struct variate_instance){.dimension = declared->dimension,
                                           .point_count = declared->point_count,
                                           .points = declared->points,
-                                          .mode = NAN};
+                                          .mode = NAN,
+                                          .constraint = declared->constraint,
+                                          .lower = block->lower,
+                                          .upper = block->upper};
     block->tile.dimension = plugin_is_joint(declared) ? size : 1;
     block->session->lasting = arena;
     if (declared->setup)
@@ -97,8 +100,8 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
 static void fix_support(struct plugin_call *call, struct variate_context *block)
 {
     static const double unknown = NAN;
-    call->lower = block->lower;
-    call->upper = block->upper;
+    call->lower = block->lower = call->instance.lower;
+    call->upper = block->upper = call->instance.upper;
     if (call->bounds != CONSTANT || call->arrays_vary || plugin_is_joint(&call->plugin->declared)) {
         call->bounds_to_call = block->bounded;
         return;

@@ -70,7 +70,7 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
         const char *rule;
     } rules[] = {
         {declared->kind > VARIATE_FUNCTION, "its kind is unknown"},
-        {declared->constraint > VARIATE_SIMPLEX, "its constraint is unknown"},
+        {declared->constraint > VARIATE_ATOMS, "its constraint is unknown"},
         {!(declared->support.lower <= declared->support.upper), "its support is empty"},
         {declared->point_count > 0 && !declared->points, "it counts points but lists none"},
         {declared->memory > VARIATE_MOST_COLUMNS, "it keeps too much memory for each lane"},

@@ -53,6 +53,7 @@ struct plugin_work *plugin_start(const struct plugin_call *call, size_t capacity
     block->tile.state = call->instance.state;
     block->lower = call->lower;
     block->upper = call->upper;
+    block->integer = call->instance.constraint == VARIATE_INTEGER;
     block->bounded = call->bounds_to_call;
     for (size_t k = 0; k < plugin_column_count(&call->plugin->declared); k++)
         if (!make_room(work, k, arena, error))

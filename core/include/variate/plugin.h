@@ -225,7 +225,8 @@ struct variate_host {
     /* P(Z > z) over the standard normal density at z, for z >= 0. */
     void (*mills_ratio)(size_t n, const double *z, double *out);
 
-    /* log(x / y) and scale exp(x), right wherever the result is in range, whatever its parts are. */
+    /* log(x / y) and scale exp(x), right wherever the result is in range, whatever its parts are.
+     */
     void (*log_ratio)(size_t n, const double *x, const double *y, double *out);
     void (*scaled_exp)(size_t n, const double *scale, const double *x, double *out);
 
@@ -253,6 +254,11 @@ struct variate_host {
                           const double *log_odds, double *out);
     void (*beta_quantile)(size_t n, enum variate_tail tail, const double *a, const double *b,
                           const double *p, double *log_odds);
+
+    /* Inversion for counts with P(0) = first and P(k) = P(k - 1) (a + b / k) (Panjer 1981): the
+     * least k with P(X <= k) >= u, in k steps. NaN where `first` is, and past 200 steps. */
+    void (*count_up)(size_t n, const double *u, const double *first, const double *a,
+                     const double *b, double *k);
 };
 
 /* One value of an array function: variate_at(host->log, x). */
@@ -272,6 +278,13 @@ struct variate_stage {
     void (*derive)(const struct variate_tile *tile, double *const *derived);
 };
 
+enum variate_constraint {
+    VARIATE_INTERVAL, /* real numbers */
+    VARIATE_INTEGER,  /* whole numbers; the density is then a mass */
+    VARIATE_SIMPLEX,  /* a joint law's positive elements, which sum to 1 */
+    VARIATE_ATOMS,    /* isolated real numbers, which have tails but no density */
+};
+
 /* What `setup` may say about one call. It arrives with what the plugin itself declares. */
 struct variate_instance {
     const void *state; /* const from here on, and shared by threads */
@@ -280,6 +293,8 @@ struct variate_instance {
     size_t point_count;
     const double *points;
     double mode; /* NaN, or where a density with constant parameters has its only peak */
+    enum variate_constraint constraint;
+    double lower, upper; /* the support */
 };
 
 /* One proposal for each chain. A scalar step gets a lane for each element of each chain. */
@@ -292,12 +307,6 @@ struct variate_move {
 };
 
 enum variate_kind { VARIATE_LAW, VARIATE_STEP, VARIATE_FUNCTION };
-
-enum variate_constraint {
-    VARIATE_INTERVAL, /* real numbers */
-    VARIATE_INTEGER,  /* whole numbers; the density is then a mass */
-    VARIATE_SIMPLEX,  /* a joint law's positive elements, which sum to 1 */
-};
 
 enum variate_flag {
     VARIATE_NORMALISED = 1 << 0, /* the density integrates to 1 */
@@ -327,7 +336,7 @@ struct variate_plugin {
 
     size_t dimension; /* of a joint plugin, unless `setup` or the variable's size gives it */
     enum variate_constraint constraint;
-    struct variate_range support; /* of each element; both ends count as included */
+    struct variate_range support; /* of each element, ends included; for a step, all it can reach */
     size_t point_count;           /* these two are set by VARIATE_POINTS */
     const double *points;         /* modes, spikes and jumps, which a search might miss */
     size_t memory;                /* how many values a step keeps for each lane */

@@ -1,0 +1,101 @@
+/* P(k) = 1 / (upper - lower + 1). */
+#include <variate/plugin.h>
+
+#include <string.h>
+
+enum { LOWER, UPPER, COUNT, SHARE };
+
+static const struct variate_parameter parameters[] = {
+    {.name = "lower", .help = "the least value", .type = VARIATE_WHOLE},
+    {.name = "upper", .help = "the greatest value", .type = VARIATE_WHOLE},
+};
+
+static void prepare(const struct variate_tile *tile, double *const *derived)
+{
+    const double *lower = tile->columns[LOWER];
+    const double *upper = tile->columns[UPPER];
+    VARIATE_REQUIRE(tile, i, lower[i] <= upper[i], "lower must not be above upper");
+    for (size_t i = 0; i < tile->n; i++)
+        derived[COUNT][i] = upper[i] - lower[i] + 1;
+}
+
+static void prepare_draw(const struct variate_tile *tile, double *const *derived)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        derived[SHARE][i] = floor(0x1p52 / tile->columns[COUNT][i]);
+}
+
+static void bounds(const struct variate_tile *tile, double *lower, double *upper)
+{
+    memcpy(lower, tile->columns[LOWER], tile->n * sizeof *lower);
+    memcpy(upper, tile->columns[UPPER], tile->n * sizeof *upper);
+}
+
+/* A word's top 52 bits, written into a double's fraction: AVX2 has no such conversion. */
+static double top_bits(uint64_t word)
+{
+    double value;
+    word = word >> 12 | UINT64_C(0x4330000000000000);
+    memcpy(&value, &word, sizeof value);
+    return value - 0x1p52;
+}
+
+/* Each value has an equal share of the words, and those left over fail. */
+static void attempt(const struct variate_tile *tile, double *x)
+{
+    const double *lower = tile->columns[LOWER];
+    const double *upper = tile->columns[UPPER];
+    const double *share = tile->columns[SHARE];
+    uint64_t words[VARIATE_TILE];
+    size_t wide = 0;
+    tile->host->words(tile, tile->n, words);
+    for (size_t i = 0; i < tile->n; i++) {
+        double offset = floor(top_bits(words[i]) / share[i]);
+        x[i] = offset < tile->columns[COUNT][i] ? lower[i] + offset : NAN;
+        wide += share[i] < 16;
+    }
+    /* Ranges that 52 bits would hardly cover take all 64. */
+    for (size_t i = 0; i < tile->n && wide > 0; i++) {
+        uint64_t count = (uint64_t)((int64_t)upper[i] - (int64_t)lower[i]) + 1;
+        uint64_t offset = words[i] / (UINT64_MAX / count);
+        x[i] = offset < count ? (double)((int64_t)lower[i] + (int64_t)offset) : NAN;
+    }
+}
+
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    (void)x;
+    tile->host->log(tile->n, tile->columns[COUNT], out);
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -out[i];
+}
+
+static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
+                     double *out)
+{
+    const double *lower = tile->columns[LOWER];
+    const double *upper = tile->columns[UPPER];
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = (tail == VARIATE_LOWER ? x[i] - lower[i] + 1 : upper[i] - x[i]) /
+                 tile->columns[COUNT][i];
+    tile->host->log(tile->n, out, out);
+}
+
+static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
+                     double *x)
+{
+    const double *lower = tile->columns[LOWER];
+    const double *upper = tile->columns[UPPER];
+    for (size_t i = 0; i < tile->n; i++) {
+        double values = p[i] * tile->columns[COUNT][i];
+        x[i] = tail == VARIATE_LOWER ? lower[i] + (ceil(values) - 1) : upper[i] - floor(values);
+    }
+}
+
+VARIATE_PLUGIN(.name = "integers",
+               .help = "each whole number in a range, ends included, equally likely",
+               .flags = VARIATE_NORMALISED | VARIATE_FLAT | VARIATE_UNIMODAL,
+               VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
+               .prepare = {1, prepare}, .prepare_draw = {1, prepare_draw}, .bounds = bounds,
+               .attempt = attempt, .log_density = log_density, .log_tail = log_tail,
+               .quantile = quantile)
