@@ -36,7 +36,8 @@ static void fill_guide(const struct inverse *table, uint32_t *guide)
         const struct inverse_half *half = &table->halves[side];
         size_t row = half->first;
         for (size_t slot = 0; slot <= table->guide_size; slot++) {
-            while (row + 1 < half->first + half->count && table->spans[row].inner * size < (double)slot)
+            while (row + 1 < half->first + half->count &&
+                   table->spans[row].inner * size < (double)slot)
                 row++;
             *guide++ = (uint32_t)row;
         }
@@ -67,7 +68,8 @@ static bool store_rows(struct inverse *table, const struct row_list *list, struc
     return table->alias != NULL;
 }
 
-static bool tabulate(struct inverse *table, const struct mass *mass, struct row_list *list, struct error *error)
+static bool tabulate(struct inverse *table, const struct mass *mass, struct row_list *list,
+                     struct error *error)
 {
     size_t lower_cells = count_lower_cells(mass);
     if (!rows_fit(mass, table->discrete, INVERSE_LOWER, lower_cells, list, error))
@@ -76,8 +78,8 @@ static bool tabulate(struct inverse *table, const struct mass *mass, struct row_
     if (!rows_fit(mass, table->discrete, INVERSE_UPPER, mass->count - lower_cells, list, error))
         return false;
     table->halves[INVERSE_LOWER].count = lower_rows;
- table->halves[INVERSE_UPPER].first = lower_rows;
- table->halves[INVERSE_UPPER].count = list->count - lower_rows;
+    table->halves[INVERSE_UPPER].first = lower_rows;
+    table->halves[INVERSE_UPPER].count = list->count - lower_rows;
 
     table->middle = lower_cells < mass->count ? mass->cells[lower_cells].low : INFINITY;
     table->log_normalizer = mass->log_normalizer;
@@ -98,8 +100,8 @@ const struct inverse *inverse_build(const struct density *density, struct arena 
     struct arena scratch = {0};
     struct mass mass;
     struct row_list list = {0};
-    bool ok = mass_find(density, &mass, &scratch, error) &&
-              tabulate(table, &mass, &list, error) && store_rows(table, &list, &scratch, arena, error);
+    bool ok = mass_find(density, &mass, &scratch, error) && tabulate(table, &mass, &list, error) &&
+              store_rows(table, &list, &scratch, arena, error);
     free(list.items);
     arena_free(&scratch);
     return ok ? table : NULL;

@@ -35,7 +35,7 @@ struct walk {
     double direction;
     double beyond; /* the probability passed so far */
     double stride; /* the width to try next */
-    double slack; /* on the tolerances, where the cells are far from meeting them */
+    double slack;  /* on the tolerances, where the cells are far from meeting them */
 
     const struct mass_cell *cell;
     double outer, width;

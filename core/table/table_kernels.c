@@ -3,7 +3,7 @@
 #include "simd/vector.h"
 #include "table/alias_kernels.h"
 
-enum { SERIES_VECTORS = SERIES_TERMS / VECTOR_LANES, BLOCK = 128 };
+enum { SERIES_VECTORS = SERIES_TERMS / VECTOR_LANES, BLOCK = 512 };
 
 /* Clenshaw's recurrence. */
 static void evaluate_series(const double *terms, const double *at, double *out)
@@ -52,8 +52,8 @@ static void resample_series(const double *at, double *values)
     memcpy(values, resampled, sizeof resampled);
 }
 
-/* A block of values, each as a row and a place in it, filled out to whole vectors. Scalar and vector
- * work take turns over a block, so that neither waits for the other. */
+/* A block of values, each as a row and a place in it, filled out to whole vectors. Scalar and
+ * vector work take turns over a block, so that neither waits for the other. */
 struct picks {
     _Alignas(64) uint64_t rows[BLOCK]; /* in bytes from the first */
     double t[BLOCK];
@@ -63,20 +63,11 @@ VECTOR_INLINE vdouble evaluate_rows(const char *rows, const uint64_t *offsets, v
                                     bool discrete)
 {
     vdouble terms[INVERSE_TERMS];
-#ifndef PAIRS
-    FOR_UNROLLED (size_t k = 0; k < INVERSE_TERMS; k += 2) {
-        const double *pairs[VECTOR_LANES];
-        FOR_LANES (lane)
-            pairs[lane] = (const double *)(rows + offsets[lane]) + k;
-        vector_load_pairs(pairs, terms + k);
-    }
-#else
     FOR_UNROLLED (size_t k = 0; k < INVERSE_TERMS; k += VECTOR_LANES) {
         FOR_LANES (lane)
             terms[k + lane] = vector_load((const double *)(rows + offsets[lane]) + k);
         vector_transpose(terms + k);
     }
-#endif
     vdouble square = t * t;
     vdouble high = (terms[4] + terms[5] * t) + (terms[6] + terms[7] * t) * square;
     vdouble offset = terms[1] * t + (terms[2] + terms[3] * t) * square + high * (square * square);
@@ -110,13 +101,12 @@ VECTOR_INLINE void pick_by_alias(const struct alias *alias, size_t n, const uint
     const uint64_t *cells = alias->cells;
     unsigned bits = alias->bits;
     uint64_t row_mask = (UINT64_C(1) << bits) - 1;
-    for (size_t i = 0; i < n; i += VECTOR_LANES)
-        FOR_LANES (lane)
-            picks->rows[i + lane] = cells[words[i + lane] >> (64 - bits)];
 
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vword cell = {0};
+        FOR_LANES (lane)
+            cell[lane] = cells[words[i + lane] >> (64 - bits)];
         vword word = vword_load(words + i);
-        vword cell = vword_load(picks->rows + i);
         vdouble threshold = one_plus_fraction(cell & ~row_mask);
         vdouble distance = one_plus_fraction(word << bits) - threshold + 0x1p-53;
         vmask own = distance < 0;
@@ -157,7 +147,8 @@ VECTOR_INLINE void pick_slots(const struct inverse *table, enum inverse_side sid
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
         vdouble given = vector_min(vector_load_part(p + i, n - i, 0.5), vector_of(1));
         vmask past = given > turn;
-        vdouble most = vector_select(past, vector_of(other.probability), vector_of(own.probability));
+        vdouble most =
+            vector_select(past, vector_of(other.probability), vector_of(own.probability));
         vdouble nearer = vector_select(past, 1 - given, given);
         nearer = vector_min(vector_max(nearer, vector_of(0)), most);
         vword slot = (vword)vector_to_integer(vector_floor(nearer * size));
