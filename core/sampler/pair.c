@@ -62,8 +62,13 @@ bool pair_build(struct pair *pair, struct sampler *sampler, const struct sampler
                           .target = request->target,
                           .factors = 1,
                           .log_level = -INFINITY};
-    if (!check_fit(request, error))
+    size_t width = shape_width(request->target->shape);
+    pair->mass_low = ARENA_NEW(arena, double, 2 * width, error);
+    if (!pair->mass_low || !check_fit(request, error))
         return false;
+    pair->mass_high = pair->mass_low + width;
+    array_fill(width, -INFINITY, pair->mass_low);
+    array_fill(width, INFINITY, pair->mass_high);
     if (!request->proposal)
         return true;
     pair->proposal = sampler->proposal = ready_proposal(request, arena, error);
@@ -170,7 +175,7 @@ static bool is_harmless(const struct pair_work *work, struct pair_point point, s
     for (size_t j = 0; j < shape_width(pair->target->shape); j++) {
         size_t at = j * point.stride;
         double x = point.x[at];
-        bool beyond = pair->mass_low && (x < pair->mass_low[j] || x > pair->mass_high[j]);
+        bool beyond = x < pair->mass_low[j] || x > pair->mass_high[j];
         bool at_end = x == work->lower[at + draw] || x == work->upper[at + draw];
         if ((point.element == PAIR_WHOLE || point.element == j) && (beyond || at_end))
             return true;
@@ -272,6 +277,13 @@ struct pair_point pair_point_at(const struct pair *pair, const double *x, size_t
     return (struct pair_point){x + at % n, n, pair->factors > 1 ? at / n : PAIR_WHOLE};
 }
 
+struct pair_text pair_text_of(const char *text)
+{
+    struct pair_text out = {""};
+    memcpy(out.text, text, strnlen(text, sizeof out.text - 1));
+    return out;
+}
+
 struct pair_text pair_describe(const struct pair *pair, struct pair_point point)
 {
     struct shape shape = pair->target->shape;
@@ -288,9 +300,7 @@ struct pair_text pair_describe(const struct pair *pair, struct pair_point point)
                          number_format(point.x[j * point.stride]).text);
         error_append(&line, width > MOST_ELEMENTS_SHOWN ? ", ...]" : "]");
     }
-    struct pair_text out = {""};
-    memcpy(out.text, line.message, sizeof out.text - 1);
-    return out;
+    return pair_text_of(line.message);
 }
 
 bool pair_refuse_uncovered(const struct pair *pair, struct pair_point point, enum error_kind kind,

@@ -15,9 +15,9 @@ struct pair {
     size_t factors;
 
     /* A box around the target's mass, beyond which NaN and overflow count as zero density, and a
-     * log density that is typical of that mass. The box is NULL until a search has found it. */
-    const double *mass_low;
-    const double *mass_high;
+     * log density that is typical of that mass. The box is all of space until a search. */
+    double *mass_low;
+    double *mass_high;
     double log_level;
 };
 
@@ -77,6 +77,7 @@ struct pair_text {
     char text[320];
 };
 
+struct pair_text pair_text_of(const char *text);
 struct pair_text pair_describe(const struct pair *pair, struct pair_point point);
 
 /* Says that the proposal never gives this point. Returns false. */

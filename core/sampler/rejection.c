@@ -1,25 +1,69 @@
-#include "sampler/kinds.h"
+/* Decides how to reject. rejection_k.c and envelope.c find the bound; rejection_draw.c draws. */
+#include "sampler/rejection.h"
+
+#include "simd/math.h"
+
+#include <math.h>
+
+static bool check_request(const struct sampler_request *request, struct error *error)
+{
+    const struct law *target = request->target;
+    const struct law *proposal = request->proposal;
+    if (request->from_uniforms)
+        return error_input(error, request->where,
+                           "'%s' would be drawn by rejection, which has no inverse CDF for Sobol "
+                           "points to go through; use inversion, importance, or monte_carlo",
+                           request->variable);
+    if (!proposal && !isnan(request->k))
+        return error_input(error, request->where,
+                           "k bounds the target by a proposal; give 'proposal' too, or remove k");
+    if (!law_is_fixed(target) && isnan(request->k))
+        return error_input(error, request->where,
+                           "this %s depends on another random variable, so it is a conditional "
+                           "law: give it a 'proposal' and a 'k' that holds for every draw, or use "
+                           "method gibbs or metropolis",
+                           target->name);
+    if (proposal && !law_is_fixed(proposal) && isnan(request->k))
+        return error_input(error, proposal->where,
+                           "the proposal depends on another random variable, so k cannot be "
+                           "found; give a 'k' that holds for every draw");
+    return true;
+}
+
+/* Elements are accepted singly wherever they are independent. */
+static size_t take_apart(struct pair *pair)
+{
+    const struct law *target = pair->target;
+    const struct law *proposal = pair->proposal;
+    bool shared = pair_is_fixed(pair) && target->element && (!proposal || proposal->element);
+    if (shared) {
+        pair->target = target->element;
+        pair->proposal = proposal ? proposal->element : NULL;
+    } else if (proposal && proposal->elementwise) {
+        pair->factors = law_factors(target);
+    }
+    return shared ? law_factors(target) : pair->factors;
+}
 
 struct sampler *rejection_build(const struct sampler_request *request, struct arena *arena,
                                 struct error *error)
 {
-    (void)arena;
-    error_set(error, ERROR_INPUT, request->where, "this sampler is not written yet");
-    return NULL;
-}
+    struct rejection *rejection = ARENA_NEW(arena, struct rejection, 1, error);
+    if (!rejection || !check_request(request, error))
+        return NULL;
+    struct sampler *sampler = &rejection->sampler;
+    *sampler = sampler_blank(request, SAMPLER_REJECTION, &rejection_slots);
+    if (!pair_build(&rejection->pair, sampler, request, arena, error))
+        return NULL;
+    size_t parts = take_apart(&rejection->pair);
+    sampler->tries = request->target->normalised ? 0 : parts;
+    sampler->k = request->k;
+    sampler->log_k = math_log(request->k);
+    rejection->k_given = !isnan(request->k);
 
-struct sampler *importance_build(const struct sampler_request *request, struct arena *arena,
-                                 struct error *error)
-{
-    return rejection_build(request, arena, error);
-}
-
-void sampler_probe(const struct sampler *sampler, size_t n, struct sampler_draws draws)
-{
-    (void)sampler, (void)n, (void)draws;
-}
-
-bool sampler_explain_coverage(const struct sampler *sampler, struct error *error)
-{
-    return error_input(error, sampler->target->where, "this sampler is not written yet");
+    if (!request->proposal)
+        return envelope_build(rejection, arena, error) ? sampler : NULL;
+    if (pair_is_fixed(&rejection->pair) && !rejection_find_k(rejection, arena, error))
+        return NULL;
+    return sampler;
 }

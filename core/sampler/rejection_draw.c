@@ -1,0 +1,304 @@
+#include "sampler/rejection.h"
+
+#include "law/law_kernels.h"
+#include "law/subset.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* A batch of wide candidates holds about this many values. */
+enum { BATCH_VALUES = 8192, LEAST_BATCH = 8 };
+
+/* Rejection gives up after this many values in a row were all rejected. */
+enum { MOST_MISSES = 200000000, LEAST_ROUND_COST = 64 };
+
+/* In logs: how far a found k is raised above a ratio that broke it. */
+#define RAISE 0.2
+
+struct rejection_work {
+    struct sampler_work work;
+    struct pair_work pair;
+    struct law_work *whole; /* the whole target's */
+    size_t batch;
+    double *candidates, *boxes, *variates, *verdicts;
+    double *spare[3];
+    size_t misses;
+
+    /* The draws that still need a value, or the candidates that the squeeze left open. */
+    struct law_subset subset;
+
+    /* Any accepted candidate of a fixed pair suits any draw, so they wait in `candidates`. */
+    size_t next, accepted;
+    double *tries;
+    double rejected_since; /* the last accepted one */
+};
+
+static const struct rejection *rejection_of(const struct rejection_work *work)
+{
+    return (const struct rejection *)work->work.sampler;
+}
+
+static bool is_pooled(const struct pair *pair)
+{
+    return pair_is_fixed(pair) && pair->factors == 1;
+}
+
+static struct sampler_work *start(const struct sampler *sampler, size_t capacity,
+                                  struct arena *arena, struct error *error)
+{
+    const struct pair *pair = &((const struct rejection *)sampler)->pair;
+    size_t width = shape_width(pair->target->shape);
+    size_t batch = BATCH_VALUES / width + LEAST_BATCH;
+    batch = !is_pooled(pair) ? capacity : batch < TILE_DRAWS ? batch : TILE_DRAWS;
+    struct rejection_work *work = ARENA_NEW(arena, struct rejection_work, 1, error);
+    if (!work || !pair_start(&work->pair, pair, batch, arena, error) ||
+        !law_subset_start(&work->subset, sampler->arguments, batch, arena, error))
+        return NULL;
+    work->batch = batch;
+
+    size_t whole_room = capacity * shape_width(sampler->target->shape);
+    double **tiles[] = {&work->candidates, &work->boxes,    &work->variates, &work->verdicts,
+                        &work->tries,      &work->spare[0], &work->spare[1]};
+    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
+        *tiles[i] = ARENA_NEW(arena, double, (batch * width), error);
+        if (!*tiles[i])
+            return NULL;
+    }
+    work->spare[2] = ARENA_NEW(arena, double, whole_room + batch, error);
+    work->whole = law_start(sampler->target, capacity, arena, error);
+    return work->spare[2] && work->whole ? &work->work : NULL;
+}
+
+static void begin_chunk(struct sampler_work *base)
+{
+    struct rejection_work *work = (struct rejection_work *)base;
+    work->next = work->accepted = work->misses = 0;
+    work->rejected_since = 0;
+}
+
+static bool check_bound(struct rejection_work *work, size_t n, const double *x, struct error *error)
+{
+    const struct rejection *rejection = rejection_of(work);
+    const struct pair *pair = &rejection->pair;
+    double greatest = rejection->sampler.log_k + LOG_K_ROUNDING;
+    size_t worst = SIZE_MAX;
+    for (size_t at = 0; at < n * pair->factors; at++) {
+        double target = work->pair.log_target[at];
+        double ratio = target - work->pair.log_proposal[at] - 32 * DBL_EPSILON * fabs(target);
+        worst = ratio > greatest ? at : worst;
+        greatest = ratio > greatest ? ratio : greatest;
+    }
+    if (worst == SIZE_MAX)
+        return true;
+    if (!rejection->k_given)
+        work->work.larger_log_k = greatest + RAISE;
+    struct pair_text point = pair_describe(pair, pair_point_at(pair, x, n, worst));
+    return rejection_refuse_k(rejection, point.text, greatest, ERROR_RUN, error);
+}
+
+static bool judge(struct rejection_work *work, struct law_tile tile, const double *x,
+                  const double *exponentials, double *verdicts, struct error *error)
+{
+    const struct sampler_kernels *kernels = SIMD_PICK(sampler_kernels);
+    struct pair_work *pair = &work->pair;
+    size_t count = tile.n * pair->pair->factors;
+    double log_k = work->work.sampler->log_k;
+    if (!pair_evaluate(pair, tile, x, error))
+        return false;
+    if (kernels->judge(count, pair->log_target, pair->log_proposal, log_k, exponentials, verdicts))
+        return true;
+    if (!pair_mend(pair, tile, x, error) || !check_bound(work, tile.n, x, error))
+        return false;
+    kernels->judge(count, pair->log_target, pair->log_proposal, log_k, exponentials, verdicts);
+    return true;
+}
+
+static bool judge_all(struct rejection_work *work, struct law_tile tile, struct rng_stream *stream,
+                      struct error *error)
+{
+    rng_exponential(stream, tile.n * work->pair.pair->factors, work->variates);
+    return judge(work, tile, work->candidates, work->variates, work->verdicts, error);
+}
+
+static bool judge_by_squeeze(struct rejection_work *work, struct rng_stream *stream,
+                             struct error *error)
+{
+    const struct rejection *rejection = rejection_of(work);
+    const double *log_heights = rejection->envelope.log_proposal;
+    size_t n = work->batch;
+    const double *u = work->variates;
+    rng_uniform(stream, n, work->variates);
+    double raised = rejection->sampler.log_k - rejection->squeeze.log_k;
+    if (raised > 0) {
+        array_affine(n, work->variates, 0, math_exp(raised), work->spare[0]);
+        u = work->spare[0];
+    }
+    SIMD_PICK(sampler_kernels)
+        ->sift(&rejection->squeeze, n, log_heights ? work->boxes : work->candidates, u,
+               work->verdicts);
+
+    struct law_subset *open = &work->subset;
+    open->n = SIMD_PICK(law_kernels)->find_equal(n, work->verdicts, VERDICT_OPEN, open->draws);
+    if (open->n == 0)
+        return true;
+    double *x = work->spare[0];
+    double *exponentials = work->spare[1];
+    double *verdicts = work->spare[2];
+    law_subset_gather(open, n, shape_width(rejection->pair.target->shape), work->candidates, x);
+    law_subset_gather(open, n, 1, work->variates, exponentials);
+    array_log(open->n, exponentials, exponentials);
+    array_abs(open->n, exponentials, exponentials);
+    for (size_t i = 0; log_heights && i < open->n; i++)
+        work->pair.log_proposal[i] = log_heights[(int)work->boxes[open->draws[i]]];
+    if (!judge(work, law_fixed_tile(open->n), x, exponentials, verdicts, error))
+        return false;
+    for (size_t i = 0; i < open->n; i++)
+        work->verdicts[open->draws[i]] = verdicts[i];
+    return true;
+}
+
+static bool count_round(struct rejection_work *work, size_t candidates, size_t accepted,
+                        size_t cost, struct error *error)
+{
+    work->work.tally.candidates += candidates;
+    work->work.tally.accepted += accepted;
+    work->misses = accepted > 0 ? 0 : work->misses + cost + LEAST_ROUND_COST;
+    return work->misses <= MOST_MISSES ||
+           error_run(error, work->pair.pair->where,
+                     "rejection accepted no value of '%s' in a long run of candidates: the "
+                     "proposal misses the target's mass, or k is far too large",
+                     work->pair.pair->variable);
+}
+
+static void count_tries(struct rejection_work *work)
+{
+    double since = work->rejected_since;
+    for (size_t i = 0, kept = 0; i < work->batch; i++) {
+        bool accepted = work->verdicts[i] == VERDICT_ACCEPTED;
+        work->tries[kept] = since + 1;
+        kept += accepted;
+        since = (since + 1) * !accepted;
+    }
+    work->rejected_since = since;
+}
+
+static bool refill(struct rejection_work *work, struct rng_stream *stream, bool with_tries,
+                   struct error *error)
+{
+    const struct rejection *rejection = rejection_of(work);
+    const struct law *target = rejection->pair.target;
+    struct law_tile tile = law_fixed_tile(work->batch);
+    if (!rejection->pair.proposal)
+        envelope_draw(&rejection->envelope, target, stream, tile.n, work->boxes, work->candidates);
+    else if (!pair_propose(&work->pair, tile, (struct sampler_source){.stream = stream},
+                           work->candidates, error))
+        return false;
+    if (!(rejection->squeeze.rows ? judge_by_squeeze(work, stream, error)
+                                  : judge_all(work, tile, stream, error)))
+        return false;
+
+    size_t width = shape_width(target->shape);
+    for (double *column = work->candidates; column < work->candidates + width * tile.n;
+         column += tile.n)
+        work->accepted = array_compress(tile.n, column, work->verdicts, column);
+    work->next = 0;
+    if (with_tries)
+        count_tries(work);
+    return count_round(work, tile.n, work->accepted, width * tile.n, error);
+}
+
+static bool draw_pooled(struct rejection_work *work, size_t n, struct rng_stream *stream,
+                        struct sampler_draws draws, struct error *error)
+{
+    size_t width = shape_width(work->pair.pair->target->shape);
+    size_t wanted = n * shape_width(work->work.sampler->target->shape) / width;
+    for (size_t filled = 0; filled < wanted;) {
+        if (work->next == work->accepted && !refill(work, stream, draws.tries != NULL, error))
+            return false;
+        size_t ready = work->accepted - work->next;
+        size_t taken = ready < wanted - filled ? ready : wanted - filled;
+        for (size_t j = 0; j < width; j++)
+            memcpy(draws.x + j * wanted + filled, work->candidates + j * work->batch + work->next,
+                   taken * sizeof(double));
+        if (draws.tries)
+            memcpy(draws.tries + filled, work->tries + work->next, taken * sizeof(double));
+        work->next += taken;
+        filled += taken;
+    }
+    return true;
+}
+
+/* Gives each value that is still NaN its candidate, if that was accepted. */
+static void take_accepted(const struct rejection_work *work, size_t n, double round,
+                          struct sampler_draws draws)
+{
+    const struct law_subset *pending = &work->subset;
+    const struct pair *pair = work->pair.pair;
+    for (size_t j = 0; j < shape_width(pair->target->shape); j++) {
+        const double *verdicts = work->verdicts + (pair->factors > 1 ? j * pending->n : 0);
+        for (size_t i = 0; i < pending->n; i++) {
+            size_t at = j * n + pending->draws[i];
+            if (!isnan(draws.x[at]))
+                continue;
+            /* Adding NaN saves a branch that cannot be predicted. */
+            static const double unless_accepted[] = {NAN, -0.0};
+            draws.x[at] = work->candidates[j * pending->n + i] +
+                          unless_accepted[verdicts[i] == VERDICT_ACCEPTED];
+            if (draws.tries && j < pair->factors)
+                draws.tries[at] = round;
+        }
+    }
+}
+
+/* Each draw has laws of its own, so each tries until it succeeds. */
+static bool draw_each(struct rejection_work *work, struct law_tile tile, struct rng_stream *stream,
+                      struct sampler_draws draws, struct error *error)
+{
+    const struct pair *pair = work->pair.pair;
+    size_t width = shape_width(pair->target->shape);
+    array_fill(width * tile.n, NAN, draws.x);
+    law_subset_all(&work->subset, tile.n);
+    for (size_t round = 1, unfilled = pair->factors * tile.n; unfilled > 0; round++) {
+        struct law_tile part = law_subset_tile(&work->subset, tile);
+        if (!pair_propose(&work->pair, part, (struct sampler_source){.stream = stream},
+                          work->candidates, error) ||
+            (round == 1 && !pair_check_support(&work->pair, part, work->candidates, error)) ||
+            !judge_all(work, part, stream, error))
+            return false;
+        take_accepted(work, tile.n, (double)round, draws);
+        size_t before = unfilled;
+        unfilled = law_subset_keep_unfilled(&work->subset, tile.n, pair->factors, draws.x);
+        if (!count_round(work, before, before - unfilled, width * part.n, error))
+            return false;
+    }
+    return true;
+}
+
+/* The mean of the tries is k over the normaliser, so dividing by k here leaves a true density. */
+static bool log_density(struct rejection_work *work, struct law_tile tile,
+                        struct sampler_draws draws, struct error *error)
+{
+    const struct sampler *sampler = work->work.sampler;
+    double *factors = work->spare[2];
+    if (!sampler->target->slots.log_density(work->whole, tile, draws.x, factors, error))
+        return false;
+    law_join_columns(tile.n, law_factors(sampler->target), factors);
+    array_affine(tile.n, factors, -(double)sampler->tries * sampler->log_k, 1, draws.log_density);
+    return true;
+}
+
+static bool draw(struct sampler_work *base, struct law_tile tile, struct sampler_source source,
+                 struct sampler_draws draws, struct error *error)
+{
+    struct rejection_work *work = (struct rejection_work *)base;
+    if (base->sampler->tries == 0)
+        draws.tries = NULL;
+    return (is_pooled(work->pair.pair) ? draw_pooled(work, tile.n, source.stream, draws, error)
+                                       : draw_each(work, tile, source.stream, draws, error)) &&
+           (!draws.log_density || log_density(work, tile, draws, error));
+}
+
+const struct sampler_slots rejection_slots = {start, begin_chunk, draw};

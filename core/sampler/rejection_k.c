@@ -1,0 +1,189 @@
+/* The least k for a proposal is the greatest ratio of the target to it. */
+#include "sampler/rejection.h"
+
+#include "base/number.h"
+#include "law/element.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+/* In logs: what a found k adds to the greatest ratio seen, and a change that is not noise. */
+#define MARGIN 0.02
+#define REAL_CHANGE 0.05
+
+/* The logs of how many candidates for each draw are a sign of trouble, and are too many. */
+#define LOG_COSTLY 7.0
+#define LOG_HOPELESS 16.0
+
+/* Each search of an element computes all the others too. */
+enum { MOST_SEARCHED_ELEMENTS = 200, MOST_SEARCHED_WIDTH = 10000 };
+
+/* Five digits, rounded up, so that the k shown is large enough. */
+static struct pair_text describe_k(double log_k)
+{
+    struct error line = {0};
+    double digits = 4 - floor(log_k / M_LN10);
+    double unit = round(math_pow(10, fabs(digits)));
+    double k = math_exp(log_k);
+    if (fabs(digits) > 300)
+        error_append(&line, "exp(%s)", number_format(ceil(log_k * 1e4) / 1e4).text);
+    else
+        error_append(
+            &line, "%s",
+            number_format(digits > 0 ? ceil(k * unit) / unit : ceil(k / unit) * unit).text);
+    return pair_text_of(line.message);
+}
+
+bool rejection_refuse_k(const struct rejection *rejection, const char *point, double log_ratio,
+                        enum error_kind kind, struct error *error)
+{
+    const struct pair *pair = &rejection->pair;
+    if (rejection->k_given)
+        error_set(error, kind, pair->where,
+                  "k = %s is too small: the target breaks the bound k * proposal at %s, so k must "
+                  "be at least %s%s",
+                  number_format(rejection->sampler.k).text, point, describe_k(log_ratio).text,
+                  pair_is_fixed(pair) ? "; leave k out to have it found" : "");
+    else
+        error_set(error, kind, pair->where,
+                  "the bound that was found proved too small at %s, where k must be at least %s; "
+                  "give a 'proposal' and a larger 'k'",
+                  point, describe_k(log_ratio).text);
+    return false;
+}
+
+/* Whether the ratio falls on both sides of its highest point, along some axis, within `reach`
+ * scales. A point at the very edge of zero is compared with one that is still tiny. */
+static bool falls_sharply(struct survey *survey, double reach, bool *sharp, struct error *error)
+{
+    double top = survey->highest.log_ratio;
+    size_t axes = survey->width < SURVEY_BATCH / 2 ? survey->width : SURVEY_BATCH / 2;
+    size_t n = 2 * axes;
+    survey_repeat(survey, n, survey->highest.x);
+    for (size_t j = 0; j < axes; j++) {
+        double *x = survey->x + j * n + 2 * j;
+        double step = fmax(fabs(*x) * 1e-12, fmin(survey->scale[j] * reach, fabs(*x) * 1e60));
+        x[0] -= step;
+        x[1] += step;
+    }
+    if (!pair_evaluate(&survey->work, law_fixed_tile(n), survey->x, error))
+        return false;
+    for (size_t i = 0; i < n; i += 2) {
+        const double *target = survey->work.log_target + i;
+        const double *proposal = survey->work.log_proposal + i;
+        double beside = fmax(target[0] - proposal[0], target[1] - proposal[1]);
+        *sharp = *sharp || (isfinite(beside) && beside < top - REAL_CHANGE);
+    }
+    return true;
+}
+
+static bool check_for_pole(struct survey *survey, struct error *error)
+{
+    const struct pair *pair = survey->work.pair;
+    bool costly = survey->highest.log_ratio - survey->log_normalizer > LOG_COSTLY;
+    bool sharp = false;
+    if (!law_is_discrete(pair->target) && pair->target->constraint != LAW_SIMPLEX &&
+        !falls_sharply(survey, costly ? 1e-6 : 1e-9, &sharp, error))
+        return false;
+    return !sharp ||
+           error_input(error, pair->where,
+                       "no finite k exists: the ratio of the target to the proposal is unbounded "
+                       "near %s; use a proposal that rises as steeply there%s",
+                       survey_describe(survey, survey->highest.x).text,
+                       survey->width == 1 ? ", or none" : "");
+}
+
+bool rejection_bound_ratio(struct survey *survey, double *log_k, struct error *error)
+{
+    const struct pair *pair = survey->work.pair;
+    if (survey->uncovered.log_target > -INFINITY)
+        return pair_refuse_uncovered(pair, (struct pair_point){survey->uncovered.x, 1, PAIR_WHOLE},
+                                     ERROR_INPUT, error);
+    if (survey->highest.log_ratio == -INFINITY)
+        return error_input(error, pair->where,
+                           "rejection would accept nothing: the target's density is zero, negative "
+                           "or NaN wherever it was tried, as at %s",
+                           survey_describe(survey, survey->centre).text);
+    if (survey->highest.log_ratio > survey->highest_near.log_ratio + REAL_CHANGE)
+        return error_input(error, pair->where,
+                           "no finite k exists: the target's tail is heavier than the proposal's, "
+                           "and their ratio is still growing at %s; use a proposal with heavier "
+                           "tails",
+                           survey_describe(survey, survey->highest_near.x).text);
+    *log_k = survey->highest.log_ratio + MARGIN;
+    return check_for_pole(survey, error);
+}
+
+static bool settle_k(struct rejection *rejection, struct survey *survey, struct error *error)
+{
+    struct sampler *sampler = &rejection->sampler;
+    double log_k = NAN;
+    if (!rejection_bound_ratio(survey, &log_k, error))
+        return false;
+    struct pair_text point = survey_describe(survey, survey->highest.x);
+    if (!rejection->k_given)
+        sampler_raise_k(sampler, fmax(sampler->log_k, log_k));
+    else if (survey->highest.log_ratio > sampler->log_k + LOG_K_ROUNDING)
+        return rejection_refuse_k(rejection, point.text, survey->highest.log_ratio, ERROR_INPUT,
+                                  error);
+
+    double log_cost = sampler->log_k - survey->log_normalizer;
+    bool exact = survey->mass.count > 0 || survey->work.pair->target->normalised;
+    sampler->cost = fmax(sampler->cost, math_exp(fmin(log_cost, LOG_HOPELESS)));
+    if (log_cost < LOG_HOPELESS || (!exact && log_cost < 2 * LOG_HOPELESS) || isinf(log_cost))
+        return true;
+    return error_input(error, rejection->pair.where,
+                       "rejection would accept only 1 candidate in %s, with k = %s; the ratio of "
+                       "the target to the proposal is greatest at %s; use a closer proposal%s",
+                       describe_k(log_cost).text, describe_k(sampler->log_k).text, point.text,
+                       rejection->k_given ? ", or leave k out" : "");
+}
+
+/* Searches a pair that stands for the elements from `first` on. */
+static bool search(struct rejection *rejection, const struct pair *pair, size_t first,
+                   struct arena *arena, struct error *error)
+{
+    struct arena scratch = {0};
+    struct survey survey;
+    bool done = survey_start(&survey, pair, &scratch, error) && survey_search(&survey, error) &&
+                settle_k(rejection, &survey, error) && survey_propose(&survey, error) &&
+                pair_check_support(&survey.work, law_fixed_tile(SURVEY_BATCH), survey.x, error);
+    if (done)
+        survey_tell(&survey, &rejection->pair, first);
+    if (done && pair == &rejection->pair && survey.mass.count > 0) {
+        if (!pair->target->normalised)
+            rejection->sampler.log_normalizer = survey.log_normalizer;
+        done = squeeze_build(&rejection->squeeze, &survey, rejection->sampler.log_k, arena, error);
+    }
+    arena_free(&scratch);
+    return done;
+}
+
+static bool search_element(struct rejection *rejection, size_t element, struct arena *arena,
+                           struct error *error)
+{
+    struct pair pair = rejection->pair;
+    pair.factors = 1;
+    pair.variable = arena_format(arena, error, "%s[%zu]", pair.variable, element + 1);
+    pair.target = law_element(pair.target, element, arena, error);
+    pair.proposal = law_element(pair.proposal, element, arena, error);
+    return pair.variable && pair.target && pair.proposal &&
+           search(rejection, &pair, element, arena, error);
+}
+
+bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct error *error)
+{
+    struct pair *pair = &rejection->pair;
+    size_t width = shape_width(pair->target->shape);
+    if (pair->factors > MOST_SEARCHED_ELEMENTS || width > MOST_SEARCHED_WIDTH)
+        return rejection->k_given ||
+               error_input(error, pair->where,
+                           "k cannot be searched for over %zu elements that differ; give 'k'",
+                           width);
+    if (pair->factors == 1)
+        return search(rejection, pair, 0, arena, error);
+    for (size_t j = 0; j < pair->factors; j++)
+        if (!search_element(rejection, j, arena, error))
+            return false;
+    return true;
+}
