@@ -1,0 +1,263 @@
+/* Properties of seeded random formulas. They hold exactly or up to rounding: no false alarms. */
+#include "formula/bounds.h"
+#include "formula/formula_kernels.h"
+#include "support/formula.h"
+#include "support/suite.h"
+
+#include <math.h>
+
+enum { FORMULAS = 3000, DRAWS = 37, VALUES = DRAWS * WORLD_COLUMNS };
+
+/* The high bits of Knuth's MMIX generator. */
+static double uniform(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (double)(*state >> 11) * 0x1p-53;
+}
+
+static size_t below(uint64_t *state, size_t count)
+{
+    return (size_t)(uniform(state) * (double)count);
+}
+
+/* In a pattern, $ stands for a scalar formula and # for a vector of 3. */
+static const char *const scalar_leaves[] = {"x", "x", "y", "y", "2", "0.7", "(-1.5)", "v[2]"};
+static const char *const vector_leaves[] = {"v", "v", "M[2]", "[1, -2, 0.5]", "[0.2, 1, 3]"};
+static const char *const scalar_patterns[] = {
+    "($ + $)",      "($ + $)",    "($ - $)",
+    "($ - $)",      "($ * $)",    "($ * $)",
+    "($ * $)",      "($ / $)",    "($ / 4)",
+    "(-$)",         "($^2)",      "($^3)",
+    "($^-1)",       "($^-2)",     "($^1.5)",
+    "($^0.3)",      "($^$)",      "exp($)",
+    "exp($)",       "exp($)",     "abs($)",
+    "sqrt($)",      "expm1($)",   "log($)",
+    "log1p($)",     "log2($)",    "log10($)",
+    "sin($)",       "cos($)",     "tan($)",
+    "asin($)",      "acos($)",    "atan($)",
+    "atan2($, $)",  "sinh($)",    "cosh($)",
+    "tanh($)",      "erf($)",     "erfc($)",
+    "lgamma($)",    "floor($)",   "ceil($)",
+    "round($)",     "mod($, $)",  "hypot($, $)",
+    "min($, $)",    "max($, $)",  "($ < $)",
+    "($ <= $)",     "($ > $)",    "($ >= $)",
+    "($ == $)",     "($ != $)",   "($ and $)",
+    "($ or $)",     "(not $)",    "if($ < $, $, $)",
+    "sum(#)",       "sum(#)",     "prod(#)",
+    "min(#)",       "max(#)",     "norm(#)",
+    "dot(#, #)",    "#[3]",       "#[1 + (x < y) + (x < 0)]",
+    "dot(M, #)[2]", "sum(#[2:3])"};
+static const char *const vector_patterns[] = {
+    "(# + #)",      "(# - $)",         "($ - #)",         "(# * #)",  "($ * #)",   "(# / #)",
+    "(#^2)",        "(#^$)",           "exp(#)",          "exp(#)",   "cumsum(#)", "[$, $, $]",
+    "#[[3, 1, 1]]", "if(# > $, #, $)", "if(x > y, $, #)", "max(#, $)"};
+
+#define PICK(state, array) (array)[below(state, COUNT_OF(array))]
+
+static char *expand(char *out, const char *pattern, uint64_t *state, size_t depth)
+{
+    for (; *pattern; pattern++) {
+        bool leaf = depth == 0 || below(state, 8) == 0;
+        if (*pattern == '$')
+            out = expand(out, leaf ? PICK(state, scalar_leaves) : PICK(state, scalar_patterns),
+                         state, depth - 1);
+        else if (*pattern == '#')
+            out = expand(out, leaf ? PICK(state, vector_leaves) : PICK(state, vector_patterns),
+                         state, depth - 1);
+        else
+            *out++ = *pattern;
+    }
+    *out = '\0';
+    return out;
+}
+
+struct trial {
+    struct world world;
+    char text[8192];
+    const struct formula *formula;
+    double tile[VALUES];
+};
+
+/* False for the few formulas that are refused as a constant NaN. */
+static bool start_trial(struct trial *trial, uint64_t *state)
+{
+    world_start(&trial->world, NULL);
+    expand(trial->text, "$", state, 1 + below(state, 4));
+    for (size_t i = 0; i < VALUES; i++)
+        trial->tile[i] = 6 * uniform(state) - 3;
+    trial->formula = world_try(&trial->world, trial->text);
+    if (!trial->formula)
+        ASSERT_CONTAINS(trial->world.error.message, "NaN");
+    return trial->formula != NULL;
+}
+
+static void for_each_trial(uint64_t seed, void (*check)(struct trial *trial, uint64_t *state))
+{
+    for (int i = 0; i < FORMULAS; i++) {
+        struct trial trial;
+        if (start_trial(&trial, &seed))
+            check(&trial, &seed);
+        arena_free(&trial.world.arena);
+    }
+}
+
+static bool same_value(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static void check_folding(struct trial *trial, uint64_t *state)
+{
+    const double *out = world_run(&trial->world, trial->formula, DRAWS, trial->tile);
+    size_t i = below(state, DRAWS);
+    double draw[WORLD_COLUMNS];
+    for (size_t j = 0; j < WORLD_COLUMNS; j++)
+        draw[j] = trial->tile[j * DRAWS + i];
+    struct world fixed;
+    world_start(&fixed, draw);
+    const struct formula *folded = world_try(&fixed, trial->text);
+    double value = folded ? *formula_values(folded) : NAN;
+    /* A power takes a shorter way once its exponent is a known small number. */
+    bool near = strchr(trial->text, '^') && fabs(out[i] - value) <= 1e-12 * fabs(value);
+    if (!same_value(out[i], value) && !near)
+        ck_abort_msg("%s: %.17g on a tile, %.17g folded", trial->text, out[i], value);
+    arena_free(&fixed.arena);
+}
+
+/* Folding neither fuses nor shares memory, so it checks both. */
+START_TEST(tiles_agree_with_folding)
+{
+    for_each_trial(1, check_folding);
+}
+
+static double reach(uint64_t *state)
+{
+    static const double widths[] = {0, 1e-6, 0.01, 0.3, 0.3, 1, 1, 5, 1e6, INFINITY};
+    return PICK(state, widths) * (1 - uniform(state));
+}
+
+static void check_bounds_of(struct trial *trial, const struct formula *formula, uint64_t *state)
+{
+    struct world *world = &trial->world;
+    double low[VALUES], high[VALUES];
+    for (size_t i = 0; i < VALUES; i++) {
+        low[i] = trial->tile[i] - reach(state);
+        high[i] = trial->tile[i] + reach(state);
+        if (below(state, 4) == 0) {
+            low[i] = floor(low[i]);
+            high[i] = ceil(high[i]);
+        }
+    }
+    const double *lows[WORLD_INPUTS], *highs[WORLD_INPUTS];
+    world_split(DRAWS, low, lows);
+    world_split(DRAWS, high, highs);
+    struct formula_range given[WORLD_INPUTS];
+    for (size_t k = 0; k < WORLD_INPUTS; k++)
+        given[k] = (struct formula_range){lows[k], highs[k]};
+    struct formula_bounder *bounder =
+        formula_bounder_new(world_compile(world, formula), DRAWS, &world->arena, &world->error);
+    struct formula_range range = formula_bound(bounder, DRAWS, given);
+    const double *out = world_run(world, formula, DRAWS, trial->tile);
+    for (size_t i = 0; i < DRAWS; i++) {
+        double slack = isfinite(out[i]) ? 1e-12 * (1 + fabs(out[i])) : 0;
+        if (!isnan(out[i]) && !(range.low[i] <= out[i] + slack && out[i] - slack <= range.high[i]))
+            ck_abort_msg("%s: %.17g is outside [%.17g, %.17g]", trial->text, out[i], range.low[i],
+                         range.high[i]);
+    }
+}
+
+static const struct formula *logarithm_of(struct trial *trial)
+{
+    return formula_logarithm(trial->world.scope.graph, trial->formula, &trial->world.error);
+}
+
+static void check_bounds(struct trial *trial, uint64_t *state)
+{
+    check_bounds_of(trial, trial->formula, state);
+    check_bounds_of(trial, logarithm_of(trial), state);
+}
+
+START_TEST(bounds_hold_the_values)
+{
+    for_each_trial(2, check_bounds);
+}
+
+static void check_logarithm(struct trial *trial, uint64_t *state)
+{
+    (void)state;
+    const double *plain = world_run(&trial->world, trial->formula, DRAWS, trial->tile);
+    const double *logs = world_run(&trial->world, logarithm_of(trial), DRAWS, trial->tile);
+    for (size_t i = 0; i < DRAWS; i++) {
+        /* At the extremes, it is the plain value that is in doubt. */
+        if (!(fabs(plain[i]) > 1e-6 && fabs(plain[i]) < 1e6))
+            continue;
+        if (plain[i] < 0 ? !isnan(logs[i]) : !(fabs(logs[i] - log(plain[i])) < 1e-7))
+            ck_abort_msg("%s is %.17g, with logarithm %.17g", trial->text, plain[i], logs[i]);
+    }
+}
+
+START_TEST(logarithms_agree_with_the_values)
+{
+    for_each_trial(3, check_logarithm);
+}
+
+enum { ELEMENTS = 3, CELLS = DRAWS * ELEMENTS };
+
+static void compare_kernels(operation_kernel *first, operation_kernel *second, bool small_exponent)
+{
+    static const double odd_values[] = {0, -0.0, 1, -1, 2, INFINITY, -INFINITY, NAN, 1e-310, 1e300};
+    uint64_t state = 4;
+    for (unsigned forms = 0; first && forms < 64; forms++) {
+        double values[MOST_OPERANDS][CELLS], out[2][CELLS] = {0};
+        struct operand operands[MOST_OPERANDS];
+        for (size_t k = 0; k < MOST_OPERANDS; k++) {
+            for (size_t i = 0; i < CELLS; i++)
+                values[k][i] =
+                    below(&state, 3) ? 9 * uniform(&state) - 3 : PICK(&state, odd_values);
+            operands[k] = (struct operand){values[k], forms >> 2 * k & 1, forms >> 2 * k & 2};
+        }
+        double exponent = (double)forms / 2 - LARGEST_SMALL_POWER;
+        if (small_exponent)
+            operands[1] = (struct operand){&exponent, 0, false};
+        first(DRAWS, ELEMENTS, out[0], &operands[0], &operands[1], &operands[2]);
+        second(DRAWS, ELEMENTS, out[1], &operands[0], &operands[1], &operands[2]);
+        for (size_t i = 0; i < CELLS; i++)
+            if (!same_value(out[0][i], out[1][i]) ||
+                (out[0][i] == 0 && !signbit(out[0][i]) != !signbit(out[1][i])))
+                ck_abort_msg("%a differs from %a", out[0][i], out[1][i]);
+    }
+}
+
+static void compare_with_baseline(const struct formula_kernels *wide)
+{
+    const struct formula_kernels *base = &formula_kernels_baseline;
+    for (size_t id = 0; id < OP_COUNT; id++) {
+        ck_assert(operations[id].bound && !operations[id].function != !base->map[id]);
+        compare_kernels(base->map[id], wide->map[id], id == OP_SMALL_POWER);
+    }
+    for (size_t side = 0; side < 2; side++)
+        for (size_t f = 0; f < OP_ARITHMETIC; f++)
+            for (size_t g = 0; g < OP_ARITHMETIC; g++)
+                compare_kernels(base->fused[side][f][g], wide->fused[side][f][g], false);
+    compare_kernels(base->squared_difference, wide->squared_difference, false);
+    compare_kernels(base->sum, wide->sum, false);
+    compare_kernels(base->sum_of_products, wide->sum_of_products, false);
+    compare_kernels(base->cumulative_sum, wide->cumulative_sum, false);
+}
+
+START_TEST(instruction_sets_give_the_same_bits)
+{
+    compare_with_baseline(SIMD_PICK(formula_kernels));
+#ifdef __x86_64__
+    if (simd_isa() == SIMD_ISA_AVX512)
+        compare_with_baseline(&formula_kernels_avx2);
+#endif
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, tiles_agree_with_folding);
+    tcase_add_test(tests, bounds_hold_the_values);
+    tcase_add_test(tests, logarithms_agree_with_the_values);
+    tcase_add_test(tests, instruction_sets_give_the_same_bits);
+}
