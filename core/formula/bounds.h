@@ -18,8 +18,9 @@ struct formula_bounder *formula_bounder_new(const struct formula_program *progra
                                             struct arena *arena, struct error *error);
 
 /* Bounds the first output over each of n boxes, up to rounding: wherever in a box it is not NaN,
- * it lies in the range. Both ends are NaN only if it is NaN all over the box. The range is
- * valid until the next call. */
+ * it lies in the range. Both ends are NaN only if it is NaN all over the box. A divisor whose
+ * range ends at 0 is taken to reach it from its own side. The range is valid until the next call.
+ */
 struct formula_range formula_bound(struct formula_bounder *bounder, size_t n,
                                    const struct formula_range *given);
 

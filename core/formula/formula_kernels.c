@@ -3,7 +3,7 @@
 #include "simd/vector_math.h"
 
 /* Sums go block by block, so that the rounding of a million terms is that of a few thousand. */
-enum { SUM_BLOCK = 1024, SUM_STRIP = 4 };
+enum { BLOCK_TERMS = 1024, STRIP_VECTORS = 4 };
 
 typedef vdouble formula(vdouble a, vdouble b, vdouble c);
 
@@ -44,35 +44,54 @@ VECTOR_INLINE bool is_flat(const struct operand *operand)
     return operand->varies == (operand->step > 0);
 }
 
-VECTOR_INLINE struct run run_at(const struct operand *operand, size_t n, size_t element, bool flat)
+VECTOR_INLINE struct run run_at(const struct operand *operand, size_t n, size_t element)
 {
-    return run_of(operand_column(operand, n, element), flat ? operand->step > 0 : operand->varies);
+    return run_of(operand_column(operand, n, element), operand->varies);
+}
+
+VECTOR_INLINE struct run flat_run(const struct operand *operand, size_t width)
+{
+    return run_of(operand->values, width == 1 ? operand->varies : operand->step > 0);
+}
+
+/* Takes copies of the operands, which no store can change. */
+VECTOR_INLINE void map_elements(size_t n, size_t width, double *out, struct operand a,
+                                struct operand b, struct operand c, formula *f)
+{
+    for (size_t j = 0; j < width; j++)
+        map_runs(n, out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), f);
 }
 
 VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct operand *a,
-                       const struct operand *b, const struct operand *c, formula *f)
+                       const struct operand *b, const struct operand *c, formula *f,
+                       operation_kernel *by_element)
 {
-    bool flat = width > 1 && (n == 1 || (is_flat(a) && is_flat(b) && is_flat(c)));
-    size_t length = flat ? n * width : n;
-    size_t runs = flat ? 1 : width;
-    struct operand first = *a, second = *b, third = *c; /* copies, which no store can change */
-    for (size_t j = 0; j < runs; j++)
-        map_runs(length, out + j * n, run_at(&first, n, j, flat), run_at(&second, n, j, flat),
-                 run_at(&third, n, j, flat), f);
+    if (width == 1 || n == 1 || (is_flat(a) && is_flat(b) && is_flat(c)))
+        map_runs(n * width, out, flat_run(a, width), flat_run(b, width), flat_run(c, width), f);
+    else
+        by_element(n, width, out, a, b, c);
 }
 
 #define UNUSED __attribute__((unused))
 
-/* Defines the kernel `name`, and its formula `lanes`, from an expression in a, b and c. */
+#define KERNEL_HEAD(name)                                                                          \
+    static void name(size_t n, size_t width, double *out, const struct operand *a,                 \
+                     UNUSED const struct operand *b, UNUSED const struct operand *c)
+
+/* Defines a kernel from an expression in a, b and c. The loop over elements is kept out of line,
+ * so that the common case saves no registers: that is most of the cost on a tile of 16. */
 #define KERNEL(name, expression)                                                                   \
     VECTOR_INLINE vdouble name##_lanes(vdouble a, UNUSED vdouble b, UNUSED vdouble c)              \
     {                                                                                              \
         return expression;                                                                         \
     }                                                                                              \
-    static void name(size_t n, size_t width, double *out, const struct operand *a,                 \
-                     const struct operand *b, const struct operand *c)                             \
+    __attribute__((noinline)) KERNEL_HEAD(name##_by_element)                                       \
     {                                                                                              \
-        map(n, width, out, a, b, c, name##_lanes);                                                 \
+        map_elements(n, width, out, *a, *b, *c, name##_lanes);                                     \
+    }                                                                                              \
+    KERNEL_HEAD(name)                                                                              \
+    {                                                                                              \
+        map(n, width, out, a, b, c, name##_lanes, name##_by_element);                              \
     }
 
 VECTOR_INLINE vdouble nan_where(vmask mask, vdouble x)
@@ -155,7 +174,7 @@ KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
 KERNEL(sign, nan_where(vector_is_nan(a), vector_select(a < 0, vector_of(-1), vector_of(1))))
 KERNEL(sign_power, sign_of_power(a, b))
 KERNEL(log_power, keep_nan(a, b, vector_select((a == 0) | (b == 0), vector_of(0), (a * b))))
-KERNEL(log_sum, vector_max(a, b) + vector_log1p(vector_exp(log_ratio(a, b))))
+KERNEL(log_sum, vector_max(a, b) + vector_log(1 + vector_exp(log_ratio(a, b))))
 KERNEL(log_difference, vector_max(a, b) + vector_log(-vector_expm1(log_ratio(a, b))))
 KERNEL(signed_log, nan_where(vector_is_nan(b) | ((b < 0) & (a > -INFINITY)), a))
 
@@ -169,61 +188,108 @@ KERNEL(product_times, (a * b) * c)
 KERNEL(minus_product, c - (a * b))
 KERNEL(squared_difference, (a - b) * (a - b))
 
-/* Sums the elements of a few vectors of draws, starting at draw i, in registers. */
-VECTOR_INLINE void sum_strip(size_t n, size_t width, double *out, struct operand a,
-                             struct operand b, formula *term, size_t i, size_t vectors, size_t left)
+/* How the elements of each draw are combined. */
+struct reduction {
+    formula *term;
+    formula *combine;
+    double start;
+};
+
+/* Reduces the elements of a few vectors of draws, starting at draw i, in registers. */
+VECTOR_INLINE void reduce_strip(size_t n, size_t width, double *out, struct operand a,
+                                struct operand b, struct reduction how, size_t i, size_t vectors)
 {
-    vdouble totals[SUM_STRIP] = {0};
-    for (size_t block = 0; block < width; block += SUM_BLOCK) {
-        vdouble sums[SUM_STRIP] = {0};
-        size_t end = width - block < SUM_BLOCK ? width : block + SUM_BLOCK;
+    size_t left = vectors > 1 ? VECTOR_LANES : n - i;
+    for (size_t block = 0; block < width; block += BLOCK_TERMS) {
+        vdouble parts[STRIP_VECTORS];
+        for (size_t k = 0; k < vectors; k++)
+            parts[k] = vector_of(how.start);
+        size_t end = width - block < BLOCK_TERMS ? width : block + BLOCK_TERMS;
         for (size_t j = block; j < end; j++) {
-            struct run first = run_at(&a, n, j, false);
-            struct run second = run_at(&b, n, j, false);
+            struct run first = run_at(&a, n, j);
+            struct run second = run_at(&b, n, j);
             for (size_t k = 0; k < vectors; k++) {
                 vdouble y = fetch(second, i + k * VECTOR_LANES, left);
-                sums[k] += term(fetch(first, i + k * VECTOR_LANES, left), y, y);
+                vdouble term = how.term(fetch(first, i + k * VECTOR_LANES, left), y, y);
+                parts[k] = how.combine(parts[k], term, term);
             }
         }
-        for (size_t k = 0; k < vectors; k++)
-            totals[k] += sums[k];
+        for (size_t k = 0; k < vectors; k++) {
+            double *total = out + i + k * VECTOR_LANES;
+            if (block > 0)
+                parts[k] = how.combine(vector_load_part(total, left, 1), parts[k], parts[k]);
+            vector_store_part(total, left, parts[k]);
+        }
     }
-    for (size_t k = 0; k < vectors; k++)
-        vector_store_part(out + i + k * VECTOR_LANES, left, totals[k]);
 }
 
-VECTOR_INLINE void sum_terms(size_t n, size_t width, double *out, const struct operand *a,
-                             const struct operand *b, formula *term)
+VECTOR_INLINE void reduce(size_t n, size_t width, double *out, const struct operand *a,
+                          const struct operand *b, struct reduction how)
 {
-    size_t strip = (size_t)SUM_STRIP * VECTOR_LANES;
+    size_t strip = (size_t)STRIP_VECTORS * VECTOR_LANES;
     size_t i = 0;
     for (; i + strip <= n; i += strip)
-        sum_strip(n, width, out, *a, *b, term, i, SUM_STRIP, VECTOR_LANES);
+        reduce_strip(n, width, out, *a, *b, how, i, STRIP_VECTORS);
     for (; i < n; i += VECTOR_LANES)
-        sum_strip(n, width, out, *a, *b, term, i, 1, n - i);
+        reduce_strip(n, width, out, *a, *b, how, i, 1);
 }
 
-static void sum(size_t n, size_t width, double *out, const struct operand *a,
-                const struct operand *b, UNUSED const struct operand *c)
-{
-    sum_terms(n, width, out, a, b, copy_lanes);
-}
+#define REDUCTION(name, term, combine, start)                                                      \
+    KERNEL_HEAD(name)                                                                              \
+    {                                                                                              \
+        reduce(n, width, out, a, b, (struct reduction){term, combine, start});                     \
+    }
 
-static void sum_of_products(size_t n, size_t width, double *out, const struct operand *a,
-                            const struct operand *b, UNUSED const struct operand *c)
-{
-    sum_terms(n, width, out, a, b, multiply_lanes);
-}
+REDUCTION(sum, copy_lanes, add_lanes, 0)
+REDUCTION(sum_of_products, multiply_lanes, add_lanes, 0)
+REDUCTION(product, copy_lanes, multiply_lanes, 1)
+REDUCTION(least_element, copy_lanes, least_lanes, INFINITY)
+REDUCTION(greatest_element, copy_lanes, greatest_lanes, -INFINITY)
+REDUCTION(log_sum_of_elements, copy_lanes, log_sum_lanes, -INFINITY)
 
-static void cumulative_sum(size_t n, size_t width, double *out, const struct operand *a,
-                           UNUSED const struct operand *b, UNUSED const struct operand *c)
+KERNEL_HEAD(cumulative_sum)
 {
     const double *terms = a->values;
-    memcpy(out, terms, n * sizeof *out);
-    for (size_t j = 1; j < width; j++) {
-        struct run before = run_of(out + (j - 1) * n, true);
-        map_runs(n, out + j * n, before, run_of(terms + j * n, true), before, add_lanes);
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble total = {0};
+        for (size_t at = i; at < width * n; at += n) {
+            total += vector_load_part(terms + at, n - i, 0);
+            vector_store_part(out + at, n - i, total);
+        }
     }
+}
+
+static void pick_fixed(size_t n, size_t count, size_t columns, double *out,
+                       const struct operand *source, const double *indices)
+{
+    struct operand rows = *source;
+    for (size_t k = 0; k < count; k++) {
+        size_t first = ((size_t)(int64_t)indices[k] - 1) * columns;
+        for (size_t j = 0; j < columns; j++, out += n) {
+            struct run column = run_at(&rows, n, first + j);
+            map_runs(n, out, column, column, column, copy_lanes);
+        }
+    }
+}
+
+static bool pick_drawn(size_t n, struct shape shape, double *out, const struct operand *source,
+                       const double *indices)
+{
+    const double *values = source->values;
+    size_t length = source->varies ? n : 1;
+    vword own_draw = source->varies ? vword_lane_numbers() : vword_of(0);
+    vmask refused = {0};
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble index = vector_load_part(indices + i, n - i, NAN);
+        vmask valid = (vector_floor(index) == index) & (index >= 1) & (index <= (double)shape.rows);
+        refused |= ~(valid | vector_is_nan(index));
+        vword row = (vword)vector_to_integer((index - 1) * (double)(shape.columns * length));
+        vword place = (row + own_draw + (source->varies ? i : 0)) & (vword)valid;
+        for (size_t j = 0; j < shape.columns; j++)
+            vector_store_part(out + j * n + i, n - i,
+                              nan_where(~valid, vector_gather(values + j * length, place)));
+    }
+    return !mask_any(refused);
 }
 
 const struct formula_kernels SIMD_TABLE(formula_kernels) = {
@@ -275,7 +341,16 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
             [1][OP_MULTIPLY][OP_MULTIPLY] = product_times,
         },
     .squared_difference = squared_difference,
-    .sum = sum,
+    .reduce =
+        {
+            [OP_ADD] = sum,
+            [OP_MULTIPLY] = product,
+            [OP_MIN] = least_element,
+            [OP_MAX] = greatest_element,
+            [OP_LOG_SUM] = log_sum_of_elements,
+        },
     .sum_of_products = sum_of_products,
     .cumulative_sum = cumulative_sum,
+    .pick_fixed = pick_fixed,
+    .pick_drawn = pick_drawn,
 };

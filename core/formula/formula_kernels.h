@@ -2,6 +2,7 @@
 #ifndef FORMULA_FORMULA_KERNELS_H
 #define FORMULA_FORMULA_KERNELS_H
 
+#include "base/shape.h"
 #include "formula/operation.h"
 #include "simd/dispatch.h"
 
@@ -14,10 +15,17 @@ struct formula_kernels {
     operation_kernel *squared_difference;
 
     /* These write one column, from `width` of them. */
-    operation_kernel *sum;
+    operation_kernel *reduce[OP_COUNT];
     operation_kernel *sum_of_products;
 
     operation_kernel *cumulative_sum;
+
+    /* Copies the rows that `count` valid constant indices name. */
+    void (*pick_fixed)(size_t n, size_t count, size_t columns, double *out,
+                       const struct operand *source, const double *indices);
+    /* Copies one row for each draw, or NaN. Returns false if an index was out of range. */
+    bool (*pick_drawn)(size_t n, struct shape shape, double *out, const struct operand *source,
+                       const double *indices);
 };
 
 SIMD_DECLARE(struct formula_kernels, formula_kernels);

@@ -83,8 +83,7 @@ static void classify_map(const struct formula *node, struct part *part, bool bas
         break;
     case OP_ABS:
     case OP_SQRT:
-        part->nonnegative = true;
-        part->opened = part->steep || node->operation == OP_ABS;
+        part->nonnegative = part->opened = true;
         break;
     case OP_ADD:
     case OP_IF:

@@ -76,13 +76,6 @@ static inline const double *operand_column(const struct operand *operand, size_t
     return operand->values + element * operand->step * (operand->varies ? n : 1);
 }
 
-/* One element alone, as a scalar. */
-static inline struct operand operand_element(const struct operand *operand, size_t n,
-                                             size_t element)
-{
-    return (struct operand){operand_column(operand, n, element), 0, operand->varies};
-}
-
 /* Reads `width` elements of n draws. Operands that it does not use repeat the last that it does. */
 typedef void operation_kernel(size_t n, size_t width, double *out, const struct operand *a,
                               const struct operand *b, const struct operand *c);

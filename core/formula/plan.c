@@ -222,12 +222,13 @@ static void choose_kernel(struct planner *planner, struct step *step)
 {
     const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
     const struct formula *node = step->node;
-    if (node->kind == NODE_REDUCE && node->operation == OP_ADD) {
+    if (node->kind == NODE_REDUCE) {
         size_t terms = node_width(node->operands[0]);
-        if (private_arithmetic(planner, step->operands[0], 1, terms) == OP_MULTIPLY)
+        if (node->operation == OP_ADD &&
+            private_arithmetic(planner, step->operands[0], 1, terms) == OP_MULTIPLY)
             absorb(planner->plan, step, 0, kernels->sum_of_products);
         else
-            use_kernel(step, kernels->sum, terms);
+            use_kernel(step, kernels->reduce[node->operation], terms);
     } else if (node->kind == NODE_MAP && kernels->map[node->operation]) {
         if (node->operation >= OP_ARITHMETIC || !fuse_arithmetic(planner, step))
             use_kernel(step, kernels->map[node->operation], node_width(node));

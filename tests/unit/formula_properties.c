@@ -20,37 +20,83 @@ static size_t below(uint64_t *state, size_t count)
     return (size_t)(uniform(state) * (double)count);
 }
 
-/* In a pattern, $ stands for a scalar formula and # for a vector of 3. */
+/* In a pattern, $ stands for a scalar formula and # for a vector of 3. No divisor is exactly 0,
+ * where bounds take the limit from one side. */
 static const char *const scalar_leaves[] = {"x", "x", "y", "y", "2", "0.7", "(-1.5)", "v[2]"};
 static const char *const vector_leaves[] = {"v", "v", "M[2]", "[1, -2, 0.5]", "[0.2, 1, 3]"};
-static const char *const scalar_patterns[] = {
-    "($ + $)",      "($ + $)",    "($ - $)",
-    "($ - $)",      "($ * $)",    "($ * $)",
-    "($ * $)",      "($ / $)",    "($ / 4)",
-    "(-$)",         "($^2)",      "($^3)",
-    "($^-1)",       "($^-2)",     "($^1.5)",
-    "($^0.3)",      "($^$)",      "exp($)",
-    "exp($)",       "exp($)",     "abs($)",
-    "sqrt($)",      "expm1($)",   "log($)",
-    "log1p($)",     "log2($)",    "log10($)",
-    "sin($)",       "cos($)",     "tan($)",
-    "asin($)",      "acos($)",    "atan($)",
-    "atan2($, $)",  "sinh($)",    "cosh($)",
-    "tanh($)",      "erf($)",     "erfc($)",
-    "lgamma($)",    "floor($)",   "ceil($)",
-    "round($)",     "mod($, $)",  "hypot($, $)",
-    "min($, $)",    "max($, $)",  "($ < $)",
-    "($ <= $)",     "($ > $)",    "($ >= $)",
-    "($ == $)",     "($ != $)",   "($ and $)",
-    "($ or $)",     "(not $)",    "if($ < $, $, $)",
-    "sum(#)",       "sum(#)",     "prod(#)",
-    "min(#)",       "max(#)",     "norm(#)",
-    "dot(#, #)",    "#[3]",       "#[1 + (x < y) + (x < 0)]",
-    "dot(M, #)[2]", "sum(#[2:3])"};
+static const char *const scalar_patterns[] = {"($ + $)",
+                                              "($ + $)",
+                                              "($ - $)",
+                                              "($ - $)",
+                                              "($ * $)",
+                                              "($ * $)",
+                                              "($ * $)",
+                                              "($ / ($ + x / 7))",
+                                              "($ / 4)",
+                                              "(-$)",
+                                              "($^2)",
+                                              "($^3)",
+                                              "(($ + y / 7)^-1)",
+                                              "($^-2)",
+                                              "($^1.5)",
+                                              "($^0.3)",
+                                              "(($ + y / 7)^$)",
+                                              "exp($)",
+                                              "exp($)",
+                                              "exp($)",
+                                              "abs($)",
+                                              "sqrt($)",
+                                              "expm1($)",
+                                              "log($)",
+                                              "log1p($)",
+                                              "log2($)",
+                                              "log10($)",
+                                              "sin($)",
+                                              "cos($)",
+                                              "tan($)",
+                                              "asin($)",
+                                              "acos($)",
+                                              "atan($)",
+                                              "atan2($, $)",
+                                              "sinh($)",
+                                              "cosh($)",
+                                              "tanh($)",
+                                              "erf($)",
+                                              "erfc($)",
+                                              "lgamma($)",
+                                              "floor($)",
+                                              "ceil($)",
+                                              "round($)",
+                                              "mod($, $)",
+                                              "hypot($, $)",
+                                              "min($, $)",
+                                              "max($, $)",
+                                              "($ < $)",
+                                              "($ <= $)",
+                                              "($ > $)",
+                                              "($ >= $)",
+                                              "($ == $)",
+                                              "($ != $)",
+                                              "($ and $)",
+                                              "($ or $)",
+                                              "(not $)",
+                                              "if($ < $, $, $)",
+                                              "sum(#)",
+                                              "sum(#)",
+                                              "prod(#)",
+                                              "min(#)",
+                                              "max(#)",
+                                              "norm(#)",
+                                              "dot(#, #)",
+                                              "#[3]",
+                                              "#[1 + (x < y) + (x < 0)]",
+                                              "dot(M, #)[2]",
+                                              "sum(#[2:3])"};
 static const char *const vector_patterns[] = {
-    "(# + #)",      "(# - $)",         "($ - #)",         "(# * #)",  "($ * #)",   "(# / #)",
-    "(#^2)",        "(#^$)",           "exp(#)",          "exp(#)",   "cumsum(#)", "[$, $, $]",
-    "#[[3, 1, 1]]", "if(# > $, #, $)", "if(x > y, $, #)", "max(#, $)"};
+    "(# + #)",           "(# - $)",   "($ - #)",         "(# * #)",         "($ * #)",
+    "(# / (# + x / 7))", "(#^2)",     "((# + x / 7)^$)", "exp(#)",          "exp(#)",
+    "cumsum(#)",         "[$, $, $]", "#[[3, 1, 1]]",    "if(# > $, #, $)", "if(x > y, $, #)",
+    "max(#, $)"};
 
 #define PICK(state, array) (array)[below(state, COUNT_OF(array))]
 
@@ -234,13 +280,13 @@ static void compare_with_baseline(const struct formula_kernels *wide)
     for (size_t id = 0; id < OP_COUNT; id++) {
         ck_assert(operations[id].bound && !operations[id].function != !base->map[id]);
         compare_kernels(base->map[id], wide->map[id], id == OP_SMALL_POWER);
+        compare_kernels(base->reduce[id], wide->reduce[id], false);
     }
     for (size_t side = 0; side < 2; side++)
         for (size_t f = 0; f < OP_ARITHMETIC; f++)
             for (size_t g = 0; g < OP_ARITHMETIC; g++)
                 compare_kernels(base->fused[side][f][g], wide->fused[side][f][g], false);
     compare_kernels(base->squared_difference, wide->squared_difference, false);
-    compare_kernels(base->sum, wide->sum, false);
     compare_kernels(base->sum_of_products, wide->sum_of_products, false);
     compare_kernels(base->cumulative_sum, wide->cumulative_sum, false);
 }
