@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* Powers up to this one overflow only at scales that their base hardly ever has. */
-#define LARGEST_GENTLE_POWER 4
-
 struct part {
     bool steep;       /* may leave the range of doubles at ordinary arguments */
     bool nonnegative; /* or NaN */
@@ -71,7 +68,8 @@ static void classify_map(const struct formula *node, struct part *part, bool bas
         break;
     case OP_POWER:
     case OP_SMALL_POWER:
-        part->steep |= !(fabs(fixed_exponent(node)) <= LARGEST_GENTLE_POWER);
+        /* A polynomial stays plain, since its sign near a root is then more exact. */
+        part->steep |= !(fabs(fixed_exponent(node)) <= LARGEST_SMALL_POWER);
         part->nonnegative = base_nonnegative || fmod(fixed_exponent(node), 2) == 0;
         part->opened = true;
         break;
