@@ -2,6 +2,7 @@
  * covered by a step function. */
 #include "sampler/rejection.h"
 
+#include "base/limits.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -41,17 +42,25 @@ static void add_cell(struct partition *partition, const struct mass *mass,
     }
 }
 
+static bool is_uncountable(const struct mass *mass)
+{
+    double beyond = 0;
+    for (const struct mass_cell *cell = mass->cells; cell < mass->cells + mass->count; cell++)
+        beyond += cell->low < -LIMIT_COUNT || cell->high > LIMIT_COUNT ? cell->probability : 0;
+    return beyond > 1e-12;
+}
+
 static bool cover_line(struct rejection *rejection, struct partition *partition,
-                       struct survey *survey, struct arena *scratch, struct error *error)
+                       struct search *search, struct arena *scratch, struct error *error)
 {
     struct pair *pair = &rejection->pair;
     struct mass mass;
-    if (!survey_find_mass(pair->target, &mass, scratch, error) ||
-        !pair_start(&survey->work, pair, PARTITION_BATCH, scratch, error) ||
-        !partition_start(partition, &survey->work, PARTS_OF_CELL * mass.count + MOST_STEPS, scratch,
+    if (!search_find_mass(pair->target, &mass, scratch, error) ||
+        !pair_start(&search->work, pair, PARTITION_BATCH, scratch, error) ||
+        !partition_start(partition, &search->work, PARTS_OF_CELL * mass.count + MOST_STEPS, scratch,
                          error))
         return false;
-    if (mass.uncountable > 1e-12)
+    if (law_is_discrete(pair->target) && is_uncountable(&mass))
         return error_input(error, pair->where,
                            "this %s has mass beyond 2^53, where counts are not exact; give it an "
                            "upper bound",
@@ -99,20 +108,20 @@ static bool check_defined(struct partition *partition, double *x, struct error *
 }
 
 /* Without bounds, a low step could hide a mode for ever; so there is one step, above the search. */
-static bool cover_box(struct pair *pair, struct partition *partition, struct survey *survey,
+static bool cover_box(struct pair *pair, struct partition *partition, struct search *search,
                       struct arena *scratch, struct error *error)
 {
     double log_height = NAN;
-    if (!check_box(pair, scratch, error) || !survey_start(survey, pair, scratch, error) ||
-        !survey_search(survey, error) || !rejection_bound_ratio(survey, &log_height, error) ||
-        !partition_start(partition, &survey->work, MOST_BOXES, scratch, error))
+    if (!check_box(pair, scratch, error) || !search_start(search, pair, scratch, error) ||
+        !search_run(search, error) || !rejection_bound_ratio(search, &log_height, error) ||
+        !partition_start(partition, &search->work, MOST_BOXES, scratch, error))
         return false;
-    survey_tell(survey, pair, 0);
-    partition_add(partition, survey->lower, survey->upper);
+    search_tell(search, pair, 0);
+    partition_add(partition, search->lower, search->upper);
     if (!pair->target->slots.bound)
         partition_settle(partition, 0, log_height, BOX_SAMPLED);
     if (!partition_refine(partition, WASTE_IN_BOX, error) ||
-        !check_defined(partition, survey->x, error))
+        !check_defined(partition, search->x, error))
         return false;
 
     /* Interval bounds can be far above the density's true peak. */
@@ -165,12 +174,12 @@ static bool keep_steps(struct rejection *rejection, struct partition *partition,
 bool envelope_build(struct rejection *rejection, struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};
-    struct survey survey;
+    struct search search;
     struct partition partition;
     struct pair *pair = &rejection->pair;
     bool line = pair->target->shape.rank == 0;
-    bool built = (line ? cover_line(rejection, &partition, &survey, &scratch, error)
-                       : cover_box(pair, &partition, &survey, &scratch, error)) &&
+    bool built = (line ? cover_line(rejection, &partition, &search, &scratch, error)
+                       : cover_box(pair, &partition, &search, &scratch, error)) &&
                  keep_steps(rejection, &partition, arena, error);
     arena_free(&scratch);
     return built;

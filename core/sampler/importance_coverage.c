@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "law/tabled.h"
-#include "sampler/survey.h"
+#include "sampler/search.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -12,11 +12,11 @@
 #include <string.h>
 
 enum {
-    BATCH = SURVEY_BATCH,
+    BATCH = SEARCH_BATCH,
     POINTS_IN_CELL = 8,
     DRAWN_BATCHES = 32,
     DRAWN_VALUES = 1 << 20, /* at most, unless one batch has more */
-    MOST_SURVEYED_WIDTH = 10000,
+    MOST_SEARCHED_WIDTH = 10000,
 };
 
 /* Mass counts as missed where weights are e^11.5 = 100,000 times their mean. */
@@ -30,28 +30,28 @@ enum {
 
 struct census {
     struct importance *importance;
-    struct survey survey;
+    struct search search;
     struct arena *arena;
     double worst_mass;
     double worst_log_target;
     bool worst_uncovered;
 };
 
-static bool is_missed(const struct survey *survey, size_t i)
+static bool is_missed(const struct search *search, size_t i)
 {
-    return survey->log_ratios[i] > survey->log_normalizer + LOG_MISSED;
+    return search->log_ratios[i] > search->log_normalizer + LOG_MISSED;
 }
 
-static bool add_point(struct census *census, const struct survey_point *point, double mass,
+static bool add_point(struct census *census, const struct search_point *point, double mass,
                       struct error *error)
 {
     struct missed_mass *missed = &census->importance->missed;
-    size_t bytes = census->survey.width * sizeof(double);
+    size_t bytes = census->search.width * sizeof(double);
     missed->points = arena_grow(census->arena, missed->points, missed->count, bytes, error);
     missed->masses = arena_grow(census->arena, missed->masses, missed->count, sizeof mass, error);
     if (!missed->points || !missed->masses)
         return false;
-    memcpy(missed->points + missed->count * census->survey.width, point->x, bytes);
+    memcpy(missed->points + missed->count * census->search.width, point->x, bytes);
     missed->masses[missed->count] = mass;
     if (mass > census->worst_mass ||
         (mass == census->worst_mass && point->log_target > census->worst_log_target)) {
@@ -67,23 +67,23 @@ static bool add_point(struct census *census, const struct survey_point *point, d
 static bool add_if_missed(struct census *census, size_t n, size_t i, double mass,
                           struct error *error)
 {
-    struct survey *survey = &census->survey;
-    if (!is_missed(survey, i) || !(mass > 0))
+    struct search *search = &census->search;
+    if (!is_missed(search, i) || !(mass > 0))
         return true;
-    survey_keep(survey, n, i, survey->climbers);
-    return add_point(census, survey->climbers, mass, error);
+    search_keep(search, n, i, search->climbers);
+    return add_point(census, search->climbers, mass, error);
 }
 
 static bool count_cell(struct census *census, const struct mass_cell *cell, struct error *error)
 {
     enum { N = POINTS_IN_CELL };
-    struct survey *survey = &census->survey;
+    struct search *search = &census->search;
     for (size_t i = 0; i < N; i++)
-        survey->x[i] = cell->low + ((double)i + 0.5) / N * (cell->high - cell->low);
-    if (!survey_try(survey, N, SURVEY_AS_GIVEN, error))
+        search->x[i] = cell->low + ((double)i + 0.5) / N * (cell->high - cell->low);
+    if (!search_try(search, N, SEARCH_AS_GIVEN, error))
         return false;
     double shares[N];
-    array_affine(N, survey->work.log_target, -array_greatest(N, survey->work.log_target), 1,
+    array_affine(N, search->work.log_target, -array_greatest(N, search->work.log_target), 1,
                  shares);
     array_exp(N, shares, shares);
     double unit = cell->probability / array_sum(N, shares);
@@ -95,17 +95,17 @@ static bool count_cell(struct census *census, const struct mass_cell *cell, stru
 
 static bool count_draws(struct census *census, struct error *error)
 {
-    struct survey *survey = &census->survey;
-    const struct law *target = survey->work.pair->target;
-    const struct law *law = law_for_drawing(target, survey->arena, error);
-    struct law_work *work = law ? law_start(law, BATCH, survey->arena, error) : NULL;
+    struct search *search = &census->search;
+    const struct law *target = search->work.pair->target;
+    const struct law *law = law_for_drawing(target, search->arena, error);
+    struct law_work *work = law ? law_start(law, BATCH, search->arena, error) : NULL;
     if (!work)
         return false;
-    size_t batches = DRAWN_VALUES / (BATCH * survey->width) + 1;
+    size_t batches = DRAWN_VALUES / (BATCH * search->width) + 1;
     batches = batches < DRAWN_BATCHES ? batches : DRAWN_BATCHES;
     for (size_t batch = 0; batch < batches; batch++) {
-        if (!law->slots.draw(work, law_fixed_tile(BATCH), survey->stream, survey->x, error) ||
-            !survey_try(survey, BATCH, SURVEY_AS_GIVEN, error))
+        if (!law->slots.draw(work, law_fixed_tile(BATCH), search->stream, search->x, error) ||
+            !search_try(search, BATCH, SEARCH_AS_GIVEN, error))
             return false;
         for (size_t i = 0; i < BATCH; i++)
             if (!add_if_missed(census, BATCH, i, 1 / (double)(batches * BATCH), error))
@@ -115,20 +115,20 @@ static bool count_draws(struct census *census, struct error *error)
 }
 
 /* How far the missed mass reaches along an axis before its density falls by a factor of e. */
-static bool measure_side(struct survey *survey, const struct survey_point *point, size_t j,
+static bool measure_side(struct search *search, const struct search_point *point, size_t j,
                          double *side, struct error *error)
 {
-    bool discrete = law_is_discrete(survey->work.pair->target);
-    survey_repeat(survey, BATCH, point->x);
-    double *x = survey->x + j * BATCH;
+    bool discrete = law_is_discrete(search->work.pair->target);
+    search_repeat(search, BATCH, point->x);
+    double *x = search->x + j * BATCH;
     for (size_t i = 0; i < BATCH; i++)
-        x[i] += ldexp(i % 2 ? survey->scale[j] : -survey->scale[j], (int)(i / 2) - 32);
-    if (!survey_try(survey, BATCH, SURVEY_AS_GIVEN, error))
+        x[i] += ldexp(i % 2 ? search->scale[j] : -search->scale[j], (int)(i / 2) - 32);
+    if (!search_try(search, BATCH, SEARCH_AS_GIVEN, error))
         return false;
     double reach[2] = {0, 0};
     for (size_t way = 0; way < 2; way++)
-        for (size_t i = way; i < BATCH && survey->work.log_target[i] > point->log_target - 1 &&
-                             survey->log_ratios[i] > survey->log_sought - 2;
+        for (size_t i = way; i < BATCH && search->work.log_target[i] > point->log_target - 1 &&
+                             search->log_ratios[i] > search->log_sought - 2;
              i += 2)
             reach[way] = fabs(x[i] - point->x[j]);
     *side = 1.4 * (reach[0] + reach[1]) + discrete;
@@ -138,39 +138,39 @@ static bool measure_side(struct survey *survey, const struct survey_point *point
 /* A joint density that cannot be drawn: the densest missed point stands for a box around it. */
 static bool count_by_search(struct census *census, struct error *error)
 {
-    struct survey *survey = &census->survey;
-    survey->log_sought = survey->log_normalizer + LOG_MISSED;
-    if (!survey_search(survey, error))
+    struct search *search = &census->search;
+    search->log_sought = search->log_normalizer + LOG_MISSED;
+    if (!search_run(search, error))
         return false;
-    const struct survey_point *densest = NULL;
-    for (size_t c = 0; c < SURVEY_CLIMBERS; c++) {
-        const struct survey_point *point = &survey->climbers[c];
-        if (point->log_ratio > survey->log_sought - 1 &&
+    const struct search_point *densest = NULL;
+    for (size_t c = 0; c < SEARCH_CLIMBERS; c++) {
+        const struct search_point *point = &search->climbers[c];
+        if (point->log_ratio > search->log_sought - 1 &&
             (!densest || point->log_target > densest->log_target))
             densest = point;
     }
     if (!densest)
         return true;
-    double log_mass = densest->log_target - survey->log_normalizer;
-    for (size_t j = 0; j < survey->width; j++) {
+    double log_mass = densest->log_target - search->log_normalizer;
+    for (size_t j = 0; j < search->width; j++) {
         double side;
-        if (!measure_side(survey, densest, j, &side, error))
+        if (!measure_side(search, densest, j, &side, error))
             return false;
         log_mass += math_log(side);
     }
-    double mass = survey->work.pair->target->normalised ? fmin(math_exp(log_mass), 1)
+    double mass = search->work.pair->target->normalised ? fmin(math_exp(log_mass), 1)
                                                         : 1 / (1 + math_exp(-log_mass));
     return !(mass > 0) || add_point(census, densest, mass, error);
 }
 
 static bool count_missed(struct census *census, struct error *error)
 {
-    struct survey *survey = &census->survey;
-    const struct law *target = survey->work.pair->target;
-    for (size_t c = 0; c < survey->mass.count; c++)
-        if (!count_cell(census, &survey->mass.cells[c], error))
+    struct search *search = &census->search;
+    const struct law *target = search->work.pair->target;
+    for (size_t c = 0; c < search->mass.count; c++)
+        if (!count_cell(census, &search->mass.cells[c], error))
             return false;
-    if (survey->mass.count > 0)
+    if (search->mass.count > 0)
         return true;
     bool drawable = target->slots.draw || target->slots.for_drawing || law_can_table(target);
     return drawable ? count_draws(census, error) : count_by_search(census, error);
@@ -180,19 +180,19 @@ static bool count_missed(struct census *census, struct error *error)
  * They give no sign of mass across a valley, or where the proposal never goes. */
 static bool classify(struct census *census, struct error *error)
 {
-    struct survey *survey = &census->survey;
+    struct search *search = &census->search;
     const struct missed_mass *missed = &census->importance->missed;
     if (missed->count == 0 || array_sum(missed->count, missed->masses) < NEGLIGIBLE)
         return true;
-    const double *point = missed->points + missed->worst * survey->width;
-    for (size_t j = 0; j < survey->width; j++)
+    const double *point = missed->points + missed->worst * search->width;
+    for (size_t j = 0; j < search->width; j++)
         for (size_t i = 0; i < BATCH; i++)
-            survey->x[j * BATCH + i] =
-                survey->centre[j] + (point[j] - survey->centre[j]) * (double)i / (BATCH - 1);
-    if (!survey_try(survey, BATCH, SURVEY_AS_GIVEN, error))
+            search->x[j * BATCH + i] =
+                search->centre[j] + (point[j] - search->centre[j]) * (double)i / (BATCH - 1);
+    if (!search_try(search, BATCH, SEARCH_AS_GIVEN, error))
         return false;
-    double ends = fmin(survey->work.log_target[0], census->worst_log_target);
-    bool apart = array_least(BATCH, survey->work.log_target) < ends - VALLEY;
+    double ends = fmin(search->work.log_target[0], census->worst_log_target);
+    bool apart = array_least(BATCH, search->work.log_target) < ends - VALLEY;
     census->importance->sampler.coverage =
         apart || census->worst_uncovered ? SAMPLER_MISSES_UNSEEN : SAMPLER_FALLS_SHORT;
     return true;
@@ -201,28 +201,28 @@ static bool classify(struct census *census, struct error *error)
 static bool keep_findings(struct census *census, struct error *error)
 {
     struct importance *importance = census->importance;
-    struct survey *survey = &census->survey;
-    if (survey->densest.log_target == -INFINITY)
+    struct search *search = &census->search;
+    if (search->densest.log_target == -INFINITY)
         return error_input(error, importance->pair.where,
                            "the target's density is zero, negative or NaN wherever it was tried, "
                            "as at %s",
-                           survey_describe(survey, survey->centre).text);
-    if (survey->mass.count > 0 && !importance->pair.target->normalised)
-        importance->sampler.log_normalizer = survey->log_normalizer;
-    survey_tell(survey, &importance->pair, 0);
+                           search_describe(search, search->centre).text);
+    if (search->mass.count > 0 && !importance->pair.target->normalised)
+        importance->sampler.log_normalizer = search->log_normalizer;
+    search_tell(search, &importance->pair, 0);
     importance->anchor =
-        arena_copy(census->arena, survey->densest.x, survey->width, sizeof(double), error);
+        arena_copy(census->arena, search->densest.x, search->width, sizeof(double), error);
     return importance->anchor != NULL;
 }
 
 bool importance_check_coverage(struct importance *importance, struct arena *arena,
                                struct error *error)
 {
-    if (shape_width(importance->pair.target->shape) > MOST_SURVEYED_WIDTH)
+    if (shape_width(importance->pair.target->shape) > MOST_SEARCHED_WIDTH)
         return true;
     struct arena scratch = {0};
     struct census census = {.importance = importance, .arena = arena};
-    bool checked = survey_start(&census.survey, &importance->pair, &scratch, error) &&
+    bool checked = search_start(&census.search, &importance->pair, &scratch, error) &&
                    count_missed(&census, error) && classify(&census, error) &&
                    keep_findings(&census, error);
     arena_free(&scratch);

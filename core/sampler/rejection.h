@@ -4,7 +4,7 @@
 #define SAMPLER_REJECTION_H
 
 #include "sampler/sampler_kernels.h"
-#include "sampler/survey.h"
+#include "sampler/search.h"
 #include "table/alias.h"
 
 /* A step function above the target, which serves as k times a proposal. */
@@ -31,16 +31,16 @@ extern const struct sampler_slots rejection_slots;
 /* Finds k, or checks the one given, and fills in where the mass lies. */
 bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct error *error);
 
-/* Refuses unless the surveyed ratio has a finite maximum, and gives the log of a k just above it.
+/* Refuses unless the searched ratio has a finite maximum, and gives the log of a k just above it.
  */
-bool rejection_bound_ratio(struct survey *survey, double *log_k, struct error *error);
+bool rejection_bound_ratio(struct search *search, double *log_k, struct error *error);
 
 /* Says that k is too small for the ratio at this point. Returns false. */
 bool rejection_refuse_k(const struct rejection *rejection, const char *point, double log_ratio,
                         enum error_kind kind, struct error *error);
 
 /* Gives a scalar pair a squeeze, if both densities can be bounded. */
-bool squeeze_build(struct squeeze *squeeze, struct survey *survey, double log_k,
+bool squeeze_build(struct squeeze *squeeze, struct search *search, double log_k,
                    struct arena *arena, struct error *error);
 
 /* Rounds both outwards. */

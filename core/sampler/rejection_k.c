@@ -54,81 +54,81 @@ bool rejection_refuse_k(const struct rejection *rejection, const char *point, do
 
 /* Whether the ratio falls on both sides of its highest point, along some axis, within `reach`
  * scales. A point at the very edge of zero is compared with one that is still tiny. */
-static bool falls_sharply(struct survey *survey, double reach, bool *sharp, struct error *error)
+static bool falls_sharply(struct search *search, double reach, bool *sharp, struct error *error)
 {
-    double top = survey->highest.log_ratio;
-    size_t axes = survey->width < SURVEY_BATCH / 2 ? survey->width : SURVEY_BATCH / 2;
+    double top = search->highest.log_ratio;
+    size_t axes = search->width < SEARCH_BATCH / 2 ? search->width : SEARCH_BATCH / 2;
     size_t n = 2 * axes;
-    survey_repeat(survey, n, survey->highest.x);
+    search_repeat(search, n, search->highest.x);
     for (size_t j = 0; j < axes; j++) {
-        double *x = survey->x + j * n + 2 * j;
-        double step = fmax(fabs(*x) * 1e-12, fmin(survey->scale[j] * reach, fabs(*x) * 1e60));
+        double *x = search->x + j * n + 2 * j;
+        double step = fmax(fabs(*x) * 1e-12, fmin(search->scale[j] * reach, fabs(*x) * 1e60));
         x[0] -= step;
         x[1] += step;
     }
-    if (!pair_evaluate(&survey->work, law_fixed_tile(n), survey->x, error))
+    if (!pair_evaluate(&search->work, law_fixed_tile(n), search->x, error))
         return false;
     for (size_t i = 0; i < n; i += 2) {
-        const double *target = survey->work.log_target + i;
-        const double *proposal = survey->work.log_proposal + i;
+        const double *target = search->work.log_target + i;
+        const double *proposal = search->work.log_proposal + i;
         double beside = fmax(target[0] - proposal[0], target[1] - proposal[1]);
         *sharp = *sharp || (isfinite(beside) && beside < top - REAL_CHANGE);
     }
     return true;
 }
 
-static bool check_for_pole(struct survey *survey, struct error *error)
+static bool check_for_pole(struct search *search, struct error *error)
 {
-    const struct pair *pair = survey->work.pair;
-    bool costly = survey->highest.log_ratio - survey->log_normalizer > LOG_COSTLY;
+    const struct pair *pair = search->work.pair;
+    bool costly = search->highest.log_ratio - search->log_normalizer > LOG_COSTLY;
     bool sharp = false;
     if (!law_is_discrete(pair->target) && pair->target->constraint != LAW_SIMPLEX &&
-        !falls_sharply(survey, costly ? 1e-6 : 1e-9, &sharp, error))
+        !falls_sharply(search, costly ? 1e-6 : 1e-9, &sharp, error))
         return false;
     return !sharp ||
            error_input(error, pair->where,
                        "no finite k exists: the ratio of the target to the proposal is unbounded "
                        "near %s; use a proposal that rises as steeply there%s",
-                       survey_describe(survey, survey->highest.x).text,
-                       survey->width == 1 ? ", or none" : "");
+                       search_describe(search, search->highest.x).text,
+                       search->width == 1 ? ", or none" : "");
 }
 
-bool rejection_bound_ratio(struct survey *survey, double *log_k, struct error *error)
+bool rejection_bound_ratio(struct search *search, double *log_k, struct error *error)
 {
-    const struct pair *pair = survey->work.pair;
-    if (survey->uncovered.log_target > -INFINITY)
-        return pair_refuse_uncovered(pair, (struct pair_point){survey->uncovered.x, 1, PAIR_WHOLE},
+    const struct pair *pair = search->work.pair;
+    if (search->uncovered.log_target > -INFINITY)
+        return pair_refuse_uncovered(pair, (struct pair_point){search->uncovered.x, 1, PAIR_WHOLE},
                                      ERROR_INPUT, error);
-    if (survey->highest.log_ratio == -INFINITY)
+    if (search->highest.log_ratio == -INFINITY)
         return error_input(error, pair->where,
                            "rejection would accept nothing: the target's density is zero, negative "
                            "or NaN wherever it was tried, as at %s",
-                           survey_describe(survey, survey->centre).text);
-    if (survey->highest.log_ratio > survey->highest_near.log_ratio + REAL_CHANGE)
+                           search_describe(search, search->centre).text);
+    if (search->highest.log_ratio > search->highest_near.log_ratio + REAL_CHANGE)
         return error_input(error, pair->where,
                            "no finite k exists: the target's tail is heavier than the proposal's, "
                            "and their ratio is still growing at %s; use a proposal with heavier "
                            "tails",
-                           survey_describe(survey, survey->highest_near.x).text);
-    *log_k = survey->highest.log_ratio + MARGIN;
-    return check_for_pole(survey, error);
+                           search_describe(search, search->highest_near.x).text);
+    *log_k = search->highest.log_ratio + MARGIN;
+    return check_for_pole(search, error);
 }
 
-static bool settle_k(struct rejection *rejection, struct survey *survey, struct error *error)
+static bool settle_k(struct rejection *rejection, struct search *search, struct error *error)
 {
     struct sampler *sampler = &rejection->sampler;
     double log_k = NAN;
-    if (!rejection_bound_ratio(survey, &log_k, error))
+    if (!rejection_bound_ratio(search, &log_k, error))
         return false;
-    struct pair_text point = survey_describe(survey, survey->highest.x);
+    struct pair_text point = search_describe(search, search->highest.x);
     if (!rejection->k_given)
         sampler_raise_k(sampler, fmax(sampler->log_k, log_k));
-    else if (survey->highest.log_ratio > sampler->log_k + LOG_K_ROUNDING)
-        return rejection_refuse_k(rejection, point.text, survey->highest.log_ratio, ERROR_INPUT,
+    else if (search->highest.log_ratio > sampler->log_k + LOG_K_ROUNDING)
+        return rejection_refuse_k(rejection, point.text, search->highest.log_ratio, ERROR_INPUT,
                                   error);
 
-    double log_cost = sampler->log_k - survey->log_normalizer;
-    bool exact = survey->mass.count > 0 || survey->work.pair->target->normalised;
+    double log_cost = sampler->log_k - search->log_normalizer;
+    bool exact = search->mass.count > 0 || search->work.pair->target->normalised;
     sampler->cost = fmax(sampler->cost, math_exp(fmin(log_cost, LOG_HOPELESS)));
     if (log_cost < LOG_HOPELESS || (!exact && log_cost < 2 * LOG_HOPELESS) || isinf(log_cost))
         return true;
@@ -140,20 +140,20 @@ static bool settle_k(struct rejection *rejection, struct survey *survey, struct 
 }
 
 /* Searches a pair that stands for the elements from `first` on. */
-static bool search(struct rejection *rejection, const struct pair *pair, size_t first,
-                   struct arena *arena, struct error *error)
+static bool search_pair(struct rejection *rejection, const struct pair *pair, size_t first,
+                        struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};
-    struct survey survey;
-    bool done = survey_start(&survey, pair, &scratch, error) && survey_search(&survey, error) &&
-                settle_k(rejection, &survey, error) && survey_propose(&survey, error) &&
-                pair_check_support(&survey.work, law_fixed_tile(SURVEY_BATCH), survey.x, error);
+    struct search search;
+    bool done = search_start(&search, pair, &scratch, error) && search_run(&search, error) &&
+                settle_k(rejection, &search, error) && search_propose(&search, error) &&
+                pair_check_support(&search.work, law_fixed_tile(SEARCH_BATCH), search.x, error);
     if (done)
-        survey_tell(&survey, &rejection->pair, first);
-    if (done && pair == &rejection->pair && survey.mass.count > 0) {
+        search_tell(&search, &rejection->pair, first);
+    if (done && pair == &rejection->pair && search.mass.count > 0) {
         if (!pair->target->normalised)
-            rejection->sampler.log_normalizer = survey.log_normalizer;
-        done = squeeze_build(&rejection->squeeze, &survey, rejection->sampler.log_k, arena, error);
+            rejection->sampler.log_normalizer = search.log_normalizer;
+        done = squeeze_build(&rejection->squeeze, &search, rejection->sampler.log_k, arena, error);
     }
     arena_free(&scratch);
     return done;
@@ -168,7 +168,7 @@ static bool search_element(struct rejection *rejection, size_t element, struct a
     pair.target = law_element(pair.target, element, arena, error);
     pair.proposal = law_element(pair.proposal, element, arena, error);
     return pair.variable && pair.target && pair.proposal &&
-           search(rejection, &pair, element, arena, error);
+           search_pair(rejection, &pair, element, arena, error);
 }
 
 bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct error *error)
@@ -181,7 +181,7 @@ bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct e
                            "k cannot be searched for over %zu elements that differ; give 'k'",
                            width);
     if (pair->factors == 1)
-        return search(rejection, pair, 0, arena, error);
+        return search_pair(rejection, pair, 0, arena, error);
     for (size_t j = 0; j < pair->factors; j++)
         if (!search_element(rejection, j, arena, error))
             return false;

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CELLS = 1024, BATCH = SURVEY_BATCH };
+enum { CELLS = 1024, BATCH = SEARCH_BATCH };
 
 /* The grid covers this many of the proposal's scales on each side of its centre. */
 #define REACH 3.5
@@ -85,25 +85,25 @@ static void fill_rows(struct grid *grid, double log_k, double *rows)
     }
 }
 
-bool squeeze_build(struct squeeze *squeeze, struct survey *survey, double log_k,
+bool squeeze_build(struct squeeze *squeeze, struct search *search, double log_k,
                    struct arena *arena, struct error *error)
 {
-    struct pair_work *work = &survey->work;
+    struct pair_work *work = &search->work;
     const struct law *proposal = work->pair->proposal;
     if (law_is_discrete(proposal) || !work->pair->target->slots.bound ||
         !(proposal->slots.bound || proposal->unimodal))
         return true;
     if (!pair_supports(work, law_fixed_tile(1), error))
         return false;
-    double first = fmax(survey->centre[0] - REACH * survey->scale[0], work->proposal_lower[0]);
-    double last = fmin(survey->centre[0] + REACH * survey->scale[0], work->proposal_upper[0]);
+    double first = fmax(search->centre[0] - REACH * search->scale[0], work->proposal_lower[0]);
+    double last = fmin(search->centre[0] + REACH * search->scale[0], work->proposal_upper[0]);
     double spacing = (last - first) / (CELLS - 1);
     if (!isnormal(spacing))
         return true;
 
     /* Cells overlap by more than the rounding in finding a key's row. */
     double half = spacing * 0.50001 + 4 * DBL_EPSILON * fmax(fabs(first), fabs(last));
-    struct grid *grid = ARENA_NEW(survey->arena, struct grid, 1, error);
+    struct grid *grid = ARENA_NEW(search->arena, struct grid, 1, error);
     double *rows = ARENA_NEW(arena, double, CELLS, error);
     if (!grid || !rows)
         return false;
