@@ -1,0 +1,151 @@
+/* P(x) = n! prod p_j^x_j / x_j!, where the x_j sum to n.
+ *
+ * That is the law of Poisson counts with means n p_j, given that they add up to n. Written so, its
+ * log has no cancellation at any n. */
+#include <variate/plugin.h>
+
+enum { N, P, TOTAL, LOG_NORMALISER };
+
+/* Up to so many trials for each outcome, counting them one by one is quicker than binomials. */
+static const double FEW = 12;
+
+static const struct variate_parameter parameters[] = {
+    {.name = "n",
+     .help = "the number of trials",
+     .type = VARIATE_WHOLE,
+     .flags = VARIATE_BOUNDS,
+     .range = VARIATE_FROM(0)},
+    {.name = "p",
+     .help = "the chance of each outcome; they sum to 1",
+     .type = VARIATE_VECTOR,
+     .range = VARIATE_FROM(0)},
+};
+
+static void setup(const struct variate_tile *tile, struct variate_instance *instance)
+{
+    instance->dimension = tile->shapes[P].rows;
+    double total = 0;
+    for (size_t j = 0; tile->columns[P] && j < instance->dimension; j++)
+        total += tile->columns[P][j];
+    if (total > 0)
+        instance->state = tile->host->alias_new(tile, instance->dimension, tile->columns[P], 0);
+}
+
+static void prepare(const struct variate_tile *tile, double *const *derived)
+{
+    double *total = derived[TOTAL];
+    for (size_t i = 0; i < tile->n; i++)
+        total[i] = 0;
+    for (size_t j = 0; j < tile->shapes[P].rows; j++)
+        for (size_t i = 0; i < tile->n; i++)
+            total[i] += variate_element(tile, P, j, i);
+    VARIATE_REQUIRE(tile, i, fabs(total[i] - 1) < 1e-5,
+                    "p must sum to 1; for weights, write w / sum(w)");
+}
+
+static void prepare_density(const struct variate_tile *tile, double *const *derived)
+{
+    tile->host->log_poisson(tile->n, tile->columns[N], tile->columns[N], derived[LOG_NORMALISER]);
+}
+
+static void bounds(const struct variate_tile *tile, double *lower, double *upper)
+{
+    for (size_t j = 0; j < tile->dimension; j++)
+        for (size_t i = 0; i < tile->n; i++) {
+            lower[j * tile->n + i] = 0;
+            upper[j * tile->n + i] = tile->columns[N][i];
+        }
+}
+
+/* Splits the trials that are left between outcome j and the later ones, whose chance arrives in
+ * `count`. The binomial counts the rarer side, since a chance near 1 would be rounded. */
+static void split(const struct variate_tile *tile, size_t j, const double *u, double *count,
+                  double *left)
+{
+    double chance[VARIATE_TILE];
+    double rarer[VARIATE_TILE];
+    for (size_t i = 0; i < tile->n; i++) {
+        double p = variate_element(tile, P, j, i);
+        double less = p > count[i] ? count[i] : p;
+        chance[i] = less > 0 ? less / (p + count[i]) : 0;
+    }
+    struct variate_call binomial = {"binomial", tile->n, {left, chance}};
+    if (u)
+        tile->host->quantile(tile, &binomial, VARIATE_LOWER, u + j * tile->n, rarer);
+    else
+        tile->host->draw(tile, &binomial, rarer);
+    for (size_t i = 0; i < tile->n; i++) {
+        count[i] = variate_element(tile, P, j, i) > count[i] ? left[i] - rarer[i] : rarer[i];
+        left[i] -= count[i];
+    }
+}
+
+/* With u NULL, the binomials are drawn. */
+static void from_uniforms(const struct variate_tile *tile, const double *u, double *x)
+{
+    size_t n = tile->n;
+    size_t last = tile->dimension - 1;
+    for (size_t j = last; j-- > 0;)
+        for (size_t i = 0; i < n; i++)
+            x[j * n + i] =
+                variate_element(tile, P, j + 1, i) + (j + 1 < last ? x[(j + 1) * n + i] : 0);
+    for (size_t i = 0; i < n; i++)
+        x[last * n + i] = tile->columns[N][i];
+    for (size_t j = 0; j < last; j++)
+        split(tile, j, u, x + j * n, x + last * n);
+}
+
+/* A round gives each lane one trial, so that no two in a row add to the same count. */
+static void count_trials(const struct variate_tile *tile, size_t rounds, double *x)
+{
+    size_t n = tile->n;
+    double outcomes[VARIATE_TILE];
+    for (size_t k = 0; k < tile->dimension * n; k++)
+        x[k] = 0;
+    for (size_t round = 0; round < rounds; round++) {
+        tile->host->alias_draw(tile, tile->state, n, outcomes);
+        for (size_t i = 0; i < n; i++)
+            x[(size_t)(int32_t)outcomes[i] * n + i] += (double)round < tile->columns[N][i];
+    }
+}
+
+static void draw(const struct variate_tile *tile, double *x)
+{
+    double most = 0;
+    for (size_t i = 0; i < tile->n; i++)
+        most = tile->columns[N][i] > most ? tile->columns[N][i] : most;
+    if (tile->state && most <= FEW * (double)(tile->dimension - 1))
+        count_trials(tile, (size_t)most, x);
+    else
+        from_uniforms(tile, NULL, x);
+}
+
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    double left[VARIATE_TILE];
+    double terms[VARIATE_TILE];
+    for (size_t i = 0; i < tile->n; i++) {
+        out[i] = -tile->columns[LOG_NORMALISER][i];
+        left[i] = tile->columns[N][i];
+    }
+    for (size_t j = 0; j < tile->dimension; j++) {
+        const double *count = x + j * tile->n;
+        for (size_t i = 0; i < tile->n; i++)
+            terms[i] =
+                tile->columns[N][i] * (variate_element(tile, P, j, i) / tile->columns[TOTAL][i]);
+        tile->host->log_poisson(tile->n, count, terms, terms);
+        for (size_t i = 0; i < tile->n; i++) {
+            out[i] += terms[i];
+            left[i] -= count[i];
+        }
+    }
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = left[i] == 0 ? out[i] : -INFINITY;
+}
+
+VARIATE_PLUGIN(.name = "multinomial", .help = "how often each outcome comes up in n trials",
+               .flags = VARIATE_NORMALISED | VARIATE_JOINT, VARIATE_PARAMETERS(parameters),
+               .uses = {"binomial"}, .constraint = VARIATE_INTEGER, .support = VARIATE_FROM(0),
+               .prepare = {1, prepare}, .prepare_density = {1, prepare_density}, .setup = setup,
+               .bounds = bounds, .draw = draw, .log_density = log_density,
+               .from_uniforms = from_uniforms)
