@@ -33,4 +33,7 @@ bool estimate_ask_summary(struct estimate_questions *questions, const char *name
 /* The formulas of the draws, in the model's graph, whose tiles the statistics need. */
 struct formula_list estimate_sources(const struct estimate_questions *questions);
 
+/* In any letter case. */
+bool estimate_is_statistic(const char *name);
+
 #endif

@@ -60,6 +60,7 @@ struct result {
     double seconds;
     double weights_ess; /* the effective sample size of importance weights */
     enum result_end end;
+    bool period_used_up; /* the engine began to repeat itself */
 
     size_t sweep_count;
     const struct result_setting *sweep;
@@ -72,5 +73,8 @@ struct result {
     size_t warning_count;
     const char **warnings;
 };
+
+/* Whether the run met its goal, and every estimate that was asked for can be trusted. */
+bool result_is_reliable(const struct result *result);
 
 #endif

@@ -63,10 +63,12 @@ bool estimate_tally_add(struct estimate_tally *tally, const struct estimate_tile
 void estimate_merge(struct estimate_totals *totals, const struct estimate_tally *tally);
 
 /* Called between rounds, while no tally is being filled. The first round's draws, which are kept
- * whole, settle the centres and bin edges that later tallies use. */
+ * whole, settle the centres and bin edges that later tallies use. Later calls change no result,
+ * but tallies are faster for one whenever the draws have about doubled. */
 bool estimate_end_round(struct estimate_totals *totals, struct error *error);
 
-/* Fills the result's estimates, summaries and weights_ess from the draws merged so far. */
+/* Fills the result's estimates, summaries and weights_ess from the draws merged so far. No merge or
+ * other reading may go on meanwhile. */
 bool estimate_read(const struct estimate_totals *totals, struct result *result, struct arena *arena,
                    struct error *error);
 

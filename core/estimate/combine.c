@@ -1,0 +1,276 @@
+/* Formulas of statistics. Each independent part of the statistics' errors is one move of all their
+ * values at once; how the formula responds to the moves gives its error, correlations and all. */
+#include "estimate/reading.h"
+#include "simd/array.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The moves that follow those of the batches. Statistics take turns at the moves of a kind. */
+enum {
+    TURNS = 16,
+    MOVE_UNSEEN = 0,
+    MOVE_SLACK = MOVE_UNSEEN + TURNS,
+    MOVE_SHIFT = MOVE_SLACK + TURNS,
+    MOVE_EVENT = MOVE_SHIFT + TURNS,
+    MOVE_DOUBT = MOVE_EVENT + TURNS, /* to NaN, which reaches every output that uses the value */
+    MOVE_NONE,
+    EXTRA_MOVES,
+};
+
+enum { ARM_STEPS = 8, PATH_POINTS = 2 * ARM_STEPS + 1 };
+
+struct combiner {
+    struct reader *reader;
+    const struct question *question;
+    struct arena arena;
+    size_t inputs; /* numbers that the formula takes */
+    size_t outputs;
+    size_t move_count;
+    struct reading *readings;
+    double *moves;     /* move_count for each input */
+    double *responses; /* and for each output */
+
+    struct formula_machine *machine;
+    size_t capacity;
+    double *tile;
+    const double **given;
+};
+
+static const struct request *request_at(const struct combiner *combiner, size_t i)
+{
+    return &combiner->reader->plan->questions->requests[combiner->question->first_request + i];
+}
+
+static bool allocate(struct combiner *combiner, struct error *error)
+{
+    enum { MOST_DOUBLES = 1 << 16 };
+    const struct question *question = combiner->question;
+    struct arena *arena = &combiner->arena;
+    for (size_t i = 0; i < question->request_count; i++)
+        combiner->inputs += request_at(combiner, i)->elements * request_at(combiner, i)->outputs;
+    combiner->outputs = shape_width(question->shape);
+    combiner->move_count = combiner->reader->batches.count + EXTRA_MOVES;
+    size_t width = formula_program_width(question->program) + combiner->inputs + 1;
+    combiner->capacity = width * 64 <= MOST_DOUBLES ? 64 : width < MOST_DOUBLES ? 8 : 1;
+
+    size_t move_bytes = combiner->move_count * sizeof(double);
+    combiner->readings = ARENA_NEW(arena, struct reading, combiner->inputs, error);
+    combiner->moves = arena_alloc(arena, combiner->inputs, move_bytes, error);
+    combiner->responses = arena_alloc(arena, combiner->outputs, move_bytes, error);
+    combiner->tile = ARENA_NEW(arena, double, combiner->inputs * combiner->capacity, error);
+    combiner->given = ARENA_NEW(arena, const double *, question->request_count, error);
+    combiner->machine = formula_machine_new(question->program, combiner->capacity, arena, error);
+    return combiner->readings && combiner->moves && combiner->responses && combiner->tile &&
+           combiner->given && combiner->machine;
+}
+
+/* Those who share a turn get signs as good as random, so that their parts do not pile up. */
+static void take_turn(double *moves, size_t number, double size)
+{
+    uint64_t hash = number * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+    moves[number % TURNS] = number >= TURNS && hash >> 63 ? -size : size;
+}
+
+static void set_extra_moves(const struct combiner *combiner, size_t input, size_t element)
+{
+    const struct reading *reading = &combiner->readings[input];
+    double *extra = reading->deviations + combiner->reader->batches.count;
+    if (reading->estimate.reason) {
+        memset(reading->deviations, 0, combiner->move_count * sizeof(double));
+        extra[MOVE_DOUBT] = NAN;
+        return;
+    }
+    extra[MOVE_UNSEEN + input % TURNS] = reading->unseen;
+    take_turn(extra + MOVE_SLACK, input, reading->slack);
+    take_turn(extra + MOVE_SHIFT, element, reading->shift);
+    take_turn(extra + MOVE_EVENT, input, reading->event);
+}
+
+static bool read_inputs(struct combiner *combiner, struct error *error)
+{
+    const struct question *question = combiner->question;
+    for (size_t input = 0; input < combiner->inputs; input++)
+        combiner->readings[input].deviations = combiner->moves + input * combiner->move_count;
+    size_t input = 0;
+    size_t elements = 0;
+    for (size_t i = 0; i < question->request_count; i++) {
+        const struct request *request = request_at(combiner, i);
+        for (size_t element = 0; element < request->elements; element++, elements++) {
+            if (!reader_read(combiner->reader, question->first_request + i, element,
+                             combiner->readings + input, error))
+                return false;
+            for (size_t output = 0; output < request->outputs; output++)
+                set_extra_moves(combiner, input++, elements);
+        }
+    }
+    return true;
+}
+
+static double moved(const struct reading *reading, double move)
+{
+    double value = reading->estimate.value;
+    double x = value + move;
+    if (x < reading->bounds.low || x > reading->bounds.high)
+        return move < 0 ? fmin(reading->bounds.low, value) : fmax(reading->bounds.high, value);
+    return x;
+}
+
+/* Evaluates the formula after each of n moves of each input. Results are NaN where it fails. */
+static void evaluate(const struct combiner *combiner, size_t n, const double *moves,
+                     double *results)
+{
+    for (size_t first = 0; first < n; first += combiner->capacity) {
+        size_t count = n - first < combiner->capacity ? n - first : combiner->capacity;
+        for (size_t input = 0; input < combiner->inputs; input++)
+            for (size_t i = 0; i < count; i++)
+                combiner->tile[input * count + i] =
+                    moved(&combiner->readings[input], moves[input * n + first + i]);
+        const double *tile = combiner->tile;
+        for (size_t i = 0; i < combiner->question->request_count; i++) {
+            combiner->given[i] = tile;
+            tile += request_at(combiner, i)->elements * request_at(combiner, i)->outputs * count;
+        }
+        struct error ignored;
+        bool ran = formula_run(combiner->machine, count, combiner->given, 0, 1, &ignored);
+        const double *values = formula_outputs(combiner->machine)[0];
+        for (size_t output = 0; output < combiner->outputs; output++)
+            for (size_t i = 0; i < count; i++)
+                results[output * n + first + i] = ran ? values[output * count + i] : NAN;
+    }
+}
+
+static struct spread spread_of_responses(const struct combiner *combiner, double *responses)
+{
+    const struct reader *reader = combiner->reader;
+    size_t batches = reader->batches.count;
+    double *extra = responses + batches;
+    struct spread spread = spread_of(batches, responses);
+    /* A ratio of rare sums has only as many degrees of freedom as events (Satterthwaite). */
+    double excess = spread.kurtosis - 3 / (double)batches - spread.skewness * spread.skewness;
+    if (combiner->inputs > 1 && reader->plan->design.dependence == ESTIMATE_INDEPENDENT &&
+        excess > 0)
+        spread.freedom = 2 / (2 / spread.freedom + excess);
+
+    struct spread unseen = spread_of(TURNS, extra + MOVE_UNSEEN);
+    spread = spread_add(spread, unseen.error, unseen.skewness);
+    spread = spread_add(spread, spread_of(MOVE_EVENT - MOVE_SLACK, extra + MOVE_SLACK).error, 0);
+    /* Events that have so far always come together cancel in the batches, but need not go on so. */
+    double events = spread_of(TURNS, extra + MOVE_EVENT).error;
+    if (spread.error < events / 1000)
+        return spread_add(spread, events, 0);
+    memset(extra + MOVE_EVENT, 0, TURNS * sizeof *extra);
+    return spread;
+}
+
+/* The moves along the line on which the statistics most likely err when the output does. */
+static void lay_path(const struct combiner *combiner, const double *responses, struct spread spread,
+                     double *path)
+{
+    size_t n = combiner->move_count - EXTRA_MOVES + MOVE_DOUBT;
+    double directions[PLAN_MOST_CELLS + EXTRA_MOVES];
+    for (size_t i = 0; i < n; i++)
+        directions[i] = responses[i] / spread.error;
+    double ends[2];
+    spread_ends(spread, ends);
+    for (size_t input = 0; input < combiner->inputs; input++) {
+        const struct reading *reading = &combiner->readings[input];
+        double step = array_dot(n, reading->deviations, directions) / ARM_STEPS;
+        for (int i = -ARM_STEPS; i <= ARM_STEPS; i++) {
+            double move = step * i * fabs(ends[i > 0]);
+            *path++ = move * reading->stretch[move > 0];
+        }
+    }
+}
+
+/* A formula that keeps rising along the path carries the interval with it. One that turns once, as
+ * a square does at 0, gets a wider one. One that turns twice has passed a pole. */
+static void follow_path(const double *values, struct spread spread,
+                        struct result_estimate *estimate)
+{
+    size_t turns = 0;
+    double heading = 0;
+    for (size_t i = 1; i < PATH_POINTS; i++) {
+        double step = values[i] - values[i - 1];
+        if (step < 0 || step > 0) {
+            turns += heading != 0 && (step > 0) != (heading > 0);
+            heading = step;
+        }
+    }
+    double low = array_least(PATH_POINTS, values);
+    double high = array_greatest(PATH_POINTS, values);
+    if (turns == 2 || isinf(low) || isinf(high))
+        estimate_doubt(estimate, REASON_POLE);
+    if (turns > 0 || array_find_nan(PATH_POINTS, values) < PATH_POINTS) {
+        low = fmin(low, estimate->interval[0]);
+        high = fmax(high, estimate->interval[1]);
+        estimate->error = fmax(spread.error, (high - low) / (2 * spread_factor(spread.freedom)));
+    }
+    estimate->interval[0] = low;
+    estimate->interval[1] = high;
+}
+
+/* What holds of all the statistics: the first reason, the least ess, the largest R-hat, and in
+ * `value` the largest size. */
+static struct result_estimate worst_input(const struct combiner *combiner, bool *lucky)
+{
+    struct result_estimate worst = {.ess = NAN, .rhat = NAN};
+    for (size_t input = 0; input < combiner->inputs; input++) {
+        const struct result_estimate *estimate = &combiner->readings[input].estimate;
+        estimate_doubt(&worst, estimate->reason);
+        worst.ess = fmin(worst.ess, estimate->ess);
+        worst.rhat = fmax(worst.rhat, estimate->rhat);
+        worst.value = fmax(worst.value, fabs(estimate->value));
+        *lucky |= combiner->readings[input].lucky;
+    }
+    return worst;
+}
+
+static bool combine(struct combiner *combiner, struct result_estimate *estimates, bool *lucky,
+                    struct error *error)
+{
+    enum { MOST_PATH_WORK = 1 << 25 };
+    if (!allocate(combiner, error) || !read_inputs(combiner, error))
+        return false;
+    size_t n = combiner->move_count;
+    size_t outputs = combiner->outputs;
+    /* A path costs a pass over all the inputs, so a long vector keeps its linear intervals. */
+    bool paths = outputs * (combiner->inputs + outputs) * n <= MOST_PATH_WORK;
+    double *path = ARENA_NEW(&combiner->arena, double,
+                             paths ? (combiner->inputs + outputs) * PATH_POINTS : 0, error);
+    if (!path)
+        return false;
+    evaluate(combiner, n, combiner->moves, combiner->responses);
+
+    struct result_estimate worst = worst_input(combiner, lucky);
+    for (size_t output = 0; output < outputs; output++) {
+        struct result_estimate *estimate = &estimates[output];
+        double *responses = combiner->responses + output * n;
+        const double *extra = responses + n - EXTRA_MOVES;
+        *estimate = (struct result_estimate){
+            .value = extra[MOVE_NONE], .ess = worst.ess, .rhat = worst.rhat};
+        estimate->reason = isnan(extra[MOVE_DOUBT]) ? worst.reason : NULL;
+        array_affine(n, responses, -estimate->value, 1, responses);
+        struct spread spread = spread_of_responses(combiner, responses);
+        spread_apply(spread, estimate);
+        bool above_rounding = spread.error > 1e-13 * fmax(fabs(estimate->value), worst.value);
+        if (paths && above_rounding && !estimate->reason) {
+            double *values = path + combiner->inputs * PATH_POINTS;
+            lay_path(combiner, responses, spread, path);
+            evaluate(combiner, PATH_POINTS, path, values);
+            follow_path(values + output * PATH_POINTS, spread, estimate);
+        }
+        estimate_finish(estimate, (struct range){-INFINITY, INFINITY});
+    }
+    return true;
+}
+
+bool reader_combine(struct reader *reader, const struct question *question,
+                    struct result_estimate *estimates, bool *lucky, struct error *error)
+{
+    struct combiner combiner = {.reader = reader, .question = question};
+    bool combined = combine(&combiner, estimates, lucky, error);
+    arena_free(&combiner.arena);
+    return combined;
+}

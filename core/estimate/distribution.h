@@ -1,0 +1,51 @@
+/* The law of the draws of one column, from the sorted draws themselves or from a grid's bins.
+ * A share is a fraction of all the draws' weight, counted from below. */
+#ifndef ESTIMATE_DISTRIBUTION_H
+#define ESTIMATE_DISTRIBUTION_H
+
+#include "estimate/grid.h"
+#include "estimate/tally.h"
+
+/* Stretches in rising order, each with its weight spread evenly. */
+struct distribution {
+    size_t count;
+    double *low;
+    double *high;
+    double *through; /* the weight of this stretch and all before it */
+    double total;
+    bool whole; /* every end is a whole number */
+
+    double draws;
+    double expected; /* what the total tends to, under normalised weights; else 0 */
+};
+
+/* Makes room for this many draws or bins. */
+bool distribution_start(struct distribution *law, size_t capacity, struct arena *arena,
+                        struct error *error);
+/* Says how all the draws were weighted. */
+void distribution_expect(struct distribution *law, enum estimate_weights weights, uint64_t draws,
+                         double log_shift);
+
+void distribution_of_points(struct distribution *law, size_t n, struct points sorted);
+void distribution_of_bins(struct distribution *law, size_t n, const struct grid_bin *bins);
+
+/* Under normalised weights a tail's probability is the plain average of its weights, which stays
+ * good when a proposal that aims at the tail leaves their total to chance. */
+bool distribution_is_plain_tail(const struct distribution *law, double probability);
+/* The share that lies below the quantile. */
+double distribution_share(const struct distribution *law, double probability);
+
+/* The rest need a count above 0. A share beyond 0 or 1 gives the extreme draw. */
+double distribution_quantile(const struct distribution *law, double share);
+/* The share of values up to x. */
+double distribution_below(const struct distribution *law, double x);
+/* The standard error that binning adds to a quantile. */
+double distribution_blur(const struct distribution *law, double share);
+
+/* The share below the shortest interval that holds `coverage`. */
+double distribution_shortest(const struct distribution *law, double coverage);
+/* How far that share may be off, at 95%, if the draws are worth this many independent ones. */
+double distribution_shortest_play(const struct distribution *law, double start, double coverage,
+                                  double draws);
+
+#endif

@@ -1,0 +1,48 @@
+/* Bins that fit a law at any location and scale.
+ *
+ * Knots taken from the first draws cut the line into segments, and each segment into bins that are
+ * even in x or in its logarithm. A bin keeps its least and greatest value, so one that holds a
+ * single value is exact, and no edge ever has to be computed. */
+#ifndef ESTIMATE_GRID_H
+#define ESTIMATE_GRID_H
+
+#include "estimate/sort.h"
+
+#include <stdint.h>
+
+enum { GRID_MOST_SEGMENTS = 64 };
+
+struct grid_size {
+    size_t segments;   /* a power of two; the first and the last are the tails */
+    size_t inner_bins; /* in each of the others */
+    size_t tail_bins;
+};
+
+/* x lies (key(x - origin) / 2 - start) * density bins into its segment. */
+struct grid_segment {
+    double knot; /* the least x */
+    double origin;
+    int64_t start;
+    double density;
+};
+
+struct grid_bin {
+    double minus_low; /* negated, so that both ends are kept by one maximum */
+    double high;
+    double mass;
+};
+
+/* The finest size of which this many grids stay small. */
+struct grid_size grid_size_for(size_t grids);
+size_t grid_bin_count(struct grid_size size);
+
+/* From n sorted draws. */
+void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws);
+
+void grid_clear(size_t count, struct grid_bin *bins);
+/* n is at most TILE_DRAWS; `weights` may be NULL. */
+void grid_add(const struct grid_segment *segments, struct grid_size size, size_t n, const double *x,
+              const double *weights, struct grid_bin *bins);
+void grid_merge(size_t count, struct grid_bin *bins, const struct grid_bin *others);
+
+#endif

@@ -1,0 +1,255 @@
+/* Means, variances and correlations. Deviations follow by the chain rule from those of the sums. */
+#include "estimate/reading.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+enum { FEWEST_FOR_VARIANCE = 20 };
+
+/* Skewness beyond which an estimate rests on fewer than about 5 draws, or 10 visits of chains. */
+#define MOST_WEIGHTED_SKEWNESS 0.45
+#define MOST_CHAIN_SKEWNESS 0.32
+
+static bool never_varied(const struct reader *reader, size_t summand)
+{
+    struct range range = reader->sums->ranges[summand];
+    return range.low == 0 && range.high == 0;
+}
+
+static void check_terms(const struct reader *reader, size_t summand,
+                        struct result_estimate *estimate)
+{
+    struct range range = reader->sums->ranges[summand];
+    bool weighted = reader->plan->summands[summand].weighted;
+    if (weighted && reader->plan->summands[summand].kind != SUMMAND_UNCENTRED)
+        estimate_doubt(estimate, reader->weights_reason);
+    if (isinf(range.low) || isinf(range.high))
+        estimate_doubt(estimate, REASON_INFINITE);
+    if (!estimate->reason && reader_is_heavy(reader, summand, 2))
+        estimate_doubt(estimate, weighted ? REASON_HEAVY_WEIGHTS : REASON_HEAVY);
+}
+
+static void check_skewness(const struct reader *reader, size_t summand, struct spread spread,
+                           struct result_estimate *estimate)
+{
+    double skewness = fabs(spread.skewness);
+    if (reader->plan->summands[summand].weighted && skewness > MOST_WEIGHTED_SKEWNESS)
+        estimate_doubt(estimate, REASON_COLLAPSED);
+    if (plan_has_chains(reader->plan) && skewness > MOST_CHAIN_SKEWNESS)
+        estimate_doubt(estimate, REASON_FEW_VISITS);
+}
+
+/* A count's spread is known better than batches can show it. */
+static struct spread binomial_spread(double p, double n)
+{
+    double sd = sqrt(n * p * (1 - p));
+    return (struct spread){.error = sd / n, .skewness = (1 - 2 * p) / sd, .freedom = INFINITY};
+}
+
+bool read_mean(struct reader *reader, const struct request *request, const struct item *item,
+               struct reading *reading, struct error *error)
+{
+    const struct batches *batches = &reader->batches;
+    const struct summand *summand = &reader->plan->summands[item->summand];
+    struct result_estimate *estimate = &reading->estimate;
+    struct centring centring = reader->frame->centrings[item->columns[0]];
+    bool plain = summand->kind == SUMMAND_UNCENTRED;
+    double unit = (plain ? math_exp(reader->frame->log_shift) : 1) / centring.scale;
+    double mean = batches_ratio(batches, item->summand,
+                                summand->weighted && !plain ? batches->weights : batches->draws,
+                                reading->deviations);
+    estimate->value = (plain ? 0 : centring.centre) + mean * unit;
+    array_affine(batches->count, reading->deviations, 0, unit, reading->deviations);
+
+    bool condition = formula_is_condition(plan_source(reader->plan, item->columns[0]));
+    if (condition)
+        reading->bounds = (struct range){0, plain ? INFINITY : 1};
+    reader_check_chains(reader, item->columns[0], item->summand, estimate);
+    check_terms(reader, item->summand, estimate);
+    if (never_varied(reader, item->summand))
+        return reader_allow_for_unseen(reader, request, item, reading, error);
+    if (unit == 0)
+        estimate_doubt(estimate, REASON_COLLAPSED);
+
+    double draws = (double)reader->sums->draws;
+    struct range range = reader->sums->ranges[item->summand];
+    struct spread spread = spread_of(batches->count, reading->deviations);
+    check_skewness(reader, item->summand, spread, estimate);
+    if (condition || fabs(spread.skewness) > 0.1)
+        reading->event = fmax(1 / draws * condition, spread.error * fabs(spread.skewness));
+    if (condition && plan_is_plain(reader->plan))
+        spread = binomial_spread(estimate->value, draws);
+    /* Every replicate can get the same count, and all be off by a part of one draw. */
+    if (spread.error == 0 && !summand->weighted)
+        reading->slack = 2 * (range.high - range.low) * unit / draws;
+    spread_apply(spread_add(spread, reading->slack, 0), estimate);
+    return true;
+}
+
+/* In the columns' centred units. */
+struct covariance {
+    double value;
+    double slack;
+    double deviations[PLAN_MOST_CELLS];
+};
+
+static void find_covariance(const struct reader *reader, size_t product, struct covariance *found)
+{
+    const struct batches *batches = &reader->batches;
+    const struct plan *plan = reader->plan;
+    size_t n = batches->count;
+    double means[2];
+    double deviations[2][PLAN_MOST_CELLS];
+    for (size_t i = 0; i < 2; i++) {
+        size_t centred = plan->columns[plan->summands[product].columns[i]].centred;
+        means[i] = batches_ratio(batches, centred, batches->weights, deviations[i]);
+    }
+    double draws = (double)reader->sums->draws;
+    double bessel = plan_is_plain(plan) ? draws / (draws - 1) : 1;
+    double mean = batches_ratio(batches, product, batches->weights, found->deviations);
+    found->value = bessel * (mean - means[0] * means[1]);
+    for (size_t i = 0; i < n; i++)
+        found->deviations[i] = bessel * (found->deviations[i] - means[0] * deviations[1][i] -
+                                         means[1] * deviations[0][i]);
+    /* The product of the means' errors is all that there is for a fair coin's variance. */
+    found->slack = 1.5 * sqrt(array_dot(n, deviations[0], deviations[0])) *
+                   sqrt(array_dot(n, deviations[1], deviations[1]));
+}
+
+static void check_column(const struct reader *reader, size_t column, size_t product,
+                         struct reading *reading)
+{
+    const struct plan *plan = reader->plan;
+    const struct formula *source = plan_source(plan, column);
+    size_t centred = plan->columns[column].centred;
+    reader_check_chains(reader, column, product, &reading->estimate);
+    check_terms(reader, centred, &reading->estimate);
+
+    struct range range = reader->sums->ranges[centred];
+    if (!never_varied(reader, centred)) {
+        if (fmax(range.high, -range.low) < 1e-140)
+            estimate_doubt(&reading->estimate, REASON_OUT_OF_SCALE);
+    } else if (!formula_values(source)) {
+        reading->lucky = true;
+        if (formula_has_branch(source))
+            estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
+    }
+}
+
+static void check_product(const struct reader *reader, size_t product, struct reading *reading)
+{
+    const struct summand *summand = &reader->plan->summands[product];
+    struct result_estimate *estimate = &reading->estimate;
+    bool square = summand->columns[0] == summand->columns[1];
+    if (reader->sums->draws < FEWEST_FOR_VARIANCE)
+        estimate_doubt(estimate, REASON_FEW_DRAWS);
+    for (size_t i = 0; i < (square ? 1 : 2); i++)
+        check_column(reader, summand->columns[i], product, reading);
+    check_terms(reader, product, estimate);
+    if (!estimate->reason && summand->watch == PLAN_NONE &&
+        reader_is_heavy(reader, reader->plan->columns[summand->columns[0]].centred, 4))
+        estimate_doubt(estimate, REASON_HEAVY_SQUARES);
+}
+
+/* Gives the reading the error of `found`, in the same units. */
+static void take(const struct reader *reader, size_t product, const struct covariance *found,
+                 struct reading *reading)
+{
+    struct spread spread = spread_of(reader->batches.count, found->deviations);
+    check_product(reader, product, reading);
+    check_skewness(reader, product, spread, &reading->estimate);
+    reading->estimate.value = found->value;
+    spread_apply(spread_add(spread, found->slack, 0), &reading->estimate);
+    array_affine(reader->batches.count, found->deviations, 0, 1, reading->deviations);
+    reading->slack = found->slack;
+}
+
+static void scale_error(const struct reader *reader, double factor, struct reading *reading)
+{
+    array_affine(reader->batches.count, reading->deviations, 0, factor, reading->deviations);
+    reading->slack *= factor;
+    reading->estimate.error *= factor;
+}
+
+static void change_units(const struct reader *reader, size_t column, struct reading *reading)
+{
+    double unit = 1 / reader->frame->centrings[column].scale;
+    scale_error(reader, unit, reading);
+    reading->estimate.value *= unit;
+    reading->estimate.interval[0] *= unit;
+    reading->estimate.interval[1] *= unit;
+}
+
+static void read_centred_covariance(const struct reader *reader, const struct item *item,
+                                    struct reading *reading)
+{
+    struct covariance found;
+    find_covariance(reader, item->summand, &found);
+    if (item->columns[0] == item->columns[1]) {
+        reading->bounds.low = 0;
+        found.value = found.value < 0 ? 0 : found.value;
+    }
+    take(reader, item->summand, &found, reading);
+}
+
+bool read_covariance(struct reader *reader, const struct request *request, const struct item *item,
+                     struct reading *reading, struct error *error)
+{
+    (void)request;
+    (void)error;
+    read_centred_covariance(reader, item, reading);
+    bool varies = reading->estimate.error > 0;
+    change_units(reader, item->columns[0], reading);
+    change_units(reader, item->columns[1], reading);
+    if (varies && reading->estimate.error == 0)
+        estimate_doubt(&reading->estimate, REASON_UNDERFLOW);
+    return true;
+}
+
+bool read_sd(struct reader *reader, const struct request *request, const struct item *item,
+             struct reading *reading, struct error *error)
+{
+    (void)request;
+    (void)error;
+    struct result_estimate *estimate = &reading->estimate;
+    read_centred_covariance(reader, item, reading);
+    estimate->value = sqrt(estimate->value);
+    for (size_t i = 0; i < 2; i++)
+        estimate->interval[i] = sqrt(fmax(estimate->interval[i], 0));
+    if (estimate->value > 0)
+        scale_error(reader, 1 / (2 * estimate->value), reading);
+    change_units(reader, item->columns[0], reading);
+    return true;
+}
+
+bool read_correlation(struct reader *reader, const struct request *request, const struct item *item,
+                      struct reading *reading, struct error *error)
+{
+    (void)request;
+    (void)error;
+    struct covariance found;
+    struct covariance variances[2];
+    find_covariance(reader, item->summand, &found);
+    for (size_t i = 0; i < 2; i++) {
+        size_t square = reader->plan->columns[item->columns[i]].square;
+        find_covariance(reader, square, &variances[i]);
+        check_product(reader, square, reading);
+    }
+    double scale = sqrt(variances[0].value) * sqrt(variances[1].value);
+    if (!(scale > 0)) {
+        estimate_doubt(&reading->estimate, REASON_NO_VARIANCE);
+        return true;
+    }
+    double r = fmin(fmax(found.value / scale, -1), 1);
+    for (size_t i = 0; i < reader->batches.count; i++)
+        found.deviations[i] =
+            found.deviations[i] / scale - r / 2 *
+                                              (variances[0].deviations[i] / variances[0].value +
+                                               variances[1].deviations[i] / variances[1].value);
+    found.value = r;
+    found.slack *= (1 - r * r) / scale;
+    reading->bounds = (struct range){-1, 1};
+    take(reader, item->summand, &found, reading);
+    return true;
+}

@@ -1,0 +1,127 @@
+#include "estimate/pilot.h"
+
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <string.h>
+
+static size_t kept_columns(const struct plan *plan)
+{
+    return plan->column_count + plan_is_weighted(plan);
+}
+
+size_t pilot_bytes(const struct plan *plan)
+{
+    return kept_columns(plan) * plan->design.first_round * sizeof(double);
+}
+
+struct pilot pilot_in(const struct plan *plan, void *block, struct piece *pieces)
+{
+    return (struct pilot){.plan = plan, .pieces = pieces, .values = block};
+}
+
+static bool has_room(struct pilot *pilot, size_t draws)
+{
+    pilot->overflowed |= draws > pilot->plan->design.first_round - pilot->draws;
+    return !pilot->overflowed;
+}
+
+/* A task's strips make one piece. */
+void pilot_add(struct pilot *pilot, const struct strip *strip)
+{
+    const struct plan *plan = pilot->plan;
+    if (!has_room(pilot, strip->n))
+        return;
+    size_t bytes = strip->n * sizeof(double);
+    for (size_t i = 0; i < plan->column_count; i++)
+        memcpy(pilot_column(pilot, i) + pilot->draws, strip_column(strip, &plan->columns[i]),
+               bytes);
+    if (strip->log_weight)
+        memcpy(pilot_column(pilot, plan->column_count) + pilot->draws, strip->log_weight, bytes);
+
+    if (pilot->piece_count == 0)
+        pilot->pieces[pilot->piece_count++] = (struct piece){
+            strip->sequence, strip->position, plan_has_chains(plan) ? strip->n : 0, 0};
+    pilot->pieces[0].draws += strip->n;
+    pilot->draws += strip->n;
+}
+
+static void append_piece(struct pilot *pilot, struct piece piece)
+{
+    struct piece *last = pilot->piece_count > 0 ? &pilot->pieces[pilot->piece_count - 1] : NULL;
+    if (last && piece.chains == 0 && last->sequence == piece.sequence &&
+        last->position + last->draws == piece.position)
+        last->draws += piece.draws;
+    else
+        pilot->pieces[pilot->piece_count++] = piece;
+}
+
+void pilot_merge(struct pilot *pilot, const struct pilot *more)
+{
+    pilot->overflowed |= more->overflowed;
+    if (!has_room(pilot, more->draws))
+        return;
+    for (size_t i = 0; i < kept_columns(pilot->plan); i++)
+        memcpy(pilot_column(pilot, i) + pilot->draws, pilot_column(more, i),
+               more->draws * sizeof(double));
+    for (size_t i = 0; i < more->piece_count; i++)
+        append_piece(pilot, more->pieces[i]);
+    pilot->draws += more->draws;
+}
+
+static bool pieces_add_up(const struct pilot *pilot)
+{
+    size_t left = pilot->draws;
+    for (size_t i = 0; i < pilot->piece_count; i++) {
+        const struct piece *piece = &pilot->pieces[i];
+        if (piece->draws == 0 || piece->draws > left || piece->chains > TILE_DRAWS)
+            return false;
+        left -= piece->draws;
+    }
+    return left == 0;
+}
+
+void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive)
+{
+    archive_flag(archive, &pilot->overflowed);
+    archive_count(archive, &pilot->draws, pilot->plan->design.first_round);
+    archive_count(archive, &pilot->piece_count, most_pieces);
+    ARCHIVE(archive, pilot->pieces, pilot->piece_count);
+    for (size_t i = 0; i < kept_columns(pilot->plan); i++)
+        ARCHIVE(archive, pilot_column(pilot, i), pilot->draws);
+    archive->failed |= !pieces_add_up(pilot);
+}
+
+bool sorter_start(struct sorter *sorter, const struct pilot *pilot, double log_shift,
+                  struct arena *arena, struct error *error)
+{
+    size_t n = pilot->draws;
+    const double *log_weights = pilot_log_weights(pilot);
+    double *room = ARENA_NEW(arena, double, (log_weights ? 5 : 2) * n, error);
+    if (!room)
+        return false;
+    *sorter = (struct sorter){.pilot = pilot, .sorted.values = room, .spare.values = room + n};
+    if (log_weights) {
+        double *weights = room + 4 * n;
+        array_affine(n, log_weights, -log_shift, 1, weights);
+        array_exp(n, weights, weights);
+        sorter->sorted.weights = room + 2 * n;
+        sorter->spare.weights = room + 3 * n;
+        sorter->weights = weights;
+    }
+    return true;
+}
+
+size_t sorter_sort(struct sorter *sorter, size_t column)
+{
+    size_t n = sorter->pilot->draws;
+    const double *x = pilot_column(sorter->pilot, column);
+    if (sorter->weights) {
+        array_compress(n, sorter->weights, sorter->weights, sorter->sorted.weights);
+        n = array_compress(n, x, sorter->weights, sorter->sorted.values);
+    } else {
+        memcpy(sorter->sorted.values, x, n * sizeof *x);
+    }
+    sort_points(n, sorter->sorted, sorter->spare);
+    return n;
+}

@@ -1,0 +1,62 @@
+/* The first round's draws, kept whole. They settle the frame in which all draws are summed, and
+ * give exact quantiles to a run that ends with them. */
+#ifndef ESTIMATE_PILOT_H
+#define ESTIMATE_PILOT_H
+
+#include "estimate/sums.h"
+
+/* Some draws, in the order in which they were made. */
+struct piece {
+    uint64_t sequence;
+    uint64_t position;
+    uint64_t chains; /* side by side in each step; 0 for draws of one sequence */
+    uint64_t draws;
+};
+
+struct pilot {
+    const struct plan *plan;
+    size_t draws;
+    size_t piece_count;
+    bool overflowed; /* more draws came than the design allowed for */
+    struct piece *pieces;
+    double *values; /* first_round for each column, and then for the log weights */
+};
+
+size_t pilot_bytes(const struct plan *plan);
+/* `pieces` has room for all that will be merged, or for the one that is added. */
+struct pilot pilot_in(const struct plan *plan, void *block, struct piece *pieces);
+
+void pilot_add(struct pilot *pilot, const struct strip *strip);
+void pilot_merge(struct pilot *pilot, const struct pilot *more);
+void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive);
+
+static inline double *pilot_column(const struct pilot *pilot, size_t column)
+{
+    return pilot->values + column * pilot->plan->design.first_round;
+}
+
+/* NULL when unweighted. */
+static inline const double *pilot_log_weights(const struct pilot *pilot)
+{
+    return plan_is_weighted(pilot->plan) ? pilot_column(pilot, pilot->plan->column_count) : NULL;
+}
+
+/* Room to sort the pilot's columns in. */
+struct sorter {
+    const struct pilot *pilot;
+    const double *weights; /* NULL when unweighted */
+    struct points sorted;
+    struct points spare;
+};
+
+bool sorter_start(struct sorter *sorter, const struct pilot *pilot, double log_shift,
+                  struct arena *arena, struct error *error);
+/* Sorts the column's draws that have any weight, and returns their number. */
+size_t sorter_sort(struct sorter *sorter, size_t column);
+
+/* Fills the frame, and makes the sums those of the pilot's draws. Only `with_grids` may more draws
+ * follow. */
+bool pilot_settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                  struct sums *sums, struct error *error);
+
+#endif

@@ -1,0 +1,178 @@
+/* Quantiles, by Woodruff's method: the interval of the share of draws below the quantile is carried
+ * through the quantile function. That needs no density, and holds for atoms and far tails. */
+#include "estimate/reading.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+/* Where a quantile lies among the draws, and how well that is known. */
+struct place {
+    double share;
+    double error;
+    double factor;   /* errors to the end of the 95% interval */
+    double likeness; /* the correlation of the probe with the quantile's own tail; 0 for no probe */
+};
+
+static double odds_of(double p)
+{
+    return p / (1 - p);
+}
+
+/* Leaves deviations whose squares add up to 1, with the signs of the quantile's. The probe's error
+ * is scaled to the quantile's own tail as a count's would be. */
+static void read_probe(const struct reader *reader, size_t probe, double probability, bool plain,
+                       struct place *place, double *deviations)
+{
+    const struct batches *batches = &reader->batches;
+    bool upper = reader->frame->probes[reader->plan->summands[probe].probe].low > -INFINITY;
+    double unit = plain ? math_exp(reader->frame->log_shift) : 1;
+    double seen =
+        unit * batches_ratio(batches, probe, plain ? batches->draws : batches->weights, deviations);
+    double error = spread_of(batches->count, deviations).error;
+    array_affine(batches->count, deviations, 0, error > 0 ? (upper ? 1 : -1) / error : 0,
+                 deviations);
+    if (!(seen > 0 && seen < 1))
+        return;
+
+    double tail = upper ? 1 - probability : probability;
+    double ratio = odds_of(tail) / odds_of(seen);
+    place->likeness = error > 0 ? sqrt(fmin(ratio, 1 / ratio)) : 0;
+    if (plan_is_plain(reader->plan))
+        return;
+    double counted = place->error;
+    place->factor = spread_factor((double)batches->count - 1);
+    place->error = unit * error * sqrt(tail * (1 - tail) / (seen * (1 - seen)));
+    if (reader->plan->design.dependence == ESTIMATE_REPLICATES && !plain) {
+        /* A replicate's count is off by up to a draw wherever the probe is. Far from the probe,
+         * its gain over independent draws is unknown. */
+        double least = sqrt((double)batches->count) / (2 * (double)reader->sums->draws);
+        place->error = fmax(place->error, fmin(ratio, 1 / ratio) < 0.5 ? counted : least);
+    }
+}
+
+static struct place find_place(struct reader *reader, size_t column, size_t probe,
+                               double probability, bool plain, struct reading *reading)
+{
+    const struct distribution *law = reader_law(reader, column);
+    struct result_estimate *estimate = &reading->estimate;
+    struct place place = {
+        .share = plain ? distribution_share(law, probability) : probability,
+        .error = sqrt(probability * (1 - probability) / law->draws),
+        .factor = spread_factor(INFINITY),
+    };
+    if (probe != PLAN_NONE) {
+        read_probe(reader, probe, probability, plain, &place, reading->deviations);
+        reader_check_chains(reader, column, probe, estimate);
+    }
+    if (plain) {
+        place.error *= law->expected / law->total;
+        estimate_doubt(estimate, reader_is_heavy(reader, probe, 2) ? REASON_HEAVY_WEIGHTS : NULL);
+    } else {
+        estimate_doubt(estimate, reader->weights_reason);
+    }
+    return place;
+}
+
+/* Sets the arms of an interval about a quantile, for this much play in its share. */
+static void find_arms(const struct distribution *law, double share, double play, double arms[2])
+{
+    double value = distribution_quantile(law, share);
+    arms[0] = value - distribution_quantile(law, share - play);
+    arms[1] = distribution_quantile(law, share + play) - value;
+}
+
+static void read_place(const struct reader *reader, struct place place, struct reading *reading)
+{
+    const struct distribution *law = &reader->law;
+    struct result_estimate *estimate = &reading->estimate;
+    double arms[2];
+    find_arms(law, place.share, place.factor * place.error, arms);
+    double sampling = (arms[0] + arms[1]) / (2 * place.factor);
+    double blur = distribution_blur(law, place.share);
+    if (sampling == 0) {
+        /* Well inside an atom a quantile is exact, but near its edge the next value may be true. */
+        double far[2];
+        find_arms(law, place.share, 5 * place.error, far);
+        blur = fmax(blur, fmax(far[0], far[1]) / 4);
+    }
+    double unbatched = math_hypot(blur, reading->shift);
+    estimate->value = distribution_quantile(law, place.share);
+    estimate->error = math_hypot(sampling, unbatched);
+    for (size_t i = 0; i < 2; i++) {
+        double arm = math_hypot(arms[i], place.factor * unbatched);
+        estimate->interval[i] = estimate->value + (i == 0 ? -arm : arm);
+        reading->stretch[i] = arm > 0 ? arm / (place.factor * estimate->error) : 0;
+    }
+    array_affine(reader->batches.count, reading->deviations, 0, sampling * place.likeness,
+                 reading->deviations);
+    reading->slack = math_hypot(blur, sampling * sqrt(1 - place.likeness * place.likeness));
+}
+
+static size_t probe_of(const struct item *item, size_t output)
+{
+    return item->summand == PLAN_NONE ? PLAN_NONE : item->summand + output;
+}
+
+static bool has_draws(struct reader *reader, const struct request *request, size_t column,
+                      struct reading *readings)
+{
+    bool any = reader_law(reader, column)->count > 0;
+    for (size_t i = 0; i < request->outputs && !any; i++)
+        estimate_doubt(&readings[i].estimate, REASON_COLLAPSED);
+    return any;
+}
+
+bool read_quantiles(struct reader *reader, const struct request *request, const struct item *item,
+                    struct reading *readings, struct error *error)
+{
+    (void)error;
+    size_t column = item->columns[0];
+    if (!has_draws(reader, request, column, readings))
+        return true;
+    for (size_t i = 0; i < request->outputs; i++) {
+        double probability = request->levels[i];
+        bool plain = distribution_is_plain_tail(&reader->law, probability);
+        struct place place =
+            find_place(reader, column, probe_of(item, i), probability, plain, &readings[i]);
+        read_place(reader, place, &readings[i]);
+        /* The interval must have a draw at each end. */
+        bool beyond = fmin(place.share, 1 - place.share) > place.factor * place.error;
+        if (!beyond && !formula_values(plan_source(reader->plan, column)))
+            estimate_doubt(&readings[i].estimate, REASON_FEW_BEYOND);
+    }
+    return true;
+}
+
+bool read_shortest(struct reader *reader, const struct request *request, const struct item *item,
+                   struct reading *readings, struct error *error)
+{
+    enum { FEWEST_OUTSIDE = 10 };
+    (void)error;
+    size_t column = item->columns[0];
+    if (!has_draws(reader, request, column, readings))
+        return true;
+    const struct distribution *law = &reader->law;
+    double coverage = request->levels[0];
+    double start = distribution_shortest(law, coverage);
+
+    struct place places[2];
+    double draws = law->draws; /* what they are worth, at the end where that is less */
+    for (size_t i = 0; i < 2; i++) {
+        double share = start + (double)i * coverage;
+        places[i] = find_place(reader, column, probe_of(item, i), share, false, &readings[i]);
+        draws = fmin(draws, share * (1 - share) / (places[i].error * places[i].error));
+    }
+    double play = distribution_shortest_play(law, start, coverage, draws);
+    for (size_t i = 0; i < 2; i++) {
+        double down[2];
+        double up[2];
+        find_arms(law, places[i].share, fmin(play, start), down);
+        find_arms(law, places[i].share, fmin(play, 1 - coverage - start), up);
+        readings[i].shift = fmax(down[0], up[1]) / places[i].factor;
+        read_place(reader, places[i], &readings[i]);
+        if (fmin(coverage, 1 - coverage) * draws < FEWEST_OUTSIDE)
+            estimate_doubt(&readings[i].estimate, REASON_FEW_DRAWS);
+    }
+    return true;
+}

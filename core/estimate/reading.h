@@ -1,0 +1,85 @@
+/* Reads statistics from the totals. */
+#ifndef ESTIMATE_READING_H
+#define ESTIMATE_READING_H
+
+#include "estimate/batches.h"
+#include "estimate/distribution.h"
+#include "estimate/reasons.h"
+#include "estimate/spread.h"
+#include "estimate/totals.h"
+
+/* One number of a statistic: as an estimate of its own, and as a part of a formula. */
+struct reading {
+    struct result_estimate estimate;
+    bool lucky; /* its error is 0 only because every draw so far gave the same value */
+
+    /* The independent parts of its error. */
+    double *deviations; /* room that the caller gives, for each batch */
+    double unseen;      /* what one event would add, of a kind that was never seen */
+    double slack;       /* what batches cannot show, such as binning */
+    double shift;       /* the same, but shared with the element's other numbers */
+
+    double event;        /* what one more rare event would add; 0 if there are none */
+    struct range bounds; /* on what it can be */
+    double stretch[2];   /* of its interval's two arms, over those of a symmetric one */
+};
+
+struct reader {
+    const struct estimate_totals *totals;
+    const struct plan *plan;
+    const struct frame *frame;
+    const struct sums *sums;
+    struct arena arena;
+    struct batches batches;
+    double weights_ess;
+    const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
+
+    size_t column; /* whose law this is, or PLAN_NONE */
+    struct distribution law;
+    struct sorter sorter;
+
+    size_t bounded_source; /* whose bounds these are, or PLAN_NONE */
+    const double *low, *high;
+};
+
+/* On failure too, the caller frees the reader's arena. */
+bool reader_start(struct reader *reader, const struct estimate_totals *totals, struct error *error);
+
+/* Fills a reading for each of the request's outputs. */
+bool reader_read(struct reader *reader, size_t request, size_t element, struct reading *readings,
+                 struct error *error);
+
+/* Fills an estimate for each element of the question; `lucky` is set if any statistic is. */
+bool reader_combine(struct reader *reader, const struct question *question,
+                    struct result_estimate *estimates, bool *lucky, struct error *error);
+
+const struct distribution *reader_law(struct reader *reader, size_t column);
+
+/* The rest is for those that read one kind of statistic. */
+
+typedef bool statistic_reader(struct reader *reader, const struct request *request,
+                              const struct item *item, struct reading *readings,
+                              struct error *error);
+statistic_reader read_mean, read_covariance, read_sd, read_correlation, read_quantiles,
+    read_shortest;
+
+/* The first reason that is given stands. */
+static inline void estimate_doubt(struct result_estimate *estimate, const char *reason)
+{
+    estimate->reason = estimate->reason ? estimate->reason : reason;
+}
+
+/* Hides the error of an estimate in doubt, and keeps any other's interval about its value. */
+void estimate_finish(struct result_estimate *estimate, struct range bounds);
+
+bool reader_is_heavy(const struct reader *reader, size_t summand, unsigned order);
+
+/* Under chains, judges a statistic of the column by how its own summand and the column mix. */
+void reader_check_chains(const struct reader *reader, size_t column, size_t summand,
+                         struct result_estimate *estimate);
+
+/* Completes the reading of a mean whose terms were all the same. */
+bool reader_allow_for_unseen(struct reader *reader, const struct request *request,
+                             const struct item *item, struct reading *reading, struct error *error);
+
+#endif

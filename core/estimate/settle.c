@@ -1,0 +1,194 @@
+/* Settles the frame from the pilot's draws. */
+#include "estimate/distribution.h"
+#include "estimate/pilot.h"
+#include "simd/array.h"
+
+#include <float.h>
+#include <math.h>
+
+/* The median of a few evenly spaced draws. */
+static double typical_value(size_t n, const double *x)
+{
+    enum { SAMPLE = 63 };
+    double values[SAMPLE];
+    double spare[SAMPLE];
+    size_t count = n < SAMPLE ? n : SAMPLE;
+    for (size_t i = 0; i < count; i++)
+        values[i] = x[i * n / count];
+    sort_points(count, (struct points){values, NULL}, (struct points){spare, NULL});
+    return count > 0 ? values[count / 2] : 0;
+}
+
+/* The draw nearest to the weighted mean. */
+static double typical_weighted_value(size_t n, const double *x, const double *weights)
+{
+    double total = array_sum(n, weights);
+    double mean = 0;
+    for (size_t i = 0; i < n; i++)
+        mean += weights[i] > 0 && isfinite(x[i]) ? weights[i] / total * x[i] : 0;
+    double nearest = INFINITY;
+    for (size_t i = 0; i < n; i++)
+        if (weights[i] > 0 && fabs(x[i] - mean) < fabs(nearest - mean))
+            nearest = x[i];
+    return nearest;
+}
+
+/* The centre is one of the draws, so that a constant sums to exactly 0. The scale is a power of
+ * two, so that it rounds nothing. */
+static struct centring centring_of(size_t n, const double *x, const double *weights)
+{
+    double centre = weights ? typical_weighted_value(n, x, weights) : typical_value(n, x);
+    centre = isfinite(centre) ? centre : 0;
+    double reach = fmax(array_greatest(n, x) - centre, centre - array_least(n, x));
+    if (weights || !isfinite(reach)) {
+        reach = 0;
+        for (size_t i = 0; i < n; i++)
+            if ((!weights || weights[i] > 0) && isfinite(x[i]) && fabs(x[i] - centre) > reach)
+                reach = fabs(x[i] - centre);
+    }
+    reach = reach > 0 ? reach : centre != 0 ? fabs(centre) : 1;
+    int exponent;
+    frexp(fmin(fmax(reach, DBL_MIN), DBL_MAX / 4), &exponent);
+    return (struct centring){centre, ldexp(1, 1 - exponent)};
+}
+
+/* A probe keeps some draws on each side, even if its quantile lies farther out. */
+static struct range place_probe(const struct distribution *law, size_t n, const double *sorted,
+                                double level)
+{
+    size_t margin = n / 4 < 16 ? n / 4 : 16;
+    double cut = distribution_quantile(law, distribution_share(law, level));
+    cut = fmin(fmax(cut, sorted[margin]), sorted[n - 1 - margin]);
+    double above = nextafter(cut, INFINITY);
+    if (cut == sorted[n - 1] && cut > sorted[0]) {
+        above = cut;
+        cut = nextafter(cut, -INFINITY);
+    }
+    return level > 0.5 ? (struct range){above, INFINITY} : (struct range){-INFINITY, cut};
+}
+
+static double probe_level(const struct summand *probe, const struct distribution *law)
+{
+    if (probe->kind == SUMMAND_PROBE)
+        return probe->level;
+    double start = distribution_shortest(law, probe->level);
+    return probe->kind == SUMMAND_LOWER_PROBE ? start : start + probe->level;
+}
+
+/* The draws of one column at a time, in order. */
+struct ordered {
+    struct sorter sorter;
+    struct distribution law;
+    size_t column;
+    size_t n;
+};
+
+static void order(struct ordered *ordered, size_t column)
+{
+    if (ordered->column == column)
+        return;
+    ordered->column = column;
+    ordered->n = sorter_sort(&ordered->sorter, column);
+    distribution_of_points(&ordered->law, ordered->n, ordered->sorter.sorted);
+}
+
+static bool settle_orders(const struct sorter *sorter, bool with_grids, struct frame *frame,
+                          struct arena *arena, struct error *error)
+{
+    const struct plan *plan = sorter->pilot->plan;
+    struct ordered ordered = {.sorter = *sorter, .column = PLAN_NONE};
+    if (plan->probe_count == 0 && (plan->grid_count == 0 || !with_grids))
+        return true;
+    if (!distribution_start(&ordered.law, sorter->pilot->draws, arena, error))
+        return false;
+    distribution_expect(&ordered.law, plan->design.weights, sorter->pilot->draws, frame->log_shift);
+
+    for (size_t i = 0; i < plan->summand_count; i++) {
+        const struct summand *summand = &plan->summands[i];
+        if (summand->kind == SUMMAND_ONE)
+            continue;
+        const struct column *column = &plan->columns[summand->columns[0]];
+        if (with_grids && i == column->centred && column->grid != PLAN_NONE) {
+            order(&ordered, summand->columns[0]);
+            grid_fit(frame->grids + column->grid * plan->grid_size.segments, plan->grid_size,
+                     ordered.n, ordered.sorter.sorted);
+        } else if (summand->probe != PLAN_NONE) {
+            order(&ordered, summand->columns[0]);
+            frame->probes[summand->probe] =
+                ordered.n == 0 ? (struct range){-INFINITY, 0}
+                               : place_probe(&ordered.law, ordered.n, ordered.sorter.sorted.values,
+                                             probe_level(summand, &ordered.law));
+        }
+    }
+    return true;
+}
+
+/* Sums the pilot's draws as a tally would have, but raises the tails' floors as it goes. */
+static void replay(const struct pilot *pilot, bool with_grids, const double **sources,
+                   struct frame *frame, struct sums *sums)
+{
+    const struct plan *plan = pilot->plan;
+    struct strip strip = {.sources = sources,
+                          .stride = plan->design.first_round,
+                          .log_weight = pilot_log_weights(pilot)};
+    for (size_t i = plan->column_count; i-- > 0;)
+        sources[plan->columns[i].source] = pilot_column(pilot, i);
+
+    for (const struct piece *piece = pilot->pieces; piece < pilot->pieces + pilot->piece_count;
+         piece++) {
+        size_t most = piece->chains > 0 ? piece->chains : TILE_DRAWS;
+        strip.sequence = piece->sequence;
+        strip.position = piece->position;
+        for (size_t left = piece->draws; left > 0; left -= strip.n) {
+            strip.n = left < most ? left : most;
+            sums_add(sums, frame, &strip);
+            if (with_grids)
+                sums_bin(sums, frame, &strip);
+            if (sums->draws % TILE_DRAWS < strip.n || sums->draws == pilot->draws) {
+                sums_raise_floors(sums, pilot->draws);
+                sums_publish_floors(sums, frame);
+            }
+            strip.position += piece->chains > 0 ? 1 : strip.n;
+            strip.log_weight = strip.log_weight ? strip.log_weight + strip.n : NULL;
+            for (size_t i = 0; i < plan->questions->sources.count; i++)
+                sources[i] += strip.n;
+        }
+    }
+}
+
+static bool settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                   struct sums *sums, struct arena *arena, struct error *error)
+{
+    const struct plan *plan = pilot->plan;
+    const double *log_weights = pilot_log_weights(pilot);
+    double largest = log_weights ? array_greatest(pilot->draws, log_weights) : 0;
+    frame->log_shift = isfinite(largest) ? largest : 0;
+
+    struct sorter sorter = {.pilot = pilot};
+    bool sorts = log_weights || plan->probe_count > 0 || (plan->grid_count > 0 && with_grids);
+    if (sorts && !sorter_start(&sorter, pilot, frame->log_shift, arena, error))
+        return false;
+    for (size_t i = 0; i < plan->column_count; i++) {
+        const double *weights = plan->columns[i].unweighted == PLAN_NONE ? sorter.weights : NULL;
+        frame->centrings[i] = centring_of(pilot->draws, pilot_column(pilot, i), weights);
+    }
+    const double **sources =
+        ARENA_NEW(arena, const double *, plan->questions->sources.count, error);
+    if (!sources || !settle_orders(&sorter, with_grids, frame, arena, error))
+        return false;
+    sums_clear(sums);
+    sums_publish_floors(sums, frame);
+    replay(pilot, with_grids, sources, frame, sums);
+    return true;
+}
+
+bool pilot_settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                  struct sums *sums, struct error *error)
+{
+    if (pilot->overflowed)
+        return error_run(error, NOWHERE, "the first round was longer than planned; this is a bug");
+    struct arena arena = {0};
+    bool settled = settle(pilot, with_grids, frame, sums, &arena, error);
+    arena_free(&arena);
+    return settled;
+}

@@ -1,0 +1,32 @@
+/* From batches to an error and an interval.
+ *
+ * A batch's deviation is how far it moves an estimate from where the others would leave it. The
+ * deviations are independent and add up to the estimate's whole error. */
+#ifndef ESTIMATE_SPREAD_H
+#define ESTIMATE_SPREAD_H
+
+#include "estimate/result.h"
+
+struct spread {
+    double error;
+    double skewness; /* of the estimate; 1 / sqrt(k) for a count of k rare events */
+    double kurtosis; /* the sum of fourth powers over the error's */
+    double freedom;
+};
+
+struct spread spread_of(size_t batches, const double *deviations);
+
+/* Adds an independent part of the error, with a skewness of its own. */
+struct spread spread_add(struct spread spread, double error, double skewness);
+
+/* The 97.5% quantile of Student's t. */
+double spread_factor(double freedom);
+
+/* The ends of the 95% interval, in errors from the value: the first is below 0, the second above.
+ */
+void spread_ends(struct spread spread, double ends[2]);
+
+/* Sets the error and the interval about the value. */
+void spread_apply(struct spread spread, struct result_estimate *estimate);
+
+#endif

@@ -1,0 +1,88 @@
+/* The sums, tails and bins of a plan: all that is kept of the draws after the first round. */
+#ifndef ESTIMATE_SUMS_H
+#define ESTIMATE_SUMS_H
+
+#include "estimate/plan.h"
+#include "estimate/tail.h"
+#include "estimate/tally_kernels.h"
+
+/* What the first round settles. */
+struct frame {
+    double log_shift;           /* is taken from each log weight */
+    struct centring *centrings; /* for each column */
+    struct range *probes;       /* where each is 1 */
+    struct grid_segment *grids; /* the segments of each in turn */
+    uint32_t *floors;           /* for each tail, as of the end of the last round */
+};
+
+struct sums {
+    const struct plan *plan;
+    uint64_t draws;
+    uint64_t row_bits; /* under chains, a row holds 2^row_bits steps */
+
+    /* These lie in this order in one block of sums_bytes. */
+    double *counts; /* of draws in each cell, but for the laps */
+    double *laps;   /* for each row, how often every lane got a draw */
+    double *cells;  /* a table for each summand */
+    struct range *ranges;
+    struct grid_bin *bins;
+    char *tails;
+};
+
+size_t sums_bytes(const struct plan *plan);
+/* The block is not touched until sums_clear. */
+struct sums sums_in(const struct plan *plan, void *block);
+void sums_clear(struct sums *sums);
+
+/* Draws that lie side by side: neighbours in a sequence, or one step of neighbouring chains. */
+struct strip {
+    size_t n; /* at most TILE_DRAWS */
+    size_t sequence;
+    uint64_t position; /* the first draw's number in its sequence */
+    const double *const *sources;
+    size_t stride; /* from one element of a source to the next */
+    const double *log_weight;
+};
+
+static inline const double *strip_column(const struct strip *strip, const struct column *column)
+{
+    return strip->sources[column->source] + column->element * strip->stride;
+}
+
+/* False if a draw that counts holds NaN. */
+bool strip_check(const struct plan *plan, const struct strip *strip, struct estimate_nan *nan);
+
+/* False if a draw may have held NaN. */
+bool sums_add(struct sums *sums, const struct frame *frame, const struct strip *strip);
+void sums_bin(struct sums *sums, const struct frame *frame, const struct strip *strip);
+
+void sums_merge(struct sums *sums, const struct sums *more);
+
+/* For the tails of sums that will hold at least this many draws. */
+void sums_raise_floors(struct sums *sums, uint64_t draws);
+void sums_publish_floors(const struct sums *sums, struct frame *frame);
+
+void sums_archive(struct sums *sums, struct archive *archive);
+
+static inline size_t sums_cell_count(const struct sums *sums)
+{
+    return sums->plan->rows * sums->plan->lanes;
+}
+
+static inline double *sums_cells(const struct sums *sums, size_t summand)
+{
+    return sums->cells + summand * sums_cell_count(sums);
+}
+
+/* The lower tail of a watch is 2 * watch, and the upper follows it. */
+static inline struct tail *sums_tail(const struct sums *sums, size_t number)
+{
+    return (struct tail *)(sums->tails + number * tail_bytes(sums->plan->fineness));
+}
+
+static inline struct grid_bin *sums_bins(const struct sums *sums, size_t grid)
+{
+    return sums->bins + grid * grid_bin_count(sums->plan->grid_size);
+}
+
+#endif

@@ -1,0 +1,130 @@
+/* The error of a mean whose terms were all the same. It may be a constant, or an event may never
+ * have been seen; the formula's structure tells which, and how much such an event could add. */
+#include "estimate/reading.h"
+#include "formula/bounds.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+static const double *filled(size_t n, double value, struct arena *arena, struct error *error)
+{
+    double *values = ARENA_NEW(arena, double, n, error);
+    if (values)
+        array_fill(n, value, values);
+    return values;
+}
+
+/* Bounds the source while every value that it uses ranges over `box`. The bounds are NULL if they
+ * cannot be had. */
+static bool bound_source(struct reader *reader, size_t number, struct range box,
+                         struct error *error)
+{
+    const struct estimate_questions *questions = reader->plan->questions;
+    struct formula_graph *graph = questions->model.scope->graph;
+    struct arena *arena = &reader->arena;
+    const struct formula *source = questions->sources.items[number];
+    struct formula_list inputs = {0};
+    if (!formula_inputs(graph, source, &inputs, error))
+        return false;
+    const struct formula_program *program =
+        formula_compile(graph, inputs, (struct formula_list){1, &source}, arena, error);
+    reader->bounded_source = number;
+    reader->low = reader->high = NULL;
+    if (!program || !formula_has_bounds(program))
+        return program != NULL;
+
+    struct formula_range *given = ARENA_NEW(arena, struct formula_range, inputs.count, error);
+    struct formula_bounder *bounder = given ? formula_bounder_new(program, 1, arena, error) : NULL;
+    if (!bounder)
+        return false;
+    for (size_t i = 0; i < inputs.count; i++) {
+        size_t width = shape_width(formula_shape(inputs.items[i]));
+        given[i].low = filled(width, box.low, arena, error);
+        given[i].high = filled(width, box.high, arena, error);
+        if (!given[i].low || !given[i].high)
+            return false;
+    }
+    struct formula_range range = formula_bound(bounder, 1, given);
+    reader->low = range.low;
+    reader->high = range.high;
+    return true;
+}
+
+/* A formula with no branch is 0 by luck if it is made of rare counts, so it is tried with counts of
+ * 0 and 1. */
+static bool find_range(struct reader *reader, const struct request *request, size_t column,
+                       struct range *range, struct error *error)
+{
+    const struct column *own = &reader->plan->columns[column];
+    struct range box =
+        request->branches ? (struct range){-INFINITY, INFINITY} : (struct range){0, 1};
+    if (reader->bounded_source != own->source && !bound_source(reader, own->source, box, error))
+        return false;
+    *range = reader->low ? (struct range){reader->low[own->element], reader->high[own->element]}
+                         : (struct range){-INFINITY, INFINITY};
+    return true;
+}
+
+/* The share of the mean that one more draw could have. */
+static double share_of_one(const struct reader *reader, const struct summand *summand)
+{
+    double draws = (double)reader->sums->draws;
+    if (!summand->weighted)
+        return 1 / draws;
+    double heaviest = reader->sums->ranges[PLAN_WEIGHT].high;
+    if (summand->kind == SUMMAND_UNCENTRED)
+        return heaviest * math_exp(reader->frame->log_shift) / draws;
+    return heaviest / reader->batches.total_weight;
+}
+
+/* An event that was missed n times has a probability below 1 - 0.025^(1/n). */
+static void allow_for(struct range range, double share, struct reading *reading)
+{
+    struct result_estimate *estimate = &reading->estimate;
+    double down = estimate->value - range.low;
+    double up = range.high - estimate->value;
+    double most = -math_expm1(share * math_log(0.025));
+    if (down > 0 && up > 0) {
+        reading->slack = 2 * fmax(down, up) * share;
+    } else {
+        reading->unseen = (up > 0 ? up : -down) * share;
+        reading->bounds = range;
+    }
+    estimate->error = fmax(down, up) * share;
+    estimate->interval[0] = estimate->value - down * most;
+    estimate->interval[1] = estimate->value + up * most;
+}
+
+bool reader_allow_for_unseen(struct reader *reader, const struct request *request,
+                             const struct item *item, struct reading *reading, struct error *error)
+{
+    const struct formula *source = plan_source(reader->plan, item->columns[0]);
+    const struct summand *summand = &reader->plan->summands[item->summand];
+    double value = reading->estimate.value;
+    double share = share_of_one(reader, summand);
+    if (summand->weighted && !(share > 0))
+        estimate_doubt(&reading->estimate, REASON_COLLAPSED);
+
+    struct range range = {value, value};
+    if (formula_values(source)) {
+        share = 0;
+    } else if (formula_is_condition(source)) {
+        range = (struct range){0, 1};
+    } else if (request->statistic == STATISTIC_UNWEIGHTED_MEAN && value == 0) {
+        estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
+    } else if (request->branches || value == 0) {
+        if (!find_range(reader, request, item->columns[0], &range, error))
+            return false;
+        bool bounded = isfinite(range.low) && isfinite(range.high);
+        if (!request->branches && !(bounded && (range.low == 0 || range.high == 0)))
+            range = (struct range){0, 0};
+        else if (!bounded && value == 0)
+            estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
+        else if (!bounded)
+            range = (struct range){value - fabs(value), value + fabs(value)};
+    }
+    allow_for(range, share, reading);
+    reading->lucky = share > 0 && reading->estimate.error == 0;
+    return true;
+}
