@@ -6,9 +6,11 @@ enum {
     LIMIT_EXPERIMENT_BYTES = 16 << 20,
     LIMIT_NESTING = 200,         /* of YAML collections, and of brackets in a formula */
     LIMIT_YAML_VALUES = 1000000, /* after aliases are expanded */
-    LIMIT_DRAW_VALUES = 1000000, /* in one draw of all the variables */
-    LIMIT_DATA_BYTES = 1 << 30,  /* in one data file */
-    LIMIT_HEADER_ROW = 1000, /* of a data file */
+    LIMIT_YAML_ANCHORS = 100000,
+    LIMIT_FORMULA_PARTS = 2000000, /* in all of an experiment's formulas */
+    LIMIT_DRAW_VALUES = 1000000,   /* in one draw of all the variables */
+    LIMIT_DATA_BYTES = 1 << 30,    /* in one data file */
+    LIMIT_HEADER_ROW = 1000,       /* of a data file */
     LIMIT_SWEEP_POINTS = 100000,
 };
 

@@ -16,13 +16,9 @@ size_t number_scan(const char *text, double *value);
 /* Whether all of the text is such a decimal, and exactly a whole number below 2^64. */
 bool number_read_whole(const char *text, uint64_t *value);
 
-/* Writes the shortest text that reads back as the same double, with a terminator, and returns
+/* Writes the shortest text that reads back as the same double, with no terminator, and returns
  * its end. From 1e-4 to below 1e16 it has no exponent. The rest are nan, inf and -inf. */
 char *number_write(char *out, double value);
-
-/* The same, but quicker, for up to NUMBER_BATCH values, each followed by its byte of `endings`. */
-enum { NUMBER_BATCH = 64 };
-char *number_write_batch(char *out, size_t count, const double *values, const char *endings);
 
 /* The same for messages, to be used in place: printf("%s", number_format(x).text). */
 struct number_text {

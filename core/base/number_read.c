@@ -79,7 +79,7 @@ size_t number_scan(const char *text, double *value)
     /* Without a decimal point, strtod reads alike in every locale. */
     char *end = decimal.digits + decimal.count;
     *end++ = 'e';
-    number_write(end, (double)decimal.exponent);
+    *number_write(end, (double)decimal.exponent) = '\0';
     *value = decimal.count > 0 ? strtod(decimal.digits, NULL) : 0;
     return length;
 }

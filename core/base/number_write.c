@@ -94,35 +94,19 @@ static char *write_small_whole(char *out, uint64_t number)
     return out + 8 - zeros;
 }
 
-/* The value is first.middle last * 10^exponent, with eight digits in each of the two words. */
-struct digits {
-    uint64_t first;
-    uint64_t middle;
-    uint64_t last;
-    int exponent;
-};
-
-static struct digits split(struct decimal decimal)
+/* Writes `zeros` zeros and then 17 digits, with a point after the first `point` of them all. */
+static char *write_digits(char *out, uint64_t digits, int zeros, int point)
 {
-    for (; decimal.digits < TEN_TO_16 / 10; decimal.exponent--)
-        decimal.digits *= 10;
-    bool sixteen = decimal.digits < TEN_TO_16;
-    uint64_t all = choose(sixteen, 10 * decimal.digits, decimal.digits);
-    uint64_t first_nine = all / TEN_TO_8;
-    uint64_t first = all / TEN_TO_16;
-    return (struct digits){first, first_nine - first * TEN_TO_8, all - first_nine * TEN_TO_8,
-                           decimal.exponent + 16 - sixteen};
-}
-
-/* Writes `zeros` zeros and then the spread digits, with a point after the first `point` of all. */
-static char *write_digits(char *out, const struct digits *digits, int zeros, int point)
-{
-    int count = digits->last ? 9 + significant(digits->last) : 1 + significant(digits->middle);
+    uint64_t first_nine = digits / TEN_TO_8;
+    uint64_t first = digits / TEN_TO_16;
+    uint64_t middle = spread(first_nine - first * TEN_TO_8);
+    uint64_t last = spread(digits - first_nine * TEN_TO_8);
+    int count = zeros + (last ? 9 + significant(last) : 1 + significant(middle));
 
     /* Everything goes where it belongs after the point, and then the start is put right. */
-    store(out + zeros + 2, digits->middle | EIGHT_ZEROS);
-    store(out + zeros + 10, digits->last | EIGHT_ZEROS);
-    uint64_t start = (digits->first | digits->middle << 8) << 8 * zeros | EIGHT_ZEROS;
+    store(out + zeros + 2, middle | EIGHT_ZEROS);
+    store(out + zeros + 10, last | EIGHT_ZEROS);
+    uint64_t start = (first | middle << 8) << 8 * zeros | EIGHT_ZEROS;
     if (point < 8) {
         uint64_t before = (UINT64_C(1) << 8 * point) - 1;
         store(out, (start & before) | (uint64_t)'.' << 8 * point | (start & ~before) << 8);
@@ -131,71 +115,46 @@ static char *write_digits(char *out, const struct digits *digits, int zeros, int
         memmove(out + 8, out + 9, (size_t)point - 8);
         out[point] = '.';
     }
-    return out + (zeros + count > point ? zeros + count + 1 : point);
+    return out + (count > point ? count + 1 : point);
 }
 
-static char *write_decimal(char *out, const struct digits *digits)
+static char *write_positive(char *out, double value)
 {
-    int exponent = digits->exponent;
-    if (exponent >= LEAST_PLAIN && exponent <= MOST_PLAIN) {
-        int zeros = -exponent & -(exponent < 0);
-        return write_digits(out, digits, zeros, exponent + zeros + 1);
-    }
-    out = write_digits(out, digits, 0, 1);
+    struct decimal decimal = shortest(value);
+    for (; decimal.digits < TEN_TO_16 / 10; decimal.exponent--)
+        decimal.digits *= 10;
+    bool sixteen = decimal.digits < TEN_TO_16;
+    uint64_t digits = choose(sixteen, 10 * decimal.digits, decimal.digits);
+    int exponent = decimal.exponent + 16 - sixteen;
+
+    bool plain = exponent >= LEAST_PLAIN && exponent <= MOST_PLAIN;
+    int place = plain ? exponent : 0;
+    int zeros = -place & -(place < 0);
+    out = write_digits(out, digits, zeros, place + zeros + 1);
+    if (plain)
+        return out;
     *out++ = 'e';
     *out = '-';
     return write_small_whole(out + (exponent < 0), (uint64_t)(exponent < 0 ? -exponent : exponent));
 }
 
-static bool needs_digits(double size)
-{
-    return size < TEN_TO_8 ? size != (int32_t)size : size < INFINITY;
-}
-
-static char *write_simple(char *out, double size)
-{
-    if (isfinite(size))
-        return write_small_whole(out, (uint32_t)size);
-    return mempcpy(out, isnan(size) ? "nan" : "inf", 3);
-}
-
-/* One number is a long chain of dependent steps. Taken a step at a time, many overlap. */
-__attribute__((flatten)) char *number_write_batch(char *out, size_t count, const double *values,
-                                                  const char *endings)
-{
-    struct decimal decimals[NUMBER_BATCH];
-    struct digits digits[NUMBER_BATCH];
-    bool simple[NUMBER_BATCH];
-    size_t others = 0;
-    for (size_t i = 0; i < count; i++) {
-        simple[i] = !needs_digits(fabs(values[i]));
-        if (!simple[i])
-            decimals[others++] = shortest(fabs(values[i]));
-    }
-    for (size_t i = 0; i < others; i++)
-        digits[i] = split(decimals[i]);
-    for (size_t i = 0; i < others; i++) {
-        digits[i].middle = spread(digits[i].middle);
-        digits[i].last = spread(digits[i].last);
-    }
-    const struct digits *next = digits;
-    for (size_t i = 0; i < count; i++) {
-        *out = '-';
-        out += !!signbit(values[i]) & !isnan(values[i]);
-        out = simple[i] ? write_simple(out, fabs(values[i])) : write_decimal(out, next++);
-        *out++ = endings[i];
-    }
-    return out;
-}
-
 char *number_write(char *out, double value)
 {
-    return number_write_batch(out, 1, &value, "") - 1;
+    if (isnan(value))
+        return mempcpy(out, "nan", 3);
+    *out = '-';
+    out += signbit(value) != 0;
+    value = fabs(value);
+    if (value < TEN_TO_8 && value == (int32_t)value)
+        return write_small_whole(out, (uint32_t)value);
+    if (isinf(value))
+        return mempcpy(out, "inf", 3);
+    return write_positive(out, value);
 }
 
 struct number_text number_format(double value)
 {
     struct number_text out;
-    number_write(out.text, value);
+    *number_write(out.text, value) = '\0';
     return out;
 }

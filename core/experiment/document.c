@@ -195,6 +195,10 @@ static bool load_content(struct loader *loader, struct node *node)
 static bool load_anchored(struct loader *loader, struct node *node, const char *anchor)
 {
     size_t index = loader->anchor_count++;
+    if (index == LIMIT_YAML_ANCHORS)
+        return error_input(loader->error, here(loader),
+                           "too many anchors: the limit is %d; remove those that no alias uses",
+                           LIMIT_YAML_ANCHORS);
     const char *name = arena_format(&loader->scratch, loader->error, "%s", anchor);
     loader->anchors =
         arena_grow(&loader->scratch, loader->anchors, index, sizeof(struct anchor), loader->error);

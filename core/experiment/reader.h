@@ -10,6 +10,7 @@ struct reader {
     struct experiment *experiment;
     struct names swept;   /* to each one's index */
     struct names defined; /* constants, swept or not, to the line that defines each */
+    size_t formula_parts;
     struct arena *arena;
     struct error *error;
 };

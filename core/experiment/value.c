@@ -117,6 +117,14 @@ static bool read_list(struct reader *reader, const struct node *list, struct syn
     return children != NULL;
 }
 
+static size_t count_parts(const struct syntax *syntax)
+{
+    size_t parts = syntax->count;
+    for (size_t i = 0; i < syntax->count; i++)
+        parts += count_parts(&syntax->children[i]);
+    return parts;
+}
+
 static bool read_into(struct reader *reader, const struct node *node, struct syntax *out)
 {
     if (node->kind == NODE_LIST)
@@ -127,9 +135,14 @@ static bool read_into(struct reader *reader, const struct node *node, struct syn
         return error_input(reader->error, node->where, "a value is missing; write it here");
     const struct syntax *parsed =
         syntax_parse(node->text, node->where, reader->arena, reader->error);
-    if (parsed)
-        *out = *parsed;
-    return parsed != NULL;
+    if (!parsed)
+        return false;
+    *out = *parsed;
+    reader->formula_parts += count_parts(parsed);
+    return reader->formula_parts <= LIMIT_FORMULA_PARTS ||
+           error_input(reader->error, node->where,
+                       "the formulas have too many parts: the limit is %d in all; use vectors",
+                       LIMIT_FORMULA_PARTS);
 }
 
 const struct syntax *read_value(struct reader *reader, const struct node *node)

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "output/path.h"
+#include "output/text_kernels.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,20 +63,20 @@ size_t output_room(const struct output_format *format, size_t values)
 static char *encode_text(char separator, size_t rows, size_t count, const double *const *columns,
                          char *out)
 {
-    double values[NUMBER_BATCH];
-    char endings[NUMBER_BATCH];
+    double values[TEXT_BATCH];
+    char endings[TEXT_BATCH];
     size_t row = 0;
     size_t column = 0;
     while (row < rows) {
         size_t batch = 0;
-        for (; batch < NUMBER_BATCH && row < rows; batch++) {
+        for (; batch < TEXT_BATCH && row < rows; batch++) {
             bool last = column + 1 == count;
             values[batch] = columns[column][row];
             endings[batch] = (char)(last ? '\n' : separator);
             column = last ? 0 : column + 1;
             row += last;
         }
-        out = number_write_batch(out, batch, values, endings);
+        out = SIMD_PICK(text_kernels)->write(out, batch, values, endings);
     }
     return out;
 }

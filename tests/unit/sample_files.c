@@ -1,14 +1,19 @@
+#include "base/number.h"
 #include "output/file.h"
 #include "output/samples.h"
+#include "output/text_kernels.h"
 #include "support/scratch.h"
 #include "support/suite.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { TEXT_BATCHES = 20000 };
 
 static struct arena arena;
 static struct error error;
@@ -49,6 +54,49 @@ START_TEST(text_has_rows_and_a_harmless_header)
     ck_assert_str_eq(header.bytes, "v[1],\"max(a, b)\",\"'=1+\"\"a\"\"\",'-x\n");
     ck_assert_ptr_null(output_format_of("draws.txt", &error));
     ck_assert_ptr_null(output_format_of("csv", &error));
+}
+END_TEST
+
+/* Every size in and around the kernel's range, with full digits, few digits, and ties. */
+static double awkward_value(uint64_t *state, size_t index)
+{
+    static const double edges[] = {0, 1e-4, 1e-3, 0.1, 1, 10, 1e6, 1e7, 0x1p-13, INFINITY, NAN};
+    *state = *state * 6364136223846793005 + 1442695040888963407;
+    double sign = *state >> 10 & 1 ? -1 : 1;
+    int exponent = (int)(index / 4 % 45) - 70;
+    double edge = edges[index / 4 % COUNT_OF(edges)];
+    double kinds[] = {ldexp((double)(*state >> 11), exponent),
+                      ldexp((double)(*state >> 11 & UINT64_MAX << index / 4 % 53), exponent),
+                      (double)(*state >> 40) / pow(10, (double)(index / 4 % 12)),
+                      nextafter(edge, edge * (double)(*state >> 62))};
+    return sign * kinds[index % 4];
+}
+
+static void assert_matches_number_write(const struct text_kernels *kernels)
+{
+    uint64_t state = 1;
+    char endings[TEXT_BATCH];
+    memset(endings, ',', sizeof endings);
+    for (size_t batch = 0, index = 0; batch < TEXT_BATCHES; batch++) {
+        double values[TEXT_BATCH];
+        char wanted[TEXT_BATCH * NUMBER_ROOM];
+        char got[sizeof wanted];
+        char *end = wanted;
+        size_t count = 1 + batch % TEXT_BATCH;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = awkward_value(&state, index++);
+            end = stpcpy(number_write(end, values[i]), ",");
+        }
+        *kernels->write(got, count, values, endings) = '\0';
+        if (strcmp(got, wanted) != 0)
+            ck_abort_msg("wrote %s for %s", got, wanted);
+    }
+}
+
+START_TEST(text_is_the_same_in_batches)
+{
+    assert_matches_number_write(&text_kernels_baseline);
+    assert_matches_number_write(SIMD_PICK(text_kernels));
 }
 END_TEST
 
@@ -191,6 +239,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, scratch_enter, scratch_leave);
     tcase_add_checked_fixture(tests, NULL, free_arena);
     tcase_add_test(tests, text_has_rows_and_a_harmless_header);
+    tcase_add_test(tests, text_is_the_same_in_batches);
     tcase_add_test(tests, binary_is_row_by_row_at_every_width);
     tcase_add_test(tests, npy_counts_the_rows_that_came);
     tcase_add_test(tests, an_old_file_stays_until_the_commit);
