@@ -2,6 +2,7 @@
 #include "output/file.h"
 #include "output/samples.h"
 #include "output/text_kernels.h"
+#include "support/builds.h"
 #include "support/scratch.h"
 #include "support/suite.h"
 
@@ -95,8 +96,8 @@ static void assert_matches_number_write(const struct text_kernels *kernels)
 
 START_TEST(text_is_the_same_in_batches)
 {
-    assert_matches_number_write(&text_kernels_baseline);
-    assert_matches_number_write(SIMD_PICK(text_kernels));
+    FOR_BUILDS (isa)
+        assert_matches_number_write(BUILD_FOR(text_kernels, isa));
 }
 END_TEST
 
