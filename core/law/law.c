@@ -11,8 +11,9 @@ static const struct law *refuse(const struct law *law, const char *lack, struct 
     error_set(error, ERROR_INPUT, law->where, "%s %s, and no table can be built for it since %s",
               law->name, lack,
               !law->slots.log_density ? "it has no density"
-              : law->elementwise      ? "it depends on another random variable"
-                                      : "it is a joint law");
+              : !law->elementwise     ? "it is a joint law"
+              : law_is_fixed(law)     ? "too many of its elements differ"
+                                      : "it depends on another random variable");
     return NULL;
 }
 

@@ -21,9 +21,10 @@ static const struct law *for_drawing(const struct law *law, struct arena *arena,
     }
     copy->components = components;
     copy->law.slots = mixture_slots(copy);
-    if (law->element == law)
-        copy->law.element = &copy->law;
-    return &copy->law;
+    if (!law->element)
+        return &copy->law;
+    copy->law.element = law->element == law ? &copy->law : for_drawing(law->element, arena, error);
+    return copy->law.element ? &copy->law : NULL;
 }
 
 static bool check_call(const struct syntax *call, struct error *error)

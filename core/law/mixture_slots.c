@@ -333,7 +333,7 @@ struct law_slots mixture_slots(const struct mixture *mixture)
         bool alike = mixture->components[k]->constraint == mixture->law.constraint;
         slots.draw = own->draw ? slots.draw : NULL;
         slots.log_density = own->log_density && alike ? slots.log_density : NULL;
-        slots.log_tail = own->log_tail && alike && mixture->law.elementwise ? slots.log_tail : NULL;
+        slots.log_tail = own->log_tail && mixture->law.elementwise ? slots.log_tail : NULL;
         slots.from_uniforms = own->quantile || own->from_uniforms ? slots.from_uniforms : NULL;
         slots.bound = own->bound && alike ? slots.bound : NULL;
     }

@@ -1,5 +1,6 @@
 #include "law/truncated.h"
 
+#include "base/limits.h"
 #include "law/builtin.h"
 #include "law/law_kernels.h"
 #include "law/tabled.h"
@@ -13,6 +14,8 @@
 
 /* The least share of a tail whose mass is trusted to about ten digits. */
 #define LOG_LEAST_SHARE (-14.0)
+
+#define LOG_NEVER (-60.0)
 
 /* Past this many elements with laws of their own, tables take longer to build than they save. */
 enum { MOST_TABLES = 16 };
@@ -162,7 +165,7 @@ static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream 
     struct truncated_work *work = (struct truncated_work *)base;
     const struct law *law = base->law;
     size_t width = shape_width(law->shape);
-    bool invert = !work->base->law->slots.draw;
+    bool invert = !truncated_of(work)->redraws;
     array_fill(width * tile.n, NAN, x);
     law_subset_all(&work->pending, tile.n);
     for (size_t unfilled = width * tile.n, misses = 0; unfilled > 0;) {
@@ -198,12 +201,13 @@ static const struct law *for_drawing(const struct law *law, struct arena *arena,
 static bool check_support(struct truncated_work *work, struct error *error)
 {
     const struct law *law = work->work.law;
+    bool has_atoms = law_is_discrete(law) || !work->base->law->slots.log_density;
     double *lower = work->scratch[0];
     double *upper = work->scratch[1];
     if (!support(&work->work, law_fixed_tile(1), lower, upper, error))
         return false;
     for (size_t j = 0; j < shape_width(law->shape); j++)
-        if (law_is_discrete(law) ? lower[j] > upper[j] : lower[j] >= upper[j])
+        if (has_atoms ? lower[j] > upper[j] : lower[j] >= upper[j])
             return truncated_refuse_empty(work, j, ERROR_INPUT, error);
     return true;
 }
@@ -219,7 +223,7 @@ static bool fix_cut(struct truncated *law, struct truncated_work *work, struct a
     for (size_t j = 0; j < width; j++)
         if (!(cut.log_mass[j] - cut.log_whole[j] > LOG_LEAST_SHARE))
             return true;
-    law->mostly_kept = law->base->slots.draw && law->base->element && law->range.lower.width == 1 &&
+    law->mostly_kept = law->redraws && law->base->element && law->range.lower.width == 1 &&
                        law->range.upper.width == 1 && math_exp(cut.log_mass[0]) >= MOSTLY;
     law->fixed_cut.width = TRUNCATED_CUT_TILES * width;
     law->fixed_cut.values =
@@ -227,12 +231,32 @@ static bool fix_cut(struct truncated *law, struct truncated_work *work, struct a
     return law->fixed_cut.values != NULL;
 }
 
-static bool settle_fixed(struct truncated *law, struct arena *arena, struct error *error)
+/* A count that can pass 2^53 refuses to draw, even if the range would cut that off. */
+static bool check_counts(struct truncated *law, struct arena *scratch, struct error *error)
+{
+    const struct law *base = law->base->element;
+    if (!base || !law_is_fixed(base) || !law_is_discrete(base) || !base->slots.log_tail)
+        return true;
+    struct law_work *work = law_start(base, 1, scratch, error);
+    double limit = LIMIT_COUNT;
+    double log_beyond = 0;
+    if (!work ||
+        !base->slots.log_tail(work, law_fixed_tile(1), LAW_ABOVE, &limit, &log_beyond, error))
+        return false;
+    law->redraws = law->redraws && log_beyond < LOG_NEVER;
+    return true;
+}
+
+static bool settle(struct truncated *law, struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};
-    struct truncated_work *work = (struct truncated_work *)start(&law->law, 1, &scratch, error);
-    bool settled = work && check_support(work, error) &&
-                   (!law->base->slots.log_tail || fix_cut(law, work, arena, error));
+    law->redraws = law->base->slots.draw != NULL;
+    bool settled = check_counts(law, &scratch, error);
+    if (settled && law_is_fixed(&law->law)) {
+        struct truncated_work *work = (struct truncated_work *)start(&law->law, 1, &scratch, error);
+        settled = work && check_support(work, error) &&
+                  (!law->base->slots.log_tail || fix_cut(law, work, arena, error));
+    }
     arena_free(&scratch);
     return settled;
 }
@@ -247,9 +271,9 @@ static bool choose_slots(struct truncated *law, struct error *error)
     law->law.normalised = law->base->normalised && measured;
     law->law.slots = (struct law_slots){
         .start = start,
-        .draw = law->mostly_kept         ? draw_mostly_kept
-                : measured || base->draw ? draw
-                                         : NULL,
+        .draw = law->mostly_kept           ? draw_mostly_kept
+                : measured || law->redraws ? draw
+                                           : NULL,
         .log_density = has_density ? log_density : NULL,
         .density = has_density && base->density ? density : NULL,
         .support = support,
@@ -305,8 +329,7 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.support_varies = base->support_varies;
     bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&
-                 law_add_landmarks(&law->law, base, arena, error) &&
-                 (!law_is_fixed(&law->law) || settle_fixed(law, arena, error)) &&
+                 law_add_landmarks(&law->law, base, arena, error) && settle(law, arena, error) &&
                  choose_slots(law, error);
     return built ? &law->law : NULL;
 }

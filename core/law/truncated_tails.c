@@ -66,10 +66,14 @@ static bool measure_between(struct truncated_work *work, struct law_tile tile, c
     return true;
 }
 
-/* The greatest value below the range that the law could take, or the range's own end. */
+/* What to measure from, so that mass at `lower` itself is kept: a law without a density may have
+ * some there. */
 static double *just_below(struct truncated_work *work, size_t count, double *out)
 {
-    array_affine(count, work->lower, law_is_discrete(work->work.law) ? -1 : 0, 1, out);
+    const struct law *base = work->base->law;
+    array_affine(count, work->lower, law_is_discrete(base) ? -1 : 0, 1, out);
+    for (size_t i = 0; !base->slots.log_density && !law_is_discrete(base) && i < count; i++)
+        out[i] = nextafter(out[i], -INFINITY);
     return out;
 }
 

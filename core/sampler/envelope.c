@@ -71,7 +71,7 @@ static bool cover_line(struct rejection *rejection, struct partition *partition,
             pair->log_level = fmax(pair->log_level, mass.cells[c].log_valley);
     }
     if (!pair->target->normalised)
-        rejection->sampler.log_normalizer = mass.log_normalizer;
+        rejection->sampler.log_normalizer = (double)rejection->sampler.tries * mass.log_normalizer;
     return partition_refine(partition, WASTE_ON_LINE, error);
 }
 

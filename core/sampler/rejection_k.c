@@ -152,7 +152,8 @@ static bool search_pair(struct rejection *rejection, const struct pair *pair, si
         search_tell(&search, &rejection->pair, first);
     if (done && pair == &rejection->pair && search.mass.count > 0) {
         if (!pair->target->normalised)
-            rejection->sampler.log_normalizer = search.log_normalizer;
+            rejection->sampler.log_normalizer =
+                (double)rejection->sampler.tries * search.log_normalizer;
         done = squeeze_build(&rejection->squeeze, &search, rejection->sampler.log_k, arena, error);
     }
     arena_free(&scratch);

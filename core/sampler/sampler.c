@@ -127,7 +127,7 @@ struct sampler_report sampler_report(const struct sampler *sampler, struct sampl
     report.k = sampler->k;
     if (tally.candidates > 0)
         report.acceptance = (double)tally.accepted / (double)tally.candidates;
-    if (sampler->tries > 0 && law_is_fixed(sampler->target) && isnan(report.log_normalizer))
+    if (sampler->tries == 1 && law_is_fixed(sampler->target) && isnan(report.log_normalizer))
         report.log_normalizer = sampler->log_k + math_log(report.acceptance);
     return report;
 }
