@@ -94,6 +94,14 @@ VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct operand
         map(n, width, out, a, b, c, name##_lanes, name##_by_element);                              \
     }
 
+/* For a long formula, a call costs little beside a copy of it in each of a kernel's loops. */
+#define LONG_KERNEL(name, expression)                                                              \
+    __attribute__((noinline)) static vdouble name##_call(vdouble a, vdouble b)                     \
+    {                                                                                              \
+        return expression;                                                                         \
+    }                                                                                              \
+    KERNEL(name, name##_call(a, b))
+
 VECTOR_INLINE vdouble nan_where(vmask mask, vdouble x)
 {
     return vector_select(mask, vector_of(NAN), x);
@@ -153,7 +161,7 @@ KERNEL(add, a + b)
 KERNEL(subtract, a - b)
 KERNEL(multiply, (a * b))
 KERNEL(divide, a / b)
-KERNEL(power, real_power(a, b))
+LONG_KERNEL(power, real_power(a, b))
 KERNEL(small_power, multiply_out(a, b[0]))
 KERNEL(less, truth(a < b, a, b))
 KERNEL(at_most, truth(a <= b, a, b))
@@ -165,8 +173,8 @@ KERNEL(both, settle(a == 0, b == 0, 0, a, b))
 KERNEL(either, settle(vector_abs(a) > 0, vector_abs(b) > 0, 1, a, b))
 KERNEL(opposite, truth(a == 0, a, a))
 KERNEL(choose, nan_where(vector_is_nan(a), vector_select(a == 0, c, b)))
-KERNEL(angle, vector_atan2(a, b))
-KERNEL(modulo, vector_mod(a, b))
+LONG_KERNEL(angle, vector_atan2(a, b))
+LONG_KERNEL(modulo, vector_mod(a, b))
 KERNEL(hypotenuse, keep_nan(a, b, vector_hypot(a, b)))
 KERNEL(least, nan_where(vector_is_nan(a), vector_min(a, b)))
 KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
@@ -174,8 +182,8 @@ KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
 KERNEL(sign, nan_where(vector_is_nan(a), vector_select(a < 0, vector_of(-1), vector_of(1))))
 KERNEL(sign_power, sign_of_power(a, b))
 KERNEL(log_power, keep_nan(a, b, vector_select((a == 0) | (b == 0), vector_of(0), (a * b))))
-KERNEL(log_sum, vector_max(a, b) + vector_log(1 + vector_exp(log_ratio(a, b))))
-KERNEL(log_difference, vector_max(a, b) + vector_log(-vector_expm1(log_ratio(a, b))))
+LONG_KERNEL(log_sum, vector_max(a, b) + vector_log(1 + vector_exp(log_ratio(a, b))))
+LONG_KERNEL(log_difference, vector_max(a, b) + vector_log(-vector_expm1(log_ratio(a, b))))
 KERNEL(signed_log, nan_where(vector_is_nan(b) | ((b < 0) & (a > -INFINITY)), a))
 
 KERNEL(sum_plus, (a + b) + c)

@@ -1,6 +1,7 @@
 /* Properties of seeded random formulas. They hold exactly or up to rounding: no false alarms. */
 #include "formula/bounds.h"
 #include "formula/formula_kernels.h"
+#include "support/builds.h"
 #include "support/formula.h"
 #include "support/suite.h"
 
@@ -239,11 +240,8 @@ static void compare_with_baseline(const struct formula_kernels *wide)
 
 START_TEST(instruction_sets_give_the_same_bits)
 {
-    compare_with_baseline(SIMD_PICK(formula_kernels));
-#ifdef __x86_64__
-    if (simd_isa() == SIMD_ISA_AVX512)
-        compare_with_baseline(&formula_kernels_avx2);
-#endif
+    FOR_BUILDS (isa)
+        compare_with_baseline(BUILD_FOR(formula_kernels, isa));
 }
 
 void add_tests(TCase *tests)
