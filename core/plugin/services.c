@@ -100,18 +100,20 @@ static void search_quantile(const struct variate_tile *tile, enum variate_tail t
         block_fail(tile->context, ERROR_RUN, 0, "the plugin is faulty: it has no tail to search");
 }
 
-static void gamma_log_tail(size_t n, enum variate_tail tail, const double *shape, const double *x,
-                           double *out)
+static void gamma_log_tail(size_t n, enum variate_tail tail, const double *shape,
+                           const double *scale, const double *x, double *out)
 {
     for (size_t i = 0; i < n; i++)
-        out[i] = special_gamma_log_tail(shape[i], x[i], tail == VARIATE_UPPER);
+        out[i] =
+            special_gamma_log_tail(shape[i], scale ? scale[i] : 1, x[i], tail == VARIATE_UPPER);
 }
 
-static void gamma_quantile(size_t n, enum variate_tail tail, const double *shape, const double *p,
-                           double *x)
+static void gamma_quantile(size_t n, enum variate_tail tail, const double *shape,
+                           const double *scale, const double *p, double *x)
 {
     for (size_t i = 0; i < n; i++)
-        x[i] = special_gamma_quantile(shape[i], math_log(p[i]), tail == VARIATE_UPPER);
+        x[i] = special_gamma_quantile(shape[i], scale ? scale[i] : 1, math_log(p[i]),
+                                      tail == VARIATE_UPPER);
 }
 
 static void beta_log_tail(size_t n, enum variate_tail tail, const double *a, const double *b,

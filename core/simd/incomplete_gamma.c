@@ -68,10 +68,15 @@ static struct incomplete_point gamma_at(const struct gamma *law, double x)
     return (struct incomplete_point){tail, log_density, a - x};
 }
 
-double special_gamma_log_tail(double shape, double x, bool upper)
+double special_gamma_log_tail(double shape, double scale, double x, bool upper)
 {
     struct gamma law = gamma_of(shape);
-    return incomplete_side(gamma_at(&law, x < 0 ? 0 : x).tail, upper);
+    if (x / scale >= DBL_MIN)
+        return incomplete_side(gamma_at(&law, x / scale).tail, upper);
+    double log_x = 0;
+    special_log_ratio(1, &x, &scale, &log_x);
+    struct incomplete_tail below = {x < 0 ? -INFINITY : shape * log_x - law.log_factorial, false};
+    return incomplete_side(below, upper);
 }
 
 static struct incomplete_point gamma_at_log(const void *context, double t)
@@ -80,7 +85,7 @@ static struct incomplete_point gamma_at_log(const void *context, double t)
     return gamma_at(law, law->unit * math_exp(t));
 }
 
-double special_gamma_quantile(double shape, double log_p, bool upper)
+double special_gamma_quantile(double shape, double scale, double log_p, bool upper)
 {
     struct gamma law = gamma_of(shape);
     struct incomplete_tail wanted = {log_p, upper};
@@ -90,8 +95,11 @@ double special_gamma_quantile(double shape, double log_p, bool upper)
 
     /* P(G <= x) <= x^shape / shape!, and they meet as x vanishes. */
     double log_least = (incomplete_side(wanted, false) + law.log_factorial) / shape;
-    if (log_least < -40)
-        return math_exp(log_least);
+    if (log_least < -40) {
+        double x = 0;
+        special_scaled_exp(1, &scale, &log_least, &x);
+        return x;
+    }
 
     /* The cube root of a gamma is nearly normal (Wilson and Hilferty 1931). */
     double z = (upper ? -1 : 1) * special_at(special_normal_log_quantile, log_p);
@@ -103,5 +111,5 @@ double special_gamma_quantile(double shape, double log_p, bool upper)
         .guess = math_log(fmax(root * root * root, 0) * (shape / law.unit)),
         .high = math_log(2 - 2 * log_above / law.unit), /* from Chernoff's bound */
     };
-    return law.unit * math_exp(incomplete_invert(search, wanted));
+    return law.unit * math_exp(incomplete_invert(search, wanted)) * scale;
 }

@@ -35,9 +35,9 @@ void special_stirling_error(size_t n, const double *x, double *out);
 void special_deviance(size_t n, const double *x, const double *mean, double *out);
 void special_log_poisson(size_t n, const double *x, const double *mean, double *out);
 
-/* log P(G <= x), or log P(G > x) if `upper`, for G ~ gamma(shape), and its inverse. */
-double special_gamma_log_tail(double shape, double x, bool upper);
-double special_gamma_quantile(double shape, double log_p, bool upper);
+/* log P(G <= x), or log P(G > x) if `upper`, for G ~ gamma(shape, scale), and its inverse. */
+double special_gamma_log_tail(double shape, double scale, double x, bool upper);
+double special_gamma_quantile(double shape, double scale, double log_p, bool upper);
 
 /* The same for B ~ beta(a, b). A point is given by its log odds, log(x / (1 - x)), which neither
  * underflows near 0 nor rounds near 1. */

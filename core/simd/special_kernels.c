@@ -2,26 +2,9 @@
  * worked out to 50 digits, and whose error is below the rounding of a double. */
 #include "simd/special_kernels.h"
 
-#include "base/arena.h"
 #include "simd/vector_math.h"
 
 #include <float.h>
-
-/* Horner's rule on the even and the odd terms side by side, which halves the wait. */
-VECTOR_INLINE vdouble polynomial(const double *coefficients, size_t even_count, vdouble x)
-{
-    vdouble square = x * x;
-    vdouble even = vector_of(coefficients[even_count - 2]);
-    vdouble odd = vector_of(coefficients[even_count - 1]);
-#pragma GCC unroll 16
-    for (size_t k = even_count - 2; k > 0; k -= 2) {
-        even = even * square + coefficients[k - 2];
-        odd = odd * square + coefficients[k - 1];
-    }
-    return even + odd * x;
-}
-
-#define POLYNOMIAL(table, x) polynomial(table, COUNT_OF(table), x)
 
 /* Whichever of p and 1 - p is the smaller is known to full precision (Maechler 2012). */
 VECTOR_INLINE vdouble log_complement(vdouble log_p)
@@ -63,7 +46,7 @@ static const double CENTRAL_REACH = 6.25;
 
 VECTOR_INLINE vdouble mills_ratio(vdouble z)
 {
-    return POLYNOMIAL(MILLS, 1 - 8 / (z + 4)) / (z + 1);
+    return VECTOR_POLYNOMIAL(1 - 8 / (z + 4), MILLS) / (z + 1);
 }
 
 VECTOR_INLINE vdouble normal_log_cdf(vdouble z)
@@ -98,7 +81,7 @@ VECTOR_INLINE vdouble central_quantile(vdouble p, vdouble q, vmask *far)
 {
     vdouble w = -vector_log(4 * p * q);
     *far = w > CENTRAL_REACH;
-    return (p - q) * POLYNOMIAL(CENTRAL_QUANTILE, w - CENTRAL_REACH / 2);
+    return (p - q) * VECTOR_POLYNOMIAL(w - CENTRAL_REACH / 2, CENTRAL_QUANTILE);
 }
 
 VECTOR_INLINE vdouble normal_quantile(vdouble p)
@@ -149,7 +132,7 @@ static const double ATANH_REST[] = {0.3333333333333333,  0.20000000000000032, 0.
 VECTOR_INLINE vdouble stirling_series(vdouble x)
 {
     vdouble inverse = 1 / x;
-    return inverse * POLYNOMIAL(STIRLING, inverse * inverse);
+    return inverse * VECTOR_POLYNOMIAL(inverse * inverse, STIRLING);
 }
 
 /* For 0 < x < STIRLING_FROM: Gamma(x + 1) = x Gamma(x) carries x to within 1/2 of 2. */
@@ -162,7 +145,7 @@ VECTOR_INLINE vdouble small_log_gamma(vdouble x)
     for (int k = 2; k < 7; k++)
         product *= vector_select(whole > (double)k, t + (double)k, one);
     vdouble shift = vector_log(product);
-    return t * POLYNOMIAL(LOG_GAMMA_NEAR_2, t) + vector_select(whole < 2, -shift, shift);
+    return t * VECTOR_POLYNOMIAL(t, LOG_GAMMA_NEAR_2) + vector_select(whole < 2, -shift, shift);
 }
 
 VECTOR_INLINE vdouble log_gamma(vdouble x)
@@ -232,7 +215,7 @@ VECTOR_INLINE vdouble deviance(vdouble x, vdouble mean)
     vdouble excess = x - mean;
     vdouble v = (0.5 * excess) / (0.5 * x + 0.5 * mean);
     vmask near = vector_abs(v) < 0.25;
-    vdouble series = v * (excess + x * (2 * v * v) * POLYNOMIAL(ATANH_REST, v * v));
+    vdouble series = v * (excess + x * (2 * v * v) * VECTOR_POLYNOMIAL(v * v, ATANH_REST));
     if (mask_all(near))
         return series;
     vmask is_mean = (x == 0) | (mean == INFINITY);

@@ -133,17 +133,13 @@ static void log_density(const struct variate_tile *tile, const double *x, double
 static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
                      double *out)
 {
-    for (size_t i = 0; i < tile->n; i++)
-        out[i] = x[i] / tile->columns[UNIT][i];
-    tile->host->gamma_log_tail(tile->n, tail, tile->columns[SHAPE], out, out);
+    tile->host->gamma_log_tail(tile->n, tail, tile->columns[SHAPE], tile->columns[UNIT], x, out);
 }
 
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
-    tile->host->gamma_quantile(tile->n, tail, tile->columns[SHAPE], p, x);
-    for (size_t i = 0; i < tile->n; i++)
-        x[i] *= tile->columns[UNIT][i];
+    tile->host->gamma_quantile(tile->n, tail, tile->columns[SHAPE], tile->columns[UNIT], p, x);
 }
 
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)

@@ -75,7 +75,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
     for (size_t i = 0; i < tile->n; i++)
         out[i] = x[i] + 1;
     tile->host->gamma_log_tail(tile->n, tail == VARIATE_LOWER ? VARIATE_UPPER : VARIATE_LOWER, out,
-                               tile->columns[MEAN], out);
+                               NULL, tile->columns[MEAN], out);
 }
 
 /* The guess is that of Cornish and Fisher (1938). */

@@ -173,12 +173,16 @@ static void check_quantile(struct trial *trial, const struct fit_row *row, const
 /* Against the oracle's mass in a short stretch about each cut. */
 static void check_density(struct trial *trial, const struct fit_row *row, const struct cuts *cuts)
 {
+    double least = 0;
+    double most = 0;
+    ASSERT_OK(trial_support(trial, 1, &least, &most), trial->error);
     double out[MOST_CUTS];
     ASSERT_OK(trial_log_density(trial, cuts->count, cuts->x, out), trial->error);
     for (size_t k = 1; k + 1 < cuts->count; k++) {
         double x = cuts->x[k];
         bool upper = cuts->tails[LAW_BELOW][k] > 0.5;
-        double reach = 1e-3 * fmin(x - cuts->x[k - 1], cuts->x[k + 1] - x);
+        double reach =
+            1e-3 * fmin(fmin(x - cuts->x[k - 1], cuts->x[k + 1] - x), fmin(x - least, most - x));
         bool discrete = law_is_discrete(trial->law);
         double low = discrete ? x - 1 : x - reach;
         double high = discrete ? x : x + reach;

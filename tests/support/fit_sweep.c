@@ -2,7 +2,6 @@
 
 #include "support/suite.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -61,8 +60,8 @@ static void check_quantiles(const struct fit_sweep *sweep, struct trial *trial, 
         double beside[LANES];
         double log_tail[LANES];
         for (size_t i = 0; i < LANES; i++) {
-            double finite = fmin(fmax(x[i], -DBL_MAX), DBL_MAX);
-            beside[i] = finite + side * (1e-11 * fabs(finite) + 1e-300);
+            double nudged = x[i] * (1 + side * copysign(1e-11, x[i])) + side * 1e-300;
+            beside[i] = side < 0 ? fmin(nudged, 1e308) : fmax(nudged, -1e308);
         }
         ASSERT_OK(trial_log_tail(trial, tail, LANES, beside, log_tail), trial->error);
         for (size_t i = 0; i < LANES; i++) {

@@ -244,12 +244,13 @@ struct variate_host {
     void (*deviance)(size_t n, const double *x, const double *mean, double *out);
     void (*log_poisson)(size_t n, const double *x, const double *mean, double *out);
 
-    /* The incomplete gamma and beta functions, as the tails and quantiles of gamma(shape) and
-     * beta(a, b). A point of the beta is given as log(x / (1 - x)), which is exact at both ends. */
-    void (*gamma_log_tail)(size_t n, enum variate_tail tail, const double *shape, const double *x,
-                           double *out);
-    void (*gamma_quantile)(size_t n, enum variate_tail tail, const double *shape, const double *p,
-                           double *x);
+    /* The incomplete gamma and beta functions, as the tails and quantiles of gamma(shape, scale),
+     * where a NULL scale is 1, and of beta(a, b). A point of the beta is given as log(x / (1 - x)),
+     * which is exact at both ends. */
+    void (*gamma_log_tail)(size_t n, enum variate_tail tail, const double *shape,
+                           const double *scale, const double *x, double *out);
+    void (*gamma_quantile)(size_t n, enum variate_tail tail, const double *shape,
+                           const double *scale, const double *p, double *x);
     void (*beta_log_tail)(size_t n, enum variate_tail tail, const double *a, const double *b,
                           const double *log_odds, double *out);
     void (*beta_quantile)(size_t n, enum variate_tail tail, const double *a, const double *b,
