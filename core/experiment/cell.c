@@ -40,7 +40,7 @@ bool cell_number(char *text, size_t row, struct cell_marks *marks, double *value
                     text[3] != '-' && text[3] != '+';
     text += negative ? 3 : 0;
     char *mark = strpbrk(text, ",.");
-    char written = mark ? *mark : '\0';
+    char written = (char)(mark ? *mark : '\0');
     if (mark) {
         struct cell_mark *use = written == ',' ? &marks->comma : &marks->point;
         use->first_row = use->first_row > 0 ? use->first_row : row;

@@ -89,7 +89,7 @@ static const struct node *set(const struct override *override, size_t level, con
     bool ok = value != NULL;
     for (size_t i = 0; ok && i < old->count; i++) {
         const struct node_entry *entry = &old->entries[i];
-        if (entry == found)
+        if (found && entry == found)
             ok = add(override, &map, entry->key, value);
         else if (entry->remoteness == 0 || !key_matches(override, level, entry->key))
             ok = node_append(&map, *entry, override->arena, override->error);

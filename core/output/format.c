@@ -136,7 +136,7 @@ static size_t write_names(char separator, size_t count, const char *const *names
     char *out = start;
     for (size_t j = 0; j < count; j++) {
         out = write_name(names[j], separator, out);
-        *out++ = j + 1 < count ? separator : '\n';
+        *out++ = (char)(j + 1 < count ? separator : '\n');
     }
     return (size_t)(out - start);
 }

@@ -114,11 +114,9 @@ VECTOR_INLINE void prepare(vdouble value, struct texts *texts, size_t at)
 {
     vdouble size = vector_abs(value);
     vmask in_range = (size >= LEAST) & (size < BEYOND);
-    /* number_write is quicker than two lanes, and with whole numbers. */
-    if (VECTOR_LANES == 2 || !mask_any(in_range & (size != nearest(size)))) {
-        vword_store(texts->length + at, vword_of(0));
+    /* number_write is quicker with whole numbers, and than two lanes. */
+    if (!mask_any(in_range & (size != nearest(size))) || VECTOR_LANES == 2)
         return;
-    }
     vmask zero = size == 0;
     struct decimal decimal = shortest(vector_select(in_range, size, vector_of(1)));
     vword first = (vword)(vector_to_integer(carry(&decimal.high)) & ~zero);
@@ -143,7 +141,7 @@ VECTOR_INLINE void prepare(vdouble value, struct texts *texts, size_t at)
 
 static char *write_batch(char *out, size_t count, const double *values, const char *endings)
 {
-    struct texts texts;
+    struct texts texts = {0};
     for (size_t i = 0; i < count; i += VECTOR_LANES)
         prepare(vector_load_part(values + i, count - i, 1), &texts, i);
     for (size_t i = 0; i < count; i++) {
