@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "simd/math.h"
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 
@@ -19,15 +19,15 @@ struct power_law {
     double drift; /* of the exponent from one stretch of six octaves to the next */
 };
 
-static bool fit_power_law(const struct survey *survey, double origin, double offset,
+static bool fit_power_law(const struct search *search, double origin, double offset,
                           struct power_law *law)
 {
     double x[3] = {origin + offset, origin + 64 * offset, origin + 4096 * offset};
     double logs[3] = {NAN, NAN, NAN};
-    bool inside = fmin(x[0], x[2]) >= survey->lower && fmax(x[0], x[2]) <= survey->upper;
-    for (int i = 0; i < 3 && survey->density->discrete; i++)
+    bool inside = fmin(x[0], x[2]) >= search->lower && fmax(x[0], x[2]) <= search->upper;
+    for (int i = 0; i < 3 && search->density->discrete; i++)
         x[i] = round(x[i]);
-    if (inside && !survey_evaluate(survey, 3, x, logs))
+    if (inside && !search_evaluate(search, 3, x, logs))
         return false;
     double exponent = (logs[0] - logs[1]) / (6 * LOG_TWO);
     double further = (logs[1] - logs[2]) / (6 * LOG_TWO);
@@ -41,10 +41,10 @@ static bool is_power_law(struct power_law law)
 }
 
 /* The density times the distance, there. */
-static double mass_scale_at(const struct survey *survey, struct power_law law, double distance)
+static double mass_scale_at(const struct search *search, struct power_law law, double distance)
 {
     double log_ratio = math_log(distance) - math_log(law.distance);
-    return survey_mass(survey, law.log_density - law.exponent * log_ratio, distance);
+    return search_mass(search, law.log_density - law.exponent * log_ratio, distance);
 }
 
 /* Poles */
@@ -56,13 +56,13 @@ struct pole {
 };
 
 /* The mass of the exact cells beside a pole, and how far they reach from x. */
-static double exact_mass_beside(const struct survey *survey, size_t index, int side, double x,
+static double exact_mass_beside(const struct search *search, size_t index, int side, double x,
                                 double *reach)
 {
-    const struct cell *cells = survey->cells.items;
+    const struct cell *cells = search->cells.items;
     double mass = 0;
     *reach = 0;
-    for (index += (size_t)side; index < survey->cells.count; index += (size_t)side) {
+    for (index += (size_t)side; index < search->cells.count; index += (size_t)side) {
         if (cells[index].kind != CELL_EXACT)
             break;
         mass += cell_mass(&cells[index]);
@@ -73,35 +73,35 @@ static double exact_mass_beside(const struct survey *survey, size_t index, int s
 
 /* Adds what the power law on one side holds beyond what the cells there do. The law is measured a
  * thousand steps away, where rounding in the density no longer blurs it. */
-static bool add_pole_side(const struct survey *survey, int side, struct pole *pole)
+static bool add_pole_side(const struct search *search, int side, struct pole *pole)
 {
     size_t index = side < 0 ? pole->first : pole->last;
-    double x = side < 0 ? survey->cells.items[index].low : survey->cells.items[index].high;
-    double step = survey_step(survey, x);
+    double x = side < 0 ? search->cells.items[index].low : search->cells.items[index].high;
+    double step = search_step(search, x);
     struct power_law law;
-    if (!fit_power_law(survey, x, side * fmax(1024 * step, NEAR_ZERO), &law))
+    if (!fit_power_law(search, x, side * fmax(1024 * step, NEAR_ZERO), &law))
         return false;
     if (!is_power_law(law))
         return true;
 
     double close = x + side * 4 * step;
     double log_close;
-    if (!survey_evaluate(survey, 1, &close, &log_close))
+    if (!search_evaluate(search, 1, &close, &log_close))
         return false;
     double rise = law.exponent * math_log(law.distance / (4 * step));
     double reach;
-    double counted = exact_mass_beside(survey, index, side, x, &reach);
+    double counted = exact_mass_beside(search, index, side, x, &reach);
     if (!(log_close - law.log_density > 0.75 * rise) || reach == 0)
         return true;
 
     double power = 1 - law.exponent;
-    double mass = mass_scale_at(survey, law, reach) / power;
+    double mass = mass_scale_at(search, law, reach) / power;
     double error = mass * law.drift / power;
-    if (power < 1e-9 || (law.drift > power / 256 && error > 1e-6 * survey->total))
-        return error_input(survey->error, survey->density->where,
+    if (power < 1e-9 || (law.drift > power / 256 && error > 1e-6 * search->total))
+        return error_input(search->error, search->density->where,
                            "the density is not integrable at its pole at %s = %s, or only too "
                            "slowly to normalise; move an end of its range away from the pole",
-                           survey->density->variable, number_format(x).text);
+                           search->density->variable, number_format(x).text);
     pole->found = true;
     pole->mass += mass - counted;
     pole->error += error;
@@ -120,10 +120,10 @@ static double height_of(const struct cell *cell)
 
 /* Whether the exact cells from `first` on that have its height stand above their neighbours. A pole
  * between two doubles, such as tan's, has no infinite value. */
-static bool is_summit(const struct survey *survey, size_t first, size_t *last)
+static bool is_summit(const struct search *search, size_t first, size_t *last)
 {
-    const struct cell *cells = survey->cells.items;
-    size_t count = survey->cells.count;
+    const struct cell *cells = search->cells.items;
+    size_t count = search->cells.count;
     double height = height_of(&cells[first]);
     *last = first;
     if (cells[first].kind != CELL_EXACT)
@@ -135,58 +135,58 @@ static bool is_summit(const struct survey *survey, size_t first, size_t *last)
            (*last + 1 == count || height_of(&cells[*last + 1]) < height);
 }
 
-static void place_pole(struct survey *survey, struct pole pole)
+static void place_pole(struct search *search, struct pole pole)
 {
-    struct cell *cells = survey->cells.items;
+    struct cell *cells = search->cells.items;
     for (size_t i = pole.first; i <= pole.last; i++) {
-        survey->total -= cell_mass(&cells[i]);
+        search->total -= cell_mass(&cells[i]);
         cells[i].unit = 0;
         cells[i].invalid_low = cells[i].invalid_high = NAN;
     }
     struct cell *cell = &cells[pole.first];
     if (pole.first > 0)
         cell->log_peak = fmax(cell->log_peak, cells[pole.first - 1].log_peak);
-    if (pole.last + 1 < survey->cells.count)
+    if (pole.last + 1 < search->cells.count)
         cell->log_peak = fmax(cell->log_peak, cells[pole.last + 1].log_peak);
     cell->log_valley = cell->log_peak;
     cell->unit = 1;
     cell->mean = fmax(pole.mass, 0);
     cell->roughness = pole.error;
-    survey->total += cell->mean;
+    search->total += cell->mean;
 }
 
-bool extrapolate_poles(struct survey *survey)
+bool extrapolate_poles(struct search *search)
 {
-    if (survey->density->discrete)
+    if (search->density->discrete)
         return true;
     struct pole pole = {0};
-    for (size_t i = 0; i < survey->cells.count; i = pole.last + 1) {
+    for (size_t i = 0; i < search->cells.count; i = pole.last + 1) {
         pole = (struct pole){.first = i};
-        if (!is_summit(survey, i, &pole.last))
+        if (!is_summit(search, i, &pole.last))
             continue;
-        if (!add_pole_side(survey, -1, &pole) || !add_pole_side(survey, 1, &pole))
+        if (!add_pole_side(search, -1, &pole) || !add_pole_side(search, 1, &pole))
             return false;
         if (pole.found)
-            place_pole(survey, pole);
+            place_pole(search, pole);
     }
     return true;
 }
 
 /* Tails */
 
-static bool refuse_tail(const struct survey *survey, int side, bool diverges)
+static bool refuse_tail(const struct search *search, int side, bool diverges)
 {
-    const struct density *density = survey->density;
+    const struct density *density = search->density;
     const char *end = side < 0 ? "lower" : "upper";
     if (diverges)
-        return error_input(survey->error, density->where,
+        return error_input(search->error, density->where,
                            "the %s: it falls too slowly, if at all, as %s goes to %s; check its "
                            "signs, or give a finite %s end",
                            density->discrete ? "mass function has no finite sum to normalise by"
                                              : "density is not integrable",
                            density->variable, side < 0 ? "-inf" : "inf", end);
     return error_input(
-        survey->error, density->where,
+        search->error, density->where,
         "the %s tail of %s is too heavy to normalise: it is not integrable, or much "
         "of its mass lies past %s; give a finite %s end",
         end, density->variable,
@@ -194,9 +194,9 @@ static bool refuse_tail(const struct survey *survey, int side, bool diverges)
 }
 
 /* One cell, just out of range, stands for all the counts on that side. */
-static bool add_uncountable(struct survey *survey, int side, double mass, double log_density)
+static bool add_uncountable(struct search *search, int side, double mass, double log_density)
 {
-    struct cell_list *cells = &survey->cells;
+    struct cell_list *cells = &search->cells;
     double x = side * (LIMIT_COUNT + 2);
     struct cell cell = {.kind = CELL_EXACT,
                         .low = x,
@@ -207,47 +207,47 @@ static bool add_uncountable(struct survey *survey, int side, double mass, double
                         .invalid_high = NAN,
                         .unit = mass,
                         .mean = 1};
-    if (!cell_list_add(cells, &cell, survey->error))
+    if (!cell_list_add(cells, &cell, search->error))
         return false;
     for (size_t i = cells->count - 1; side < 0 && i > 0; i--) {
         cells->items[i] = cells->items[i - 1];
         cells->items[i - 1] = cell;
     }
-    survey->total += mass;
+    search->total += mass;
     return true;
 }
 
 /* A power law that stops dead far out was cut by an overflow in its formula, as 1 / sqrt(1 + x^2)
  * is at 1e154, so it counts as going on. */
-static bool extrapolate_tail(struct survey *survey, int side)
+static bool extrapolate_tail(struct search *search, int side)
 {
-    bool discrete = survey->density->discrete;
-    double end = side < 0 ? survey->lower : survey->upper;
-    double edge = survey_edge(survey, side, 16 * NEGLIGIBLE);
+    bool discrete = search->density->discrete;
+    double end = side < 0 ? search->lower : search->upper;
+    double edge = search_edge(search, side, 16 * NEGLIGIBLE);
     if (edge != end && side * edge < 1e30)
         return true;
 
-    double last = edge == end ? edge : edge - side * 4 * survey_step(survey, edge);
+    double last = edge == end ? edge : edge - side * 4 * search_step(search, edge);
     double log_last;
     struct power_law law;
-    if (!survey_evaluate(survey, 1, &last, &log_last) ||
-        !fit_power_law(survey, 0, edge / 8192, &law))
+    if (!search_evaluate(search, 1, &last, &log_last) ||
+        !fit_power_law(search, 0, edge / 8192, &law))
         return false;
-    double scale = log_last < INFINITY ? survey_mass(survey, log_last, fabs(edge)) : 0;
-    if (scale < NEGLIGIBLE * survey->total || (edge != end && !is_power_law(law)))
+    double scale = log_last < INFINITY ? search_mass(search, log_last, fabs(edge)) : 0;
+    if (scale < NEGLIGIBLE * search->total || (edge != end && !is_power_law(law)))
         return true;
 
-    double most = (discrete ? MOST_PAST_COUNTS : MOST_PAST_DOUBLES) * survey->total;
+    double most = (discrete ? MOST_PAST_COUNTS : MOST_PAST_DOUBLES) * search->total;
     bool converges = is_power_law(law) && law.exponent > 1 + 1e-9;
     double beyond = converges ? scale / (law.exponent - 1) : 1024 * scale;
     if (beyond > most)
-        return refuse_tail(survey, side, law.exponent < 1 + 1e-9);
-    return !discrete || add_uncountable(survey, side, beyond, log_last);
+        return refuse_tail(search, side, law.exponent < 1 + 1e-9);
+    return !discrete || add_uncountable(search, side, beyond, log_last);
 }
 
-bool extrapolate_tails(struct survey *survey)
+bool extrapolate_tails(struct search *search)
 {
-    double reach = survey_reach(survey->density);
-    return (survey->density->lower >= -reach || extrapolate_tail(survey, -1)) &&
-           (survey->density->upper <= reach || extrapolate_tail(survey, 1));
+    double reach = search_reach(search->density);
+    return (search->density->lower >= -reach || extrapolate_tail(search, -1)) &&
+           (search->density->upper <= reach || extrapolate_tail(search, 1));
 }

@@ -3,7 +3,7 @@
  * A box's excess is how far the bounds on its log density reach past the values at its ends. What
  * comes of loose bounds shrinks with the box, and what comes of a needle does not. */
 #include "simd/math.h"
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 
@@ -34,14 +34,14 @@ static double excess_of(double low, double high, double least_seen, double most_
 }
 
 /* Bounds the boxes between n + 1 edges, given the least and greatest log density seen in each. */
-static bool bound_boxes(const struct survey *survey, size_t n, const double *edges,
+static bool bound_boxes(const struct search *search, size_t n, const double *edges,
                         const double *least, const double *most, bool holes, struct box *boxes)
 {
-    const struct density *density = survey->density;
+    const struct density *density = search->density;
     double low[BOXES];
     double high[BOXES];
     double reach[BOXES];
-    if (!density->bound(density->context, n, edges, edges + 1, low, high, survey->error))
+    if (!density->bound(density->context, n, edges, edges + 1, low, high, search->error))
         return false;
     for (size_t i = 0; i < n; i++) {
         boxes[i] = (struct box){.low = edges[i], .high = edges[i + 1]};
@@ -51,21 +51,21 @@ static bool bound_boxes(const struct survey *survey, size_t n, const double *edg
     array_log(n, reach, reach);
     for (size_t i = 0; i < n; i++)
         boxes[i].log_stake =
-            boxes[i].excess > 0 ? high[i] + reach[i] - survey->log_total : -INFINITY;
+            boxes[i].excess > 0 ? high[i] + reach[i] - search->log_total : -INFINITY;
     return true;
 }
 
 /* Tries the density at the edges of the parts of a box, and bounds it between them. */
-static bool open_box(struct survey *survey, struct cell *cell, struct box box, bool evenly,
+static bool open_box(struct search *search, struct cell *cell, struct box box, bool evenly,
                      struct box parts[BOXES])
 {
     double edges[SERIES_TERMS];
     double logs[SERIES_TERMS];
-    survey->dives++;
-    survey_spread(survey, box.low, box.high, evenly, edges);
-    if (!survey_evaluate(survey, SERIES_TERMS, edges, logs))
+    search->dives++;
+    search_spread(search, box.low, box.high, evenly, edges);
+    if (!search_evaluate(search, SERIES_TERMS, edges, logs))
         return false;
-    cell_compare(survey, cell, SERIES_TERMS, edges, logs);
+    cell_compare(search, cell, SERIES_TERMS, edges, logs);
 
     double least[BOXES];
     double most[BOXES];
@@ -75,12 +75,12 @@ static bool open_box(struct survey *survey, struct cell *cell, struct box box, b
         least[i] = left < right ? left : right;
         most[i] = left < right ? right : left;
     }
-    if (!bound_boxes(survey, BOXES, edges, least, most, cell->shape != NULL, parts))
+    if (!bound_boxes(search, BOXES, edges, least, most, cell->shape != NULL, parts))
         return false;
     /* Nothing can be learnt where the density has overflowed, or between neighbouring values. */
     for (size_t i = 0; i < BOXES; i++) {
         bool overflowed = !(logs[i] < INFINITY) && !(logs[i + 1] < INFINITY);
-        if (overflowed || edges[i + 1] - edges[i] <= survey_step(survey, edges[i]))
+        if (overflowed || edges[i + 1] - edges[i] <= search_step(search, edges[i]))
             parts[i].log_stake = -INFINITY;
     }
     return true;
@@ -115,12 +115,12 @@ static size_t oddest_of(const struct box parts[BOXES])
 }
 
 /* Suspects share the allowance of dives. Without any, only the oddest is followed. */
-static bool dive(struct survey *survey, struct cell *cell, struct box box, int depth,
+static bool dive(struct search *search, struct cell *cell, struct box box, int depth,
                  size_t allowance)
 {
-    size_t limit = survey->dives + allowance;
+    size_t limit = search->dives + allowance;
     struct box parts[BOXES];
-    if (!open_box(survey, cell, box, depth == 0 && cell->shape, parts))
+    if (!open_box(search, cell, box, depth == 0 && cell->shape, parts))
         return false;
 
     size_t oddest = oddest_of(parts);
@@ -133,39 +133,39 @@ static bool dive(struct survey *survey, struct cell *cell, struct box box, int d
             suspects[count++] = i;
     }
     for (size_t i = 0; i < count && isnan(cell->cut); i++) {
-        size_t left = limit > survey->dives ? limit - survey->dives : 0;
+        size_t left = limit > search->dives ? limit - search->dives : 0;
         if (left == 0 && suspects[i] != oddest)
-            survey->unchecked = true;
-        else if (!dive(survey, cell, parts[suspects[i]], depth + 1, left / (count - i)))
+            search->unchecked = true;
+        else if (!dive(search, cell, parts[suspects[i]], depth + 1, left / (count - i)))
             return false;
     }
     return true;
 }
 
-static bool hunt_in(struct survey *survey, struct cell *cell)
+static bool hunt_in(struct search *search, struct cell *cell)
 {
-    size_t left = survey->dives < MOST_DIVES ? MOST_DIVES - survey->dives : 0;
-    double ends[2] = {survey_inside(survey, cell->low, cell->high, cell->low),
-                      survey_inside(survey, cell->low, cell->high, cell->high)};
+    size_t left = search->dives < MOST_DIVES ? MOST_DIVES - search->dives : 0;
+    double ends[2] = {search_inside(search, cell->low, cell->high, cell->low),
+                      search_inside(search, cell->low, cell->high, cell->high)};
     struct box box;
     bool holes = cell->shape && left > 0;
-    if (!bound_boxes(survey, 1, ends, &cell->log_valley, &cell->log_peak, holes, &box))
+    if (!bound_boxes(search, 1, ends, &cell->log_valley, &cell->log_peak, holes, &box))
         return false;
     if (!is_gross(box) && !may_be_subtle(box))
         return true;
-    bool towers = is_gross(box) && box.excess > 4 * LOG_TWO && survey->dives / 4 < MOST_DIVES;
+    bool towers = is_gross(box) && box.excess > 4 * LOG_TWO && search->dives / 4 < MOST_DIVES;
     if (left == 0 && !towers) {
-        survey->unchecked = true;
+        search->unchecked = true;
         return true;
     }
-    return dive(survey, cell, box, 0, left / 4);
+    return dive(search, cell, box, 0, left / 4);
 }
 
-bool hunt_by_bounds(struct survey *survey)
+bool hunt_by_bounds(struct search *search)
 {
-    for (size_t i = 0; i < survey->cells.count; i++) {
-        struct cell *cell = &survey->cells.items[i];
-        if (cell->kind != CELL_EXACT && !cell->hunted && !hunt_in(survey, cell))
+    for (size_t i = 0; i < search->cells.count; i++) {
+        struct cell *cell = &search->cells.items[i];
+        if (cell->kind != CELL_EXACT && !cell->hunted && !hunt_in(search, cell))
             return false;
         cell->hunted = true;
     }

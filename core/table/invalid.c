@@ -1,7 +1,7 @@
 /* Judges the places where the density was negative, NaN or infinite. The search counted them as
  * zero, which is right for 0/0 at a point and for 0 * inf far beyond the mass. */
 #include "base/number.h"
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 
@@ -14,11 +14,11 @@ static bool is_negative(const struct density *density, double x)
     return density->is_negative && density->is_negative(density->context, x);
 }
 
-static bool refuse(const struct survey *survey, double x)
+static bool refuse(const struct search *search, double x)
 {
-    const struct density *density = survey->density;
+    const struct density *density = search->density;
     double log_density;
-    if (!survey_evaluate(survey, 1, &x, &log_density))
+    if (!search_evaluate(search, 1, &x, &log_density))
         return false;
     const char *fault = "NaN (not a number)";
     const char *mend = "mend it there, or give the lower and upper ends of its range";
@@ -28,42 +28,42 @@ static bool refuse(const struct survey *survey, double x)
     } else if (is_negative(density, x)) {
         fault = "negative";
     }
-    return error_input(survey->error, density->where, "the density is %s at %s = %s; %s", fault,
+    return error_input(search->error, density->where, "the density is %s at %s = %s; %s", fault,
                        density->variable, number_format(x).text, mend);
 }
 
 /* Where the density has vanished on one side, with a margin on the scale of that tail. */
-static double vanishing_point(const struct survey *survey, int side)
+static double vanishing_point(const struct search *search, int side)
 {
-    double edge = survey_edge(survey, side, 1e-18);
-    double inner = survey_edge(survey, side, 1e-6);
-    return edge + side * fmax(fabs(edge - inner) / 8, 2 * survey_step(survey, edge));
+    double edge = search_edge(search, side, 1e-18);
+    double inner = search_edge(search, side, 1e-6);
+    return edge + side * fmax(fabs(edge - inner) / 8, 2 * search_step(search, edge));
 }
 
 /* The mass that the invalid values in cells `first` to `last` might have had, going both by the
  * density beside them and by the width of the bulk. */
-static double lost_share(const struct survey *survey, size_t first, size_t last, double bulk)
+static double lost_share(const struct search *search, size_t first, size_t last, double bulk)
 {
-    const struct cell *cells = survey->cells.items;
+    const struct cell *cells = search->cells.items;
     double width = cells[last].invalid_high - cells[first].invalid_low;
     if (width == 0)
         return 0;
     double log_beside = fmax(cells[first].log_peak, cells[last].log_peak);
     if (first > 0 && log_beside == -INFINITY)
         log_beside = cells[first - 1].log_peak;
-    if (last + 1 < survey->cells.count && cells[last].log_peak == -INFINITY)
+    if (last + 1 < search->cells.count && cells[last].log_peak == -INFINITY)
         log_beside = fmax(log_beside, cells[last + 1].log_peak);
-    return fmax(width / bulk, survey_mass(survey, log_beside, width) / survey->total);
+    return fmax(width / bulk, search_mass(search, log_beside, width) / search->total);
 }
 
 /* The last of the cells whose invalid values run on from those of `first`. */
-static size_t end_of_run(const struct survey *survey, size_t first)
+static size_t end_of_run(const struct search *search, size_t first)
 {
-    const struct cell *cells = survey->cells.items;
+    const struct cell *cells = search->cells.items;
     size_t last = first;
-    while (last + 1 < survey->cells.count &&
+    while (last + 1 < search->cells.count &&
            cells[last + 1].invalid_low - cells[last].invalid_high <=
-               4 * survey_step(survey, cells[last].high))
+               4 * search_step(search, cells[last].high))
         last++;
     return last;
 }
@@ -74,11 +74,11 @@ struct extent {
     double bulk; /* the width of its middle */
 };
 
-static bool check_run(const struct survey *survey, struct extent extent, size_t first, size_t last,
+static bool check_run(const struct search *search, struct extent extent, size_t first, size_t last,
                       double *doubt)
 {
-    const struct density *density = survey->density;
-    const struct cell *cells = survey->cells.items;
+    const struct density *density = search->density;
+    const struct cell *cells = search->cells.items;
     double low = cells[first].invalid_low;
     double high = cells[last].invalid_high;
     double nearest = fabs(low - extent.low) < fabs(high - extent.high) ? low : high;
@@ -92,24 +92,24 @@ static bool check_run(const struct survey *survey, struct extent extent, size_t 
         return true;
     if (density->discrete) {
         bool at_an_end = low == high && (low == density->lower || low == density->upper);
-        return (at_an_end && !negative) || refuse(survey, nearest);
+        return (at_an_end && !negative) || refuse(search, nearest);
     }
-    double lost = lost_share(survey, first, last, extent.bulk);
+    double lost = lost_share(search, first, last, extent.bulk);
     *doubt += lost;
-    return *doubt <= MOST_LOST || refuse(survey, nearest);
+    return *doubt <= MOST_LOST || refuse(search, nearest);
 }
 
-bool check_invalid_values(const struct survey *survey, double *doubt)
+bool check_invalid_values(const struct search *search, double *doubt)
 {
     struct extent extent = {-INFINITY, INFINITY, 0};
-    if (survey->total > 0)
-        extent = (struct extent){vanishing_point(survey, -1), vanishing_point(survey, 1),
-                                 survey_edge(survey, 1, 0.1) - survey_edge(survey, -1, 0.1)};
-    for (size_t first = 0; first < survey->cells.count; first++) {
-        if (isnan(survey->cells.items[first].invalid_low))
+    if (search->total > 0)
+        extent = (struct extent){vanishing_point(search, -1), vanishing_point(search, 1),
+                                 search_edge(search, 1, 0.1) - search_edge(search, -1, 0.1)};
+    for (size_t first = 0; first < search->cells.count; first++) {
+        if (isnan(search->cells.items[first].invalid_low))
             continue;
-        size_t last = end_of_run(survey, first);
-        if (!check_run(survey, extent, first, last, doubt))
+        size_t last = end_of_run(search, first);
+        if (!check_run(search, extent, first, last, doubt))
             return false;
         first = last;
     }

@@ -4,7 +4,7 @@
 #include "table/mass.h"
 
 #include "base/number.h"
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,25 +28,25 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool set_range(struct survey *survey)
+static bool set_range(struct search *search)
 {
-    const struct density *density = survey->density;
-    double reach = survey_reach(density);
-    survey->lower = fmax(density->discrete ? ceil(density->lower) : density->lower, -reach);
-    survey->upper = fmin(density->discrete ? floor(density->upper) : density->upper, reach);
-    if (cell_width(survey, survey->lower, survey->upper) > 0)
+    const struct density *density = search->density;
+    double reach = search_reach(density);
+    search->lower = fmax(density->discrete ? ceil(density->lower) : density->lower, -reach);
+    search->upper = fmin(density->discrete ? floor(density->upper) : density->upper, reach);
+    if (cell_width(search, search->lower, search->upper) > 0)
         return true;
-    return error_input(survey->error, density->where,
+    return error_input(search->error, density->where,
                        "the range of %s, from %s to %s, holds no %s; widen it", density->variable,
                        number_format(density->lower).text, number_format(density->upper).text,
                        density->discrete ? "whole number below 2^53" : "interval");
 }
 
 /* One cell from each end, declared point and zero to the next. */
-static bool lay_first_cells(struct survey *survey)
+static bool lay_first_cells(struct search *search)
 {
-    const struct density *density = survey->density;
-    double *cuts = ARENA_NEW(survey->arena, double, density->point_count + 1, survey->error);
+    const struct density *density = search->density;
+    double *cuts = ARENA_NEW(search->arena, double, density->point_count + 1, search->error);
     if (!cuts)
         return false;
     size_t count = 1;
@@ -56,58 +56,58 @@ static bool lay_first_cells(struct survey *survey)
                 (density->discrete ? round(density->points[i]) : density->points[i]) + 0.0;
     qsort(cuts, count, sizeof *cuts, compare_doubles);
 
-    double low = survey->lower;
+    double low = search->lower;
     double gap = density->discrete ? 1 : 0;
     for (size_t i = 0; i < count; i++) {
-        if (cuts[i] <= low || cuts[i] >= survey->upper + gap)
+        if (cuts[i] <= low || cuts[i] >= search->upper + gap)
             continue;
-        if (!cell_cover(survey, low, cuts[i] - gap, &survey->cells))
+        if (!cell_cover(search, low, cuts[i] - gap, &search->cells))
             return false;
         low = cuts[i];
     }
-    if (!cell_cover(survey, low, survey->upper, &survey->cells))
+    if (!cell_cover(search, low, search->upper, &search->cells))
         return false;
-    survey_weigh(survey);
+    search_weigh(search);
     return true;
 }
 
-static bool look_for_more(struct survey *survey)
+static bool look_for_more(struct search *search)
 {
-    const struct density *density = survey->density;
-    if (density->unimodal && survey->total > 0)
+    const struct density *density = search->density;
+    if (density->unimodal && search->total > 0)
         return true;
-    if (density->bound && !hunt_by_bounds(survey))
+    if (density->bound && !hunt_by_bounds(search))
         return false;
-    bool settled = density->bound && !survey->unchecked;
-    return settled || survey_first_cut(survey) || scan_widely(survey);
+    bool settled = density->bound && !search->unchecked;
+    return settled || search_first_cut(search) || scan_widely(search);
 }
 
-static bool refuse_as_rough(const struct survey *survey, const struct cell *cell)
+static bool refuse_as_rough(const struct search *search, const struct cell *cell)
 {
-    const struct density *density = survey->density;
+    const struct density *density = search->density;
     const char *cause = "it has too many peaks, jumps or ripples, or is not integrable; give it a "
                         "narrower range, or draw it by rejection with a proposal and k";
     if (cell->kind == CELL_NOISY)
         cause =
             "it loses too many digits to rounding; rewrite it so that large terms do not cancel";
-    return error_input(survey->error, density->where,
+    return error_input(search->error, density->where,
                        "cannot tabulate the density near %s = %s: %s", density->variable,
                        number_format(cell->peak_at).text, cause);
 }
 
-static bool search(struct survey *survey)
+static bool take_turns(struct search *search)
 {
     size_t work = TURN_WORK;
     bool had_long_turn = false;
     for (int turn = 0;; turn++) {
         bool finished;
-        if (!refine_cells(survey, work, &finished) || !look_for_more(survey))
+        if (!refine_cells(search, work, &finished) || !look_for_more(search))
             return false;
-        const struct cell *wrong = survey_first_cut(survey);
+        const struct cell *wrong = search_first_cut(search);
         if (!wrong && (finished || had_long_turn))
             return true;
-        if (wrong && (turn >= MOST_TURNS || survey->fits >= MOST_WORK))
-            return refuse_as_rough(survey, wrong);
+        if (wrong && (turn >= MOST_TURNS || search->fits >= MOST_WORK))
+            return refuse_as_rough(search, wrong);
         work = wrong ? TURN_WORK : LONG_TURN_WORK;
         had_long_turn |= !wrong;
     }
@@ -115,16 +115,16 @@ static bool search(struct survey *survey)
 
 /* Cells err independently, so their errors add in squares, but for a bias among rough ones: those
  * whose mass came out too low were less likely to be split. Refuses a sum past the limit. */
-static bool add_errors(const struct survey *survey, enum cell_kind kind, double limit, double *sum)
+static bool add_errors(const struct search *search, enum cell_kind kind, double limit, double *sum)
 {
     const struct cell *worst = NULL;
     double squares = 0;
     double bias = 0;
-    for (size_t i = 0; i < survey->cells.count; i++) {
-        const struct cell *cell = &survey->cells.items[i];
+    for (size_t i = 0; i < search->cells.count; i++) {
+        const struct cell *cell = &search->cells.items[i];
         if (cell->kind != kind)
             continue;
-        double error = cell_error(cell) / survey->total;
+        double error = cell_error(cell) / search->total;
         squares += error * error;
         bias += kind == CELL_ROUGH ? error / 16 : 0;
         if (!worst || cell_error(cell) > cell_error(worst))
@@ -132,64 +132,64 @@ static bool add_errors(const struct survey *survey, enum cell_kind kind, double 
     }
     squares += bias * bias;
     *sum += squares;
-    return !worst || sqrt(squares) <= limit || refuse_as_rough(survey, worst);
+    return !worst || sqrt(squares) <= limit || refuse_as_rough(search, worst);
 }
 
-static bool judge(struct survey *survey, double *error)
+static bool judge(struct search *search, double *error)
 {
-    const struct density *density = survey->density;
+    const struct density *density = search->density;
     double doubt = 0;
-    if (survey->total > 0 && (!extrapolate_poles(survey) || !extrapolate_tails(survey)))
+    if (search->total > 0 && (!extrapolate_poles(search) || !extrapolate_tails(search)))
         return false;
-    if (!check_invalid_values(survey, &doubt))
+    if (!check_invalid_values(search, &doubt))
         return false;
-    if (!(survey->total > 0))
-        return error_input(survey->error, density->where,
+    if (!(search->total > 0))
+        return error_input(search->error, density->where,
                            "the density of %s is zero wherever it was tried, so it has no mass to "
                            "normalise; check its range, or write it as a log if it underflows",
                            density->variable);
 
-    if (fabs(survey->scale_log) > LARGEST_LOG)
-        return error_input(survey->error, density->where,
+    if (fabs(search->scale_log) > LARGEST_LOG)
+        return error_input(search->error, density->where,
                            "the log density of %s is near %s, where rounding hides its shape; "
                            "take the constant part out of it",
-                           density->variable, number_format(survey->scale_log).text);
+                           density->variable, number_format(search->scale_log).text);
 
     double squares = doubt * doubt;
-    bool ok = add_errors(survey, CELL_ROUGH, MOST_ROUGH_ERROR, &squares) &&
-              add_errors(survey, CELL_SMOOTH, MOST_ROUGH_ERROR, &squares) &&
-              add_errors(survey, CELL_NOISY, MOST_NOISE_ERROR, &squares) &&
-              add_errors(survey, CELL_EXACT, INFINITY, &squares);
+    bool ok = add_errors(search, CELL_ROUGH, MOST_ROUGH_ERROR, &squares) &&
+              add_errors(search, CELL_SMOOTH, MOST_ROUGH_ERROR, &squares) &&
+              add_errors(search, CELL_NOISY, MOST_NOISE_ERROR, &squares) &&
+              add_errors(search, CELL_EXACT, INFINITY, &squares);
     *error = sqrt(squares);
     return ok;
 }
 
-static bool publish(const struct survey *survey, struct mass *mass)
+static bool publish(const struct search *search, struct mass *mass)
 {
     struct mass_cell *cells =
-        ARENA_NEW(survey->arena, struct mass_cell, survey->cells.count, survey->error);
+        ARENA_NEW(search->arena, struct mass_cell, search->cells.count, search->error);
     if (!cells)
         return false;
     mass->cells = cells;
     mass->count = 0;
-    for (size_t i = 0; i < survey->cells.count; i++) {
-        const struct cell *cell = &survey->cells.items[i];
-        double probability = cell_mass(cell) / survey->total;
+    for (size_t i = 0; i < search->cells.count; i++) {
+        const struct cell *cell = &search->cells.items[i];
+        double probability = cell_mass(cell) / search->total;
         if (probability > NEGLIGIBLE / 1024)
             cells[mass->count++] = (struct mass_cell){
-                cell->low,      cell->high,       probability, cell_error(cell) / survey->total,
+                cell->low,      cell->high,       probability, cell_error(cell) / search->total,
                 cell->log_peak, cell->log_valley, cell->shape};
     }
-    mass->log_normalizer = survey_log_total(survey);
+    mass->log_normalizer = search_log_total(search);
     return true;
 }
 
 bool mass_find(const struct density *density, struct mass *mass, struct arena *arena,
                struct error *error)
 {
-    struct survey survey = {.density = density, .arena = arena, .error = error};
-    bool ok = set_range(&survey) && lay_first_cells(&survey) && search(&survey) &&
-              judge(&survey, &mass->error) && publish(&survey, mass);
-    free(survey.cells.items);
+    struct search search = {.density = density, .arena = arena, .error = error};
+    bool ok = set_range(&search) && lay_first_cells(&search) && take_turns(&search) &&
+              judge(&search, &mass->error) && publish(&search, mass);
+    free(search.cells.items);
     return ok;
 }

@@ -1,5 +1,5 @@
 /* Splits cells until each is accurate enough, both outright and beside the tail that it lies in. */
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,14 +16,14 @@ struct tolerance {
     double tail_share;
 };
 
-static struct tolerance round_tolerance(const struct survey *survey)
+static struct tolerance round_tolerance(const struct search *search)
 {
-    struct tolerance strict = {TOLERANCE * survey->total, TAIL_TOLERANCE};
-    if (survey->fits < MANY_FITS)
+    struct tolerance strict = {TOLERANCE * search->total, TAIL_TOLERANCE};
+    if (search->fits < MANY_FITS)
         return strict;
     double worst = 0;
-    for (size_t i = 0; i < survey->cells.count; i++) {
-        const struct cell *cell = &survey->cells.items[i];
+    for (size_t i = 0; i < search->cells.count; i++) {
+        const struct cell *cell = &search->cells.items[i];
         if (cell->kind != CELL_NOISY && cell_error(cell) > worst)
             worst = cell_error(cell);
     }
@@ -38,31 +38,31 @@ static bool is_shallow(const struct cell *cell)
     return cell->log_peak - cell->log_valley < 8;
 }
 
-static bool must_split(const struct survey *survey, const struct cell *cell, double beyond,
+static bool must_split(const struct search *search, const struct cell *cell, double beyond,
                        struct tolerance tolerance)
 {
     if (cell->kind == CELL_EXACT)
         return false;
     /* Each tail needs a cell of its own. */
-    if (!isnan(cell->cut) || cell_mass(cell) > 0.75 * survey->total)
+    if (!isnan(cell->cut) || cell_mass(cell) > 0.75 * search->total)
         return true;
     if (cell->kind == CELL_NOISY)
         return false;
     double tail = beyond + (is_shallow(cell) ? cell_mass(cell) : 0);
-    double allowed = fmax(tolerance.tail_share * tail, NEGLIGIBLE * survey->total);
+    double allowed = fmax(tolerance.tail_share * tail, NEGLIGIBLE * search->total);
     return cell_error(cell) > fmin(allowed, tolerance.outright);
 }
 
 /* Halves the octaves where there are several. Towards zero they have no end, so it gallops. */
-static double middle_of(const struct survey *survey, const struct cell *cell)
+static double middle_of(const struct search *search, const struct cell *cell)
 {
     double near = fmin(fabs(cell->low), fabs(cell->high));
     double far = fmax(fabs(cell->low), fabs(cell->high));
-    if (survey->density->discrete)
+    if (search->density->discrete)
         near = fmax(near, CELL_LEAST_STEPS / 4.0);
     if (far / 4 < near) {
         double middle = cell->low + (cell->high - cell->low) / 2;
-        return survey->density->discrete ? ceil(middle) : middle;
+        return search->density->discrete ? ceil(middle) : middle;
     }
     int top = ilogb(far);
     int exponent = (ilogb(near > 0 ? near : 0x1p-1074) + top) / 2;
@@ -74,15 +74,15 @@ static double middle_of(const struct survey *survey, const struct cell *cell)
 }
 
 /* Covers a cell anew, with a cell starting at each cut. */
-static bool cover_parts(struct survey *survey, const struct cell *cell, double cut,
+static bool cover_parts(struct search *search, const struct cell *cell, double cut,
                         double other_cut, struct cell_list *out)
 {
-    double gap = survey->density->discrete ? 1 : 0;
+    double gap = search->density->discrete ? 1 : 0;
     double first = fmin(cut, other_cut);
     double second = fmax(cut, other_cut);
-    return cell_cover(survey, cell->low, first - gap, out) &&
-           (first == second || cell_cover(survey, first, second - gap, out)) &&
-           cell_cover(survey, second, cell->high, out);
+    return cell_cover(search, cell->low, first - gap, out) &&
+           (first == second || cell_cover(search, first, second - gap, out)) &&
+           cell_cover(search, second, cell->high, out);
 }
 
 static double relative_roughness(const struct cell *cell)
@@ -91,9 +91,9 @@ static double relative_roughness(const struct cell *cell)
 }
 
 /* Rounding noise, unlike detail, is just as rough through a magnifying glass. */
-static bool test_for_noise(struct survey *survey, const struct cell *parent, struct cell *cell)
+static bool test_for_noise(struct search *search, const struct cell *parent, struct cell *cell)
 {
-    double steps = cell_steps(survey, cell->low, cell->high);
+    double steps = cell_steps(search, cell->low, cell->high);
     bool stalled = cell->kind == CELL_SMOOTH && cell->roughness > 0x1p-46 &&
                    relative_roughness(cell) > relative_roughness(parent) / 8;
     if (!stalled || !is_shallow(cell) || steps < 4 * CELL_LEAST_STEPS)
@@ -101,10 +101,10 @@ static bool test_for_noise(struct survey *survey, const struct cell *parent, str
 
     double width = cell->high - cell->low;
     double glass = width * fmax(0x1p-12, (CELL_LEAST_STEPS + 2) / steps);
-    double low = survey_inside(survey, cell->low, cell->high, cell->low + 0.382 * width);
-    double high = survey_inside(survey, cell->low, cell->high, low + glass);
+    double low = search_inside(search, cell->low, cell->high, cell->low + 0.382 * width);
+    double high = search_inside(search, cell->low, cell->high, low + glass);
     struct cell magnified;
-    if (!cell_fit(survey, low, high, &magnified))
+    if (!cell_fit(search, low, high, &magnified))
         return false;
     if (magnified.kind == CELL_SMOOTH &&
         relative_roughness(&magnified) > relative_roughness(cell) / 16)
@@ -112,11 +112,11 @@ static bool test_for_noise(struct survey *survey, const struct cell *parent, str
     return true;
 }
 
-static bool split(struct survey *survey, const struct cell *cell, struct cell_list *out)
+static bool split(struct search *search, const struct cell *cell, struct cell_list *out)
 {
     size_t first = out->count;
-    double cut = isnan(cell->cut) ? middle_of(survey, cell) : cell->cut;
-    if (!cover_parts(survey, cell, cut, cut, out))
+    double cut = isnan(cell->cut) ? middle_of(search, cell) : cell->cut;
+    if (!cover_parts(search, cell, cut, cut, out))
         return false;
 
     /* The nodes of the parts may miss a narrow peak that the whole had met by luck. */
@@ -125,22 +125,22 @@ static bool split(struct survey *survey, const struct cell *cell, struct cell_li
         lost_peak &= out->items[i].log_peak < cell->log_peak - 0.25;
     if (lost_peak) {
         out->count = first;
-        return cover_parts(survey, cell, cut, cell->peak_at, out);
+        return cover_parts(search, cell, cut, cell->peak_at, out);
     }
     for (size_t i = first; i < out->count; i++)
-        if (!test_for_noise(survey, cell, &out->items[i]))
+        if (!test_for_noise(search, cell, &out->items[i]))
             return false;
     return true;
 }
 
 /* Writes the next generation of cells, and counts those that it would split if it had the work. */
-static bool split_once(struct survey *survey, struct tolerance tolerance, size_t most_fits,
+static bool split_once(struct search *search, struct tolerance tolerance, size_t most_fits,
                        struct cell_list *out, size_t *wanted)
 {
-    const struct cell_list *cells = &survey->cells;
+    const struct cell_list *cells = &search->cells;
     double *above = malloc(cells->count * sizeof *above);
     if (!above)
-        return error_memory(survey->error);
+        return error_memory(search->error);
     double sum = 0;
     for (size_t i = cells->count; i-- > 0;) {
         above[i] = sum;
@@ -152,37 +152,37 @@ static bool split_once(struct survey *survey, struct tolerance tolerance, size_t
     out->count = 0;
     for (size_t i = 0; ok && i < cells->count; i++) {
         const struct cell *cell = &cells->items[i];
-        bool splits = must_split(survey, cell, below < above[i] ? below : above[i], tolerance);
-        bool affordable = survey->fits < most_fits && out->count + cells->count - i < MOST_CELLS;
+        bool splits = must_split(search, cell, below < above[i] ? below : above[i], tolerance);
+        bool affordable = search->fits < most_fits && out->count + cells->count - i < MOST_CELLS;
         *wanted += splits;
         if (splits && (affordable || !isnan(cell->cut)))
-            ok = split(survey, cell, out);
+            ok = split(search, cell, out);
         else
-            ok = cell_list_add(out, cell, survey->error);
+            ok = cell_list_add(out, cell, search->error);
         below += cell_mass(cell);
     }
     free(above);
     return ok;
 }
 
-bool refine_cells(struct survey *survey, size_t work, bool *finished)
+bool refine_cells(struct search *search, size_t work, bool *finished)
 {
-    size_t most_fits = survey->fits + work;
+    size_t most_fits = search->fits + work;
     struct cell_list spare = {0};
     bool ok = true;
     size_t fits_before;
     do {
-        fits_before = survey->fits;
+        fits_before = search->fits;
         size_t wanted = 0;
-        ok = split_once(survey, round_tolerance(survey), most_fits, &spare, &wanted);
+        ok = split_once(search, round_tolerance(search), most_fits, &spare, &wanted);
         *finished = wanted == 0;
         if (ok) {
-            struct cell_list old = survey->cells;
-            survey->cells = spare;
+            struct cell_list old = search->cells;
+            search->cells = spare;
             spare = old;
-            survey_weigh(survey);
+            search_weigh(search);
         }
-    } while (ok && survey->fits > fits_before);
+    } while (ok && search->fits > fits_before);
     free(spare.items);
     return ok;
 }

@@ -1,5 +1,5 @@
 /* The search for mass without bounds: tries the density on many scales, and climbs each rise. */
-#include "table/survey.h"
+#include "table/search.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@ enum { MOST_CLIMBS = 256, EVEN_POINTS = 512, NEARBY_INTEGERS = 1024 };
 
 /* Points wait here to be tried together. The last two stay on, as neighbours of the next. */
 struct scan {
-    struct survey *survey;
+    struct search *search;
     double x[DENSITY_BATCH];
     double logs[DENSITY_BATCH];
     size_t count, tried;
@@ -15,51 +15,51 @@ struct scan {
     bool failed;
 };
 
-static struct cell *cell_at(const struct survey *survey, double x)
+static struct cell *cell_at(const struct search *search, double x)
 {
     size_t low = 0;
-    size_t high = survey->cells.count - 1;
+    size_t high = search->cells.count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (survey->cells.items[middle].high < x)
+        if (search->cells.items[middle].high < x)
             low = middle + 1;
         else
             high = middle;
     }
-    return &survey->cells.items[low];
+    return &search->cells.items[low];
 }
 
-static void compare_points(const struct survey *survey, size_t n, const double *x,
+static void compare_points(const struct search *search, size_t n, const double *x,
                            const double *logs)
 {
     size_t start = 0;
     while (start < n) {
-        struct cell *cell = cell_at(survey, x[start]);
+        struct cell *cell = cell_at(search, x[start]);
         size_t end = start + 1;
         while (end < n && end - start < SERIES_TERMS && cell->low < x[end] && x[end] <= cell->high)
             end++;
-        cell_compare(survey, cell, end - start, x + start, logs + start);
+        cell_compare(search, cell, end - start, x + start, logs + start);
         start = end;
     }
 }
 
 /* The foot of a distant mode is far too low to matter, so closes in on the top between two points
  * until the density is level. */
-static bool climb(const struct survey *survey, double from, double to)
+static bool climb(const struct search *search, double from, double to)
 {
     double low = fmin(from, to);
     double high = fmax(from, to);
-    while (cell_steps(survey, low, high) > 4 && isfinite(high - low)) {
+    while (cell_steps(search, low, high) > 4 && isfinite(high - low)) {
         double x[SERIES_TERMS];
         double logs[SERIES_TERMS];
-        survey_spread(survey, low, high, true, x);
-        if (!survey_evaluate(survey, SERIES_TERMS, x, logs))
+        search_spread(search, low, high, true, x);
+        if (!search_evaluate(search, SERIES_TERMS, x, logs))
             return false;
         size_t top = 1;
         for (size_t i = 2; i + 1 < SERIES_TERMS; i++)
             if (logs[i] > logs[top] || isnan(logs[top]))
                 top = i;
-        compare_points(survey, 1, &x[top], &logs[top]);
+        compare_points(search, 1, &x[top], &logs[top]);
         if (!(logs[top] - fmin(logs[top - 1], logs[top + 1]) > 1))
             break;
         low = x[top - 1];
@@ -75,16 +75,16 @@ static bool try_waiting(struct scan *scan)
     size_t fresh = scan->count - scan->tried;
     if (fresh == 0)
         return true;
-    if (!survey_evaluate(scan->survey, fresh, x + scan->tried, logs + scan->tried))
+    if (!search_evaluate(scan->search, fresh, x + scan->tried, logs + scan->tried))
         return false;
-    compare_points(scan->survey, fresh, x + scan->tried, logs + scan->tried);
+    compare_points(scan->search, fresh, x + scan->tried, logs + scan->tried);
 
     for (size_t i = 1; i + 1 < scan->count && scan->climbs < MOST_CLIMBS; i++) {
         bool rises = logs[i] > logs[i - 1] && logs[i] > logs[i + 1] && logs[i] < INFINITY;
-        if (!rises || cell_at(scan->survey, x[i])->kind != CELL_ROUGH)
+        if (!rises || cell_at(scan->search, x[i])->kind != CELL_ROUGH)
             continue;
         scan->climbs++;
-        if (!climb(scan->survey, x[i - 1], x[i + 1]))
+        if (!climb(scan->search, x[i - 1], x[i + 1]))
             return false;
     }
     return true;
@@ -92,11 +92,11 @@ static bool try_waiting(struct scan *scan)
 
 static void add_point(struct scan *scan, double x)
 {
-    const struct survey *survey = scan->survey;
-    if (survey->density->discrete)
+    const struct search *search = scan->search;
+    if (search->density->discrete)
         x = round(x);
     bool repeats = scan->count > 0 && x == scan->x[scan->count - 1];
-    if (scan->failed || repeats || !(survey->lower < x && x < survey->upper))
+    if (scan->failed || repeats || !(search->lower < x && x < search->upper))
         return;
     scan->x[scan->count++] = x;
     if (scan->count < DENSITY_BATCH)
@@ -120,9 +120,9 @@ static void end_line(struct scan *scan)
 static void scan_ladder(struct scan *scan, double centre, double nearest, double furthest,
                         double ratio)
 {
-    nearest = fmax(nearest, fmax(survey_step(scan->survey, centre), 0x1p-1022));
+    nearest = fmax(nearest, fmax(search_step(scan->search, centre), 0x1p-1022));
     for (int side = -1; side <= 1; side += 2) {
-        double room = side < 0 ? centre - scan->survey->lower : scan->survey->upper - centre;
+        double room = side < 0 ? centre - scan->search->lower : scan->search->upper - centre;
         double limit = fmin(furthest, room);
         double distance = nearest;
         while (distance < limit) {
@@ -156,37 +156,37 @@ static void scan_round_numbers(struct scan *scan)
 
 static void scan_near_the_mass(struct scan *scan)
 {
-    const struct survey *survey = scan->survey;
-    double low = survey_edge(survey, -1, 0.1);
-    double high = survey_edge(survey, 1, 0.1);
+    const struct search *search = scan->search;
+    double low = search_edge(search, -1, 0.1);
+    double high = search_edge(search, 1, 0.1);
     double centre = low / 2 + high / 2;
     double spread = high / 2 - low / 2;
     scan_evenly(scan, centre - 2 * spread, centre + 2 * spread, EVEN_POINTS);
     scan_ladder(scan, centre, 2 * spread, 4096 * spread, 1.03);
-    if (survey->density->discrete) {
+    if (search->density->discrete) {
         centre = round(centre);
         scan_evenly(scan, centre - NEARBY_INTEGERS, centre + NEARBY_INTEGERS, 2 * NEARBY_INTEGERS);
     }
 }
 
-bool scan_widely(struct survey *survey)
+bool scan_widely(struct search *search)
 {
-    const struct density *density = survey->density;
-    struct scan scan = {.survey = survey};
+    const struct density *density = search->density;
+    struct scan scan = {.search = search};
     scan_ladder(&scan, 0, 0, 1e-3, 7);
     scan_ladder(&scan, 0, 1e-3, 1e9, 1.03);
     scan_ladder(&scan, 0, 1e9, INFINITY, 7);
     scan_round_numbers(&scan);
     if (isfinite(density->lower) && density->lower != 0)
-        scan_ladder(&scan, survey->lower, 0, fabs(survey->lower), 1.2);
+        scan_ladder(&scan, search->lower, 0, fabs(search->lower), 1.2);
     if (isfinite(density->upper) && density->upper != 0)
-        scan_ladder(&scan, survey->upper, 0, fabs(survey->upper), 1.2);
+        scan_ladder(&scan, search->upper, 0, fabs(search->upper), 1.2);
     if (isfinite(density->lower) && isfinite(density->upper))
-        scan_evenly(&scan, survey->lower, survey->upper, EVEN_POINTS);
+        scan_evenly(&scan, search->lower, search->upper, EVEN_POINTS);
 
-    if (survey->total > 0) {
+    if (search->total > 0) {
         scan_near_the_mass(&scan);
-    } else if (!survey_first_cut(survey)) {
+    } else if (!search_first_cut(search)) {
         /* The alternative is a refusal, so a long look is worth its time. */
         scan_ladder(&scan, 0, 0, INFINITY, 1.03);
         scan_ladder(&scan, 0, 1e-15, 1e15, 1.0003);

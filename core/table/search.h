@@ -1,6 +1,6 @@
 /* The state of a search for mass, shared by its stages: see mass.c. */
-#ifndef TABLE_SURVEY_H
-#define TABLE_SURVEY_H
+#ifndef TABLE_SEARCH_H
+#define TABLE_SEARCH_H
 
 #include "base/arena.h"
 #include "table/density.h"
@@ -32,7 +32,7 @@ struct cell {
     double invalid_low, invalid_high;
 
     /* Its width is width_fraction 2^width_exponent, and `unit` is that times its peak density, on
-     * the survey's scale. `unit` is NaN until the cell has been weighed. */
+     * the search's scale. `unit` is NaN until the cell has been weighed. */
     double width_fraction;
     double unit;
     int width_exponent;
@@ -51,7 +51,7 @@ struct cell_list {
     size_t count, capacity;
 };
 
-struct survey {
+struct search {
     const struct density *density;
     struct arena *arena;
     struct error *error;
@@ -64,7 +64,7 @@ struct survey {
     double scale_log;
     int scale_exponent;
     double total;
-    double log_total; /* survey_log_total, when the cells were last weighed */
+    double log_total; /* search_log_total, when the cells were last weighed */
 
     size_t dives;   /* the work of hunt.c so far */
     bool unchecked; /* bounds were too loose to rule out more mass everywhere */
@@ -80,79 +80,79 @@ static inline double cell_error(const struct cell *cell)
     return cell->unit * cell->roughness;
 }
 
-/* survey.c: points and masses */
+/* search.c: points and masses */
 
 /* The largest size that a value can have. */
-double survey_reach(const struct density *density);
+double search_reach(const struct density *density);
 
-bool survey_evaluate(const struct survey *survey, size_t n, const double *x, double *out);
+bool search_evaluate(const struct search *search, size_t n, const double *x, double *out);
 
 /* The distance from x to the next value that a draw can take, away from zero. */
-double survey_step(const struct survey *survey, double x);
+double search_step(const struct search *search, double x);
 
 /* Moves a point inside a span. The ends of a continuous span are left out, since a jump, a pole or
  * 0/0 there says nothing of the inside. */
-double survey_inside(const struct survey *survey, double low, double high, double x);
+double search_inside(const struct search *search, double low, double high, double x);
 
 /* Points from low to high, which have one sign: evenly, or else evenly in their logs where they
  * span many octaves. */
-void survey_spread(const struct survey *survey, double low, double high, bool evenly,
+void search_spread(const struct search *search, double low, double high, bool evenly,
                    double x[SERIES_TERMS]);
 
-/* exp(log_density) times a width, on the survey's scale. */
-double survey_mass(const struct survey *survey, double log_density, double width);
+/* exp(log_density) times a width, on the search's scale. */
+double search_mass(const struct search *search, double log_density, double width);
 
 /* The log of the integral of the density as written. */
-double survey_log_total(const struct survey *survey);
+double search_log_total(const struct search *search);
 
 /* Brings each cell's unit, and the total, up to date. */
-void survey_weigh(struct survey *survey);
+void search_weigh(struct search *search);
 
 /* The end of the cell in which the mass from the lower end (side -1) or the upper end (side 1)
  * passes a share of the total: the end towards that side. */
-double survey_edge(const struct survey *survey, int side, double share);
+double search_edge(const struct search *search, int side, double share);
 
 /* The first cell that was seen to be wrong, or NULL. */
-const struct cell *survey_first_cut(const struct survey *survey);
+const struct cell *search_first_cut(const struct search *search);
 
 /* cell.c: the density on one span */
 
 bool cell_list_add(struct cell_list *list, const struct cell *cell, struct error *error);
 
-double cell_width(const struct survey *survey, double low, double high);
+double cell_width(const struct search *search, double low, double high);
 
 /* How many values a draw can take in the span, about. */
-double cell_steps(const struct survey *survey, double low, double high);
+double cell_steps(const struct search *search, double low, double high);
 
 /* Spans of fewer steps cannot be fitted, as their nodes would coincide. */
 enum { CELL_LEAST_STEPS = 256 };
 
-bool cell_fit(struct survey *survey, double low, double high, struct cell *cell);
+bool cell_fit(struct search *search, double low, double high, struct cell *cell);
 
 /* Appends one fitted cell, or exact cells for a span that is too narrow to fit. */
-bool cell_cover(struct survey *survey, double low, double high, struct cell_list *list);
+bool cell_cover(struct search *search, double low, double high, struct cell_list *list);
 
 /* Holds up to SERIES_TERMS values of the density against the cell, and sets its `cut` if one shows
  * that it is wrong. */
-void cell_compare(const struct survey *survey, struct cell *cell, size_t n, const double *x,
+void cell_compare(const struct search *search, struct cell *cell, size_t n, const double *x,
                   const double *log_density);
 
 /* The stages */
 
 /* Splits cells until all are accurate, which it tells in *finished, or `work` more fits are made.
  */
-bool refine_cells(struct survey *survey, size_t work, bool *finished);
+bool refine_cells(struct search *search, size_t work, bool *finished);
 
 /* Both look for mass that the cells lack, and set cuts where they find it. */
-bool hunt_by_bounds(struct survey *survey);
-bool scan_widely(struct survey *survey);
+bool hunt_by_bounds(struct search *search);
+bool scan_widely(struct search *search);
 
 /* Add the mass that lies too close to a pole, or too far out, to be seen, or refuse it. */
-bool extrapolate_poles(struct survey *survey);
-bool extrapolate_tails(struct survey *survey);
+bool extrapolate_poles(struct search *search);
+bool extrapolate_tails(struct search *search);
 
 /* Refuses a density that is negative, or is NaN or infinite where it matters. Adds to *doubt the
  * probability that is lost where it does not. */
-bool check_invalid_values(const struct survey *survey, double *doubt);
+bool check_invalid_values(const struct search *search, double *doubt);
 
 #endif
