@@ -138,17 +138,18 @@ static bool is_summit(const struct search *search, size_t first, size_t *last)
 static void place_pole(struct search *search, struct pole pole)
 {
     struct cell *cells = search->cells.items;
+    double log_peak = cells[pole.first].log_peak;
+    if (pole.first > 0)
+        log_peak = fmax(log_peak, cells[pole.first - 1].log_peak);
+    if (pole.last + 1 < search->cells.count)
+        log_peak = fmax(log_peak, cells[pole.last + 1].log_peak);
     for (size_t i = pole.first; i <= pole.last; i++) {
         search->total -= cell_mass(&cells[i]);
         cells[i].unit = 0;
+        cells[i].log_peak = cells[i].log_valley = log_peak;
         cells[i].invalid_low = cells[i].invalid_high = NAN;
     }
     struct cell *cell = &cells[pole.first];
-    if (pole.first > 0)
-        cell->log_peak = fmax(cell->log_peak, cells[pole.first - 1].log_peak);
-    if (pole.last + 1 < search->cells.count)
-        cell->log_peak = fmax(cell->log_peak, cells[pole.last + 1].log_peak);
-    cell->log_valley = cell->log_peak;
     cell->unit = 1;
     cell->mean = fmax(pole.mass, 0);
     cell->roughness = pole.error;
@@ -182,8 +183,9 @@ static bool refuse_tail(const struct search *search, int side, bool diverges)
         return error_input(search->error, density->where,
                            "the %s: it falls too slowly, if at all, as %s goes to %s; check its "
                            "signs, or give a finite %s end",
-                           density->discrete ? "mass function has no finite sum to normalise by"
-                                             : "density is not integrable",
+                           density->discrete
+                               ? "mass function has no finite sum to normalise by, short of 2^53"
+                               : "density is not integrable",
                            density->variable, side < 0 ? "-inf" : "inf", end);
     return error_input(
         search->error, density->where,

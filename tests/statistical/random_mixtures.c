@@ -3,6 +3,7 @@
 #include "support/exact_table.h"
 #include "support/suite.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -19,13 +20,15 @@ static const struct family {
     {"1 / (4 * cosh(z / 2)^2)", "1 / (1 + exp(-z))", "1 / (1 + exp(z))"},
     {"if(z > 0, exp(-z), 0)", "-expm1(-max(z, 0))", "exp(-max(z, 0))"},
     {"(0 < z < 1)", "min(max(z, 0), 1)", "min(max(1 - z, 0), 1)"},
-    {"if(z > 1, 0.5 * z^-1.5, 0)", "-expm1(-log(max(z, 1)) / 2)", "max(z, 1)^-0.5"},
+    {"if(z > 0, 0.5 * (1 + z)^-1.5, 0)", "-expm1(-log1p(max(z, 0)) / 2)", "(1 + max(z, 0))^-0.5"},
     {"if(z > 0, 3 * z^2 * exp(-z^3), 0)", "-expm1(-max(z, 0)^3)", "exp(-max(z, 0)^3)"},
     {"if(z > 0, exp(-sqrt(z)) / (2 * sqrt(z)), 0)", "-expm1(-sqrt(max(z, 0)))",
      "exp(-sqrt(max(z, 0)))"},
     {"if(z > 0, exp(-log(z)^2/2) / (z * sqrt(2 * pi)), 0)", "erfc(-log(max(z, 0)) / sqrt(2)) / 2",
      "erfc(log(max(z, 0)) / sqrt(2)) / 2"},
 };
+
+enum { FAMILY_WITH_POLE = 8 };
 
 struct part {
     const struct family *family;
@@ -84,6 +87,14 @@ static size_t choose_parts(uint64_t index, struct part parts[MOST_PARTS])
     return count;
 }
 
+/* Doubles cannot tell what lies within a step of a pole. This is 0 for a part with none. */
+static double mass_beside_pole(struct part part)
+{
+    if (part.family != &families[FAMILY_WITH_POLE])
+        return 0;
+    return part.weight * sqrt(DBL_EPSILON * fabs(part.location) / part.scale);
+}
+
 START_TEST(a_random_mixture_matches_its_exact_cdf)
 {
     struct part parts[MOST_PARTS];
@@ -95,13 +106,16 @@ START_TEST(a_random_mixture_matches_its_exact_cdf)
     struct text law = {"pdf(0", 5};
     struct text below = {"0", 1};
     struct text above = {"0", 1};
+    double u_error = 0;
     for (size_t i = 0; i < count; i++) {
+        u_error += mass_beside_pole(parts[i]) / total;
         append_term(&law, parts[i].weight / parts[i].scale, parts[i].family->density, parts[i]);
         append_term(&below, parts[i].weight / total, parts[i].family->below, parts[i]);
         append_term(&above, parts[i].weight / total, parts[i].family->above, parts[i]);
     }
     append(&law, ")", 1);
-    exact_table_check(&(struct exact_law){law.bytes, below.bytes, above.bytes, total, 0}, false);
+    exact_table_check(&(struct exact_law){law.bytes, below.bytes, above.bytes, total, u_error},
+                      false);
 }
 END_TEST
 

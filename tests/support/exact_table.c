@@ -33,7 +33,8 @@ const struct inverse *exact_table_build(struct trial *trial, const char *law, bo
 /* The formula stands in as a log density, only so as to be evaluated. */
 static void build_formula(struct trial *trial, const char *prefix, const char *formula)
 {
-    const char *text = arena_format(&trial->arena, &trial->error, "log_pdf(%s(%s))", prefix, formula);
+    const char *text =
+        arena_format(&trial->arena, &trial->error, "log_pdf(%s(%s))", prefix, formula);
     ASSERT_OK(text && trial_build(trial, text), trial->error);
 }
 
@@ -104,8 +105,8 @@ static void check_side(struct comparison *comparison, enum inverse_side side)
     }
 }
 
-/* Evenly spaced words leave no room for chance: each side of an alias cell gets its share of them
- * to within one. The tolerance is a tenth of the spread that random words would have. */
+/* Multiples of the golden ratio cover every interval of words far more evenly than chance would:
+ * the tolerance is a fifth of the spread that random words would have. */
 static void check_draws(const struct comparison *comparison)
 {
     enum { WORD_BITS = 20, CUTS = 7 };
@@ -117,7 +118,7 @@ static void check_draws(const struct comparison *comparison)
         uint64_t words[TILE_DRAWS];
         double x[TILE_DRAWS];
         for (uint64_t i = 0; i < TILE_DRAWS; i++)
-            words[i] = (2 * (start + i) + 1) << (63 - WORD_BITS);
+            words[i] = (start + i + 1) * UINT64_C(0x9E3779B97F4A7C15);
         inverse_draw(comparison->table, TILE_DRAWS, words, x);
         for (size_t k = 0; k < CUTS; k++)
             for (size_t i = 0; i < TILE_DRAWS; i++)
@@ -128,8 +129,8 @@ static void check_draws(const struct comparison *comparison)
         double next = comparison->table->discrete ? cuts[k] : nextafter(cuts[k], INFINITY);
         double least = exp(inverse_log_tail(comparison->table, INVERSE_LOWER, cuts[k]));
         double most = exp(inverse_log_tail(comparison->table, INVERSE_LOWER, next));
-        double allowed = 1e-4 + comparison->exact->u_error * 1e3;
-        ck_assert_msg(least - allowed <= share && share <= most + allowed,
+
+        ck_assert_msg(least - 1e-4 <= share && share <= most + 1e-4,
                       "%.900s: %.9f of the draws are at most %.17g, not %.9f",
                       comparison->exact->law, share, cuts[k], least);
     }
@@ -143,10 +144,9 @@ void exact_table_check(const struct exact_law *exact, bool blind)
     ck_assert_msg(comparison.table->u_error <= comparison.u_error, "%.900s: the u-error is %g",
                   exact->law, comparison.table->u_error);
     if (exact->normalizer > 0)
-        ck_assert_msg(fabs(comparison.table->log_normalizer - log(exact->normalizer)) <=
-                          comparison.u_error,
-                      "%.900s: the normaliser is %.17g", exact->law,
-                      exp(comparison.table->log_normalizer));
+        ck_assert_msg(
+            fabs(comparison.table->log_normalizer - log(exact->normalizer)) <= comparison.u_error,
+            "%.900s: the normaliser is %.17g", exact->law, exp(comparison.table->log_normalizer));
 
     build_formula(&comparison.tails[INVERSE_LOWER], "", exact->below);
     build_formula(&comparison.tails[INVERSE_UPPER], exact->above ? "" : "1 - ",

@@ -38,8 +38,10 @@ static const struct exact_law findable[] = {
      "if(x > 0.7, exp(0.7 - x) / 2, 1 - exp(x - 0.7) / 2)", 2, 0},
     {"pdf(x^5, 0, 1)", "x^6", "-expm1(6 * log(x))", 1.0 / 6, 0},
     {"pdf(1 + floor(x), 0, 40)", "(floor(x) + 1) * (x - floor(x) / 2) / 820", NULL, 820, 0},
-    {"pdf(sin(x)^2, 0, 100)", "if(x < 1e-3, x^3 * (2/3 - 2 * x^2 / 15), x - sin(2 * x) / 2) / "
-     "(100 - sin(200) / 2)", NULL, 0, 1e-12},
+    {"pdf(sin(x)^2, 0, 100)",
+     "if(x < 1e-3, x^3 * (2/3 - 2 * x^2 / 15), x - sin(2 * x) / 2) / "
+     "(100 - sin(200) / 2)",
+     NULL, 0, 1e-12},
     /* Poles */
     {"pdf(x^-0.9 * exp(-x^0.1), lower=0)", "-expm1(-x^0.1)", "exp(-x^0.1)", 10, 0},
     {"pdf(x^-0.999, 0, 1)", "x^0.001", "-expm1(0.001 * log(x))", 1000, 1e-10},
@@ -47,7 +49,8 @@ static const struct exact_law findable[] = {
     {"pdf(1 / sqrt(1 - x^2), -1, 1)", "acos(-x) / pi", "acos(x) / pi", M_PI, 0},
     {"pdf(abs(x - 0.25)^-0.5, -0.75, 1.25)", "(1 + if(x < 0.25, -1, 1) * sqrt(abs(x - 0.25))) / 2",
      NULL, 4, 1e-12},
-    {"pdf(abs(x^2 - 2)^-0.5, 0, sqrt(2))", "asin(min(x / sqrt(2), 1)) * 2 / pi", NULL, M_PI / 2, 1e-7},
+    {"pdf(abs(x^2 - 2)^-0.5, 0, sqrt(2))", "asin(min(x / sqrt(2), 1)) * 2 / pi", NULL, M_PI / 2,
+     1e-7},
     {"pdf(-log(x), 0, 1)", "x * (1 - log(x))", NULL, 1, 0},
     /* Heavy tails */
     {"pdf(1 / (1 + x^2))", "atan2(1, -x) / pi", "atan2(1, x) / pi", M_PI, 0},
@@ -71,8 +74,10 @@ static const struct exact_law findable[] = {
      "1 / sqrt(x + 1)", 1, 0},
     {"pmf(mod(x, 2) * 0.99^x)", "1 - 0.99^(2 * ceil(x / 2))", "0.99^(2 * ceil(x / 2))", 0, 0},
     {"log_pmf(-abs(x - 1234567890) / 50)",
-     "if(x < 1234567890, exp((x + 1 - 1234567890) / 50), 1 + exp(0.02) - exp((1234567890 - x) / 50))"
-     " / (1 + exp(0.02))", NULL, 0, 0},
+     "if(x < 1234567890, exp((x + 1 - 1234567890) / 50), 1 + exp(0.02) - exp((1234567890 - x) / "
+     "50))"
+     " / (1 + exp(0.02))",
+     NULL, 0, 0},
 };
 
 /* Only bounds can find these. */
@@ -85,8 +90,8 @@ static const struct exact_law hidden[] = {
      NORMALS("1e-9 / (1 + 1e-9)", "x", "x - 7.654321e11"), 0, 0},
     {"pdf(1e-200 * exp(-x^2/2) + exp(-(x / 1e-200 - 3210)^2/2))",
      NORMALS("0.5", "x", "x / 1e-200 - 3210"), 0, 0},
-    {"pdf(abs(x - 0.377) > 1e-7, 0, 1)",
-     "(x - min(max(x - 0.377 + 1e-7, 0), 2e-7)) / (1 - 2e-7)", NULL, 1 - 2e-7, 0},
+    {"pdf(abs(x - 0.377) > 1e-7, 0, 1)", "(x - min(max(x - 0.377 + 1e-7, 0), 2e-7)) / (1 - 2e-7)",
+     NULL, 1 - 2e-7, 0},
     {"pmf(1 + 1e6 * (x == 654321), 1, 1e6)", "(x + 1e6 * (x >= 654321)) / 2e6", NULL, 2e6, 0},
 };
 
@@ -176,7 +181,8 @@ START_TEST(a_poisson_far_from_zero_is_as_right_as_its_formula)
         exact_table_build(&trial, "log_pmf(x * log(1e9) - lgamma(x + 1))", _i);
     ASSERT_OK(table, trial.error);
     ck_assert_double_le(table->u_error, 2e-6);
-    ck_assert_double_eq_tol(tail_of(table, INVERSE_LOWER, 1e9), 0.5 + 2 / (3 * sqrt(2e9 * M_PI)), 2e-6);
+    ck_assert_double_eq_tol(tail_of(table, INVERSE_LOWER, 1e9), 0.5 + 2 / (3 * sqrt(2e9 * M_PI)),
+                            2e-6);
     arena_free(&trial.arena);
 }
 END_TEST
@@ -201,7 +207,8 @@ END_TEST
 
 START_TEST(extreme_words_stay_inside_the_support)
 {
-    static const char *const laws[] = {"pdf(1, 0, 1)", "pdf(x^-0.5, 0, 1)", "pdf(x * (1 - x), 0, 1)"};
+    static const char *const laws[] = {"pdf(1, 0, 1)", "pdf(x^-0.5, 0, 1)",
+                                       "pdf(x * (1 - x), 0, 1)"};
     struct trial trial = {0};
     const struct inverse *table = exact_table_build(&trial, laws[_i], false);
     ASSERT_OK(table, trial.error);
