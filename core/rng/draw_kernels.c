@@ -42,9 +42,9 @@ static void uniform(struct rng_stream *stream, size_t n, double *out)
         out[i] = to_uniform(rng_word(stream));
 }
 
-VECTOR_INLINE const struct layers *layers_of(enum shape shape)
+VECTOR_INLINE const double *edges_of(enum shape shape)
 {
-    return shape == NORMAL ? &normal_layers : &exponential_layers;
+    return shape == NORMAL ? normal_edges : exponential_edges;
 }
 
 VECTOR_INLINE vdouble with_sign(vdouble x, vword words, enum shape shape)
@@ -60,7 +60,7 @@ static double minus_log_uniform(struct rng_stream *stream)
 /* The normal's is from Marsaglia 1964. */
 static double draw_tail(struct rng_stream *stream, enum shape shape)
 {
-    double start = layers_of(shape)->edges[1];
+    double start = edges_of(shape)[1];
     if (shape == EXPONENTIAL)
         return start + minus_log_uniform(stream);
     double excess = 0;
@@ -72,13 +72,26 @@ static double draw_tail(struct rng_stream *stream, enum shape shape)
     return start + excess;
 }
 
-/* Whether a random height in the layer is under the density at x. */
-static bool under_density(struct rng_stream *stream, enum shape shape, double edge, double x)
+/* log f(x) - log f(edge) */
+static double log_rise(enum shape shape, double edge, double x)
 {
-    double rise = to_uniform(rng_word(stream)) * (layers_of(shape)->area / edge);
-    vdouble places = {edge, x};
-    vdouble heights = vector_exp(shape == NORMAL ? -0.5 * places * places : -places);
-    return heights[0] + rise < heights[1];
+    return shape == NORMAL ? 0.5 * (edge - x) * (edge + x) : edge - x;
+}
+
+/* Whether a random height in the layer is under the density at x: u expm1(top) < expm1(here).
+ * As expm1 is convex and `top` is below 1, two bounds nearly always settle it. */
+static bool under_density(struct rng_stream *stream, enum shape shape, const double edges[2],
+                          double x)
+{
+    double u = to_uniform(rng_word(stream));
+    double top = log_rise(shape, edges[0], edges[1]);
+    double here = log_rise(shape, edges[0], x);
+    if (u * top >= here)
+        return false;
+    if (u * top * (1 + top) < here)
+        return true;
+    vdouble rises = vector_expm1((vdouble){top, here});
+    return u * rises[0] < rises[1];
 }
 
 /* The size of a draw that starts from this word. */
@@ -86,13 +99,13 @@ static double draw_slowly(struct rng_stream *stream, enum shape shape, uint64_t 
 {
     double x = 0;
     for (int tries = 0; tries < MOST_TRIES; tries++, word = rng_word(stream)) {
-        const double *edges = layers_of(shape)->edges + word % LAYERS;
+        const double *edges = edges_of(shape) + word % LAYERS;
         x = to_uniform(word) * edges[0];
         if (x < edges[1])
             break;
         if (word % LAYERS == 0)
             return draw_tail(stream, shape);
-        if (under_density(stream, shape, edges[0], x))
+        if (under_density(stream, shape, edges, x))
             break;
     }
     return x;
@@ -100,7 +113,11 @@ static double draw_slowly(struct rng_stream *stream, enum shape shape, uint64_t 
 
 VECTOR_INLINE double draw_one(struct rng_stream *stream, enum shape shape, uint64_t word)
 {
-    return with_sign(vector_of(draw_slowly(stream, shape, word)), vword_of(word), shape)[0];
+    const double *edges = edges_of(shape) + word % LAYERS;
+    double x = to_uniform(word) * edges[0];
+    if (x >= edges[1])
+        x = draw_slowly(stream, shape, word);
+    return with_sign(vector_of(x), vword_of(word), shape)[0];
 }
 
 /* Returns a bit for each draw of the block that needs mending. */
@@ -110,7 +127,7 @@ VECTOR_INLINE uint16_t draw_block(enum shape shape, const uint64_t *words, doubl
     FOR_UNROLLED (size_t i = 0; i < RNG_BLOCK; i += VECTOR_LANES) {
         const double *rows[VECTOR_LANES];
         FOR_LANES (lane)
-            rows[lane] = layers_of(shape)->edges + words[i + lane] % LAYERS;
+            rows[lane] = edges_of(shape) + words[i + lane] % LAYERS;
         vdouble edges[2];
         vector_load_pairs(rows, edges);
         vword word = vword_load(words + i);

@@ -2,7 +2,7 @@
 #include "rng/layers.h"
 
 /* clang-format off */
-const struct layers normal_layers = {0x1.417941005fc17p-10, {
+const double normal_edges[LAYERS + 1] = {
     0x1.118020ba8384fp+2, 0x1.027c84109fad5p+2, 0x1.ed917eb8389ccp+1, 0x1.df0df33c82a26p+1,
     0x1.d4678846623afp+1, 0x1.cbf02c81463dap+1, 0x1.c4e20525be0bcp+1, 0x1.bed13c3f86eaap+1,
     0x1.b97c669671246p+1, 0x1.b4b8c3eb841e8p+1, 0x1.b068d0fb2ebf7p+1, 0x1.ac774d46060efp+1,
@@ -260,9 +260,9 @@ const struct layers normal_layers = {0x1.417941005fc17p-10, {
     0x1.3585060437008p-2, 0x1.26d054de3547bp-2, 0x1.169cd473d93fep-2, 0x1.0475a7730776cp-2,
     0x1.df41a2bff4a66p-3, 0x1.adaee6d2c6ba9p-3, 0x1.6ef3ca6af97b3p-3, 0x1.149c33f9c163dp-3,
     0,
-}};
+};
 
-const struct layers exponential_layers = {0x1.00d124e6e20b9p-10, {
+const double exponential_edges[LAYERS + 1] = {
     0x1.48327ffc807cfp+3, 0x1.28327ffc807cfp+3, 0x1.105542b4a781ap+3, 0x1.01dd436b8f11ep+3,
     0x1.eeec51ec7e926p+2, 0x1.deaa67a7cfeecp+2, 0x1.d150cb67e0abcp+2, 0x1.c5fc315dfdf4fp+2,
     0x1.bc23b574ef3a9p+2, 0x1.b36e8261bc0c5p+2, 0x1.ab9fac5694effp+2, 0x1.a48b9a49b5f93p+2,
@@ -520,4 +520,4 @@ const struct layers exponential_layers = {0x1.00d124e6e20b9p-10, {
     0x1.f015b51c156dep-4, 0x1.cadb4a17f6e8fp-4, 0x1.a2fc2b1ff9fbcp-4, 0x1.77c28a151f340p-4,
     0x1.4818240f44a89p-4, 0x1.122d3911b0647p-4, 0x1.a526738853300p-5, 0x1.026edaa0640b9p-5,
     0,
-}};
+};

@@ -7,12 +7,7 @@
 
 enum { LAYER_BITS = 10, LAYERS = 1 << LAYER_BITS };
 
-struct layers {
-    double area;
-    double edges[LAYERS + 1];
-};
-
-extern const struct layers normal_layers;      /* f = exp(-x^2 / 2) */
-extern const struct layers exponential_layers; /* f = exp(-x) */
+extern const double normal_edges[LAYERS + 1];      /* f = exp(-x^2 / 2) */
+extern const double exponential_edges[LAYERS + 1]; /* f = exp(-x) */
 
 #endif

@@ -46,7 +46,7 @@ VECTOR_INLINE vword advance(struct stepper step, vword x, enum modulus_kind kind
     return x;
 }
 
-/* x / m as a 64-bit fraction, good to 32 bits. `scale` is floor(2^64 / m). */
+/* x / m as a 64-bit fraction, good to 32 bits. `scale` is 2^64 / m, rounded up. */
 VECTOR_INLINE vword fraction(vword x, wide m, uint64_t scale, enum modulus_kind kind)
 {
     if (kind == BINARY)
@@ -65,7 +65,7 @@ VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enu
     unsigned bits = plan->bits;
     struct stepper step = stepper_for(plan->step, m, kind);
     struct stepper block_step = stepper_for(plan->block_step, m, kind);
-    uint64_t scale = (uint64_t)(((wide)1 << 64) / m);
+    uint64_t scale = (uint64_t)((UINT64_MAX + m) / m);
     uint64_t top = UINT64_MAX << (64 - bits);
     for (size_t i = 0; i < blocks * RNG_BLOCK; i += VECTOR_LANES) {
         vword x = vword_load(state->x + i % RNG_BLOCK);

@@ -35,7 +35,7 @@ def rows(items: list[str], width: int) -> str:
 def ziggurat(name: str, density: Function, inverse: Function, tail: Function) -> str:
     """Find by bisection the base at which the layers just reach the density's peak."""
     low, high = mp.mpf(3), mp.mpf(12)
-    area, edges = low, [low]
+    edges = [low]
     for _ in range(110):
         base = (low + high) / 2
         area = base * density(base) + tail(base)
@@ -44,20 +44,20 @@ def ziggurat(name: str, density: Function, inverse: Function, tail: Function) ->
             edges.append(inverse(top))
         low, high = (low, base) if len(edges) > LAYERS else (base, high)
     body = rows([float(x).hex() for x in edges[:LAYERS]] + ["0"], 4)
-    return f"const struct layers {name} = {{{float(area).hex()}, {{\n{body}}}}};\n"
+    return f"const double {name}[LAYERS + 1] = {{\n{body}}};\n"
 
 
 def layers_source() -> str:
     """The normal and the exponential ziggurat."""
     mp.mp.dps = 40
     normal = ziggurat(
-        "normal_layers",
+        "normal_edges",
         lambda x: mp.exp(-x * x / 2),
         lambda y: mp.sqrt(-2 * mp.log(y)),
         lambda x: mp.sqrt(mp.pi / 2) * mp.erfc(x / mp.sqrt(2)),
     )
     exponential = ziggurat(
-        "exponential_layers", lambda x: mp.exp(-x), lambda y: -mp.log(y), lambda x: mp.exp(-x)
+        "exponential_edges", lambda x: mp.exp(-x), lambda y: -mp.log(y), lambda x: mp.exp(-x)
     )
     head = '/* Made by make_tables.py. */\n#include "rng/layers.h"\n\n'
     return f"{head}/* clang-format off */\n{normal}\n{exponential}"

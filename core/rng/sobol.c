@@ -11,8 +11,9 @@ struct sobol {
 };
 
 /* The recurrence of Sobol 1967, as Joe and Kuo 2008 write it, on reversed bits. */
-static void find_directions(const uint32_t row[5], uint64_t directions[SOBOL_BITS])
+void sobol_directions(size_t dimension, uint64_t directions[SOBOL_BITS])
 {
+    const uint32_t *row = sobol_numbers[dimension];
     uint32_t polynomial = row[0];
     int degree = 31 - __builtin_clz(polynomial);
     wide packed = 0;
@@ -47,7 +48,7 @@ const struct sobol *sobol_new(size_t dimensions, uint64_t seed, struct arena *ar
         return NULL;
     sobol->seed = seed;
     for (size_t d = 0; d < dimensions; d++)
-        find_directions(sobol_numbers[d], sobol->directions[d]);
+        sobol_directions(d, sobol->directions[d]);
     return sobol;
 }
 

@@ -8,18 +8,9 @@
 VECTOR_INLINE vword scramble(vword x, const uint64_t random[5])
 {
     x = x * (random[0] | 1) + random[1];
-    x ^= x * (random[2] << 1);
+    x ^= vword_multiply_halves(x, vword_of(random[2] << 1));
     x += random[3];
-    return x ^ x * (random[4] << 1);
-}
-
-VECTOR_INLINE vword reverse_bits(vword x)
-{
-    FOR_UNROLLED (int width = 32; width > 0; width /= 2) {
-        uint64_t low = UINT64_MAX / ((UINT64_C(1) << width) + 1);
-        x = (x >> width & low) | (x << width & ~low);
-    }
-    return x;
+    return x ^ vword_multiply_halves(x, vword_of(random[4] << 1));
 }
 
 /* Point number i is the sum of the directions that its bits pick. */
@@ -43,7 +34,7 @@ static void fill(const uint64_t directions[SOBOL_BITS], const uint64_t *random,
         flips[bit] = flipped;
     }
     for (size_t i = 0; i < block.n; i += VECTOR_LANES) {
-        vdouble u = vector_uniform(reverse_bits(scramble(points, scrambling)));
+        vdouble u = vector_uniform(vword_reverse_bits(scramble(points, scrambling)));
         vector_store_part(out + i, block.n - i, u);
         points ^= flips[__builtin_ctzll(i + VECTOR_LANES)];
     }

@@ -7,6 +7,8 @@
 
 enum { SOBOL_BITS = 64 };
 
+void sobol_directions(size_t dimension, uint64_t directions[SOBOL_BITS]);
+
 struct sobol_kernels {
     /* `random` holds five words that choose the scrambling. */
     void (*fill)(const uint64_t directions[SOBOL_BITS], const uint64_t *random,

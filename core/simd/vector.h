@@ -265,6 +265,31 @@ VECTOR_INLINE vword vword_multiply_halves(vword a, vword b)
 #endif
 }
 
+/* Each byte of the result is the one of 16 that `picks` names, counted within every two lanes. */
+#if defined(SIMD_AVX512)
+#define PICK_BYTES(from, picks) ((vword)_mm512_shuffle_epi8((__m512i)(from), (__m512i)(picks)))
+#elif defined(SIMD_AVX2)
+#define PICK_BYTES(from, picks) ((vword)_mm256_shuffle_epi8((__m256i)(from), (__m256i)(picks)))
+#endif
+
+VECTOR_INLINE vword vword_reverse_bits(vword x)
+{
+#ifdef PICK_BYTES
+    const uint64_t nibble = 0x0F0F0F0F0F0F0F0F;
+    vmask odd = (vword_lane_numbers() & 1) != 0;
+    vword reversed = vword_select(odd, vword_of(0x0F070B030D050901), vword_of(0x0E060A020C040800));
+    x = PICK_BYTES(x,
+                   vword_select(odd, vword_of(0x08090A0B0C0D0E0F), vword_of(0x0001020304050607)));
+    return PICK_BYTES(reversed << 4, x & nibble) | PICK_BYTES(reversed, x >> 4 & nibble);
+#else
+    FOR_UNROLLED (int width = 32; width > 0; width /= 2) {
+        uint64_t low = UINT64_MAX / ((UINT64_C(1) << width) + 1);
+        x = (x >> width & low) | (x << width & ~low);
+    }
+    return x;
+#endif
+}
+
 /* Moving values between lanes */
 
 /* Plain loads: gather instructions are three times slower on many processors. */
@@ -310,6 +335,16 @@ VECTOR_INLINE size_t vector_compress(double *to, vdouble x, unsigned bits)
 {
 #if defined(SIMD_AVX512)
     vector_store(to, _mm512_maskz_compress_pd((__mmask8)bits, x));
+    return (size_t)__builtin_popcount(bits);
+#elif defined(SIMD_AVX2)
+    /* A byte for each kept lane, in order, holds its number. */
+    static const uint32_t orders[16] = {0x00000000, 0x00000000, 0x00000001, 0x00000100,
+                                        0x00000002, 0x00000200, 0x00000201, 0x00020100,
+                                        0x00000003, 0x00000300, 0x00000301, 0x00030100,
+                                        0x00000302, 0x00030200, 0x00030201, 0x03020100};
+    vword lanes = (vword)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128((int)orders[bits]));
+    vword halves = lanes << 1 | lanes << 33 | UINT64_C(1) << 32;
+    vector_store(to, (vdouble)_mm256_permutevar8x32_epi32((__m256i)x, (__m256i)halves));
     return (size_t)__builtin_popcount(bits);
 #else
     size_t count = 0;

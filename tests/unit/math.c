@@ -1,18 +1,15 @@
 /* The elementary functions against the C library's long double ones. */
 #include "simd/math.h"
 #include "base/arena.h"
-#include "rng/rng.h"
 #include "simd/math_kernels.h"
 #include "support/builds.h"
-#include "support/suite.h"
+#include "support/streams.h"
 
 #include <float.h>
 #include <math.h>
 #include <stddef.h>
 
-#ifndef POINTS
-#define POINTS 20001
-#endif
+enum { POINTS = 20001 };
 
 static const double special[] = {
     0,
@@ -121,10 +118,7 @@ static double special_value(size_t i)
 static void spread(uint64_t variable, size_t run, double *out)
 {
     struct arena arena = {0};
-    struct error error;
-    struct rng_settings settings = rng_defaults();
-    struct rng_stream *stream =
-        rng_stream_new(rng_family_new(&settings, 2, &arena, &error), &arena, &error);
+    struct rng_stream *stream = open_stream(rng_defaults(), 2, &arena);
     rng_stream_key(stream, variable, 0);
     rng_uniform(stream, POINTS, out);
     for (size_t i = 0; i < POINTS; i++) {

@@ -1,0 +1,155 @@
+/* Chi-squared tests of each engine through the samplers. Each has a false-alarm rate of 1e-6, so
+ * the file has one below 1e-4. */
+#include "support/streams.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+enum { TILE = 509, SIDE = 32, BINS = SIDE * SIDE };
+
+static const double ALARM = 1e-6;
+
+static struct arena arena;
+
+static void free_arena(void)
+{
+    arena_free(&arena);
+}
+
+/* The five engines, and then LCGs with a prime modulus, narrow and wide. */
+static struct rng_settings settings_of(int index, uint64_t seed)
+{
+    struct rng_settings settings =
+        index < ENGINE_COUNT    ? engine_settings(index, seed)
+        : index == ENGINE_COUNT ? lcg_settings(48271, 0, 2147483647)
+                                : lcg_settings(437799614237992725, 0, (UINT64_C(1) << 61) - 1);
+    settings.seed = seed;
+    return settings;
+}
+
+static double uniform_cdf(double x)
+{
+    return x;
+}
+
+static double exponential_cdf(double x)
+{
+    return gsl_cdf_exponential_P(x, 1);
+}
+
+static const struct law {
+    void (*draw)(struct rng_stream *, size_t, double *);
+    double (*cdf)(double);
+    double lower, upper; /* of the bins, but for the two at the ends, which take the rest */
+} laws[] = {
+    {rng_uniform, uniform_cdf, 0, 1},
+    {rng_normal, gsl_cdf_ugaussian_P, -6, 6},
+    {rng_exponential, exponential_cdf, 0, 16},
+};
+
+/* Neighbouring bins are merged until they expect 50 draws. */
+static double p_value(const double *counts, const double *expected)
+{
+    double statistic = 0;
+    double degrees = -1;
+    double count = 0;
+    double mean = 0;
+    for (size_t bin = 0; bin < BINS; bin++) {
+        count += counts[bin];
+        mean += expected[bin];
+        if (mean >= 50) {
+            statistic += (count - mean) * (count - mean) / mean;
+            degrees++;
+            count = mean = 0;
+        }
+    }
+    return gsl_cdf_chisq_Q(statistic, degrees);
+}
+
+static double fit(const struct law *law, struct rng_stream *stream, size_t tiles, double scale)
+{
+    double counts[BINS] = {0};
+    double width = (law->upper - law->lower) / BINS;
+    for (size_t tile = 0; tile < tiles; tile++) {
+        double x[TILE];
+        law->draw(stream, TILE, x);
+        for (size_t i = 0; i < TILE; i++) {
+            int bin = (int)((scale * x[i] - law->lower) / width);
+            counts[bin < 0 ? 0 : bin < BINS ? bin : BINS - 1]++;
+        }
+    }
+    double expected[BINS];
+    double below = 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        double above = bin + 1 < BINS ? law->cdf(law->lower + (bin + 1) * width) : 1;
+        expected[bin] = (above - below) * (double)(tiles * TILE);
+        below = above;
+    }
+    return p_value(counts, expected);
+}
+
+START_TEST(every_engine_gives_the_right_laws)
+{
+    for (size_t k = 0; k < COUNT_OF(laws); k++)
+        ck_assert_double_gt(fit(&laws[k], open_stream(settings_of(_i, 11), 1, &arena), 2000, 1),
+                            ALARM);
+}
+END_TEST
+
+/* Enough draws to see the wedges and the tails of the ziggurats, or a scale 0.2% out. */
+START_TEST(the_ziggurats_are_right_in_detail)
+{
+    struct rng_stream *stream = open_stream(settings_of(0, 12), 1, &arena);
+    ck_assert_double_gt(fit(&laws[_i], stream, 200000, 1), ALARM);
+    ck_assert_double_lt(fit(&laws[_i], stream, 200000, 1.002), ALARM);
+}
+END_TEST
+
+struct neighbour {
+    uint64_t seed, variable, chunk;
+    size_t lag;
+};
+
+/* Whether the points (u, v) fill the square evenly, for u from one stream and v from its
+ * neighbour. Normals bring in the low bits of words. */
+static double independence(int engine, struct neighbour step, const struct law *law)
+{
+    enum { CHUNKS = 128 };
+    struct rng_stream *first = open_stream(settings_of(engine, 13), 300, &arena);
+    struct rng_stream *second = open_stream(settings_of(engine, 13 + step.seed), 300, &arena);
+    double counts[BINS] = {0};
+    for (uint64_t chunk = 0; chunk < CHUNKS; chunk++) {
+        double u[2 * TILE];
+        double v[2 * TILE];
+        rng_stream_key(first, 0, 2 * chunk);
+        rng_stream_key(second, step.variable, 2 * chunk + step.chunk);
+        law->draw(first, COUNT_OF(u), u);
+        law->draw(second, COUNT_OF(v), v);
+        for (size_t i = 0; i < TILE; i++)
+            counts[(int)(SIDE * law->cdf(u[i])) * SIDE + (int)(SIDE * law->cdf(v[i + step.lag]))]++;
+    }
+    double expected[BINS];
+    for (size_t bin = 0; bin < BINS; bin++)
+        expected[bin] = (double)CHUNKS * TILE / BINS;
+    return p_value(counts, expected);
+}
+
+START_TEST(neighbouring_streams_and_lanes_are_independent)
+{
+    static const struct neighbour steps[] = {
+        {.variable = 1}, {.variable = 256}, {.chunk = 1}, {.seed = 13},
+        {.seed = 1},     {.lag = 1},        {.lag = 16},
+    };
+    for (size_t k = 0; k < COUNT_OF(steps); k++)
+        ck_assert_msg(independence(_i, steps[k], &laws[k % 2]) > ALARM, "neighbour %zu", k);
+    ck_assert_double_lt(independence(_i, (struct neighbour){0}, &laws[0]), ALARM);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, NULL, free_arena);
+    tcase_add_loop_test(tests, every_engine_gives_the_right_laws, 0, ENGINE_COUNT + 2);
+    tcase_add_loop_test(tests, the_ziggurats_are_right_in_detail, 1, COUNT_OF(laws));
+    tcase_add_loop_test(tests, neighbouring_streams_and_lanes_are_independent, 0, ENGINE_COUNT + 2);
+}
