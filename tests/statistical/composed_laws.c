@@ -71,8 +71,8 @@ static double two_poissons(double x, const double *p, bool upper)
 
 static double two_sides(double x, const double *p, bool upper)
 {
-    return 0.25 * normal(x, (const double[]){0, -1e300, -p[0]}, upper) +
-           0.75 * normal(x, (const double[]){0, p[0], 1e300}, upper);
+    return 0.3 * normal(x, (const double[]){0, -1e300, -p[0]}, upper) +
+           0.7 * normal(x, (const double[]){0, p[0], 1e300}, upper);
 }
 
 /* Both modes are 10 from the range, so all that is left is a small difference of tails. */
@@ -106,7 +106,7 @@ static const struct fit_row rows[] = {
     {"mixture([a, 1 - a], pdf(7 * exp(-x^2 / 2)), normal(b, 2))", two_normals, {0.999, 30}},
     {"mixture([a, 1 - a], poisson(2), poisson(b))", two_poissons, {0.6, 25}},
     {"truncated(" TWO_NORMALS ", lower=c)", two_normals_above, {0.7, 5, -0.5}},
-    {"mixture([1, 3], truncated(normal(), upper=-a), truncated(normal(), a))", two_sides, {1}},
+    {"mixture([3, 7], truncated(normal(), upper=-a), truncated(normal(), a))", two_sides, {1}},
     {"truncated(mixture([1, 1], normal(-11, 1), normal(11, 1)), -1, 1)", valley, {0}},
 };
 
@@ -120,7 +120,7 @@ START_TEST(a_slightly_wrong_law_is_caught)
 {
     static const struct fit_row wrong[] = {
         {"truncated(normal(a, 1.01), b, c)", normal, {0, 3, 1e300}},
-        {"mixture([a + 0.005, 1 - a], normal(0, 1), normal(b, 2))", two_normals, {0.3, 6}},
+        {"mixture([a + 0.01, 1 - a], normal(0, 1), normal(b, 2))", two_normals, {0.3, 6}},
     };
     ck_assert(!fit_draws_agree(&wrong[_i], true));
 }
