@@ -23,8 +23,9 @@ struct mixture_work {
 
     /* A column for each component. */
     double *edges; /* the weights up to and including its own, as a share of all */
-    double *log_weights;
-    size_t weighed; /* how long those columns are */
+    double *weights;
+    size_t weighed;     /* how long those columns are */
+    double *log_weight; /* of one component */
 
     /* Tiles of the law's shape. */
     double *u, *choices, *part, *other_part, *gaps;
@@ -44,7 +45,7 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
     struct mixture_work *work = ARENA_NEW(arena, struct mixture_work, 1, error);
     struct component_work *components =
         ARENA_NEW(arena, struct component_work, mixture->count, error);
-    double *tiles = ARENA_NEW(arena, double, 5 * room + 2 * weights, error);
+    double *tiles = ARENA_NEW(arena, double, 5 * room + 2 * weights + capacity, error);
     if (!work || !components || !tiles)
         return NULL;
     *work = (struct mixture_work){.work = {law},
@@ -55,7 +56,8 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
                                   .other_part = tiles + 3 * room,
                                   .gaps = tiles + 4 * room,
                                   .edges = tiles + 5 * room,
-                                  .log_weights = tiles + 5 * room + weights};
+                                  .weights = tiles + 5 * room + weights,
+                                  .log_weight = tiles + 5 * room + 2 * weights};
     for (size_t k = 0, arguments = 0; k < mixture->count; k++) {
         const struct law *component = mixture->components[k];
         components[k].work = law_start(component, capacity, arena, error);
@@ -105,7 +107,7 @@ static bool weigh(struct mixture_work *work, struct law_tile tile, struct error 
     size_t count = mixture->count * n;
     if (mixture->weights.values && work->weighed == n)
         return true;
-    double *weights = work->log_weights;
+    double *weights = work->weights;
     law_spread(mixture->weights, tile, mixture->count, weights);
     memcpy(work->edges, weights, n * sizeof *weights);
     for (size_t at = n; at < count; at += n)
@@ -121,7 +123,7 @@ static bool weigh(struct mixture_work *work, struct law_tile tile, struct error 
             weights[at + i] /= totals[i];
             work->edges[at + i] /= totals[i];
         }
-    array_log(count, weights, weights);
+
     work->weighed = n;
     return true;
 }
@@ -230,7 +232,11 @@ static void accumulate(struct mixture_work *work, size_t n, size_t k, double *te
     size_t factors = law_factors(work->work.law);
     if (factors == 1)
         law_join_columns(n, law_factors(work->components[k].work->law), terms);
-    const double *log_weights = work->log_weights + k * n;
+    double *log_weights = work->log_weight;
+    if (mixture_of(work)->weights.values)
+        array_fill(n, math_log(work->weights[k * n]), log_weights);
+    else
+        array_log(n, work->weights + k * n, log_weights);
     for (double *column = terms; column < terms + factors * n; column += n)
         for (size_t i = 0; i < n; i++)
             column[i] = log_weights[i] > -INFINITY ? column[i] + log_weights[i] : -INFINITY;

@@ -28,19 +28,24 @@ void law_subset_all(struct law_subset *subset, size_t n)
         subset->draws[i] = i;
 }
 
-size_t law_subset_keep_unfilled(struct law_subset *subset, size_t n, size_t columns,
-                                const double *values)
+size_t law_subset_fill(struct law_subset *subset, size_t n, size_t columns,
+                       const double *candidates, double *values)
 {
+    size_t *draws = subset->draws;
+    size_t count = subset->n;
     size_t kept = 0;
     size_t unfilled = 0;
-    for (size_t i = 0; i < subset->n; i++) {
-        size_t draw = subset->draws[i];
-        size_t count = 0;
-        for (size_t j = 0; j < columns; j++)
-            count += isnan(values[j * n + draw]) != 0;
-        subset->draws[kept] = draw;
-        kept += count > 0;
-        unfilled += count;
+    for (size_t i = 0; i < count; i++) {
+        size_t draw = draws[i];
+        size_t left = 0;
+        for (size_t j = 0; j < columns; j++) {
+            double *place = &values[j * n + draw];
+            *place = columns == 1 || isnan(*place) ? candidates[j * count + i] : *place;
+            left += isnan(*place) != 0;
+        }
+        draws[kept] = draw;
+        kept += left > 0;
+        unfilled += left;
     }
     subset->n = kept;
     return unfilled;

@@ -16,10 +16,10 @@ bool law_subset_start(struct law_subset *subset, struct formula_list arguments, 
 
 void law_subset_all(struct law_subset *subset, size_t n);
 
-/* Keeps the draws that have NaN in one of `columns` columns of n. Returns how many NaN there are.
- */
-size_t law_subset_keep_unfilled(struct law_subset *subset, size_t n, size_t columns,
-                                const double *values);
+/* Gives each NaN among the subset's `values` its candidate, which is NaN too if it was rejected,
+ * and keeps the draws that still have one. Returns how many NaN are left. */
+size_t law_subset_fill(struct law_subset *subset, size_t n, size_t columns,
+                       const double *candidates, double *values);
 
 /* The subset's share of the arguments, valid until the next call. */
 struct law_tile law_subset_tile(const struct law_subset *subset, struct law_tile whole);

@@ -134,17 +134,11 @@ static bool draw_mostly_kept(struct law_work *base, struct law_tile tile, struct
     return true;
 }
 
-/* Gives each NaN in x its candidate, if that lies in the range of the pending draws' tile. */
-static void fill_from_candidates(struct truncated_work *work, size_t n, double *x)
+static void strike_out(size_t n, const double *lower, const double *upper, double *candidates)
 {
-    const struct law_subset *pending = &work->pending;
-    for (size_t j = 0, at = 0; j < shape_width(work->work.law->shape); j++)
-        for (size_t i = 0; i < pending->n; i++, at++) {
-            double *place = &x[j * n + pending->draws[i]];
-            double candidate = work->candidates[at];
-            bool inside = (candidate >= work->lower[at]) & (candidate <= work->upper[at]);
-            *place = isnan(*place) & inside ? candidate : *place;
-        }
+    for (size_t i = 0; i < n; i++)
+        candidates[i] =
+            (candidates[i] >= lower[i]) & (candidates[i] <= upper[i]) ? candidates[i] : NAN;
 }
 
 static bool propose(struct truncated_work *work, struct law_tile tile, bool invert,
@@ -165,16 +159,18 @@ static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream 
     struct truncated_work *work = (struct truncated_work *)base;
     const struct law *law = base->law;
     size_t width = shape_width(law->shape);
+    size_t redraws_in_inversion = law_is_discrete(law) ? 32 : 12; /* by their costs */
     bool invert = !truncated_of(work)->redraws;
     array_fill(width * tile.n, NAN, x);
     law_subset_all(&work->pending, tile.n);
     for (size_t unfilled = width * tile.n, misses = 0; unfilled > 0;) {
         if (!propose(work, law_subset_tile(&work->pending, tile), invert, stream, error))
             return false;
-        fill_from_candidates(work, tile.n, x);
+        strike_out(width * work->pending.n, work->lower, work->upper, work->candidates);
         size_t before = unfilled;
-        unfilled = law_subset_keep_unfilled(&work->pending, tile.n, width, x);
-        invert = invert || (law->slots.quantile && 8 * (before - unfilled) < before);
+        unfilled = law_subset_fill(&work->pending, tile.n, width, work->candidates, x);
+        invert =
+            invert || (law->slots.quantile && redraws_in_inversion * (before - unfilled) < before);
         misses = unfilled < before ? 0 : misses + width * work->pending.n + LEAST_ROUND_COST;
         if (misses > MOST_MISSES)
             return error_run(error, law->where,
@@ -326,6 +322,7 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.elementwise = true;
     law->law.flat = base->flat;
     law->law.unimodal = base->unimodal;
+    law->law.smooth = base->smooth;
     law->law.support_varies = base->support_varies;
     bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&

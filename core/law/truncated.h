@@ -25,7 +25,7 @@ struct truncated_cut {
     double *above;     /* 1 for upper tails, 0 for lower ones */
 };
 
-enum { TRUNCATED_CUT_TILES = 4, TRUNCATED_SCRATCH_TILES = 5 };
+enum { TRUNCATED_CUT_TILES = 4, TRUNCATED_SCRATCH_TILES = 6 };
 
 struct truncated_work {
     struct law_work work;

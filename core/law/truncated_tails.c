@@ -16,6 +16,9 @@
 /* A table's tails end, so a tail smaller than this is not known well enough to divide by. */
 #define LOG_LEAST_TABLED (-28.0)
 
+/* Then bisection takes over. */
+enum { MOST_NEWTON_STEPS = 12 };
+
 static size_t values_in(const struct truncated_work *work, struct law_tile tile)
 {
     return tile.n * shape_width(work->work.law->shape);
@@ -133,35 +136,82 @@ bool truncated_log_tail(struct law_work *base, struct law_tile tile, enum law_ta
     return true;
 }
 
-/* Finds the least x in the range whose tail has passed each goal, by bisection: slow, but it needs
- * no quantile and works at any depth. It serves the values where x is NaN. */
+/* Each value's quantile lies above `short_of`, up to and including `enough`. */
+struct brackets {
+    double *short_of, *enough;
+    double *guess;
+    double *log_tail, *log_density; /* at the guess */
+};
+
+/* Replaces each guess that is not inside its bracket. False if all of them are closed. */
+static bool guess_inside(struct brackets brackets, size_t count, bool discrete, bool halve)
+{
+    bool open = false;
+    for (size_t i = 0; i < count; i++) {
+        double low = brackets.short_of[i];
+        double high = brackets.enough[i];
+        double guess = brackets.guess[i];
+        if (halve || !(low < guess && guess < high)) {
+            guess = law_midpoint(low, high);
+            guess = discrete ? fmax(floor(guess), low + 1) : guess;
+        }
+        brackets.guess[i] = low < guess && guess < high ? guess : high;
+        open = open || brackets.guess[i] < high;
+    }
+    return open;
+}
+
+static void narrow(struct brackets brackets, size_t count, enum law_tail tail,
+                   const double *log_goal)
+{
+    for (size_t i = 0; i < count; i++) {
+        double gap = brackets.log_tail[i] - log_goal[i];
+        bool passed = tail == LAW_BELOW ? gap >= 0 : gap <= 0;
+        *(passed ? &brackets.enough[i] : &brackets.short_of[i]) = brackets.guess[i];
+    }
+}
+
+/* Newton's step on the log tail, which is nearly straight far out. Closes a bracket that is met. */
+static void step_guesses(struct brackets brackets, size_t count, enum law_tail tail,
+                         const double *log_goal)
+{
+    double *reach = brackets.log_density;
+    array_subtract(count, brackets.log_tail, brackets.log_density, reach);
+    array_exp(count, reach, reach);
+    for (size_t i = 0; i < count; i++) {
+        double gap = brackets.log_tail[i] - log_goal[i];
+        if (fabs(gap) <= 8 * DBL_EPSILON * fabs(log_goal[i]))
+            brackets.short_of[i] = brackets.enough[i] = brackets.guess[i];
+        brackets.guess[i] += (tail == LAW_BELOW ? -gap : gap) * reach[i];
+    }
+}
+
+/* Finds the least x in the range whose tail has passed each goal, for the values where x is NaN.
+ * It needs no quantile, and works at any depth. */
 static bool solve(struct truncated_work *work, struct law_tile tile, enum law_tail tail,
                   const double *log_goal, double *x, struct error *error)
 {
     size_t count = values_in(work, tile);
-    bool discrete = law_is_discrete(work->work.law);
-    double *short_of = just_below(work, count, work->scratch[2]);
-    double *middle = work->scratch[3];
-    double *log_tail = work->scratch[4];
+    const struct law *base = work->base->law;
+    bool discrete = law_is_discrete(base);
+    struct brackets brackets = {just_below(work, count, work->scratch[2]), x, work->scratch[3],
+                                work->scratch[4], work->scratch[5]};
     for (size_t i = 0; i < count; i++) {
-        short_of[i] = isnan(x[i]) ? short_of[i] : x[i];
+        double inner = tail == LAW_ABOVE ? work->lower[i] : work->upper[i];
+        brackets.guess[i] = inner + (tail == LAW_ABOVE ? 1 : -1) * fabs(inner) * DBL_EPSILON;
+        brackets.short_of[i] = isnan(x[i]) ? brackets.short_of[i] : x[i];
         x[i] = isnan(x[i]) ? fmin(work->upper[i], DBL_MAX) : x[i];
     }
-    for (bool open = true; open;) {
-        open = false;
-        for (size_t i = 0; i < count; i++) {
-            double guess = law_midpoint(short_of[i], x[i]);
-            guess = discrete ? fmax(floor(guess), short_of[i] + 1) : guess;
-            middle[i] = short_of[i] < guess && guess < x[i] ? guess : x[i];
-            open = open || middle[i] < x[i];
-        }
-        if (open && !base_tail(work, tile, tail, middle, log_tail, error))
+    int steps = discrete || !base->slots.log_density ? 0 : MOST_NEWTON_STEPS;
+    for (; guess_inside(brackets, count, discrete, steps <= 0); steps--) {
+        if (!base_tail(work, tile, tail, brackets.guess, brackets.log_tail, error))
             return false;
-        for (size_t i = 0; open && i < count; i++) {
-            bool passed =
-                tail == LAW_BELOW ? log_tail[i] >= log_goal[i] : log_tail[i] <= log_goal[i];
-            *(passed ? &x[i] : &short_of[i]) = middle[i];
-        }
+        narrow(brackets, count, tail, log_goal);
+        if (steps <= 0)
+            continue;
+        if (!base->slots.log_density(work->base, tile, brackets.guess, brackets.log_density, error))
+            return false;
+        step_guesses(brackets, count, tail, log_goal);
     }
     return true;
 }

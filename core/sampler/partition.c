@@ -150,8 +150,12 @@ static struct box judge(const struct partition *partition, const struct evidence
     if (!(greatest > -INFINITY))
         return (struct box){-INFINITY, -INFINITY, BOX_SAMPLED, isnan(greatest)};
     double spread = fmin(greatest - evidence->least[i], 1);
+    const struct law *law = partition->work->pair->target;
+    double margin = spread / 4 + 0.005;
+    if (line && (law->unimodal || law->smooth) && spread < 1)
+        return (struct box){greatest + margin, evidence->least[i] - margin, BOX_BOUNDED, false};
     if (line)
-        return (struct box){greatest + spread / 4 + 0.01, evidence->least[i], BOX_SAMPLED, false};
+        return (struct box){greatest + margin, evidence->least[i], BOX_SAMPLED, false};
     return (struct box){greatest + spread + 0.5, -INFINITY, BOX_SAMPLED, false};
 }
 

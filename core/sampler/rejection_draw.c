@@ -231,26 +231,23 @@ static bool draw_pooled(struct rejection_work *work, size_t n, struct rng_stream
     return true;
 }
 
-/* Gives each value that is still NaN its candidate, if that was accepted. */
-static void take_accepted(const struct rejection_work *work, size_t n, double round,
-                          struct sampler_draws draws)
+/* Makes the rejected candidates NaN, and counts a try for each value that is still wanted. */
+static void strike_out(const struct rejection_work *work, size_t n, double round,
+                       struct sampler_draws draws)
 {
     const struct law_subset *pending = &work->subset;
     const struct pair *pair = work->pair.pair;
     for (size_t j = 0; j < shape_width(pair->target->shape); j++) {
         const double *verdicts = work->verdicts + (pair->factors > 1 ? j * pending->n : 0);
+        double *candidates = work->candidates + j * pending->n;
+        for (size_t i = 0; i < pending->n; i++)
+            candidates[i] = verdicts[i] == VERDICT_ACCEPTED ? candidates[i] : NAN;
+    }
+    for (size_t j = 0; draws.tries && j < pair->factors; j++)
         for (size_t i = 0; i < pending->n; i++) {
             size_t at = j * n + pending->draws[i];
-            if (!isnan(draws.x[at]))
-                continue;
-            /* Adding NaN saves a branch that cannot be predicted. */
-            static const double unless_accepted[] = {NAN, -0.0};
-            draws.x[at] = work->candidates[j * pending->n + i] +
-                          unless_accepted[verdicts[i] == VERDICT_ACCEPTED];
-            if (draws.tries && j < pair->factors)
-                draws.tries[at] = round;
+            draws.tries[at] = isnan(draws.x[at]) ? round : draws.tries[at];
         }
-    }
 }
 
 /* Each draw has laws of its own, so each tries until it succeeds. */
@@ -268,9 +265,10 @@ static bool draw_each(struct rejection_work *work, struct law_tile tile, struct 
             (round == 1 && !pair_check_support(&work->pair, part, work->candidates, error)) ||
             !judge_all(work, part, stream, error))
             return false;
-        take_accepted(work, tile.n, (double)round, draws);
+        strike_out(work, tile.n, (double)round, draws);
         size_t before = unfilled;
-        unfilled = law_subset_keep_unfilled(&work->subset, tile.n, pair->factors, draws.x);
+        unfilled = law_subset_fill(&work->subset, tile.n, width, work->candidates, draws.x) /
+                   (width / pair->factors);
         if (!count_round(work, before, before - unfilled, width * part.n, error))
             return false;
     }

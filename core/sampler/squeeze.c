@@ -28,45 +28,113 @@ double squeeze_row(double floor, double ceiling)
 }
 
 struct grid {
+    const struct search *search;
+    double first, spacing; /* of the cells' centres */
     double x_low[CELLS], x_high[CELLS];
     double target_low[CELLS], target_high[CELLS];
     double proposal_low[CELLS], proposal_high[CELLS];
 };
 
-static bool bound(struct law_work *work, const struct grid *grid, double *low, double *high,
-                  struct error *error)
+static bool can_bound(const struct law *law)
 {
-    for (size_t at = 0; at < CELLS; at += BATCH)
-        if (!work->law->slots.bound(work, law_fixed_tile(BATCH), grid->x_low + at,
-                                    grid->x_high + at, low + at, high + at, error))
-            return false;
-    return true;
+    return law->slots.bound || law->unimodal || law->smooth || law_is_discrete(law);
 }
 
 /* A density with one mode lies between its values at a cell's ends, except around that mode. */
-static bool bound_by_ends(struct law_work *work, struct grid *grid, struct error *error)
+static void spare_mode(double *high)
 {
-    double *low = grid->proposal_low;
-    double *high = grid->proposal_high;
+    double top = array_greatest(CELLS, high);
+    for (size_t i = 0; i < CELLS; i++) {
+        if (high[i] != top)
+            continue;
+        for (size_t near = i > 0 ? i - 1 : 0; near <= i + 1 && near < CELLS; near++)
+            high[near] = near > i && high[near] == top ? top : INFINITY;
+    }
+}
+
+static void spare_point(const struct grid *grid, double x, double *high)
+{
+    for (int side = -1; side <= 1; side++) {
+        double place = round((x - grid->first) / grid->spacing) + side;
+        if (place >= 0 && place < CELLS)
+            high[(size_t)place] = INFINITY;
+    }
+}
+
+/* A smooth density strays from its chord by 1/8 of its second difference, and at a kink by 1/2. */
+static void widen_chords(const struct grid *grid, const struct law *law, const double *rises,
+                         double *low, double *high)
+{
+    for (size_t i = 1; i + 1 < CELLS; i++) {
+        double bend = fabs(rises[i] - rises[i - 1]) + fabs(rises[i + 1] - rises[i]);
+        low[i] -= bend + 1e-3;
+        high[i] += bend + 1e-3;
+    }
+    for (size_t p = 0; p < law->point_count; p++)
+        spare_point(grid, law->points[p], high);
+    const struct mass *mass = &grid->search->mass;
+    for (const struct mass_cell *cell = mass->cells; cell < mass->cells + mass->count; cell++)
+        if (cell->high - cell->low < 2 * grid->spacing)
+            spare_point(grid, cell->low, high);
+}
+
+static bool bound_by_ends(struct law_work *work, const struct grid *grid, double *low, double *high,
+                          struct error *error)
+{
     const struct law *law = work->law;
+    struct law_tile tile = law_fixed_tile(BATCH);
     for (size_t at = 0; at < CELLS; at += BATCH)
-        if (!law->slots.log_density(work, law_fixed_tile(BATCH), grid->x_low + at, low + at,
-                                    error) ||
-            !law->slots.log_density(work, law_fixed_tile(BATCH), grid->x_high + at, high + at,
-                                    error))
+        if (!law->slots.log_density(work, tile, grid->x_low + at, low + at, error) ||
+            !law->slots.log_density(work, tile, grid->x_high + at, high + at, error))
             return false;
-    size_t densest = 0;
+    double rises[CELLS];
+    array_subtract(CELLS, high, low, rises);
     for (size_t i = 0; i < CELLS; i++) {
         double first = low[i];
         low[i] = first < high[i] ? first : high[i];
         high[i] = first < high[i] ? high[i] : first;
-        densest = high[i] > high[densest] ? i : densest;
     }
-    double top = high[densest];
-    for (size_t i = 0; !law->flat && i < CELLS; i++)
-        if (high[i] == top || (i + 1 >= densest && i <= densest + 1))
-            high[i] = INFINITY;
+    if (law_is_discrete(law) || law->flat)
+        return true;
+    if (law->unimodal)
+        spare_mode(high);
+    else
+        widen_chords(grid, law, rises, low, high);
     return true;
+}
+
+static bool bound(struct law_work *work, const struct grid *grid, double *low, double *high,
+                  struct error *error)
+{
+    const struct law *law = work->law;
+    if (!law->slots.bound || law_is_discrete(law))
+        return bound_by_ends(work, grid, low, high, error);
+    for (size_t at = 0; at < CELLS; at += BATCH)
+        if (!law->slots.bound(work, law_fixed_tile(BATCH), grid->x_low + at, grid->x_high + at,
+                              low + at, high + at, error))
+            return false;
+    return true;
+}
+
+/* A discrete law has a cell for each integer. Other cells overlap by more than the rounding in
+ * finding a key's row. */
+static bool lay_grid(struct grid *grid, const struct search *search)
+{
+    const struct pair_work *work = &search->work;
+    double centre = search->centre[0];
+    double first = fmax(centre - REACH * search->scale[0], work->proposal_lower[0]);
+    double last = fmin(centre + REACH * search->scale[0], work->proposal_upper[0]);
+    bool discrete = law_is_discrete(work->pair->target);
+    grid->search = search;
+    grid->first = discrete ? fmax(centre - 0.5 * CELLS, work->proposal_lower[0] - 1) : first;
+    grid->spacing = discrete ? 1 : (last - first) / (CELLS - 1);
+    double half = grid->spacing * 0.50001 + 4 * DBL_EPSILON * fmax(fabs(first), fabs(last));
+    for (size_t i = 0; i < CELLS; i++) {
+        double middle = grid->first + (double)i * grid->spacing;
+        grid->x_low[i] = discrete ? middle : middle - half;
+        grid->x_high[i] = discrete ? middle : middle + half;
+    }
+    return isnormal(grid->spacing) && half < grid->spacing;
 }
 
 static void fill_rows(struct grid *grid, double log_k, double *rows)
@@ -89,34 +157,18 @@ bool squeeze_build(struct squeeze *squeeze, struct search *search, double log_k,
                    struct arena *arena, struct error *error)
 {
     struct pair_work *work = &search->work;
-    const struct law *proposal = work->pair->proposal;
-    if (law_is_discrete(proposal) || !work->pair->target->slots.bound ||
-        !(proposal->slots.bound || proposal->unimodal))
+    if (!can_bound(work->pair->target) || !can_bound(work->pair->proposal))
         return true;
-    if (!pair_supports(work, law_fixed_tile(1), error))
-        return false;
-    double first = fmax(search->centre[0] - REACH * search->scale[0], work->proposal_lower[0]);
-    double last = fmin(search->centre[0] + REACH * search->scale[0], work->proposal_upper[0]);
-    double spacing = (last - first) / (CELLS - 1);
-    if (!isnormal(spacing))
-        return true;
-
-    /* Cells overlap by more than the rounding in finding a key's row. */
-    double half = spacing * 0.50001 + 4 * DBL_EPSILON * fmax(fabs(first), fabs(last));
     struct grid *grid = ARENA_NEW(search->arena, struct grid, 1, error);
     double *rows = ARENA_NEW(arena, double, CELLS, error);
-    if (!grid || !rows)
+    if (!grid || !rows || !pair_supports(work, law_fixed_tile(1), error))
         return false;
-    for (size_t i = 0; i < CELLS; i++) {
-        grid->x_low[i] = first + (double)i * spacing - half;
-        grid->x_high[i] = first + (double)i * spacing + half;
-    }
+    if (!lay_grid(grid, search))
+        return true;
     if (!bound(work->target, grid, grid->target_low, grid->target_high, error) ||
-        !(proposal->unimodal
-              ? bound_by_ends(work->proposal, grid, error)
-              : bound(work->proposal, grid, grid->proposal_low, grid->proposal_high, error)))
+        !bound(work->proposal, grid, grid->proposal_low, grid->proposal_high, error))
         return false;
     fill_rows(grid, log_k, rows);
-    *squeeze = (struct squeeze){rows, CELLS, first, 1 / spacing, log_k};
+    *squeeze = (struct squeeze){rows, CELLS, grid->first, 1 / grid->spacing, log_k};
     return true;
 }
