@@ -99,8 +99,7 @@ static void apply_rule(const struct formula_bounder *bounder, enum operation_id 
     struct boxes boxes = {.n = bounder->n, .operation = id, .low = out.low, .high = out.high};
     boxes.operands_are_one = operands_are_one;
     memcpy(boxes.scratch, bounder->scratch, sizeof boxes.scratch);
-    for (size_t k = 0; k < MOST_OPERANDS; k++)
-        boxes.operands[k] = operands[k < operation->arity ? k : 0];
+    memcpy(boxes.operands, operands, sizeof boxes.operands);
     operation->bound(&boxes);
     for (size_t k = 0; k < operation->arity && !operation->lazy; k++)
         for (size_t i = array_find_nan(boxes.n, operands[k].low); i < boxes.n; i++)
@@ -112,8 +111,9 @@ static void bound_map(const struct formula_bounder *bounder, struct pair pair)
 {
     const struct formula *node = pair.low->step->node;
     for (size_t j = 0; j < node_width(node); j++) {
-        struct formula_range operands[MOST_OPERANDS] = {0};
-        for (size_t k = 0; k < node->count; k++)
+        struct formula_range first = element_of(bounder, pair, 0, j);
+        struct formula_range operands[MOST_OPERANDS] = {first, first, first};
+        for (size_t k = 1; k < node->count; k++)
             operands[k] = element_of(bounder, pair, k, j);
         apply_rule(bounder, node->operation, operands, node_is_square(node),
                    result_of(bounder, pair, j));
@@ -129,7 +129,7 @@ static void accumulate(const struct formula_bounder *bounder, enum operation_id 
         return;
     }
     copy_range(bounder->n, range_of(total), bounder->so_far);
-    struct formula_range operands[MOST_OPERANDS] = {range_of(bounder->so_far), term};
+    struct formula_range operands[MOST_OPERANDS] = {range_of(bounder->so_far), term, term};
     apply_rule(bounder, id, operands, false, total);
 }
 
@@ -156,9 +156,9 @@ static void bound_product(const struct formula_bounder *bounder, struct pair pai
     size_t columns = node_width(node->operands[1]) / terms;
     for (size_t j = 0; j < node_width(node); j++) {
         for (size_t k = 0; k < terms; k++) {
-            struct formula_range factors[MOST_OPERANDS] = {
-                element_of(bounder, pair, 0, j / columns * terms + k),
-                element_of(bounder, pair, 1, k * columns + j % columns)};
+            struct formula_range a = element_of(bounder, pair, 0, j / columns * terms + k);
+            struct formula_range b = element_of(bounder, pair, 1, k * columns + j % columns);
+            struct formula_range factors[MOST_OPERANDS] = {a, b, b};
             apply_rule(bounder, OP_MULTIPLY, factors, false, bounder->term);
             accumulate(bounder, OP_ADD, k, range_of(bounder->term), result_of(bounder, pair, j));
         }
