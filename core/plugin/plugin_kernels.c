@@ -48,36 +48,47 @@ static void add_rows(size_t count, size_t n, const double *rows, double *sums)
     }
 }
 
-enum { COUNTED_VECTORS = 4, COUNTED_LANES = COUNTED_VECTORS * VECTOR_LANES, MOST_STEPS = 200 };
+enum { COUNTED_VECTORS = 4, COUNTED_LANES = COUNTED_VECTORS * VECTOR_LANES };
+enum { STEPS_AT_ONCE = 4, MOST_STEPS = 200 };
 
-/* Several vectors at once, since each step has to wait for the one before. */
+/* Several vectors at once, since each step has to wait for the one before. A lane counts the steps
+ * in which its `excess`, the sum of the masses less u, has the sign bit set. */
 VECTOR_INLINE void count_lanes(size_t n, const double *u, const double *first, const double *a,
                                const double *b, double *k)
 {
-    struct {
-        vdouble mass, left, a, b;
-        vmask count;
-    } lanes[COUNTED_VECTORS] = {0};
-    for (size_t v = 0, i = 0; v < COUNTED_VECTORS && i < n; v++, i += VECTOR_LANES) {
-        lanes[v].mass = vector_load_part(first + i, n - i, 0);
-        lanes[v].left = vector_load_part(u + i, n - i, 0) - lanes[v].mass;
-        lanes[v].a = vector_load_part(a + i, n - i, 0);
-        lanes[v].b = vector_load_part(b + i, n - i, 0);
+    struct counter {
+        vdouble mass, excess, a, b;
+        vword count;
+    } lanes[COUNTED_VECTORS];
+    FOR_UNROLLED (size_t v = 0; v < COUNTED_VECTORS; v++) {
+        size_t i = v * VECTOR_LANES < n ? v * VECTOR_LANES : 0;
+        vdouble mass = vector_load_part(first + i, n - i, NAN);
+        vdouble excess =
+            vector_select(mass >= 0, mass - vector_load_part(u + i, n - i, 0), vector_of(NAN));
+        lanes[v] = (struct counter){vector_max(mass, vector_of(0)), excess,
+                                    vector_load_part(a + i, n - i, 0),
+                                    vector_load_part(b + i, n - i, 0), vword_of(0)};
     }
-    vmask going = mask_first(1);
-    for (int step = 1; step <= MOST_STEPS && mask_any(going); step++) {
-        going = (vmask){0};
-        for (size_t v = 0; v < COUNTED_VECTORS; v++) {
-            vmask beyond = lanes[v].left > 0;
-            going |= beyond;
-            lanes[v].count -= beyond;
-            lanes[v].mass *= lanes[v].a + lanes[v].b * (1.0 / step);
-            lanes[v].left -= vector_abs(lanes[v].mass);
+    vword signs = vword_of(SIGN_BIT);
+    for (int step = 1; step <= MOST_STEPS && mask_any((vmask)signs < 0);) {
+        for (int end = step + STEPS_AT_ONCE; step < end; step++) {
+            double inverse = 1.0 / step;
+            FOR_UNROLLED (size_t v = 0; v < COUNTED_VECTORS; v++) {
+                lanes[v].count += (vword)lanes[v].excess >> 63;
+                lanes[v].mass *= lanes[v].a + lanes[v].b * inverse;
+                lanes[v].excess += lanes[v].mass;
+            }
         }
+        signs = vword_of(0);
+        FOR_UNROLLED (size_t v = 0; v < COUNTED_VECTORS; v++)
+            signs |= (vword)(lanes[v].excess < 0);
     }
-    for (size_t v = 0, i = 0; v < COUNTED_VECTORS && i < n; v++, i += VECTOR_LANES) {
-        vdouble count = vector_from_integer(lanes[v].count);
-        vector_store_part(k + i, n - i, vector_select(lanes[v].left <= 0, count, vector_of(NAN)));
+    FOR_UNROLLED (size_t v = 0; v < COUNTED_VECTORS; v++) {
+        size_t i = v * VECTOR_LANES;
+        vdouble count = vector_from_integer((vmask)lanes[v].count);
+        if (i < n)
+            vector_store_part(k + i, n - i,
+                              vector_select(lanes[v].excess >= 0, count, vector_of(NAN)));
     }
 }
 

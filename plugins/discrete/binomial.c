@@ -7,7 +7,7 @@
 enum { N, P, LOG_NORMALISER };
 
 /* While the rarer outcome's mean is below this, counting up from 0 is quicker than rejection. */
-static const double SMALL = 50;
+static const double SMALL = 40;
 
 static const struct variate_parameter parameters[] = {
     {.name = "n",
@@ -76,7 +76,6 @@ static void count_up(const struct variate_tile *tile, const double *p, double *x
  * bound on it, from the normal limit. */
 static void reject(const struct variate_tile *tile, const double *p, double *x)
 {
-    static const double TWO_PI = 6.283185307179586;
     const double *n = tile->columns[N];
     double height[VARIATE_TILE];
     double log_mass[VARIATE_TILE];
@@ -89,8 +88,8 @@ static void reject(const struct variate_tile *tile, const double *p, double *x)
         double u = x[i] - 0.5;
         double reach = 1 / (0.5 - fabs(u));
         double k = floor(mean) + floor((2 * a * reach + b) * u + (mean - floor(mean) + 0.5));
-        double scaled =
-            height[i] * (2.83 * b + 5.3) / (TWO_PI * b * sqrt(n[i]) * (a * reach * reach + b));
+        double scaled = height[i] * (2.83 * b + 5.3) /
+                        (2 * VARIATE_PI * b * sqrt(n[i]) * (a * reach * reach + b));
         bool possible = (k >= 0) & (k <= n[i]);
         x[i] = possible ? k : mean;
         height[i] = possible ? scaled : 1;

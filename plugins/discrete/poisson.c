@@ -4,7 +4,7 @@
 enum { MEAN };
 
 /* Below this mean, counting up from 0 is quicker than rejection. */
-static const double SMALL = 40;
+static const double SMALL = 32;
 
 /* The largest mean leaves 70,000 standard deviations below 2^53. */
 static const struct variate_parameter parameters[] = {

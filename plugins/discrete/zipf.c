@@ -51,13 +51,12 @@ static void log_zeta(const struct variate_tile *tile, const double *a, double *o
 /* At the least exponent, about one draw in ten million passes the largest count. */
 static void prepare_draw(const struct variate_tile *tile, double *const *derived)
 {
-    static const double LOG_2 = 0.69314718055994530942;
     const double *s = tile->columns[EXPONENT];
     VARIATE_REQUIRE(tile, i, s[i] >= 1.43,
                     "the exponent is too small: below 1.43, draws would pass 2^53, where counts "
                     "stop being exact; give the law an upper end with truncated()");
     for (size_t i = 0; i < tile->n; i++)
-        derived[MOST_RATIO][i] = (1 - s[i]) * LOG_2;
+        derived[MOST_RATIO][i] = (1 - s[i]) * VARIATE_LOG_2;
     tile->host->expm1(tile->n, derived[MOST_RATIO], derived[MOST_RATIO]);
 }
 
