@@ -18,6 +18,7 @@ struct session {
     struct scratch scratch;
     struct arena *lasting;     /* during set-up only */
     struct rng_stream *stream; /* while drawing only */
+    struct peaked *peaked;
     struct position where;
     enum error_kind refusal; /* of parameters: the input's fault if they are constant */
     struct error *error;

@@ -2,6 +2,7 @@
 #include "plugin/block.h"
 
 #include "plugin/nested.h"
+#include "plugin/peaked.h"
 #include "plugin/plugin_kernels.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -184,4 +185,5 @@ const struct variate_host plugin_services = {
     .beta_log_tail = beta_log_tail,
     .beta_quantile = beta_quantile,
     .count_up = count_up,
+    .draw_peaked = peaked_draw,
 };

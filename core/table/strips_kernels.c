@@ -26,14 +26,28 @@ VECTOR_INLINE uint64_t place_group(const struct strip *slots, const uint64_t *wo
     return missed;
 }
 
+/* Writes a few entries whether they are needed or not, since a branch on their number would be
+ * mispredicted in most groups. */
+VECTOR_INLINE size_t list_bits(uint64_t bits, size_t first, uint16_t *list)
+{
+    size_t count = 0;
+    do {
+        FOR_UNROLLED (int k = 0; k < 4; k++) {
+            list[count] = (uint16_t)(first + (size_t)__builtin_ctzll(bits | SIGN_BIT));
+            count += bits != 0;
+            bits &= bits - 1;
+        }
+    } while (bits);
+    return count;
+}
+
 static size_t place(const struct strip *slots, size_t n, const uint64_t *words, double *x,
                     uint16_t *misses)
 {
     size_t count = 0;
     size_t i = 0;
     for (; i + GROUP <= n; i += GROUP)
-        for (uint64_t left = place_group(slots, words + i, x + i); left; left &= left - 1)
-            misses[count++] = (uint16_t)(i + (size_t)__builtin_ctzll(left));
+        count += list_bits(place_group(slots, words + i, x + i), i, misses + count);
     for (; i < n; i++) {
         const struct strip *strip = &slots[words[i] % STRIP_SLOTS];
         x[i] = strip->start + (double)(int64_t)(words[i] >> 12) * 0x1p-52 * strip->width;

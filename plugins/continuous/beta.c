@@ -22,8 +22,33 @@ static double from_odds(double odds)
     return odds > 1 ? 1 - rest : odds * rest;
 }
 
+/* Unlike x, which may have a pole at each end, the log odds t have a single peak. */
+static void log_density_of_log_odds(const struct variate_tile *tile, const double *t, double *out)
+{
+    double a = tile->columns[A][0];
+    double b = tile->columns[B][0];
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -fabs(t[i]);
+    tile->host->exp(tile->n, out, out);
+    tile->host->log1p(tile->n, out, out);
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = (t[i] < 0 ? a : -b) * t[i] - (a + b) * out[i];
+}
+
+static bool draw_odds_from_table(const struct variate_tile *tile, double *odds)
+{
+    if (!tile->constant || (tile->columns[A][0] >= 1 && tile->columns[B][0] >= 1))
+        return false;
+    struct variate_peak peak = {.log_density = log_density_of_log_odds};
+    tile->host->log_ratio(1, tile->columns[A], tile->columns[B], &peak.mode);
+    if (!tile->host->draw_peaked(tile, &peak, odds))
+        return false;
+    tile->host->exp(tile->n, odds, odds);
+    return true;
+}
+
 /* The odds x / (1 - x) are a / b times fisher_f(2 a, 2 b). */
-static void draw(const struct variate_tile *tile, double *x)
+static void draw_odds(const struct variate_tile *tile, double *odds)
 {
     double df1[VARIATE_TILE];
     double df2[VARIATE_TILE];
@@ -31,9 +56,17 @@ static void draw(const struct variate_tile *tile, double *x)
         df1[i] = 2 * tile->columns[A][i];
         df2[i] = 2 * tile->columns[B][i];
     }
-    tile->host->draw(tile, &(struct variate_call){"fisher_f", tile->n, {df1, df2}}, x);
+    tile->host->draw(tile, &(struct variate_call){"fisher_f", tile->n, {df1, df2}}, odds);
     for (size_t i = 0; i < tile->n; i++)
-        x[i] = from_odds(x[i] * (tile->columns[A][i] / tile->columns[B][i]));
+        odds[i] *= tile->columns[A][i] / tile->columns[B][i];
+}
+
+static void draw(const struct variate_tile *tile, double *x)
+{
+    if (!draw_odds_from_table(tile, x))
+        draw_odds(tile, x);
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] = from_odds(x[i]);
 }
 
 /* Takes away the deviance of a shape from (a + b) x: the form of Loader (2000), in which large

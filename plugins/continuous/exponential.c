@@ -19,8 +19,10 @@ static const struct variate_parameter parameters[] = {
 static void prepare(const struct variate_tile *tile, double *const *derived)
 {
     double *mean = derived[MEAN];
+    const double *rate = tile->columns[RATE];
+    const double *scale = tile->columns[SCALE];
     for (size_t i = 0; i < tile->n; i++)
-        mean[i] = tile->columns[SCALE] ? tile->columns[SCALE][i] : 1 / tile->columns[RATE][i];
+        mean[i] = scale ? scale[i] : 1 / rate[i];
     VARIATE_REQUIRE(tile, i, mean[i] < INFINITY, "1 / rate is too large for a double");
 }
 

@@ -88,12 +88,14 @@ static void draw(const struct variate_tile *tile, double *x)
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     double log_x[VARIATE_TILE];
+    size_t tiny = 0;
     for (size_t i = 0; i < tile->n; i++) {
         double a = tile->columns[A][i];
         double b = tile->columns[B][i];
         double s_less_1 = a <= b ? x[i] - 1 : (1 - x[i]) / (x[i] > DBL_MIN ? x[i] : DBL_MIN);
         out[i] = s_less_1 * ((a <= b ? a : b) / (a + b));
         log_x[i] = x[i] > DBL_MIN ? x[i] : DBL_MIN;
+        tiny += x[i] < DBL_MIN;
     }
     tile->host->log1p(tile->n, out, out);
     tile->host->log(tile->n, log_x, log_x);
@@ -104,7 +106,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
                  log_x[i];
     }
     /* Below the normal doubles the density goes on as x^(a - 1). */
-    for (size_t i = 0; i < tile->n; i++)
+    for (size_t i = 0; tiny > 0 && i < tile->n; i++)
         if (x[i] < DBL_MIN && tile->columns[A][i] != 1)
             out[i] += (tile->columns[A][i] - 1) * variate_at(tile->host->log, x[i] / DBL_MIN);
 }

@@ -25,8 +25,10 @@ static const struct variate_parameter parameters[] = {
 static void prepare(const struct variate_tile *tile, double *const *derived)
 {
     double *unit = derived[UNIT];
+    const double *rate = tile->columns[RATE];
+    const double *scale = tile->columns[SCALE];
     for (size_t i = 0; i < tile->n; i++)
-        unit[i] = tile->columns[SCALE] ? tile->columns[SCALE][i] : 1 / tile->columns[RATE][i];
+        unit[i] = scale ? scale[i] : 1 / rate[i];
     VARIATE_REQUIRE(tile, i, unit[i] < INFINITY, "1 / rate is too large for a double");
 }
 

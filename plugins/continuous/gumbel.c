@@ -42,7 +42,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     double logs[VARIATE_TILE];
     to_exponential(tile, x, logs, out);
     for (size_t i = 0; i < tile->n; i++)
-        out[i] = out[i] < INFINITY ? logs[i] - out[i] - tile->columns[LOG_SCALE][i] : -INFINITY;
+        out[i] = (out[i] < INFINITY ? logs[i] : 0) - out[i] - tile->columns[LOG_SCALE][i];
 }
 
 static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,

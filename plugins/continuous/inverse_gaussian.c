@@ -55,7 +55,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     tile->host->log(tile->n, x, out);
     for (size_t i = 0; i < tile->n; i++) {
         double d = deviation(tile, i, x[i]);
-        out[i] = x[i] > 0 ? tile->columns[LOG_FACTOR][i] - 1.5 * out[i] - 0.5 * d * d : -INFINITY;
+        out[i] = tile->columns[LOG_FACTOR][i] - (x[i] > 0 ? 1.5 * out[i] : 0) - 0.5 * d * d;
     }
 }
 

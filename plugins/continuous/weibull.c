@@ -48,7 +48,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     to_exponential(tile, x, logs, out);
     for (size_t i = 0; i < tile->n; i++) {
         double power = tile->columns[SHAPE][i] == 1 ? 0 : (tile->columns[SHAPE][i] - 1) * logs[i];
-        out[i] = out[i] < INFINITY ? tile->columns[LOG_SLOPE][i] + power - out[i] : -INFINITY;
+        out[i] = tile->columns[LOG_SLOPE][i] + (out[i] < INFINITY ? power : 0) - out[i];
     }
 }
 

@@ -162,6 +162,12 @@ struct variate_call {
     const double *parameters[8];
 };
 
+/* A density on the whole line, normalised or not, that falls away on both sides of its mode. */
+struct variate_peak {
+    void (*log_density)(const struct variate_tile *tile, const double *x, double *out);
+    double mode;
+};
+
 /* Arrays may have any length, and a result may overwrite an operand. */
 struct variate_host {
     /* Fails the run, or the call if its arguments are constant, once the slot has returned. The
@@ -260,6 +266,12 @@ struct variate_host {
      * least k with P(X <= k) >= u, in k steps. NaN where `first` is, and past 200 steps. */
     void (*count_up)(size_t n, const double *u, const double *first, const double *a,
                      const double *b, double *k);
+
+    /* As VARIATE_TABLED, for a law that has one peak only after a change of variable. In `draw`, it
+     * fills x from an exact table of that density, which must depend on the parameters alone. It
+     * returns false, and the plugin then draws by itself, unless they are constant and n large. */
+    bool (*draw_peaked)(const struct variate_tile *tile, const struct variate_peak *peak,
+                        double *x);
 };
 
 /* One value of an array function: variate_at(host->log, x). */
