@@ -33,21 +33,22 @@ struct bulk {
 
 static const struct law_tile ONE = {1, NULL};
 
-/* Doubles the span that must be covered, which costs little and leaves far less than that out. */
-static bool choose_span(struct bulk *bulk)
+/* Doubles the span that must be covered, which costs little and leaves far less than that out.
+ * There are no items if it is too wide. */
+static bool choose_span(struct bulk *bulk, struct error *error)
 {
     const struct law_slots *slots = &bulk->scalar->law->slots;
     double lower, upper, from, to;
-    struct error too_wide;
-    if (!slots->support(bulk->scalar, ONE, &lower, &upper, &too_wide) ||
-        !slots->quantile(bulk->scalar, ONE, LAW_BELOW, &MOST_LEFT_OUT, &from, &too_wide) ||
-        !slots->quantile(bulk->scalar, ONE, LAW_ABOVE, &MOST_LEFT_OUT, &to, &too_wide) ||
-        to - from + 3 > MOST_ITEMS || fmax(-from, to) > LIMIT_COUNT - MOST_ITEMS)
+    if (!slots->support(bulk->scalar, ONE, &lower, &upper, error) ||
+        !slots->quantile(bulk->scalar, ONE, LAW_BELOW, &MOST_LEFT_OUT, &from, error) ||
+        !slots->quantile(bulk->scalar, ONE, LAW_ABOVE, &MOST_LEFT_OUT, &to, error))
         return false;
-    double spare = fmin(to - from + 16, MOST_ITEMS - (to - from + 3));
-    bulk->first = fmax(lower, from - floor(spare / 2));
-    bulk->last = fmin(upper, to + spare - (from - bulk->first));
-    bulk->items = (size_t)(bulk->last - bulk->first) + 3;
+    if (from <= to && to - from + 3 <= MOST_ITEMS && fmax(-from, to) < LIMIT_COUNT - MOST_ITEMS) {
+        double spare = fmin(to - from + 16, MOST_ITEMS - (to - from + 3));
+        bulk->first = fmax(lower, from - floor(spare / 2));
+        bulk->last = fmin(upper, to + spare - (from - bulk->first));
+        bulk->items = (size_t)(bulk->last - bulk->first) + 3;
+    }
     return true;
 }
 
@@ -81,7 +82,9 @@ bool bulk_build(struct law_work *scalar, struct bulk **built, struct arena *aren
 {
     struct bulk bulk = {.scalar = scalar, .arena = arena};
     *built = NULL;
-    if (!choose_span(&bulk))
+    if (!choose_span(&bulk, error))
+        return false;
+    if (bulk.items == 0)
         return true;
     bulk.masses = ARENA_NEW(arena, double, bulk.items, error);
     if (bulk.masses && weigh_items(&bulk, error))
@@ -96,11 +99,13 @@ static bool draw_from_tail(const struct bulk *bulk, struct rng_stream *stream, d
     double p, value;
     rng_uniform(stream, 1, &p);
     p *= bulk->masses[below ? 0 : bulk->items - 1];
-    if (!bulk->scalar->law->slots.quantile(bulk->scalar, ONE, below ? LAW_BELOW : LAW_ABOVE, &p,
-                                           &value, error))
+    const struct law *law = bulk->scalar->law;
+    if (!law->slots.quantile(bulk->scalar, ONE, below ? LAW_BELOW : LAW_ABOVE, &p, &value, error))
         return false;
     *x = below ? fmin(value, *x) : fmax(value, *x);
-    return true;
+    return fabs(*x) <= LIMIT_COUNT ||
+           error_run(error, law->where, "%s: a draw is too large: counts are exact only up to 2^53",
+                     law->name);
 }
 
 bool bulk_draw(struct bulk *bulk, struct rng_stream *stream, size_t n, double *x,

@@ -37,8 +37,6 @@ struct variate_context {
     bool bounded; /* `bounds` has to be called */
 };
 
-#define BLOCK_COUNT_TOO_LARGE "a draw is too large: counts are exact only up to 2^53"
-
 extern const struct variate_host plugin_services;
 
 /* Leaves the lanes, columns and shapes to the caller. */

@@ -111,15 +111,6 @@ static void mend_quantile(struct variate_context *block, enum variate_tail tail,
         SIMD_PICK(plugin_kernels)->mend_quantile(n, p, ends, tail == VARIATE_UPPER, x);
 }
 
-static void check_counts(const struct variate_context *block, const double *p, const double *x)
-{
-    size_t n = block->tile.n;
-    size_t first = array_find_outside(n, x, -VARIATE_LARGEST_COUNT, VARIATE_LARGEST_COUNT);
-    for (size_t i = first; i < n; i++)
-        if (fabs(x[i]) > VARIATE_LARGEST_COUNT && p[i] > 0 && p[i] < 1)
-            block_fail(block, ERROR_RUN, i, "%s", BLOCK_COUNT_TOO_LARGE);
-}
-
 void block_quantile(struct variate_context *block, enum variate_tail tail, const double *p,
                     double *x)
 {
@@ -133,6 +124,4 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
         return;
     if (!ordinary || block->bounded || array_find_outside(n, x, block->lower, block->upper) < n)
         mend_quantile(block, tail, p, x);
-    if (block->integer)
-        check_counts(block, p, x);
 }

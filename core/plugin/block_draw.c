@@ -96,7 +96,8 @@ static void check_draws(const struct variate_context *block, const double *x)
     if (bad == size)
         return;
     if (fabs(x[bad]) > VARIATE_LARGEST_COUNT)
-        block_fail(block, ERROR_RUN, bad % n, "%s", BLOCK_COUNT_TOO_LARGE);
+        block_fail(block, ERROR_RUN, bad % n,
+                   "a draw is too large: counts are exact only up to 2^53");
     else
         block_fail(block, ERROR_RUN, bad % n, "the plugin is faulty: it drew %s",
                    isnan(x[bad]) ? "NaN" : number_format(x[bad]).text);

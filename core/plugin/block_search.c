@@ -1,8 +1,11 @@
 /* The quantile of a law on the integers, from its tails: strides that double lead from a guess to
- * a bracket, which is then halved. A right guess costs two evaluations, and any at most 110. */
+ * a bracket, which is then halved. A right guess costs two evaluations, and any a bounded number.
+ */
 #include "plugin/block.h"
 
 #include "simd/math.h"
+
+#include <float.h>
 
 struct bracket {
     double short_of; /* the largest point known to be below the quantile */
@@ -20,8 +23,6 @@ static bool narrow(struct bracket *bracket, bool reached)
     double stride = bracket->stride < half ? bracket->stride : half;
     bracket->stride *= 2;
     bracket->probe = reached ? bracket->reached - stride : bracket->short_of + stride;
-    if (bracket->probe > VARIATE_LARGEST_COUNT)
-        bracket->probe = VARIATE_LARGEST_COUNT;
     return bracket->probe > bracket->short_of && bracket->probe < bracket->reached;
 }
 
@@ -62,9 +63,9 @@ void block_search_quantile(struct variate_context *block, enum variate_tail tail
     block_support(block, lower, upper);
     array_log(n, p, log_p);
     for (size_t i = 0; i < n; i++) {
-        double least = fmax(lower[i], 1 - VARIATE_LARGEST_COUNT);
-        double guess = fmin(fmax(floor(x[i]), least), fmin(upper[i], VARIATE_LARGEST_COUNT));
-        brackets[i] = (struct bracket){least - 1, upper[i], 1, guess, log_p[i]};
+        double guess = fmin(fmax(floor(x[i]), fmax(lower[i], -DBL_MAX)), fmin(upper[i], DBL_MAX));
+        double stride = fmax(1, floor(fabs(guess) * DBL_EPSILON));
+        brackets[i] = (struct bracket){lower[i] - 1, upper[i], stride, guess, log_p[i]};
         open[i] = (uint16_t)i;
     }
     struct scratch_mark mark = block->session->scratch.top;

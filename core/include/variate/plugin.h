@@ -331,6 +331,9 @@ enum variate_flag {
      * table of its own. A continuous law needs its density and a `mode` from `setup`; a law on the
      * integers needs its mass, tails and quantile. */
     VARIATE_TABLED = 1 << 5,
+    /* Except at its `points`, the density has no spike or jump narrower than a thousandth of its
+     * spread. Rejection may then skip most calls of it. */
+    VARIATE_SMOOTH = 1 << 6,
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
