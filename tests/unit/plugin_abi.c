@@ -28,6 +28,8 @@ static const struct {
 
     AT(call, law, 0), AT(call, n, 8), AT(call, parameters, 16),
 
+    AT(peak, log_density, 0), AT(peak, mode, 8),
+
     AT(host, refuse, 0), AT(host, allocate, 8), AT(host, words, 16), AT(host, uniform, 24),
     AT(host, normal, 32), AT(host, exponential, 40), AT(host, alias_new, 48),
     AT(host, alias_draw, 56), AT(host, draw, 64), AT(host, log_density, 72), AT(host, log_tail, 80),
@@ -41,7 +43,7 @@ static const struct {
     AT(host, log_beta, 296), AT(host, log_beta_peak, 304), AT(host, stirling_error, 312),
     AT(host, deviance, 320), AT(host, log_poisson, 328), AT(host, gamma_log_tail, 336),
     AT(host, gamma_quantile, 344), AT(host, beta_log_tail, 352), AT(host, beta_quantile, 360),
-    AT(host, count_up, 368),
+    AT(host, count_up, 368), AT(host, draw_peaked, 376),
 
     AT(stage, columns, 0), AT(stage, derive, 8),
 
@@ -71,8 +73,8 @@ static const struct {
     AT(compiled, points, 96),
 
     SIZE(range, 24), SIZE(parameter, 72), SIZE(shape, 24), SIZE(tile, 64), SIZE(call, 80),
-    SIZE(host, 376), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40), SIZE(plugin, 304),
-    SIZE(compiled, 104),
+    SIZE(peak, 16), SIZE(host, 384), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
+    SIZE(plugin, 304), SIZE(compiled, 104),
 
     IS(VARIATE_ABI, 1), IS(VARIATE_TILE, 512), IS(VARIATE_MOST_PARAMETERS, 32),
     IS(VARIATE_MOST_COLUMNS, 48), IS(VARIATE_REAL, 0), IS(VARIATE_WHOLE, 1), IS(VARIATE_VECTOR, 2),
@@ -81,6 +83,7 @@ static const struct {
     IS(VARIATE_SIMPLEX, 2), IS(VARIATE_ATOMS, 3), IS(VARIATE_LAW, 0), IS(VARIATE_STEP, 1),
     IS(VARIATE_FUNCTION, 2), IS(VARIATE_NORMALISED, 1), IS(VARIATE_FLAT, 2), IS(VARIATE_JOINT, 4),
     IS(VARIATE_SYMMETRIC, 8), IS(VARIATE_UNIMODAL, 16), IS(VARIATE_TABLED, 32),
+    IS(VARIATE_SMOOTH, 64),
 };
 /* clang-format on */
 
