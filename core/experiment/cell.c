@@ -3,6 +3,7 @@
 #include "experiment/field.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define DIGITS "0123456789"
 #define UNBREAKABLE_SPACE "\u00a0"
@@ -58,6 +59,17 @@ void cell_note_neighbour(const char *text, struct cell_marks *marks)
 {
     marks->comma_nearby =
         marks->comma_nearby || (strchr(text, ',') && text[strspn(text, DIGITS "-,.")] == '\0');
+}
+
+bool cell_names_total(const char *text)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "sum",
+                                         "summe", "gesamt", "average",     "mean"};
+    size_t length = *text >= 'A' ? strcspn(text, ":") : 0;
+    for (size_t i = 0; length > 0 && i < COUNT_OF(labels); i++)
+        if (strlen(labels[i]) == length && strncasecmp(text, labels[i], length) == 0)
+            return true;
+    return false;
 }
 
 bool cell_check_marks(const struct cell_marks *marks, bool semicolons, struct error *error)

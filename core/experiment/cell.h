@@ -24,6 +24,9 @@ char *cell_trim(char *text, size_t size);
 bool cell_number(char *text, size_t row, struct cell_marks *marks, double *value);
 void cell_note_neighbour(const char *text, struct cell_marks *marks);
 
+/* Whether it is the label of a row that sums up the others. */
+bool cell_names_total(const char *text);
+
 /* Refuses a column in which a mark might separate thousands. Semicolons between the cells are how
  * spreadsheets say that the decimal mark is a comma. */
 bool cell_check_marks(const struct cell_marks *marks, bool semicolons, struct error *error);

@@ -35,6 +35,9 @@ struct reading {
     size_t width; /* of the header; 0 until it has been read */
 
     bool row_has_value;
+    bool row_is_total;
+    size_t totals; /* how many of the latest rows are, from `total_row` on */
+    size_t total_row;
     struct cell_marks marks;
     struct column column;
     size_t capacity;
@@ -96,6 +99,8 @@ static void end_cell(void *bytes, size_t size, void *context)
             take_heading(reading, text);
         else if (reading->cell == reading->index)
             take_value(reading, text);
+        else if (cell_names_total(text))
+            reading->row_is_total = true;
         else if (reading->separator->sign == ';')
             cell_note_neighbour(text, &reading->marks);
     }
@@ -118,6 +123,9 @@ static void check_row(struct reading *reading)
     } else if (reading->filled > 0 && !reading->row_has_value) {
         STOP(reading, "row %zu is empty in the column '%.80s'; fill the cell or remove the row",
              reading->row, name);
+    } else if (reading->row_has_value) {
+        reading->total_row = reading->totals > 0 ? reading->total_row : reading->row;
+        reading->totals = reading->row_is_total ? reading->totals + 1 : 0;
     }
 }
 
@@ -131,7 +139,7 @@ static void end_row(int ending, void *context)
     check_row(reading);
     reading->row++;
     reading->cell = reading->filled = 0;
-    reading->row_has_value = false;
+    reading->row_has_value = reading->row_is_total = false;
 }
 
 static void read_with(struct reading *reading, struct contents file)
@@ -153,12 +161,20 @@ static void read_with(struct reading *reading, struct contents file)
     else if (broken && !reading->finished)
         error_memory(&reading->error);
     csv_free(&parser);
+}
 
+static void check_column(struct reading *reading)
+{
     if (reading->width == 0 || reading->error.kind != ERROR_NONE)
         return;
     if (reading->column.count == 0)
         STOP(reading, "the column '%.80s' has no numbers below its name",
              reading->suggestion->typed);
+    else if (reading->totals > 0 && reading->totals < reading->column.count)
+        STOP(reading,
+             "row %zu is labelled as a total or a mean, not as data; remove the row, or change its "
+             "label",
+             reading->total_row);
     else
         cell_check_marks(&reading->marks, reading->separator->sign == ';' && reading->width > 1,
                          &reading->error);
@@ -218,6 +234,7 @@ static bool read_best(struct contents file, struct suggestion *suggestion, struc
         read_unseparated |= unseparated;
         struct reading reading = {.separator = &separators[i], .suggestion = suggestion, .row = 1};
         read_with(&reading, file);
+        check_column(&reading);
         agreed = agree(best, &reading, error);
         if (is_better(&reading, best)) {
             free(best->column.values);

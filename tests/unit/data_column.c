@@ -12,6 +12,7 @@ static const char *const readable[] = {
     "sep=;\n\"id\";\"mass\"\n\"a;\"\"b\";\"1,5\"\n\"two\nlines\";-2\nc;300\n",
     "id , mass ,\n1 , 1.5\u00a0,\n2, \u22122 ,\n3, 300,,\n",
     "# mass,id\n1.5,1\n-2,2\n300,3\n",
+    "kind,mass\ntotal,1.5\ntotal,-2\ntotal,300\n",
     "Mass,mass\n0,1.5\n0,-2\n0,300\n",
     "L\xe4nge,mass\n1,1.5\n2,-2\n3,300\n",
 };
@@ -32,6 +33,7 @@ static const char *const unreadable[][2] = {
     {"id;mass\n0,5;1.250\n0,7;980\n", "row 2 is ambiguous"},
     {"id;mass\n1;1.250\n2;2,5\n", "row 3 has a decimal comma, but row 2"},
     {"mass,note\n1,\"open\n2,b\n3,c\n", "row 2 has a stray or unclosed quote"},
+    {"id,mass\n1,2\n2,3\n\nTotal:,5\nMean,2.5\n", "row 5 is labelled as a total"},
     {"a;mass;b,mass\n1;2;3,4\n", "ambiguous"},
 };
 

@@ -156,6 +156,7 @@ static const struct refusal {
     {X "estimates:\n", 2, 1, "is empty"},
     {X "stop: {}", 2, 1, "is empty"},
     {X "---\n" X, 2, 1, "second YAML document"},
+    {"variables:\n  x:\u00a01\n  y: 2", 2, 5, "non-breaking"},
     {"variables:\n\tx: 1", 2, 1, "tab"},
     {"variables:\n  x: 1\n   y: 2", 3, 5, "line it up"},
     {"variables:\n  x:normal(0, 1)", 2, 3, "space after"},
