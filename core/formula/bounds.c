@@ -101,7 +101,8 @@ static void apply_rule(const struct formula_bounder *bounder, enum operation_id 
     memcpy(boxes.scratch, bounder->scratch, sizeof boxes.scratch);
     memcpy(boxes.operands, operands, sizeof boxes.operands);
     operation->bound(&boxes);
-    for (size_t k = 0; k < operation->arity && !operation->lazy; k++)
+    size_t strict = operation->lazy ? 0 : operation->arity;
+    for (size_t k = 0; k < MOST_OPERANDS && k < strict; k++)
         for (size_t i = array_find_nan(boxes.n, operands[k].low); i < boxes.n; i++)
             if (isnan(operands[k].low[i]))
                 span_store(&boxes, i, SPAN_EMPTY);
