@@ -70,18 +70,41 @@ static double least(size_t n, const double *x, double sign)
     return best;
 }
 
+/* A sum shows at half the cost of comparisons that there is no NaN. */
+VECTOR_INLINE bool surely_inside(size_t n, const double *x, double lower, double upper,
+                                 bool bounded)
+{
+    enum { TOGETHER = 4, STRIDE = TOGETHER * VECTOR_LANES };
+    vdouble sums[TOGETHER] = {{0}};
+    vdouble low = vector_of(lower);
+    vdouble high = vector_of(upper);
+    size_t i = 0;
+    for (; i + STRIDE <= n; i += STRIDE) {
+        vdouble v[TOGETHER];
+        FOR_UNROLLED (size_t k = 0; k < TOGETHER; k++) {
+            v[k] = vector_load(x + i + k * VECTOR_LANES);
+            sums[k] += v[k];
+        }
+        if (bounded) {
+            low = vector_min(low, vector_min(vector_min(v[0], v[1]), vector_min(v[2], v[3])));
+            high = vector_max(high, vector_max(vector_max(v[0], v[1]), vector_max(v[2], v[3])));
+        }
+    }
+    vmask inside = (low >= lower) & (high <= upper) &
+                   ~vector_is_nan((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (; i < n; i += VECTOR_LANES) {
+        vdouble v = vector_load_part(x + i, n - i, lower);
+        inside &= (v >= lower) & (v <= upper);
+    }
+    return mask_all(inside);
+}
+
 static size_t find_outside(size_t n, const double *x, double lower, double upper)
 {
+    if (lower == -INFINITY && upper == INFINITY ? surely_inside(n, x, lower, upper, false)
+                                                : surely_inside(n, x, lower, upper, true))
+        return n;
     size_t i = 0;
-    for (; i + LOGICAL_LANES <= n; i += LOGICAL_LANES) {
-        vmask inside = ~(vmask){0};
-        for (size_t v = 0; v < LOGICAL_LANES; v += VECTOR_LANES) {
-            vdouble values = vector_load(x + i + v);
-            inside &= (values >= lower) & (values <= upper);
-        }
-        if (!mask_all(inside))
-            break;
-    }
     while (i < n && x[i] >= lower && x[i] <= upper)
         i++;
     return i;
