@@ -16,7 +16,7 @@ bool law_can_table(const struct law *law);
 const struct law *law_table(const struct law *law, struct arena *arena, struct error *error);
 
 /* One element of a law that can be tabled, as callbacks for one thread. */
-bool law_as_density(const struct law *law, size_t element, struct density *density,
+bool law_as_density(const struct law *whole, size_t element, struct density *density,
                     struct arena *arena, struct error *error);
 
 #endif

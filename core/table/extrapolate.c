@@ -146,6 +146,7 @@ static void place_pole(struct search *search, struct pole pole)
     for (size_t i = pole.first; i <= pole.last; i++) {
         search->total -= cell_mass(&cells[i]);
         cells[i].unit = 0;
+        cells[i].is_pole = true;
         cells[i].log_peak = cells[i].log_valley = log_peak;
         cells[i].invalid_low = cells[i].invalid_high = NAN;
     }
@@ -169,6 +170,45 @@ bool extrapolate_poles(struct search *search)
             return false;
         if (pole.found)
             place_pole(search, pole);
+    }
+    return true;
+}
+
+/* A peak that is all within one double has a mass that cannot be told. The search leaves a cut at
+ * such a double, and sees nothing on either side. */
+static bool check_peak_at(const struct search *search, double x)
+{
+    double at[3] = {x, nextafter(x, search->lower), nextafter(x, search->upper)};
+    double logs[3];
+    if (!search_evaluate(search, 3, at, logs))
+        return false;
+    for (int side = 1; side < 3; side++)
+        if (at[side] != x && !(logs[side] < logs[0] - 1.5))
+            return true;
+    return error_input(search->error, search->density->where,
+                       "the density has a peak at %s = %s that is narrower than the gap between "
+                       "doubles there; measure %s from that place",
+                       search->density->variable, number_format(x).text, search->density->variable);
+}
+
+bool check_for_thin_peaks(const struct search *search)
+{
+    const struct cell_list *cells = &search->cells;
+    for (size_t start = 0; start <= cells->count; start += DENSITY_BATCH) {
+        double x[DENSITY_BATCH];
+        double logs[DENSITY_BATCH];
+        size_t n = 0;
+        for (size_t i = start; i <= cells->count && i < start + DENSITY_BATCH; i++)
+            if (!cells->items[i - (i == cells->count)].is_pole)
+                x[n++] = i < cells->count ? cells->items[i].low : search->upper;
+        if (n > 0 && !search_evaluate(search, n, x, logs))
+            return false;
+        for (size_t i = 0; i < n; i++) {
+            double log_mass = logs[i] + ilogb(search_step(search, x[i])) * LOG_TWO;
+            bool heavy = isfinite(logs[i]) && log_mass > search->log_total - 20 * LOG_TWO;
+            if (heavy && !check_peak_at(search, x[i]))
+                return false;
+        }
     }
     return true;
 }
@@ -236,7 +276,8 @@ static bool extrapolate_tail(struct search *search, int side)
         !fit_power_law(search, 0, edge / 8192, &law))
         return false;
     double scale = log_last < INFINITY ? search_mass(search, log_last, fabs(edge)) : 0;
-    if (scale < NEGLIGIBLE * search->total || (edge != end && !is_power_law(law)))
+    bool stops_dead = is_power_law(law) && scale < 4 * mass_scale_at(search, law, fabs(edge));
+    if (scale < NEGLIGIBLE * search->total || (edge != end && !stops_dead))
         return true;
 
     double most = (discrete ? MOST_PAST_COUNTS : MOST_PAST_DOUBLES) * search->total;

@@ -88,7 +88,7 @@ static bool open_box(struct search *search, struct cell *cell, struct box box, b
 
 static bool is_gross(struct box box)
 {
-    return box.excess > LOG_TWO && box.log_stake > LOG_GROSS_STAKE;
+    return box.excess > 0.9 * LOG_TWO && box.log_stake > LOG_GROSS_STAKE;
 }
 
 static bool may_be_subtle(struct box box)

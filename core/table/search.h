@@ -44,6 +44,7 @@ struct cell {
     double cut;      /* where the density was seen to differ from the cell, or NaN */
     double surprise; /* by how much, as a log density */
     bool hunted;
+    bool is_pole;
 };
 
 struct cell_list {
@@ -150,6 +151,9 @@ bool scan_widely(struct search *search);
 /* Add the mass that lies too close to a pole, or too far out, to be seen, or refuse it. */
 bool extrapolate_poles(struct search *search);
 bool extrapolate_tails(struct search *search);
+
+/* Refuses a continuous density with a peak that is too narrow for doubles. */
+bool check_for_thin_peaks(const struct search *search);
 
 /* Refuses a density that is negative, or is NaN or infinite where it matters. Adds to *doubt the
  * probability that is lost where it does not. */

@@ -28,7 +28,7 @@ static const struct family {
      "erfc(log(max(z, 0)) / sqrt(2)) / 2"},
 };
 
-enum { FAMILY_WITH_POLE = 8 };
+enum { UNIFORM_FAMILY = 5, FAMILY_WITH_POLE = 8 };
 
 struct part {
     const struct family *family;
@@ -87,9 +87,12 @@ static size_t choose_parts(uint64_t index, struct part parts[MOST_PARTS])
     return count;
 }
 
-/* Doubles cannot tell what lies within a step of a pole. This is 0 for a part with none. */
-static double mass_beside_pole(struct part part)
+/* The mass that doubles cannot place: within a step of a pole, or of the upper end of a uniform,
+ * where z is rounded. Any such mass waives the check on the tails' relative error. */
+static double blurred_mass(struct part part)
 {
+    if (part.family == &families[UNIFORM_FAMILY])
+        return part.weight * DBL_EPSILON;
     if (part.family != &families[FAMILY_WITH_POLE])
         return 0;
     return part.weight * sqrt(DBL_EPSILON * fabs(part.location) / part.scale);
@@ -108,7 +111,7 @@ START_TEST(a_random_mixture_matches_its_exact_cdf)
     struct text above = {"0", 1};
     double u_error = 0;
     for (size_t i = 0; i < count; i++) {
-        u_error += mass_beside_pole(parts[i]) / total;
+        u_error += blurred_mass(parts[i]) / total;
         append_term(&law, parts[i].weight / parts[i].scale, parts[i].family->density, parts[i]);
         append_term(&below, parts[i].weight / total, parts[i].family->below, parts[i]);
         append_term(&above, parts[i].weight / total, parts[i].family->above, parts[i]);

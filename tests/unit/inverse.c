@@ -51,6 +51,7 @@ static const struct exact_law findable[] = {
      NULL, 4, 1e-12},
     {"pdf(abs(x^2 - 2)^-0.5, 0, sqrt(2))", "asin(min(x / sqrt(2), 1)) * 2 / pi", NULL, M_PI / 2,
      1e-7},
+    {"pdf(sin(x)^-0.9 * abs(cos(x)), pi/2, pi)", "1 - sin(x)^0.1", NULL, 10, 1e-3},
     {"pdf(-log(x), 0, 1)", "x * (1 - log(x))", NULL, 1, 0},
     /* Heavy tails */
     {"pdf(1 / (1 + x^2))", "atan2(1, -x) / pi", "atan2(1, x) / pi", M_PI, 0},
@@ -126,6 +127,8 @@ static const struct {
     {"pmf(x^-1.1, lower=1)", "2^53"},
     {"log_pmf(-(x - 1e17)^2 / 1e17)", "2^53"},
     {"log_pdf(-1e18 - x^2)", "rounding"},
+    {"pdf(exp(-x^2) + exp(-(x - 1e20)^2))", "narrower than the gap"},
+    {"pdf(1 + 1e30 * exp(-((x - 1) / 1e-30)^2), 0, 2)", "peak at x = 1 "},
     {"log_pmf(x * log(1e12) - lgamma(x + 1) - 1e12)", "rounding"},
     {"pdf(sin(x)^2, 0, 1e9)", "ripples"},
 };
