@@ -12,7 +12,6 @@ bundled_plugins =
 test_plugins =
 unit_tests =
 script_tests =
-bin_PROGRAMS =
 check_PROGRAMS = $(unit_tests)
 EXTRA_PROGRAMS =
 pkginclude_HEADERS =
@@ -60,6 +59,19 @@ libvariate_la_LDFLAGS = -version-info 0:0:0
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = variate.pc
+
+## The commands
+
+bin_PROGRAMS = variate
+variate_SOURCES = $(cli_run_sources) $(cli_sources)
+variate_LDADD = libcore.la
+
+if HAVE_MPI
+bin_PROGRAMS += variate-mpi
+variate_mpi_SOURCES = $(cli_run_sources) core/cli/mpi.c
+variate_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+variate_mpi_LDADD = libcore.la $(MPI_LIBS)
+endif
 
 ## Plugins: built as a user builds one, against the public header alone
 

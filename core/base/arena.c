@@ -38,6 +38,7 @@ static char *add_block(struct arena *arena, size_t bytes, struct error *error)
     }
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->bytes += bytes;
     char *start = (char *)(block + 1);
     return start + padding(start, CACHE_LINE);
 }

@@ -13,6 +13,7 @@ struct arena {
     struct arena_cleanup *cleanups;
     char *next;
     size_t left;
+    size_t bytes; /* held in all */
 };
 
 /* Zeroed room for `count` items, on a cache line of its own when it fills one. NULL only with an

@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 struct names_entry {
@@ -7,19 +9,11 @@ struct names_entry {
     size_t index;
 };
 
-/* FNV-1a (Fowler, Noll and Vo), with the high half folded into the bits that pick a slot. */
-static uint64_t hash(const char *name)
-{
-    uint64_t state = 0xcbf29ce484222325;
-    for (; *name; name++)
-        state = (state ^ (unsigned char)*name) * 0x100000001b3;
-    return state ^ (state >> 32);
-}
-
 /* The entry that holds the name, or the empty one where it belongs. */
 static struct names_entry *probe(const struct names *names, const char *name)
 {
-    for (uint64_t slot = hash(name);; slot++) {
+    uint64_t hash = hash_bytes(HASH_START, name, strlen(name));
+    for (uint64_t slot = hash ^ (hash >> 32);; slot++) {
         struct names_entry *entry = &names->entries[slot & (names->capacity - 1)];
         if (!entry->name || strcmp(entry->name, name) == 0)
             return entry;

@@ -123,3 +123,13 @@ const char *cli_parse(const struct cli_syntax *syntax, int argc, char **argv)
         exit(cli_fail(NULL, &error));
     return argv[optind];
 }
+
+bool cli_threads(struct cli_whole option, size_t *threads, struct error *error)
+{
+    if (option.given && option.value == 0)
+        return error_input(error, NOWHERE,
+                           "--threads must be at least 1; leave it out to use every core");
+    if (option.given)
+        *threads = option.value;
+    return true;
+}

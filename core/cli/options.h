@@ -2,9 +2,9 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 enum { CLI_MOST_REPEATS = 256 };
 
@@ -40,5 +40,8 @@ struct cli_syntax {
 
 /* Returns the operand, or NULL. Ends the program after --help, or on a wrong command line. */
 const char *cli_parse(const struct cli_syntax *syntax, int argc, char **argv);
+
+/* Applies a --threads option, if it was given. */
+bool cli_threads(struct cli_whole option, size_t *threads, struct error *error);
 
 #endif

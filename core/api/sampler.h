@@ -1,0 +1,12 @@
+#ifndef API_SAMPLER_H
+#define API_SAMPLER_H
+
+#include "api/boundary.h"
+#include "sampler/sampler.h"
+
+struct variate_sampler {
+    struct arena arena;
+    const struct sampler *sampler;
+};
+
+#endif

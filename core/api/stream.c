@@ -1,0 +1,151 @@
+/* Streams draw whole tiles, always of one size, so their values do not depend on how the caller
+ * asks for them. */
+#include "api/sampler.h"
+#include "method/chunks.h"
+#include "output/format.h"
+
+#include <math.h>
+#include <string.h>
+
+struct variate_stream {
+    struct arena arena;
+    const double *next; /* the values in `rows` that are not yet taken */
+    const double *end;
+
+    struct sampler_work *work;
+    struct rng_stream *rng;
+    size_t tile;
+    size_t width;
+    double *rows;
+    double *columns; /* a vector law's tile, before it is turned into rows */
+    const double **column_starts;
+    const struct output_format *raw;
+    struct error error; /* its kind is ERROR_NONE until the stream fails */
+};
+
+static bool open_rng(variate_stream *self, const char *engine, uint64_t seed, uint64_t number,
+                     struct error *error)
+{
+    struct rng_settings settings = rng_defaults();
+    settings.seed = seed;
+    if ((engine && !(settings.engine = rng_engine_find(engine, error))) ||
+        !rng_check(&settings, error))
+        return false;
+    const struct rng_family *family = rng_family_new(&settings, 1, &self->arena, error);
+    self->rng = family ? rng_stream_new(family, &self->arena, error) : NULL;
+    if (self->rng)
+        rng_stream_key(self->rng, 0, number);
+    return self->rng != NULL;
+}
+
+static bool open_tiles(variate_stream *self, const struct sampler *sampler, struct error *error)
+{
+    self->width = shape_width(sampler->target->shape);
+    self->tile = chunks_for(self->width, self->width).tile;
+    self->work = sampler_start(sampler, self->tile, &self->arena, error);
+    self->rows = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
+    if (!self->work || !self->rows)
+        return false;
+    sampler_begin_chunk(self->work);
+    if (self->width == 1)
+        return true;
+
+    self->raw = output_format_named("f64", error);
+    self->columns = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
+    self->column_starts = ARENA_NEW(&self->arena, const double *, self->width, error);
+    if (!self->columns || !self->column_starts)
+        return false;
+    for (size_t j = 0; j < self->width; j++)
+        self->column_starts[j] = self->columns + j * self->tile;
+    return true;
+}
+
+variate_stream *variate_stream_new(const variate_sampler *sampler, const char *engine,
+                                   uint64_t seed, uint64_t number, variate_error *error)
+{
+    struct boundary boundary;
+    boundary_enter(&boundary);
+    variate_stream *self = boundary_new_handle(sizeof *self, &boundary.error);
+    bool opened = self && open_rng(self, engine, seed, number, &boundary.error) &&
+                  open_tiles(self, sampler->sampler, &boundary.error);
+    if (boundary_leave(&boundary, opened, error))
+        return self;
+    variate_stream_free(self);
+    return NULL;
+}
+
+static bool draw_rows(variate_stream *self, double *rows)
+{
+    struct sampler_draws draws = {.x = self->width == 1 ? rows : self->columns};
+    if (!sampler_draw(self->work, (struct law_tile){.n = self->tile}, self->rng, draws,
+                      &self->error))
+        return false;
+    if (self->width > 1)
+        output_encode(self->raw, self->tile, self->width, self->column_starts, (char *)rows);
+    return !rng_stream_exhausted(self->rng) ||
+           error_run(&self->error, NOWHERE, "the engine's period is used up; use another engine");
+}
+
+static bool draw_tiles(variate_stream *self, size_t tiles, double *rows)
+{
+    femode_t callers;
+    fegetmode(&callers);
+    fesetmode(FE_DFL_MODE);
+    bool drawn = self->error.kind == ERROR_NONE;
+    for (size_t i = 0; drawn && i < tiles; i++)
+        drawn = draw_rows(self, rows + i * self->tile * self->width);
+    fesetmode(&callers);
+    return drawn;
+}
+
+static bool refill(variate_stream *self)
+{
+    if (!draw_tiles(self, 1, self->rows))
+        return false;
+    self->next = self->rows;
+    self->end = self->rows + self->tile * self->width;
+    return true;
+}
+
+static size_t take(variate_stream *self, double *values, size_t wanted)
+{
+    size_t held = (size_t)(self->end - self->next);
+    size_t count = wanted < held ? wanted : held;
+    if (count > 0) {
+        memcpy(values, self->next, count * sizeof *values);
+        self->next += count;
+    }
+    return count;
+}
+
+bool variate_fill(variate_stream *stream, double *values, size_t count, variate_error *error)
+{
+    size_t done = take(stream, values, count);
+    if (done < count) {
+        size_t tile_values = stream->tile * stream->width;
+        size_t tiles = (count - done) / tile_values;
+        bool drawn = draw_tiles(stream, tiles, values + done);
+        done += tiles * tile_values;
+        if (drawn && done < count && refill(stream))
+            take(stream, values + done, count - done);
+    }
+    if (stream->error.kind != ERROR_NONE)
+        boundary_export(&stream->error, error);
+    return stream->error.kind == ERROR_NONE;
+}
+
+/* Out of line, so that variate_next needs no stack frame. */
+static __attribute__((noinline)) double next_after_refill(variate_stream *stream)
+{
+    return refill(stream) ? *stream->next++ : NAN;
+}
+
+double variate_next(variate_stream *stream)
+{
+    return stream->next != stream->end ? *stream->next++ : next_after_refill(stream);
+}
+
+void variate_stream_free(variate_stream *stream)
+{
+    boundary_free_handle(stream);
+}

@@ -1,0 +1,72 @@
+#include "base/arena.h"
+#include "base/suggest.h"
+#include "cli/cli.h"
+#include "config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct subcommand {
+    const char *name;
+    const char *operand;
+    const char *help;
+    int (*run)(int argc, char **argv);
+} subcommands[] = {
+    {"run", "FILE", "run an experiment and print its estimates", cli_run},
+    {"sample", "LAW", "draw from one law", cli_sample},
+    {"bits", "", "print an engine's own output words", cli_bits},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("usage: variate COMMAND [ARGUMENT]...\n\nMonte Carlo sampling, from a YAML file.\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(stream, "  %-6s %-7s %s\n", subcommands[i].name, subcommands[i].operand,
+                subcommands[i].help);
+    fputs("\n'variate COMMAND --help' shows a command's options, and 'variate --version' the "
+          "version.\n",
+          stream);
+}
+
+static int refuse(const char *word)
+{
+    struct error error;
+    struct suggestion suggestion = {.typed = word};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        suggest_offer(&suggestion, subcommands[i].name);
+    error_input(&error, NOWHERE, "unknown command '%s'", word);
+    if (strchr(word, '.'))
+        error_append(&error, "; did you mean 'variate run %s'?", word);
+    else if (!suggest_append(&suggestion, &error))
+        error_append(&error, "; see 'variate --help'");
+    return cli_fail(NULL, &error);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return ERROR_INPUT;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("variate " PACKAGE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (strcmp(word, subcommands[i].name) == 0)
+            return subcommands[i].run(argc - 1, argv + 1);
+    return refuse(word);
+}
+
+int main(int argc, char **argv)
+{
+    cli_begin();
+    return cli_end(dispatch(argc, argv));
+}

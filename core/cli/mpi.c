@@ -1,0 +1,110 @@
+/* variate-mpi: `variate run`, with its work shared among the ranks of an MPI job. */
+#include "cli/cli.h"
+#include "config.h"
+#include "run/cluster.h"
+#include "run/run.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* MPI buffers small messages without limit, so now and then a sender waits for its receiver. */
+enum { TAG = 0, SENDS_AHEAD = 32 };
+
+static _Noreturn void abort_job(const char *reason)
+{
+    fprintf(stderr, "variate: error: %s\n", reason);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    _Exit(EXIT_FAILURE);
+}
+
+static void send_message(void *context, size_t to, const unsigned char *bytes, size_t size)
+{
+    size_t *sends = context;
+    if (size > INT_MAX)
+        abort_job("a message between ranks is over 2 GB; ask for fewer estimates or columns");
+    if (size == 0) {
+        MPI_Request request;
+        MPI_Isend(NULL, 0, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD, &request);
+        MPI_Request_free(&request);
+    } else if (++*sends % SENDS_AHEAD == 0) {
+        MPI_Ssend(bytes, (int)size, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD);
+    } else {
+        MPI_Send(bytes, (int)size, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD);
+    }
+}
+
+static unsigned char *receive_message(void *context, size_t from, size_t *size)
+{
+    (void)context;
+    MPI_Status status;
+    int count = 0;
+    MPI_Probe((int)from, TAG, MPI_COMM_WORLD, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    *size = (size_t)count;
+    unsigned char *bytes = malloc(*size + 1);
+    if (!bytes)
+        abort_job("out of memory");
+    MPI_Recv(bytes, count, MPI_BYTE, (int)from, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return bytes;
+}
+
+static bool has_message(void *context, size_t from)
+{
+    (void)context;
+    int waiting = 0;
+    MPI_Iprobe((int)from, TAG, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE);
+    return waiting != 0;
+}
+
+/* Ranks that are not bound to cores of their own share out the machine's. */
+static size_t default_threads(void)
+{
+    MPI_Comm machine;
+    int neighbours = 1;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &neighbours);
+    MPI_Comm_free(&machine);
+    size_t share = (size_t)(sysconf(_SC_NPROCESSORS_ONLN) / neighbours);
+    return share < 1 ? 1 : share < run_cores() ? share : run_cores();
+}
+
+/* At exit, because a wrong command line ends the program from within. */
+static void finalize(void)
+{
+    MPI_Finalize();
+}
+
+static int dispatch(int argc, char **argv, const struct run_cluster *cluster)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    if (strcmp(word, "run") == 0)
+        return cli_run_shared(argc - 1, argv + 1, cluster, default_threads());
+    if (strcmp(word, "--version") == 0)
+        return puts("variate-mpi " PACKAGE_VERSION) < 0;
+    bool asked = strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+    fputs("usage: mpirun -n RANKS variate-mpi run FILE [OPTION]...\n\n"
+          "Takes the options of 'variate run', and gives the same bytes.\n",
+          asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : ERROR_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+    int support = 0, rank = 0, size = 1;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &support);
+    atexit(finalize);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+
+    /* Every rank learns of every error, and rank 0 speaks for all. */
+    if (rank > 0 && (!freopen("/dev/null", "w", stdout) || !freopen("/dev/null", "w", stderr)))
+        abort_job("cannot open /dev/null");
+    size_t sends = 0;
+    struct run_cluster cluster = {(size_t)rank, (size_t)size,    &sends,
+                                  send_message, receive_message, has_message};
+    cli_begin();
+    return cli_end(dispatch(argc, argv, &cluster));
+}

@@ -1,0 +1,142 @@
+/* variate run */
+#include "cli/cli.h"
+#include "cli/options.h"
+#include "cli/watch.h"
+#include "output/print.h"
+#include "run/cluster.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct request {
+    const char *path;
+    struct cli_whole samples, seed, threads;
+    struct cli_list settings;
+    const char *output;
+    const char *checkpoint;
+    bool json;
+    bool quiet;
+};
+
+struct audience {
+    const struct request *request;
+    FILE *stream;
+    struct watch watch;
+    size_t delivered;
+    bool reliable;
+};
+
+static void read_request(struct request *request, int argc, char **argv)
+{
+    const struct cli_option options[] = {
+        {"samples", "N", "how many draws", 'n', .whole = &request->samples},
+        {"seed", "S", "repeat the run that had this seed", .whole = &request->seed},
+        {"threads", "T", "how many threads (default: every core)", .whole = &request->threads},
+        {"set", "PATH=VALUE", "change the experiment, as in rng.engine=pcg64",
+         .list = &request->settings},
+        {"output", "FILE", "write the samples: .csv, .tsv, .npy, .f64, or -", 'o',
+         .text = &request->output},
+        {"json", NULL, "print each result as a line of JSON", .flag = &request->json},
+        {"checkpoint", "FILE", "save progress here, and resume from it",
+         .text = &request->checkpoint},
+        {"quiet", NULL, "print no table and no progress", 'q', .flag = &request->quiet},
+    };
+    const struct cli_syntax syntax = {"run", "FILE", "Run an experiment and print its estimates.",
+                                      COUNT_OF(options), options};
+    request->path = cli_parse(&syntax, argc, argv);
+}
+
+static bool add_setting(struct experiment_overrides *overrides, const char **settings,
+                        const char *setting)
+{
+    settings[overrides->count++] = setting;
+    return setting != NULL;
+}
+
+static bool gather_overrides(const struct request *request, struct experiment_overrides *overrides,
+                             struct arena *arena, struct error *error)
+{
+    const char **settings = ARENA_NEW(arena, const char *, request->settings.count + 2, error);
+    if (!settings)
+        return false;
+    memcpy(settings, request->settings.items, request->settings.count * sizeof *settings);
+    *overrides = (struct experiment_overrides){
+        .count = request->settings.count, .settings = settings, .output = request->output};
+    return (!request->samples.given ||
+            add_setting(overrides, settings,
+                        arena_format(arena, error, "samples=%" PRIu64, request->samples.value))) &&
+           (!request->seed.given ||
+            add_setting(overrides, settings,
+                        arena_format(arena, error, "rng.seed=%" PRIu64, request->seed.value)));
+}
+
+static bool watch(void *context, const struct run_progress *progress)
+{
+    return watch_progress(&((struct audience *)context)->watch, progress);
+}
+
+static bool deliver(void *context, const struct result *result, struct error *error)
+{
+    struct audience *audience = context;
+    const struct request *request = audience->request;
+    bool reliable = result_is_reliable(result);
+    audience->reliable &= reliable;
+    watch_clear(&audience->watch);
+
+    if (request->json && !output_json(audience->stream, result, error))
+        return false;
+    if (!request->json && !request->quiet) {
+        if (audience->delivered > 0)
+            fputc('\n', audience->stream);
+        output_table(audience->stream, result, cli_has_colour(audience->stream));
+    }
+    audience->delivered++;
+    fflush(audience->stream);
+    return true;
+}
+
+static int run(const struct request *request, struct run_options options, struct arena *arena)
+{
+    struct error error;
+    const struct experiment *experiment = NULL;
+    if (cli_threads(request->threads, &options.threads, &error) &&
+        gather_overrides(request, &options.overrides, arena, &error))
+        experiment = experiment_read_file(request->path, options.overrides, arena, &error);
+    if (!cluster_agree(options.cluster, experiment != NULL, &error) || !experiment)
+        return cli_fail(request->path, &error);
+
+    bool samples_on_stdout = experiment->output.text && strcmp(experiment->output.text, "-") == 0;
+    struct audience audience = {
+        .request = request, .stream = samples_on_stdout ? stderr : stdout, .reliable = true};
+    /* A checkpoint holds the summary in any case, so that it does not depend on --quiet. */
+    options.summarise = experiment->estimate_count == 0 &&
+                        (request->json || !request->quiet || request->checkpoint);
+    options.checkpoint = request->checkpoint;
+    options.context = &audience;
+    options.watch = watch;
+    options.deliver = deliver;
+
+    watch_start(&audience.watch, request->quiet || samples_on_stdout);
+    bool succeeded = run_experiment(experiment, &options, &error);
+    watch_clear(&audience.watch);
+    if (!succeeded)
+        return cli_fail(request->path, &error);
+    return watch_status(audience.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE);
+}
+
+int cli_run_shared(int argc, char **argv, const struct run_cluster *cluster, size_t threads)
+{
+    struct request request = {0};
+    struct arena arena = {0};
+    read_request(&request, argc, argv);
+    int status =
+        run(&request, (struct run_options){.threads = threads, .cluster = cluster}, &arena);
+    arena_free(&arena);
+    return status;
+}
+
+int cli_run(int argc, char **argv)
+{
+    return cli_run_shared(argc, argv, NULL, 0);
+}

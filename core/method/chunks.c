@@ -1,0 +1,56 @@
+#include "method/chunks.h"
+
+#include "base/shape.h"
+
+/* Budgets, in doubles. */
+enum {
+    FIRST_LEVEL_CACHE = 1 << 11, /* the variables' share; formulas and tables need the rest */
+    SECOND_LEVEL_CACHE = 1 << 16,
+    THREAD_MEMORY = 1 << 22,
+    CHUNK_VALUES = 1 << 18,
+    WIDE_CHUNK_VALUES =
+        1 << 23, /* a merge costs much for each column, so it must cover many draws */
+};
+
+/* The largest power of two, from `least` to `most`, of draws that fit in the budget. */
+static size_t fit(size_t budget, size_t width, size_t least, size_t most)
+{
+    size_t draws = most;
+    while (draws > least && draws * width > budget)
+        draws /= 2;
+    return draws;
+}
+
+struct chunks chunks_for(size_t width, size_t working_width)
+{
+    /* Each kernel call must cover enough draws to pay for itself, so the floor gives way slowly. */
+    size_t floor = fit(SECOND_LEVEL_CACHE, width, 32, 128);
+    size_t tile = fit(FIRST_LEVEL_CACHE, width, floor, TILE_DRAWS);
+    tile = fit(THREAD_MEMORY, width + working_width, 8, tile);
+
+    size_t largest = fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, 2048), 65536);
+    size_t smallest = largest < 64 ? largest : 64;
+    return (struct chunks){.tile = tile,
+                           .smallest = smallest,
+                           .largest = largest,
+                           .per_doubling = 8,
+                           .first_round = fit(WIDE_CHUNK_VALUES, width, 2 * smallest, 16384)};
+}
+
+uint64_t chunks_start(const struct chunks *chunks, uint64_t chunk)
+{
+    /* Chunk c of size s starts at c s; when the size doubles, the count of them behind halves. */
+    uint64_t size = chunks->smallest;
+    for (; chunk >= 2 * chunks->per_doubling && size < chunks->largest; size *= 2)
+        chunk -= chunks->per_doubling;
+    return chunk * size;
+}
+
+uint64_t chunks_covering(const struct chunks *chunks, uint64_t draws)
+{
+    uint64_t size = chunks->smallest;
+    uint64_t behind = 0;
+    for (; draws > 2 * chunks->per_doubling * size && size < chunks->largest; size *= 2)
+        behind += chunks->per_doubling;
+    return behind + (draws + size - 1) / size;
+}

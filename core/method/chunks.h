@@ -1,0 +1,27 @@
+/* How a sequence of draws is cut into chunks. They start small, so that a short run does little
+ * work and a slow model still reaches every core, and they depend on the model alone. */
+#ifndef METHOD_CHUNKS_H
+#define METHOD_CHUNKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Every field is a power of two, so each chunk starts at a multiple of its size. */
+struct chunks {
+    size_t tile;
+    size_t smallest;
+    size_t largest;
+    size_t per_doubling; /* how many chunks it takes to double the draws, while they grow */
+    size_t first_round;  /* in draws */
+};
+
+/* For draws of `width` values, whose formulas hold `working_width` more. */
+struct chunks chunks_for(size_t width, size_t working_width);
+
+/* The number of the chunk's first draw. */
+uint64_t chunks_start(const struct chunks *chunks, uint64_t chunk);
+
+/* How many chunks hold the first `draws`. */
+uint64_t chunks_covering(const struct chunks *chunks, uint64_t draws);
+
+#endif

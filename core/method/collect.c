@@ -1,0 +1,155 @@
+#include "method/collect.h"
+
+#include "simd/array.h"
+
+static bool ask_estimates(struct estimate_questions *questions, const struct model *model,
+                          struct error *error)
+{
+    for (size_t i = 0; i < model->experiment->estimate_count; i++) {
+        const struct experiment_formula *estimate = &model->experiment->estimates[i];
+        if (!estimate_ask(questions, estimate->name.text, estimate->value, error))
+            return error_locate(error, estimate->value->where);
+    }
+    return true;
+}
+
+static bool ask_summaries(struct estimate_questions *questions, const struct model *model,
+                          struct error *error)
+{
+    for (size_t i = 0; i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        if (!variable->source->observed &&
+            !estimate_ask_summary(questions, variable->name, variable->value, error))
+            return error_locate(error, variable->where);
+    }
+    return true;
+}
+
+struct collector *collect_new(const struct model *model, struct collect_request request,
+                              const struct estimate_model *questions_model,
+                              const char *const *extras, struct error *error)
+{
+    struct arena *arena = model->arena;
+    struct collector *collector = ARENA_NEW(arena, struct collector, 1, error);
+    struct estimate_questions *questions = estimate_questions_new(questions_model, arena, error);
+    if (!collector || !questions || !ask_estimates(questions, model, error))
+        return NULL;
+    collector->asked_count = estimate_sources(questions).count;
+    if (request.summarise && !ask_summaries(questions, model, error))
+        return NULL;
+    if (request.format && !columns_choose(&collector->columns, model, extras, error))
+        return NULL;
+
+    struct formula_list sources = estimate_sources(questions);
+    collector->format = request.format;
+    collector->questions = questions;
+    collector->source_count = sources.count;
+    if (!formula_list_extend(&collector->outputs, sources, arena, error) ||
+        !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error))
+        return NULL;
+    return collector;
+}
+
+bool collect_start(struct collector *collector, struct estimate_design design, struct arena *arena,
+                   struct error *error)
+{
+    collector->draws = 0;
+    collector->exhausted = false;
+    collector->totals = estimate_totals_new(collector->questions, design, arena, error);
+    return collector->totals != NULL;
+}
+
+bool collect_part_new(struct collect_part *part, const struct collector *collector,
+                      size_t most_draws, struct arena *arena, struct error *error)
+{
+    size_t count = collector->columns.count;
+    part->room = collector->format ? output_room(collector->format, most_draws * count) : 0;
+    part->rows = ARENA_NEW(arena, char, part->room, error);
+    part->columns = ARENA_NEW(arena, const double *, count, error);
+    part->tally = estimate_tally_new(collector->totals, arena, error);
+    return part->rows && part->columns && part->tally;
+}
+
+void collect_begin(struct collect_part *part, struct estimate_task task)
+{
+    estimate_tally_begin(part->tally, task);
+    part->size = 0;
+    part->draws = 0;
+    part->exhausted = false;
+}
+
+bool collect_check(const struct collect_tile *tile, size_t output, struct shape shape,
+                   struct error *error)
+{
+    const double *values = formula_outputs(tile->machine)[output];
+    size_t count = shape_width(shape) * tile->n;
+    for (size_t at = 0; (at += array_find_nan(count - at, values + at)) < count; at++)
+        if (at % tile->n < tile->used)
+            return formula_explain_nan(tile->machine, tile->n, tile->given, output, at % tile->n,
+                                       error);
+    return true;
+}
+
+static bool encode_rows(const struct collector *collector, struct collect_part *part,
+                        const struct collect_tile *tile, struct error *error)
+{
+    size_t column = 0;
+    for (size_t i = collector->source_count; i < collector->outputs.count; i++) {
+        size_t output = tile->first_output + i;
+        struct shape shape = formula_shape(collector->outputs.items[i]);
+        if (!collect_check(tile, output, shape, error))
+            return false;
+        for (size_t j = 0; j < shape_width(shape); j++)
+            part->columns[column++] = formula_outputs(tile->machine)[output] + j * tile->n;
+    }
+    for (size_t extra = 0; column < collector->columns.count; extra++)
+        part->columns[column++] = tile->extras[extra];
+
+    char *end = output_encode(collector->format, tile->used, column, part->columns,
+                              part->rows + part->size);
+    part->size = (size_t)(end - part->rows);
+    return true;
+}
+
+bool collect_tile(const struct collector *collector, struct collect_part *part,
+                  const struct collect_tile *tile, struct error *error)
+{
+    size_t first = tile->first_output;
+    if (!formula_run(tile->machine, tile->n, tile->given, first, first + collector->outputs.count,
+                     error))
+        return false;
+
+    struct estimate_tile sources = {.n = tile->n,
+                                    .used = tile->used,
+                                    .sources = formula_outputs(tile->machine) + first,
+                                    .log_weight = tile->log_weight};
+    struct estimate_nan nan;
+    if (!estimate_tally_add(part->tally, &sources, &nan))
+        return formula_explain_nan(tile->machine, tile->n, tile->given, first + nan.source,
+                                   nan.draw, error);
+    part->draws += tile->used;
+    return !collector->format || encode_rows(collector, part, tile, error);
+}
+
+void collect_merge(struct collector *collector, const struct collect_part *part)
+{
+    estimate_merge(collector->totals, part->tally);
+    collector->draws += part->draws;
+    collector->exhausted |= part->exhausted;
+}
+
+void collect_part_archive(struct collect_part *part, struct archive *archive)
+{
+    estimate_tally_archive(part->tally, archive);
+    archive_count(archive, &part->size, part->room);
+    ARCHIVE(archive, part->rows, part->size);
+    ARCHIVE(archive, &part->draws, 1);
+    archive_flag(archive, &part->exhausted);
+}
+
+void collect_archive(struct collector *collector, struct archive *archive)
+{
+    estimate_totals_archive(collector->totals, archive);
+    ARCHIVE(archive, &collector->draws, 1);
+    archive_flag(archive, &collector->exhausted);
+}

@@ -1,0 +1,78 @@
+/* Where every method's draws go: into the statistics, and into the rows of the sample file. */
+#ifndef METHOD_COLLECT_H
+#define METHOD_COLLECT_H
+
+#include "formula/program.h"
+#include "method/columns.h"
+#include "output/format.h"
+
+struct collect_request {
+    const struct output_format *format; /* NULL when no samples are written */
+    bool summarise;                     /* every variable, whatever else is asked */
+};
+
+struct collector {
+    const struct output_format *format;
+    struct columns columns;
+    const struct estimate_questions *questions;
+    struct estimate_totals *totals;
+
+    /* What a method's program must compute, in one stretch of its outputs: the statistics'
+     * sources, then the columns' formulas. */
+    struct formula_list outputs;
+    size_t source_count;
+    size_t asked_count; /* the first sources, which the experiment's own estimates need */
+
+    uint64_t draws;
+    bool exhausted; /* the engine's period was used up */
+};
+
+/* `questions_model` gives the method's way with integrals. `extras` ends in NULL, and names the
+ * columns that the method adds to the file. */
+struct collector *collect_new(const struct model *model, struct collect_request request,
+                              const struct estimate_model *questions_model,
+                              const char *const *extras, struct error *error);
+
+/* Starts, or starts again, with no draws. */
+bool collect_start(struct collector *collector, struct estimate_design design, struct arena *arena,
+                   struct error *error);
+
+/* One task's share. */
+struct collect_part {
+    struct estimate_tally *tally;
+    char *rows;
+    size_t size;
+    size_t room;
+    const double **columns;
+    uint64_t draws;
+    bool exhausted;
+};
+
+bool collect_part_new(struct collect_part *part, const struct collector *collector,
+                      size_t most_draws, struct arena *arena, struct error *error);
+void collect_begin(struct collect_part *part, struct estimate_task task);
+
+struct collect_tile {
+    size_t n;
+    size_t used; /* the first draws count, and the rest are past the run's end */
+    struct formula_machine *machine;
+    const double *const *given;
+    size_t first_output; /* where the collector's outputs are among the machine's */
+    const double *log_weight;
+    const double *const *extras;
+};
+
+/* Runs the machine's last stage. A NaN is an error that names its formula and inputs. */
+bool collect_tile(const struct collector *collector, struct collect_part *part,
+                  const struct collect_tile *tile, struct error *error);
+
+/* Fails, in the same way, if one of the machine's outputs holds NaN in a draw that counts. */
+bool collect_check(const struct collect_tile *tile, size_t output, struct shape shape,
+                   struct error *error);
+
+void collect_merge(struct collector *collector, const struct collect_part *part);
+
+void collect_part_archive(struct collect_part *part, struct archive *archive);
+void collect_archive(struct collector *collector, struct archive *archive);
+
+#endif

@@ -1,0 +1,317 @@
+/* A run is `replicates` sequences of draws, each cut into the same chunks; monte_carlo has one.
+ * Task t makes chunk t / replicates of sequence t % replicates. */
+#include "method/independent.h"
+
+#include "method/chunks.h"
+#include "method/coverage.h"
+#include "method/draw.h"
+#include "rng/sobol.h"
+
+#include <math.h>
+
+enum { DEFAULT_REPLICATES = 32, MOST_RESTARTS = 16 };
+
+struct independent {
+    struct method method;
+    const struct plan *plan;
+    const struct rng_family *family; /* NULL under sobol */
+    const struct sobol *sobol;
+    struct chunks chunks;
+    uint64_t replicates;
+    uint64_t length;               /* of each sequence */
+    struct sampler_tally *tallies; /* for each variable */
+    uint64_t round_end;
+    size_t restarts;
+};
+
+struct worker {
+    struct method_worker base;
+    struct drawer drawer;
+};
+
+struct task {
+    struct method_task base;
+    struct sampler_tally *tallies;
+    double *larger_log_k;
+};
+
+static size_t variable_count(const struct method *method)
+{
+    return method->model->variable_count;
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many draws each sequence has at the end of the round that follows `done`. Between rounds the
+ * statistics narrow their watch on the tails, and a goal is tested. Sobol points are balanced only
+ * at powers of two. */
+static uint64_t next_length(const struct independent *self, uint64_t done)
+{
+    if (done == 0)
+        return self->chunks.first_round;
+    if (!experiment_has_goal(self->method.model->experiment))
+        return 4 * done;
+    if (self->sobol)
+        return 2 * done;
+    uint64_t work_for_all = least(done / 2, 8 * self->chunks.largest);
+    return done + (done / 8 > work_for_all ? done / 8 : work_for_all);
+}
+
+static bool next_round(struct method *method, struct method_round *round, struct error *error)
+{
+    struct independent *self = (struct independent *)method;
+    if (method->merged == self->round_end) {
+        if (method->merged > 0 && !method_end_round(method, error))
+            return false;
+        uint64_t done = chunks_start(&self->chunks, method->merged / self->replicates);
+        uint64_t length = least(next_length(self, done), self->length);
+        if (!method->goal_met)
+            self->round_end = chunks_covering(&self->chunks, length) * self->replicates;
+    }
+    *round = (struct method_round){method->merged, self->round_end};
+    return true;
+}
+
+static struct method_worker *new_worker(const struct method *method, struct arena *arena,
+                                        struct error *error)
+{
+    const struct independent *self = (const struct independent *)method;
+    struct worker *worker = ARENA_NEW(arena, struct worker, 1, error);
+    if (!worker ||
+        !draw_start(&worker->drawer, self->plan, self->family, self->chunks.tile, arena, error))
+        return NULL;
+    worker->base.method = method;
+    return &worker->base;
+}
+
+static struct method_task *new_task(const struct method *method, struct arena *arena,
+                                    struct error *error)
+{
+    const struct independent *self = (const struct independent *)method;
+    struct task *task = ARENA_NEW(arena, struct task, 1, error);
+    size_t most_draws = least(self->chunks.largest, self->length);
+    if (!task || !collect_part_new(&task->base.part, method->collector, most_draws, arena, error))
+        return NULL;
+    task->tallies = ARENA_NEW(arena, struct sampler_tally, variable_count(method), error);
+    task->larger_log_k = ARENA_NEW(arena, double, variable_count(method), error);
+    return task->tallies && task->larger_log_k ? &task->base : NULL;
+}
+
+static void read_samplers(const struct drawer *drawer, struct task *task)
+{
+    for (size_t i = 0; i < drawer->plan->model->variable_count; i++) {
+        const struct draw_variable *variable = &drawer->variables[i];
+        task->larger_log_k[i] = variable->work ? variable->work->larger_log_k : NAN;
+        if (variable->work)
+            task->tallies[i] = variable->work->tally;
+        if (variable->stream)
+            task->base.part.exhausted |= rng_stream_exhausted(variable->stream);
+    }
+}
+
+static bool run_task(struct method_worker *worker, uint64_t index, struct method_task *task,
+                     struct error *error)
+{
+    const struct independent *self = (const struct independent *)worker->method;
+    const struct drawer *drawer = &((struct worker *)worker)->drawer;
+    uint64_t chunk = index / self->replicates;
+    uint64_t end = chunks_start(&self->chunks, chunk + 1);
+    struct sobol_block tile = {.replicate = index % self->replicates,
+                               .first = chunks_start(&self->chunks, chunk)};
+    tile.n = least(self->chunks.tile, end - tile.first);
+
+    collect_begin(
+        &task->part,
+        (struct estimate_task){.index = index, .sequence = tile.replicate, .first = tile.first});
+    draw_begin_chunk(drawer, chunk);
+    bool drawn = true;
+    for (; drawn && tile.first < least(end, self->length); tile.first += tile.n) {
+        for (size_t j = 0; self->sobol && j < self->plan->random_width; j++)
+            sobol_fill(self->sobol, tile, j, drawer->uniforms + j * tile.n);
+        struct collect_tile draws;
+        drawn =
+            draw_tile(drawer, tile.n, least(tile.n, self->length - tile.first), &draws, error) &&
+            collect_tile(self->method.collector, &task->part, &draws, error);
+    }
+    read_samplers(drawer, (struct task *)task);
+    return drawn;
+}
+
+static void merge(struct method *method, const struct method_task *task)
+{
+    struct sampler_tally *totals = ((struct independent *)method)->tallies;
+    const struct sampler_tally *tallies = ((const struct task *)task)->tallies;
+    for (size_t i = 0; i < variable_count(method); i++) {
+        totals[i].candidates += tallies[i].candidates;
+        totals[i].accepted += tallies[i].accepted;
+    }
+}
+
+static enum method_place place(const struct method *method)
+{
+    const struct independent *self = (const struct independent *)method;
+    if (method->merged % self->replicates != 0)
+        return METHOD_MIDWAY;
+    uint64_t length = method->collector->draws / self->replicates;
+    return self->sobol && (length & (length - 1)) != 0 ? METHOD_READABLE : METHOD_REPEATABLE;
+}
+
+static bool start(struct independent *self, struct error *error)
+{
+    struct estimate_design design = {
+        .dependence = self->sobol ? ESTIMATE_REPLICATES : ESTIMATE_INDEPENDENT,
+        .sequences = self->replicates,
+        .weights = self->plan->weights,
+        .first_round = self->chunks.first_round * self->replicates,
+    };
+    struct arena *arena = self->method.model->arena;
+    self->method.merged = 0;
+    self->round_end = 0;
+    self->tallies = ARENA_NEW(arena, struct sampler_tally, variable_count(&self->method), error);
+    return self->tallies && collect_start(self->method.collector, design, arena, error);
+}
+
+static bool restart(struct method *method, const struct method_task *failed, struct error *error)
+{
+    struct independent *self = (struct independent *)method;
+    const double *larger_log_k = ((const struct task *)failed)->larger_log_k;
+    for (size_t i = 0; i < variable_count(method); i++) {
+        if (!isnan(larger_log_k[i]) && self->restarts++ < MOST_RESTARTS) {
+            sampler_raise_k(self->plan->steps[i].sampler, larger_log_k[i]);
+            return start(self, error);
+        }
+    }
+    return false;
+}
+
+static bool describe(const struct method *method, struct result *result, struct arena *arena,
+                     struct error *error)
+{
+    const struct independent *self = (const struct independent *)method;
+    struct result_variable *variables =
+        ARENA_NEW(arena, struct result_variable, variable_count(method), error);
+    if (!variables)
+        return false;
+    result->variables = variables;
+    for (size_t i = 0; i < variable_count(method); i++) {
+        const struct plan_step *step = &self->plan->steps[i];
+        if (!step->sampler)
+            continue;
+        struct sampler_report report = sampler_report(step->sampler, self->tallies[i]);
+        variables[result->variable_count++] = (struct result_variable){
+            .name = step->variable->name,
+            .sampler = sampler_name(step->sampler->kind),
+            .k = report.k,
+            .acceptance = report.acceptance,
+            .log_normalizer = report.log_normalizer,
+            .u_error = report.u_error,
+        };
+    }
+    return true;
+}
+
+static void archive_task(const struct method *method, struct method_task *base,
+                         struct archive *archive)
+{
+    struct task *task = (struct task *)base;
+    ARCHIVE(archive, task->tallies, variable_count(method));
+    ARCHIVE(archive, task->larger_log_k, variable_count(method));
+}
+
+static void archive_run(struct method *method, struct archive *archive)
+{
+    struct independent *self = (struct independent *)method;
+    ARCHIVE(archive, self->tallies, variable_count(method));
+    ARCHIVE(archive, &self->round_end, 1);
+    archive_count(archive, &self->restarts, MOST_RESTARTS);
+    archive->failed |=
+        method->merged > self->round_end ||
+        self->round_end > chunks_covering(&self->chunks, self->length) * self->replicates;
+
+    for (size_t i = 0; i < variable_count(method); i++) {
+        struct sampler *sampler = self->plan->steps[i].sampler;
+        if (!sampler || sampler->kind != SAMPLER_REJECTION)
+            continue;
+        double log_k = sampler->log_k;
+        ARCHIVE(archive, &log_k, 1);
+        if (log_k > sampler->log_k)
+            sampler_raise_k(sampler, log_k);
+    }
+}
+
+static const struct method_slots slots = {
+    .next_round = next_round,
+    .new_worker = new_worker,
+    .new_task = new_task,
+    .run_task = run_task,
+    .merge = merge,
+    .place = place,
+    .restart = restart,
+    .describe = describe,
+    .archive_task = archive_task,
+    .archive = archive_run,
+};
+
+static struct independent *plan_run(const struct model *model, struct collect_request request,
+                                    bool from_uniforms, struct error *error)
+{
+    struct independent *self = ARENA_NEW(model->arena, struct independent, 1, error);
+    const struct plan *plan = self ? plan_draws(model, request, from_uniforms, error) : NULL;
+    if (!plan)
+        return NULL;
+    *self = (struct independent){
+        .method = {.slots = &slots,
+                   .model = model,
+                   .collector = plan->collector,
+                   .samples = model->experiment->samples,
+                   .growth = 1},
+        .plan = plan,
+        .chunks = chunks_for(plan->random_width, formula_program_width(plan->program)),
+        .replicates = 1,
+        .length = model->experiment->samples,
+    };
+    return coverage_check(plan, self->chunks.tile, &self->method.doubt, error) ? self : NULL;
+}
+
+struct method *independent_monte_carlo(const struct model *model, struct collect_request request,
+                                       struct error *error)
+{
+    struct independent *self = plan_run(model, request, false, error);
+    if (!self)
+        return NULL;
+    uint64_t streams = 0;
+    for (size_t i = 0; i < model->variable_count; i++)
+        streams += model->variables[i].has_law;
+    self->family = rng_family_new(&model->experiment->rng, streams, model->arena, error);
+    return self->family && start(self, error) ? &self->method : NULL;
+}
+
+struct method *independent_sobol(const struct model *model, struct collect_request request,
+                                 struct error *error)
+{
+    const struct experiment *experiment = model->experiment;
+    struct independent *self = plan_run(model, request, true, error);
+    if (!self)
+        return NULL;
+    self->replicates = experiment->replicates > 0 ? experiment->replicates : DEFAULT_REPLICATES;
+    for (self->length = 1; self->length * self->replicates < experiment->samples;)
+        self->length *= 2;
+    self->method.samples = self->length * self->replicates;
+    self->method.growth = 2;
+
+    /* The replicates share the first round, and are tasks enough for every core. */
+    struct chunks *chunks = &self->chunks;
+    size_t first_round = chunks->first_round;
+    while (chunks->first_round > 1 && chunks->first_round * self->replicates > first_round)
+        chunks->first_round /= 2;
+    chunks->smallest = least(chunks->smallest, chunks->first_round);
+    chunks->per_doubling = 1;
+
+    self->sobol = sobol_new(self->plan->random_width, experiment->rng.seed, model->arena, error);
+    if (!self->sobol)
+        error_locate(error, experiment->method_where);
+    return self->sobol && start(self, error) ? &self->method : NULL;
+}

@@ -1,0 +1,50 @@
+#include "method/method.h"
+
+#include "method/independent.h"
+
+typedef struct method *planner(const struct model *model, struct collect_request request,
+                               struct error *error);
+
+static planner *const planners[EXPERIMENT_METHODS] = {
+    [EXPERIMENT_MONTE_CARLO] = independent_monte_carlo,
+    [EXPERIMENT_SOBOL] = independent_sobol,
+};
+
+struct method *method_plan(const struct model *model, struct collect_request request,
+                           struct error *error)
+{
+    return planners[model->experiment->method](model, request, error);
+}
+
+bool method_end_round(struct method *method, struct error *error)
+{
+    const struct experiment *experiment = method->model->experiment;
+    struct estimate_totals *totals = method->collector->totals;
+    if (experiment_has_goal(experiment) &&
+        !estimate_meets(totals, experiment->goal, &method->goal_met, error))
+        return false;
+    return method->goal_met || method->collector->draws >= method->samples ||
+           estimate_end_round(totals, error);
+}
+
+void method_merge(struct method *method, const struct method_task *task)
+{
+    collect_merge(method->collector, &task->part);
+    method->slots->merge(method, task);
+    method->merged++;
+}
+
+void method_archive_task(const struct method *method, struct method_task *task,
+                         struct archive *archive)
+{
+    collect_part_archive(&task->part, archive);
+    method->slots->archive_task(method, task, archive);
+}
+
+void method_archive(struct method *method, struct archive *archive)
+{
+    collect_archive(method->collector, archive);
+    ARCHIVE(archive, &method->merged, 1);
+    archive_flag(archive, &method->goal_met);
+    method->slots->archive(method, archive);
+}

@@ -1,0 +1,86 @@
+/* A method as the scheduler sees it: rounds of independent tasks, a merge in task order, then one
+ * decision. Threads, ranks and checkpoints all rest on this. */
+#ifndef METHOD_METHOD_H
+#define METHOD_METHOD_H
+
+#include "method/collect.h"
+
+/* The tasks from `first` up to but not including `end`; none when the run is over. */
+struct method_round {
+    uint64_t first;
+    uint64_t end;
+};
+
+/* What one task gives. Each method puts this first in its own. */
+struct method_task {
+    struct collect_part part;
+};
+
+/* One thread's memory. Each method puts this first in its own. */
+struct method_worker {
+    const struct method *method;
+};
+
+/* What the tasks merged so far amount to. A checkpoint may be saved at any of these. */
+enum method_place {
+    METHOD_MIDWAY,     /* replicates or chains are of unequal length */
+    METHOD_READABLE,   /* a valid result */
+    METHOD_REPEATABLE, /* the very result of a run that asks for this many samples */
+};
+
+struct method_slots {
+    /* The decision between rounds. A round may be cut short after any merge: this then gives the
+     * rest of it. */
+    bool (*next_round)(struct method *method, struct method_round *round, struct error *error);
+
+    struct method_worker *(*new_worker)(const struct method *method, struct arena *arena,
+                                        struct error *error);
+    struct method_task *(*new_task)(const struct method *method, struct arena *arena,
+                                    struct error *error);
+
+    /* Runs on any thread, and reads nothing that the merge of another task of its round writes. */
+    bool (*run_task)(struct method_worker *worker, uint64_t index, struct method_task *task,
+                     struct error *error);
+    void (*merge)(struct method *method, const struct method_task *task);
+
+    enum method_place (*place)(const struct method *method);
+
+    /* Optional: after this task failed, whether the method has changed so that a new start may
+     * succeed. Workers and tasks must then be made anew. */
+    bool (*restart)(struct method *method, const struct method_task *failed, struct error *error);
+
+    /* Fills in the result's variables and what else only the method knows. */
+    bool (*describe)(const struct method *method, struct result *result, struct arena *arena,
+                     struct error *error);
+
+    /* What a method adds to the common fields. */
+    void (*archive_task)(const struct method *method, struct method_task *task,
+                         struct archive *archive);
+    void (*archive)(struct method *method, struct archive *archive);
+};
+
+/* Each method puts this first in its own. */
+struct method {
+    const struct method_slots *slots;
+    const struct model *model;
+    struct collector *collector;
+    uint64_t samples;  /* the draws that a whole run makes, or with `stop` its cap */
+    uint64_t merged;   /* tasks so far */
+    const char *doubt; /* why no estimate can be reliable; or NULL */
+    bool goal_met;     /* of `stop` */
+    double growth;     /* how many times as far the next repeatable place may be */
+};
+
+struct method *method_plan(const struct model *model, struct collect_request request,
+                           struct error *error);
+
+/* Ends a round, and sets `goal_met`. For a method's next_round. */
+bool method_end_round(struct method *method, struct error *error);
+
+void method_merge(struct method *method, const struct method_task *task);
+
+void method_archive_task(const struct method *method, struct method_task *task,
+                         struct archive *archive);
+void method_archive(struct method *method, struct archive *archive);
+
+#endif

@@ -1,0 +1,248 @@
+/* Gives a model's variables their shapes, formulas and laws. */
+#include "method/model.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+#include "method/constants.h"
+#include "method/order.h"
+#include "method/scope.h"
+
+#include <math.h>
+
+/* In a circle of laws, shapes spread by one variable a pass at the least. */
+enum { MOST_PASSES = 16 };
+
+static bool check_formula_keys(const struct model_variable *variable, struct error *error)
+{
+    const struct experiment_variable *source = variable->source;
+    const char *key = source->size                      ? "size"
+                      : source->sampler != SAMPLER_AUTO ? "sampler"
+                      : source->proposal                ? "proposal"
+                      : source->observed                ? "observed"
+                      : source->init                    ? "init"
+                                                        : NULL;
+    return !key || error_input(error, source->target->where,
+                               "%s has '%s', so its target must be a law; write a density as "
+                               "pdf(formula)",
+                               variable->name, key);
+}
+
+static bool read_size(const struct model *model, struct model_variable *variable,
+                      struct error *error)
+{
+    const struct syntax *syntax = variable->source->size;
+    double size = 0;
+    if (!formula_lower_number(&model->scope, syntax, "size", &size, error))
+        return false;
+    if (!(size >= 1 && size <= LIMIT_DRAW_VALUES && size == floor(size)))
+        return error_input(error, syntax->where,
+                           "size is %s, but must be a whole number from 1 to the limit of %d",
+                           number_format(size).text, LIMIT_DRAW_VALUES);
+    variable->size = (size_t)size;
+    return true;
+}
+
+static bool read_observed(const struct model *model, struct model_variable *variable,
+                          struct error *error)
+{
+    const struct syntax *syntax = variable->source->observed;
+    variable->value = model_constant(model, syntax, "observed", error);
+    if (!variable->value || !constants_check(variable->value, "observed", syntax->where, error))
+        return false;
+    struct shape shape = formula_shape(variable->value);
+    if (variable->size == 0 && shape.rank == 1)
+        variable->size = shape.rows;
+    return true;
+}
+
+/* All that can be known of a variable from constants alone. */
+static bool classify(const struct model *model, struct model_variable *variable,
+                     struct error *error)
+{
+    const struct experiment_variable *source = variable->source;
+    if (!law_is_call(model->scope.plugins, source->target, &variable->has_law, error))
+        return error_locate(error, source->target->where);
+    return !variable->has_law || ((!source->size || read_size(model, variable, error)) &&
+                                  (!source->observed || read_observed(model, variable, error)));
+}
+
+struct user {
+    const struct model *model;
+    const struct model_variable *variable;
+    struct order_node *node;
+    struct error *error;
+};
+
+/* A law's own name is no use of the variable: in a pdf it is the density's argument. */
+static bool note_use(void *context, const struct syntax *name)
+{
+    const struct user *user = context;
+    const struct model_variable *used = model_find(user->model, name->name);
+    if (!used || used->source->observed || (used == user->variable && used->has_law))
+        return true;
+    size_t index = (size_t)(used - user->model->variables);
+    return order_add_use(user->node, index, user->model->arena, user->error);
+}
+
+static struct order_node *find_uses(const struct model *model, struct error *error)
+{
+    bool proposals_draw = !experiment_runs_chains(model->experiment->method);
+    struct order_node *nodes =
+        ARENA_NEW(model->arena, struct order_node, model->variable_count, error);
+    for (size_t i = 0; nodes && i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        const struct syntax *proposal = proposals_draw ? variable->source->proposal : NULL;
+        nodes[i] = (struct order_node){.name = variable->name, .where = variable->where};
+        struct user user = {model, variable, &nodes[i], error};
+        if (!syntax_each_name(variable->source->target, note_use, &user) ||
+            (proposal && !syntax_each_name(proposal, note_use, &user)))
+            return NULL;
+    }
+    return nodes;
+}
+
+/* Gibbs reads every law as a conditional; Metropolis takes a pdf as a factor, as written. */
+static bool may_close_circle(const struct model *model, const struct model_variable *variable)
+{
+    enum experiment_method method = model->experiment->method;
+    return model_is_random(variable) &&
+           (method == EXPERIMENT_GIBBS ||
+            (method == EXPERIMENT_METROPOLIS && law_is_density_call(variable->source->target)));
+}
+
+static bool sort(struct model *model, struct error *error)
+{
+    struct order_node *nodes = find_uses(model, error);
+    if (!nodes)
+        return false;
+    model->order = order_sort(nodes, model->variable_count, model->arena, error);
+    if (model->order || error->kind != ERROR_INPUT)
+        return model->order != NULL;
+
+    model->circular = true;
+    for (size_t i = 0; i < model->variable_count; i++)
+        nodes[i].known_early = may_close_circle(model, &model->variables[i]);
+    model->order = order_sort(nodes, model->variable_count, model->arena, error);
+    if (!model->order && model->experiment->method != EXPERIMENT_GIBBS)
+        error_append(error, "; laws that are conditional on each other need 'method: gibbs'");
+    return model->order != NULL;
+}
+
+static bool set_shape(struct model *model, struct model_variable *variable, struct shape shape,
+                      struct error *error)
+{
+    size_t index = (size_t)(variable - model->variables);
+    variable->value = formula_input(model->scope.graph, variable->name, index, shape, error);
+    return variable->value != NULL;
+}
+
+/* A first shape for a variable that may be named before its law is built. */
+static bool guess_shape(struct model *model, struct model_variable *variable, struct error *error)
+{
+    struct shape shape = variable->size > 0 ? shape_vector(variable->size) : SHAPE_SCALAR;
+    if (variable->size == 0 && variable->source->init) {
+        const struct formula *init = model_constant(model, variable->source->init, "init", error);
+        if (!init)
+            return false;
+        shape = formula_shape(init);
+    }
+    return set_shape(model, variable, shape, error);
+}
+
+const struct law *model_law(const struct model *model, const struct model_variable *variable,
+                            const struct syntax *call, size_t size, struct error *error)
+{
+    struct law_request request = {
+        .scope = &model->scope, .variable = variable->name, .size = size, .arena = model->arena};
+    const struct law *law = law_build(&request, call, error);
+    if (!law)
+        error_locate(error, call->where);
+    return law;
+}
+
+static bool define_formula(struct model *model, struct model_variable *variable,
+                           struct error *error)
+{
+    const struct syntax *target = variable->source->target;
+    variable->value = formula_lower(&model->scope, target, error);
+    if (!variable->value && target->kind == SYNTAX_CALL)
+        return false; /* a misspelt law, most likely */
+    if (!check_formula_keys(variable, error) || !variable->value)
+        return false;
+    return !formula_values(variable->value) ||
+           constants_check(variable->value, variable->name, target->where, error);
+}
+
+/* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
+static bool define(struct model *model, struct model_variable *variable, bool *reshaped,
+                   struct error *error)
+{
+    if (!variable->has_law)
+        return define_formula(model, variable, error);
+    variable->law = model_law(model, variable, variable->source->target, variable->size, error);
+    if (!variable->law || variable->source->observed)
+        return variable->law != NULL;
+    if (variable->value && shape_equal(formula_shape(variable->value), variable->law->shape))
+        return true;
+    *reshaped |= variable->value != NULL;
+    return set_shape(model, variable, variable->law->shape, error);
+}
+
+/* In a circle a failure may come of a wrong guess, so it stands only once no shape changes. */
+static bool define_all(struct model *model, struct error *error)
+{
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        bool reshaped = false;
+        bool failed = false;
+        struct error later;
+        for (size_t i = 0; i < model->variable_count && (model->circular || !failed); i++)
+            failed |= !define(model, &model->variables[model->order[i]], &reshaped,
+                              failed ? &later : error);
+        if (!reshaped)
+            return !failed;
+    }
+    return error_input(error, model->variables[0].where,
+                       "the lengths of variables that name each other do not settle; give each "
+                       "vector its 'size'");
+}
+
+/* Counts what is known so far. Chains evaluate formulas of their data in pieces, so only their
+ * random variables count. */
+static bool measure(struct model *model, struct error *error)
+{
+    bool chains = experiment_runs_chains(model->experiment->method);
+    model->width = 0;
+    for (size_t i = 0; i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        if (chains && !model_is_random(variable))
+            continue;
+        model->width +=
+            variable->value ? shape_width(formula_shape(variable->value)) : variable->size;
+        if (model->width > LIMIT_DRAW_VALUES)
+            return error_input(error, variable->where,
+                               "with %s, one draw has more than the limit of %d values",
+                               variable->name, LIMIT_DRAW_VALUES);
+    }
+    return true;
+}
+
+struct model *model_build(const struct experiment *experiment, struct plugin_registry *plugins,
+                          const double *swept, struct arena *arena, struct error *error)
+{
+    struct model *model = scope_declare(experiment, plugins, arena, error);
+    if (!model || !constants_define(model, swept, error))
+        return NULL;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (!classify(model, &model->variables[i], error))
+            return NULL;
+    if (!measure(model, error) || !sort(model, error))
+        return NULL;
+
+    bool named_early = model->circular || experiment->method == EXPERIMENT_GIBBS;
+    for (size_t i = 0; named_early && i < model->variable_count; i++) {
+        struct model_variable *variable = &model->variables[i];
+        if (may_close_circle(model, variable) && !guess_shape(model, variable, error))
+            return NULL;
+    }
+    return define_all(model, error) && measure(model, error) ? model : NULL;
+}

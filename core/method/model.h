@@ -1,0 +1,65 @@
+/* An experiment with its names resolved: constants folded, formulas in one graph, laws built.
+ * Every method starts from it. */
+#ifndef METHOD_MODEL_H
+#define METHOD_MODEL_H
+
+#include "base/names.h"
+#include "experiment/experiment.h"
+#include "law/build.h"
+
+struct model_variable {
+    const struct experiment_variable *source;
+    const char *name;
+    struct position where;
+    bool has_law;
+    size_t size; /* as `size` or the observed data give it; else 0 */
+
+    /* An input whose id is the variable's index, if it is random; the data, if it is observed;
+     * otherwise its formula, in which other formula variables stand written out. */
+    const struct formula *value;
+    const struct law *law; /* NULL for a formula */
+};
+
+struct model {
+    const struct experiment *experiment;
+    struct arena *arena;
+    struct formula_scope scope; /* constants and variables */
+
+    /* The experiment's constants, then its swept ones; variables follow them in `names`. */
+    size_t constant_count;
+    const struct formula **constants;
+    struct names names;
+
+    size_t variable_count;
+    struct model_variable *variables; /* as written */
+    const size_t *order;              /* each after those that it uses, unless `circular` */
+    bool circular;                    /* only chains allow it */
+    size_t width;                     /* values in one draw; under chains, the random ones */
+};
+
+/* `swept` holds a value for each of the experiment's swept constants. */
+struct model *model_build(const struct experiment *experiment, struct plugin_registry *plugins,
+                          const double *swept, struct arena *arena, struct error *error);
+
+/* A scope with no variables, and only the constants that no swept one affects. */
+const struct formula_scope *model_fixed_scope(const struct experiment *experiment,
+                                              struct plugin_registry *plugins, struct arena *arena,
+                                              struct error *error);
+
+static inline bool model_is_random(const struct model_variable *variable)
+{
+    return variable->has_law && !variable->source->observed;
+}
+
+/* NULL if the name is not a variable's. */
+const struct model_variable *model_find(const struct model *model, const char *name);
+
+/* Lowers a formula that must be constant; `what` names it in the error. */
+const struct formula *model_constant(const struct model *model, const struct syntax *syntax,
+                                     const char *what, struct error *error);
+
+/* Builds a call as a law for the variable: its target, or a proposal. */
+const struct law *model_law(const struct model *model, const struct model_variable *variable,
+                            const struct syntax *call, size_t size, struct error *error);
+
+#endif

@@ -1,0 +1,174 @@
+#include "run/checkpoint.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "experiment/contents.h"
+#include "output/file.h"
+#include "run/clock.h"
+#include "run/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The seconds between saves grow with the run, within these. */
+#define SHORTEST_INTERVAL 0.25
+#define LONGEST_INTERVAL 60.0
+
+/* Saving may take this share of the time, and a kill may lose this share of the work. */
+#define TOLERATED_SHARE 0.05
+
+struct checkpoint {
+    const struct job *job;
+    struct saved saved; /* owns its results; the point is the one that was read */
+    double opened;
+    double due;
+};
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
+}
+
+static bool hash_file(uint64_t *hash, const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_input(
+            error, NOWHERE,
+            "a run with a checkpoint must be able to read %s again; save it as a file", path);
+    struct arena arena = {0};
+    struct contents contents;
+    bool read = contents_read(path, LIMIT_DATA_BYTES, &contents, &arena, error);
+    if (read)
+        *hash = hash_bytes(*hash, contents.bytes, contents.size);
+    arena_free(&arena);
+    return read;
+}
+
+/* Of all that decides the bytes. Threads and ranks do not, so they may change between runs. */
+static bool fingerprint(const struct job *job, uint64_t *hash, struct error *error)
+{
+    const struct experiment_overrides *overrides = &job->options.overrides;
+    *hash = hash_bytes(HASH_START, &job->options.summarise, sizeof job->options.summarise);
+    *hash = hash_text(*hash, overrides->output);
+    for (size_t i = 0; i < overrides->count; i++)
+        *hash = hash_text(*hash, overrides->settings[i]);
+    for (size_t i = 0; i < job->experiment.input_count; i++)
+        if (!hash_file(hash, job->experiment.inputs[i], error))
+            return false;
+    return true;
+}
+
+static bool refuse(const struct checkpoint *checkpoint, struct error *error)
+{
+    error_prepend(error, "the checkpoint %s ", checkpoint->job->options.checkpoint);
+    error_append(error, "; it is left as it is: name another file, or delete it to start afresh");
+    return false;
+}
+
+bool checkpoint_refuse_damaged(const struct checkpoint *checkpoint, struct error *error)
+{
+    error_input(error, NOWHERE, "is damaged");
+    return refuse(checkpoint, error);
+}
+
+static bool load(struct checkpoint *checkpoint, struct job *job, struct error *error)
+{
+    struct contents file;
+    struct saved saved;
+    if (!contents_read(job->options.checkpoint, PTRDIFF_MAX, &file, &job->arena, error))
+        return false;
+    if (!saved_decode(&saved, file.bytes, file.size, error))
+        return refuse(checkpoint, error);
+    if (saved.fingerprint != checkpoint->saved.fingerprint) {
+        error_input(error, NOWHERE,
+                    "is from another experiment: its file, data, plugins or options differ");
+        return refuse(checkpoint, error);
+    }
+    if (saved.finished > job->sweep.points)
+        return checkpoint_refuse_damaged(checkpoint, error);
+
+    job->experiment.rng.seed = checkpoint->saved.seed = saved.seed;
+    checkpoint->saved.finished = saved.finished;
+    checkpoint->saved.point = saved.point;
+    ARCHIVE(&checkpoint->saved.results, saved.results.bytes, saved.results.size);
+    return !checkpoint->saved.results.failed || error_memory(error);
+}
+
+static void release(void *resource)
+{
+    free(((struct checkpoint *)resource)->saved.results.bytes);
+}
+
+struct checkpoint *checkpoint_open(struct job *job, struct error *error)
+{
+    struct checkpoint *checkpoint = ARENA_NEW(&job->arena, struct checkpoint, 1, error);
+    if (!checkpoint || !arena_defer(&job->arena, release, checkpoint, error))
+        return NULL;
+    checkpoint->job = job;
+    checkpoint->saved.seed = job->experiment.rng.seed;
+    checkpoint->opened = clock_now();
+    checkpoint->due = checkpoint->opened + SHORTEST_INTERVAL;
+    if (!fingerprint(job, &checkpoint->saved.fingerprint, error))
+        return NULL;
+    bool exists = access(job->options.checkpoint, F_OK) == 0;
+    return !exists || load(checkpoint, job, error) ? checkpoint : NULL;
+}
+
+size_t checkpoint_finished(const struct checkpoint *checkpoint, struct archive *results)
+{
+    *results = checkpoint->saved.results;
+    results->loading = true;
+    return checkpoint->saved.finished;
+}
+
+struct saved_point checkpoint_take_point(struct checkpoint *checkpoint)
+{
+    struct saved_point point = checkpoint->saved.point;
+    checkpoint->saved.point = (struct saved_point){0};
+    return point;
+}
+
+void checkpoint_add_result(struct checkpoint *checkpoint, const struct result *result)
+{
+    record_save(result, &checkpoint->saved.results);
+    checkpoint->saved.finished++;
+}
+
+bool checkpoint_is_due(const struct checkpoint *checkpoint)
+{
+    return clock_now() >= checkpoint->due;
+}
+
+bool checkpoint_save(struct checkpoint *checkpoint, const struct saved_point *point,
+                     struct error *error)
+{
+    const struct job *job = checkpoint->job;
+    double began = clock_now();
+    struct saved saved = checkpoint->saved;
+    saved.point = *point;
+    struct archive file = {0};
+    saved_encode(&saved, &file);
+
+    struct output_file_request request = {.path = job->options.checkpoint,
+                                          .input_count = job->experiment.input_count,
+                                          .inputs = job->experiment.inputs,
+                                          .durable = true};
+    bool written = file.failed ? error_memory(error)
+                               : output_file_save(&request, file.bytes, file.size, error);
+    free(file.bytes);
+
+    double now = clock_now();
+    double interval = fmin(fmax(TOLERATED_SHARE * (now - checkpoint->opened), SHORTEST_INTERVAL),
+                           LONGEST_INTERVAL);
+    checkpoint->due = now + fmax(interval, (now - began) / TOLERATED_SHARE);
+    return written;
+}
+
+void checkpoint_remove(const struct checkpoint *checkpoint)
+{
+    unlink(checkpoint->job->options.checkpoint);
+}

@@ -1,0 +1,99 @@
+#include "run/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void cluster_send(const struct run_cluster *cluster, size_t to, struct archive *message)
+{
+    /* What could not be saved goes as one byte, which no reader can load. */
+    static const unsigned char unloadable = 0;
+    if (message->failed)
+        cluster->send(cluster->context, to, &unloadable, 1);
+    else
+        cluster->send(cluster->context, to, message->bytes, message->size);
+    free(message->bytes);
+    *message = (struct archive){0};
+}
+
+struct archive cluster_receive(const struct run_cluster *cluster, size_t from)
+{
+    struct archive message = {.loading = true};
+    message.bytes = cluster->receive(cluster->context, from, &message.size);
+    return message;
+}
+
+void cluster_archive_outcome(struct archive *message, bool *succeeded, struct error *error)
+{
+    archive_flag(message, succeeded);
+    if (*succeeded)
+        return;
+    if (message->loading)
+        *error = (struct error){0};
+    size_t kind = error->kind;
+    size_t length = strlen(error->message);
+    archive_count(message, &kind, ERROR_INPUT);
+    archive_count(message, &length, sizeof error->message - 1);
+    ARCHIVE(message, error->message, length);
+    ARCHIVE(message, &error->where, 1);
+    error->kind = (enum error_kind)kind;
+    if (message->failed)
+        error_run(error, NOWHERE, "a rank ran out of memory");
+}
+
+static void send_outcome(const struct run_cluster *cluster, size_t to, bool succeeded,
+                         struct error *error)
+{
+    struct archive message = {0};
+    cluster_archive_outcome(&message, &succeeded, error);
+    cluster_send(cluster, to, &message);
+}
+
+static bool receive_outcome(const struct run_cluster *cluster, size_t from, struct error *error)
+{
+    bool succeeded = false;
+    struct archive message = cluster_receive(cluster, from);
+    cluster_archive_outcome(&message, &succeeded, error);
+    free(message.bytes);
+    return succeeded;
+}
+
+bool cluster_agree(const struct run_cluster *cluster, bool succeeded, struct error *error)
+{
+    if (!cluster)
+        return succeeded;
+    if (cluster->rank > 0) {
+        send_outcome(cluster, 0, succeeded, error);
+        return receive_outcome(cluster, 0, error);
+    }
+    struct error later;
+    for (size_t rank = 1; rank < cluster->size; rank++)
+        succeeded &= receive_outcome(cluster, rank, succeeded ? error : &later);
+    for (size_t rank = 1; rank < cluster->size; rank++)
+        send_outcome(cluster, rank, succeeded, error);
+    return succeeded;
+}
+
+static void skip_to_empty_message(const struct run_cluster *cluster, size_t from)
+{
+    for (size_t size = 1; size > 0;)
+        free(cluster->receive(cluster->context, from, &size));
+}
+
+void cluster_dismiss(const struct run_cluster *cluster)
+{
+    for (size_t rank = 1; rank < cluster->size; rank++)
+        cluster->send(cluster->context, rank, NULL, 0);
+    for (size_t rank = 1; rank < cluster->size; rank++)
+        skip_to_empty_message(cluster, rank);
+}
+
+bool cluster_is_dismissed(const struct run_cluster *cluster)
+{
+    return cluster->has_message(cluster->context, 0);
+}
+
+void cluster_finish_order(const struct run_cluster *cluster)
+{
+    cluster->send(cluster->context, 0, NULL, 0);
+    skip_to_empty_message(cluster, 0);
+}

@@ -1,0 +1,78 @@
+#include "run/job.h"
+
+#include "plugin/registry.h"
+#include "simd/dispatch.h"
+
+#include <sched.h>
+
+size_t run_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+struct plugin_registry *run_plugins(const struct experiment *experiment, struct arena *arena,
+                                    struct error *error)
+{
+    if (!simd_check_environment(error))
+        return NULL;
+    struct plugin_registry *plugins = plugin_registry_new(arena, error);
+    for (size_t i = 0; plugins && i < experiment->plugin_count; i++) {
+        if (!plugin_load(plugins, experiment->plugins[i].text, error)) {
+            error_locate(error, experiment->plugins[i].where);
+            return NULL;
+        }
+    }
+    return plugins;
+}
+
+static bool choose_format(struct job *job, struct error *error)
+{
+    struct experiment_text output = job->experiment.output;
+    if (!output.text)
+        job->options.format = NULL;
+    else if (!job->options.format && !(job->options.format = output_format_of(output.text, error)))
+        return error_locate(error, output.where);
+    return true;
+}
+
+static bool list_kept(struct job *job, struct error *error)
+{
+    job->kept = ARENA_NEW(&job->arena, const char *, job->experiment.input_count + 1, error);
+    if (!job->kept)
+        return false;
+    for (size_t i = 0; i < job->experiment.input_count; i++)
+        job->kept[job->kept_count++] = job->experiment.inputs[i];
+    if (job->options.checkpoint)
+        job->kept[job->kept_count++] = job->options.checkpoint;
+    return true;
+}
+
+bool job_open(struct job *job, const struct experiment *experiment,
+              const struct run_options *options, struct error *error)
+{
+    *job = (struct job){.experiment = *experiment, .options = *options};
+    if (options->threads == 0)
+        job->options.threads = run_cores();
+    /* With no estimates, it is the summary that a goal is about. */
+    job->options.summarise |= experiment->estimate_count == 0 && experiment_has_goal(experiment);
+
+    job->plugins = run_plugins(experiment, &job->arena, error);
+    return job->plugins && choose_format(job, error) && list_kept(job, error) &&
+           (experiment->has_seed || rng_fresh_seed(&job->experiment.rng.seed, error)) &&
+           sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error);
+}
+
+struct method *job_plan(const struct job *job, size_t point, struct arena *arena,
+                        struct error *error)
+{
+    double *swept = ARENA_NEW(arena, double, job->experiment.sweep_count, error);
+    if (!swept)
+        return NULL;
+    for (size_t i = 0; i < job->experiment.sweep_count; i++)
+        swept[i] = sweep_setting(&job->sweep, point, i).value;
+
+    const struct model *model = model_build(&job->experiment, job->plugins, swept, arena, error);
+    struct collect_request request = {job->options.format, job->options.summarise};
+    return model ? method_plan(model, request, error) : NULL;
+}

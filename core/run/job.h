@@ -1,0 +1,30 @@
+/* What all the points of one run of an experiment share. */
+#ifndef RUN_JOB_H
+#define RUN_JOB_H
+
+#include "method/method.h"
+#include "run/run.h"
+#include "run/sweep.h"
+
+struct job {
+    struct arena arena;
+    struct experiment experiment; /* a copy, which has its seed */
+    struct run_options options;   /* with the threads and the format filled in */
+    struct plugin_registry *plugins;
+    struct sweep sweep;
+    struct checkpoint *checkpoint; /* or NULL */
+
+    /* The files that samples must not replace: the inputs and the checkpoint. */
+    size_t kept_count;
+    const char **kept;
+};
+
+/* Free the job's arena afterwards, also on failure. */
+bool job_open(struct job *job, const struct experiment *experiment,
+              const struct run_options *options, struct error *error);
+
+/* The method that makes one point's draws. */
+struct method *job_plan(const struct job *job, size_t point, struct arena *arena,
+                        struct error *error);
+
+#endif

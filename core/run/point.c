@@ -1,0 +1,223 @@
+#include "run/point.h"
+
+#include "output/samples.h"
+#include "run/checkpoint.h"
+#include "run/clock.h"
+#include "run/share.h"
+#include "run/verdict.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum pause { RUNNING, SAVE_DUE, TIME_UP, INTERRUPTED, FAILED };
+
+struct point {
+    const struct job *job;
+    size_t index;
+    struct arena *arena;
+    struct method *method;
+    struct output_samples *samples; /* or NULL */
+    double started;                 /* on the clock; earlier by the time before a checkpoint */
+    bool interrupt_asked;
+
+    enum pause pause; /* why the last round was cut short */
+    const struct method_task *failed_task;
+    struct error *error;
+};
+
+static bool open_samples(struct point *point, uint64_t resume_bytes)
+{
+    const struct job *job = point->job;
+    const struct experiment *experiment = &job->experiment;
+    if (!experiment->output.text)
+        return true;
+    const struct columns *columns = &point->method->collector->columns;
+    struct output_request request = {
+        .path = sweep_file_name(&job->sweep, point->index, experiment->output.text, point->arena,
+                                point->error),
+        .format = job->options.format,
+        .column_count = columns->count,
+        .names = job->options.headless ? NULL : columns->names,
+        .rows = point->method->samples,
+        .input_count = job->kept_count,
+        .inputs = job->kept,
+        .resumable = job->checkpoint != NULL,
+        .resume_bytes = resume_bytes,
+    };
+    point->samples = request.path ? output_open(&request, point->arena, point->error) : NULL;
+    return point->samples || error_locate(point->error, experiment->output.where);
+}
+
+static bool save(struct point *point)
+{
+    struct saved_point state = {.seconds = clock_now() - point->started};
+    if (point->samples && !output_sync(point->samples, &state.sample_bytes, point->error))
+        return false;
+    method_archive(point->method, &state.method);
+    bool saved = checkpoint_save(point->job->checkpoint, &state, point->error);
+    free(state.method.bytes);
+    return saved;
+}
+
+/* If the unfinished sample file has gone, the point starts again, which gives the same bytes. */
+static bool resume(struct point *point)
+{
+    struct checkpoint *checkpoint = point->job->checkpoint;
+    struct saved_point state =
+        checkpoint ? checkpoint_take_point(checkpoint) : (struct saved_point){0};
+    if (!open_samples(point, state.sample_bytes))
+        return false;
+    if (state.method.size == 0) /* saving at once finds a path that cannot be written */
+        return !checkpoint || point->index > 0 || save(point);
+
+    uint64_t kept = 0;
+    if (point->samples && !output_sync(point->samples, &kept, point->error))
+        return false;
+    if (kept != state.sample_bytes)
+        return true;
+    point->started -= state.seconds;
+    method_archive(point->method, &state.method);
+    return (!state.method.failed && state.method.cursor == state.method.size) ||
+           checkpoint_refuse_damaged(checkpoint, point->error);
+}
+
+static enum pause look_up(struct point *point)
+{
+    const struct job *job = point->job;
+    const struct method *method = point->method;
+    struct run_progress progress = {.point = point->index,
+                                    .points = job->sweep.points,
+                                    .draws = method->collector->draws,
+                                    .seconds = clock_now() - point->started};
+    double limit = job->experiment.max_seconds;
+    progress.fraction = fmax((double)progress.draws / (double)method->samples,
+                             limit > 0 ? fmin(progress.seconds / limit, 1) : 0);
+    if (job->options.watch && !job->options.watch(job->options.context, &progress))
+        point->interrupt_asked = true;
+
+    enum method_place place = method->slots->place(method);
+    if (progress.draws >= method->samples)
+        return RUNNING;
+    if (point->interrupt_asked && place >= METHOD_READABLE)
+        return INTERRUPTED;
+    if (limit > 0 && place == METHOD_REPEATABLE && progress.seconds * method->growth >= limit)
+        return TIME_UP;
+    return job->checkpoint && checkpoint_is_due(job->checkpoint) ? SAVE_DUE : RUNNING;
+}
+
+static bool take(void *context, struct method_task *task, const struct error *failure)
+{
+    struct point *point = context;
+    if (failure) {
+        *point->error = *failure;
+        point->failed_task = task;
+        point->pause = FAILED;
+    } else if (point->samples &&
+               !output_write(point->samples, task->part.rows, task->part.size, point->error)) {
+        point->pause = FAILED;
+    } else {
+        method_merge(point->method, task);
+        point->pause = look_up(point);
+    }
+    return point->pause == RUNNING;
+}
+
+static bool run_rounds(struct point *point, struct arena *arena)
+{
+    const struct job *job = point->job;
+    struct method *method = point->method;
+    struct share_crew crew = {.method = method,
+                              .team = team_new(method, job->options.threads, arena, point->error)};
+    if (!crew.team || (share_by_tasks(job) &&
+                       !(crew.spare = method->slots->new_task(method, arena, point->error))))
+        return false;
+
+    for (point->pause = RUNNING; point->pause <= SAVE_DUE;) {
+        struct method_round round;
+        if (!method->slots->next_round(method, &round, point->error))
+            return false;
+        if (round.first == round.end)
+            break;
+        if (crew.spare)
+            share_round(job, point->index, crew, round, take, point);
+        else
+            team_run(crew.team, round, 1, take, point);
+        bool to_save = point->pause == SAVE_DUE || (point->pause == INTERRUPTED && job->checkpoint);
+        if (to_save && !save(point))
+            return false;
+    }
+    return point->pause != FAILED;
+}
+
+/* A failure stands unless the method has learnt from it and no biased row has left. */
+static bool run_until_it_stands(struct point *point)
+{
+    const struct method_slots *slots = point->method->slots;
+    for (;;) {
+        struct arena crew = {0};
+        point->failed_task = NULL;
+        bool succeeded = run_rounds(point, &crew);
+        bool again = point->failed_task && slots->restart &&
+                     slots->restart(point->method, point->failed_task, point->error) &&
+                     (!point->samples || output_rewind(point->samples));
+        arena_free(&crew);
+        if (!again)
+            return succeeded;
+        /* The saved state must not outlive the rows that it counts. */
+        if (point->job->checkpoint && !save(point))
+            return false;
+    }
+}
+
+/* With a checkpoint, an interrupted run's rows stay where the next run goes on from them. */
+static bool close_samples(const struct point *point, struct result *result)
+{
+    if (!point->samples || (point->pause == INTERRUPTED && point->job->checkpoint))
+        return true;
+    if (point->pause != INTERRUPTED)
+        return output_commit(point->samples, result->samples, point->error);
+    const char *path = NULL;
+    return output_commit_partial(point->samples, result->samples, &path, point->error) &&
+           verdict_warn(
+               result,
+               arena_format(point->arena, point->error, "the samples so far are in %s", path),
+               point->arena, point->error);
+}
+
+static enum result_end end_of(const struct point *point)
+{
+    if (point->pause == INTERRUPTED)
+        return RESULT_INTERRUPTED;
+    const struct experiment *experiment = &point->job->experiment;
+    return experiment_has_goal(experiment) && !point->method->goal_met ? RESULT_CAPPED
+                                                                       : RESULT_COMPLETE;
+}
+
+static bool conclude(const struct point *point, struct result *result)
+{
+    const struct sweep *sweep = &point->job->sweep;
+    struct result_setting *settings =
+        ARENA_NEW(point->arena, struct result_setting, sweep->count, point->error);
+    if (!settings || !verdict_read(point->method, result, point->arena, point->error))
+        return false;
+    for (size_t i = 0; i < sweep->count; i++)
+        settings[i] = sweep_setting(sweep, point->index, i);
+    result->sweep = settings;
+    result->sweep_count = sweep->count;
+    result->end = end_of(point);
+    if (!close_samples(point, result))
+        return false;
+    result->seconds = clock_now() - point->started;
+    return true;
+}
+
+bool point_run(const struct job *job, size_t point, struct result *result, struct arena *arena,
+               struct error *error)
+{
+    struct point self = {
+        .job = job, .index = point, .arena = arena, .started = clock_now(), .error = error};
+    self.method = job_plan(job, point, arena, error);
+    return (self.method && resume(&self) && run_until_it_stands(&self) &&
+            conclude(&self, result)) ||
+           sweep_blame(&job->sweep, point, error);
+}

@@ -1,0 +1,140 @@
+#include "run/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One description of the fields serves both directions. */
+struct record {
+    struct archive *archive;
+    struct arena *arena;
+};
+
+static void *record_items(struct record record, const void *items, size_t *count, size_t size)
+{
+    struct archive *archive = record.archive;
+    archive_count(archive, count, archive->size - archive->cursor);
+    if (!archive->loading)
+        return (void *)items;
+
+    struct error unused;
+    void *loaded = arena_alloc(record.arena, *count, size, &unused);
+    if (!loaded) {
+        archive->failed = true;
+        *count = 0;
+    }
+    return loaded;
+}
+
+/* The length includes the terminator, which leaves 0 for NULL. */
+static void record_optional_text(struct record record, const char **text)
+{
+    size_t size = *text ? strlen(*text) + 1 : 0;
+    char *bytes = record_items(record, *text, &size, 1);
+    if (size > 0)
+        ARCHIVE(record.archive, bytes, size - 1);
+    if (record.archive->loading)
+        *text = size > 0 ? bytes : NULL;
+}
+
+static void record_text(struct record record, const char **text)
+{
+    record_optional_text(record, text);
+    record.archive->failed |= *text == NULL;
+}
+
+static void record_estimate(struct record record, struct result_estimate *estimate)
+{
+    record_optional_text(record, &estimate->name);
+    ARCHIVE(record.archive, &estimate->value, 1);
+    ARCHIVE(record.archive, &estimate->error, 1);
+    ARCHIVE(record.archive, estimate->interval, 2);
+    ARCHIVE(record.archive, &estimate->ess, 1);
+    ARCHIVE(record.archive, &estimate->rhat, 1);
+    record_optional_text(record, &estimate->reason);
+}
+
+static void record_summary(struct record record, struct result_summary *summary)
+{
+    record_text(record, &summary->name);
+    record_estimate(record, &summary->mean);
+    record_estimate(record, &summary->sd);
+    for (size_t i = 0; i < RESULT_QUANTILES; i++)
+        record_estimate(record, &summary->quantiles[i]);
+    ARCHIVE(record.archive, &summary->low, 1);
+    ARCHIVE(record.archive, &summary->high, 1);
+    archive_count(record.archive, &summary->bins, RESULT_BINS);
+    ARCHIVE(record.archive, summary->mass, summary->bins);
+}
+
+static void record_variable(struct record record, struct result_variable *variable)
+{
+    record_text(record, &variable->name);
+    record_text(record, &variable->sampler);
+    ARCHIVE(record.archive, &variable->k, 1);
+    ARCHIVE(record.archive, &variable->acceptance, 1);
+    ARCHIVE(record.archive, &variable->log_normalizer, 1);
+    ARCHIVE(record.archive, &variable->u_error, 1);
+}
+
+static void record_setting(struct record record, struct result_setting *setting)
+{
+    record_text(record, &setting->name);
+    ARCHIVE(record.archive, &setting->value, 1);
+}
+
+#define RECORD_LIST(record, type, items, count, record_item)                                       \
+    do {                                                                                           \
+        __typeof__(type) *list = record_items(record, items, &(count), sizeof(type));              \
+        (items) = list;                                                                            \
+        for (size_t i = 0; i < (count); i++)                                                       \
+            record_item(record, &list[i]);                                                         \
+    } while (0)
+
+static void record_result(struct record record, struct result *result)
+{
+    struct archive *archive = record.archive;
+    record_text(record, &result->method);
+    record_text(record, &result->engine);
+    ARCHIVE(archive, &result->seed, 1);
+    ARCHIVE(archive, &result->samples, 1);
+    ARCHIVE(archive, &result->chains, 1);
+    ARCHIVE(archive, &result->warmup, 1);
+    ARCHIVE(archive, &result->seconds, 1);
+    ARCHIVE(archive, &result->weights_ess, 1);
+    archive_flag(archive, &result->period_used_up);
+    size_t end = result->end;
+    archive_count(archive, &end, RESULT_INTERRUPTED);
+    result->end = (enum result_end)end;
+
+    RECORD_LIST(record, struct result_setting, result->sweep, result->sweep_count, record_setting);
+    RECORD_LIST(record, struct result_variable, result->variables, result->variable_count,
+                record_variable);
+    RECORD_LIST(record, struct result_estimate, result->estimates, result->estimate_count,
+                record_estimate);
+    RECORD_LIST(record, struct result_summary, result->summaries, result->summary_count,
+                record_summary);
+    RECORD_LIST(record, const char *, result->warnings, result->warning_count, record_text);
+}
+
+void record_save(const struct result *result, struct archive *archive)
+{
+    struct result fields = *result;
+    record_result((struct record){archive, NULL}, &fields);
+}
+
+void record_load(struct result *result, struct archive *archive, struct arena *arena)
+{
+    *result = (struct result){0};
+    record_result((struct record){archive, arena}, result);
+}
+
+bool record_copy(struct result *copy, const struct result *result, struct arena *arena,
+                 struct error *error)
+{
+    struct archive archive = {0};
+    record_save(result, &archive);
+    archive.loading = true;
+    record_load(copy, &archive, arena);
+    free(archive.bytes);
+    return !archive.failed || error_memory(error);
+}

@@ -1,0 +1,113 @@
+/* Takes a job's points in order, and delivers their results. */
+#include "run/run.h"
+
+#include "run/checkpoint.h"
+#include "run/cluster.h"
+#include "run/point.h"
+#include "run/record.h"
+#include "run/share.h"
+
+/* Delivers again what an earlier run finished, so that the whole output is an unbroken run's. */
+static bool replay(const struct job *job, size_t *finished, struct error *error)
+{
+    struct archive results = {0};
+    *finished = job->checkpoint ? checkpoint_finished(job->checkpoint, &results) : 0;
+    bool succeeded = true;
+    for (size_t i = 0; succeeded && i < *finished; i++) {
+        struct arena arena = {0};
+        struct result result;
+        record_load(&result, &results, &arena);
+        succeeded = results.failed ? checkpoint_refuse_damaged(job->checkpoint, error)
+                                   : job->options.deliver(job->options.context, &result, error);
+        arena_free(&arena);
+    }
+    return succeeded;
+}
+
+static bool note_finished(struct checkpoint *checkpoint, const struct result *result, bool leaving,
+                          struct error *error)
+{
+    if (!checkpoint)
+        return true;
+    checkpoint_add_result(checkpoint, result);
+    return !(leaving || checkpoint_is_due(checkpoint)) ||
+           checkpoint_save(checkpoint, &(struct saved_point){0}, error);
+}
+
+/* A point of one task ends before it can be interrupted. */
+static bool may_start(const struct job *job, size_t point)
+{
+    struct run_progress progress = {.point = point, .points = job->sweep.points};
+    return !job->options.watch || job->options.watch(job->options.context, &progress);
+}
+
+static bool run_points(const struct job *job, size_t first, bool *interrupted, struct error *error)
+{
+    size_t ranks = share_by_points(job) ? job->options.cluster->size : 1;
+    bool succeeded = true;
+    for (size_t point = first; succeeded && !*interrupted && point < job->sweep.points; point++) {
+        struct arena arena = {0};
+        struct result result;
+        size_t rank = (point - first) % ranks;
+        succeeded = (rank == 0 ? point_run(job, point, &result, &arena, error)
+                               : share_receive_point(job, rank, &result, &arena, error)) &&
+                    job->options.deliver(job->options.context, &result, error);
+        *interrupted = succeeded && result.end == RESULT_INTERRUPTED;
+        if (succeeded && !*interrupted) {
+            *interrupted = point + 1 < job->sweep.points && !may_start(job, point + 1);
+            succeeded = note_finished(job->checkpoint, &result, *interrupted, error);
+        }
+        arena_free(&arena);
+    }
+    return succeeded;
+}
+
+static bool lead(struct job *job, struct error *error)
+{
+    size_t finished = 0;
+    if (job->options.checkpoint && !(job->checkpoint = checkpoint_open(job, error)))
+        return false;
+    if (!replay(job, &finished, error))
+        return false;
+
+    bool interrupted = false;
+    if (share_by_points(job))
+        share_order_points(job, finished);
+    bool succeeded = run_points(job, finished, &interrupted, error);
+    if (share_by_points(job))
+        cluster_dismiss(job->options.cluster);
+    if (succeeded && !interrupted && job->checkpoint)
+        checkpoint_remove(job->checkpoint);
+    return succeeded;
+}
+
+bool run_experiment(const struct experiment *experiment, const struct run_options *options,
+                    struct error *error)
+{
+    struct job job;
+    const struct run_cluster *cluster = options->cluster;
+    bool succeeded = cluster_agree(cluster, job_open(&job, experiment, options, error), error);
+    if (succeeded && cluster && cluster->rank > 0) {
+        share_serve(&job);
+    } else if (succeeded) {
+        succeeded = lead(&job, error);
+        if (cluster)
+            share_end(&job);
+    }
+    arena_free(&job.arena);
+    return succeeded;
+}
+
+bool run_check(const struct experiment *experiment, struct error *error)
+{
+    struct job job;
+    struct run_options options = {.summarise = experiment->estimate_count == 0};
+    bool succeeded = job_open(&job, experiment, &options, error);
+    for (size_t point = 0; succeeded && point < job.sweep.points; point++) {
+        struct arena arena = {0};
+        succeeded = job_plan(&job, point, &arena, error) || sweep_blame(&job.sweep, point, error);
+        arena_free(&arena);
+    }
+    arena_free(&job.arena);
+    return succeeded;
+}

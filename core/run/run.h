@@ -1,0 +1,52 @@
+/* Runs an experiment: every point of its sweep, on threads or ranks, to its end or its `stop`. */
+#ifndef RUN_RUN_H
+#define RUN_RUN_H
+
+#include "experiment/experiment.h"
+#include "output/format.h"
+
+struct run_cluster;
+
+struct run_progress {
+    size_t point; /* of the sweep, from 0 */
+    size_t points;
+    uint64_t draws;
+    double fraction; /* of this point; with `stop`, of the way to its nearest cap */
+    double seconds;  /* spent on this point */
+};
+
+/* Both callbacks are called on the caller's thread. */
+struct run_options {
+    size_t threads;                     /* 0 for the cores that the process may use */
+    const struct output_format *format; /* of the samples; NULL to go by the file's name */
+    bool headless;                      /* text samples get no header */
+    bool summarise;                     /* every variable, whatever else is asked */
+
+    /* Optional. `overrides` are those that the experiment was read with, which a checkpoint must
+     * match. */
+    const char *checkpoint;
+    struct experiment_overrides overrides;
+
+    const struct run_cluster *cluster; /* optional; only rank 0 gets callbacks */
+
+    void *context;
+    /* Optional, and called often. Returning false interrupts the run. */
+    bool (*watch)(void *context, const struct run_progress *progress);
+    /* Called for each point, in order. The result is valid until it returns. */
+    bool (*deliver)(void *context, const struct result *result, struct error *error);
+};
+
+bool run_experiment(const struct experiment *experiment, const struct run_options *options,
+                    struct error *error);
+
+/* Everything that a run does before its first draw, for each point. Writes nothing. */
+bool run_check(const struct experiment *experiment, struct error *error);
+
+/* Loads the plugins that an experiment names. */
+struct plugin_registry *run_plugins(const struct experiment *experiment, struct arena *arena,
+                                    struct error *error);
+
+/* How many cores the process may use. */
+size_t run_cores(void);
+
+#endif

@@ -1,0 +1,224 @@
+#include "run/share.h"
+
+#include "run/cluster.h"
+#include "run/point.h"
+#include "run/record.h"
+
+#include <stdlib.h>
+
+enum order_kind { ORDER_END, ORDER_POINTS, ORDER_ROUND };
+
+/* A round's order is followed by the method's state. */
+struct order {
+    uint64_t kind;
+    uint64_t seed;
+    uint64_t point;
+    struct method_round round;
+};
+
+static void give_order(const struct job *job, struct order order, struct method *method)
+{
+    order.seed = job->experiment.rng.seed;
+    for (size_t rank = 1; rank < job->options.cluster->size; rank++) {
+        struct archive message = {0};
+        ARCHIVE(&message, &order, 1);
+        if (method)
+            method_archive(method, &message);
+        cluster_send(job->options.cluster, rank, &message);
+    }
+}
+
+/* Rank 0, while it gathers a round. */
+struct gatherer {
+    const struct run_cluster *cluster;
+    const struct method *method;
+    struct method_task *spare;
+    uint64_t left;
+    team_take *take;
+    void *context;
+};
+
+static bool take_from_rank(struct gatherer *gatherer, size_t rank)
+{
+    bool succeeded = false;
+    struct error error;
+    struct archive message = cluster_receive(gatherer->cluster, rank);
+    cluster_archive_outcome(&message, &succeeded, &error);
+    method_archive_task(gatherer->method, gatherer->spare, &message);
+    free(message.bytes);
+
+    if (message.failed && succeeded)
+        error_run(&error, NOWHERE,
+                  "rank %zu runs another experiment; give every rank the same files", rank);
+    return gatherer->take(gatherer->context, message.failed ? NULL : gatherer->spare,
+                          succeeded && !message.failed ? NULL : &error);
+}
+
+/* Each of rank 0's own tasks is followed by one from every other rank. */
+static bool gather(void *context, struct method_task *task, const struct error *failure)
+{
+    struct gatherer *gatherer = context;
+    bool wanted = gatherer->take(gatherer->context, task, failure);
+    for (size_t rank = 1; --gatherer->left > 0 && wanted && rank < gatherer->cluster->size; rank++)
+        wanted = take_from_rank(gatherer, rank);
+    return wanted;
+}
+
+void share_round(const struct job *job, size_t point, struct share_crew crew,
+                 struct method_round round, team_take *take, void *context)
+{
+    const struct run_cluster *cluster = job->options.cluster;
+    struct gatherer gatherer = {cluster, crew.method, crew.spare, round.end - round.first,
+                                take,    context};
+    give_order(job, (struct order){.kind = ORDER_ROUND, .point = point, .round = round},
+               crew.method);
+    team_run(crew.team, round, cluster->size, gather, &gatherer);
+    cluster_dismiss(cluster);
+}
+
+static size_t ranks(const struct job *job)
+{
+    return job->options.cluster ? job->options.cluster->size : 1;
+}
+
+/* Chains settle things between all their short rounds, which no network is quick enough for. */
+bool share_by_points(const struct job *job)
+{
+    return ranks(job) > 1 &&
+           (job->sweep.points >= ranks(job) || experiment_runs_chains(job->experiment.method));
+}
+
+bool share_by_tasks(const struct job *job)
+{
+    return ranks(job) > 1 && !share_by_points(job);
+}
+
+void share_order_points(const struct job *job, size_t first)
+{
+    give_order(job, (struct order){.kind = ORDER_POINTS, .point = first}, NULL);
+}
+
+bool share_receive_point(const struct job *job, size_t rank, struct result *result,
+                         struct arena *arena, struct error *error)
+{
+    bool succeeded = false;
+    struct archive message = cluster_receive(job->options.cluster, rank);
+    cluster_archive_outcome(&message, &succeeded, error);
+    if (succeeded)
+        record_load(result, &message, arena);
+    free(message.bytes);
+    return succeeded && (!message.failed || error_memory(error));
+}
+
+void share_end(const struct job *job)
+{
+    give_order(job, (struct order){.kind = ORDER_END}, NULL);
+}
+
+/* Another rank, between orders. */
+struct server {
+    struct job *job;
+    struct arena arena; /* of the crew */
+    struct share_crew crew;
+    size_t point;
+    uint64_t merged; /* at the last order; fewer at the next means that the run has started again */
+};
+
+static bool while_wanted(void *context, const struct run_progress *progress)
+{
+    (void)progress;
+    return !cluster_is_dismissed(context);
+}
+
+static void serve_points(struct job *job, size_t first)
+{
+    const struct run_cluster *cluster = job->options.cluster;
+    job->options.context = (void *)cluster;
+    job->options.watch = while_wanted;
+    bool succeeded = true;
+    for (size_t point = first + cluster->rank;
+         succeeded && point < job->sweep.points && !cluster_is_dismissed(cluster);
+         point += cluster->size) {
+        struct arena arena = {0};
+        struct result result;
+        struct error error;
+        struct archive message = {0};
+        succeeded = point_run(job, point, &result, &arena, &error);
+        cluster_archive_outcome(&message, &succeeded, &error);
+        if (succeeded)
+            record_save(&result, &message);
+        cluster_send(cluster, 0, &message);
+        arena_free(&arena);
+    }
+}
+
+static bool send_task(void *context, struct method_task *task, const struct error *failure)
+{
+    const struct server *server = context;
+    const struct run_cluster *cluster = server->job->options.cluster;
+    bool succeeded = !failure;
+    struct error error;
+    if (failure)
+        error = *failure;
+
+    struct archive message = {0};
+    cluster_archive_outcome(&message, &succeeded, &error);
+    if (task)
+        method_archive_task(server->crew.method, task, &message);
+    cluster_send(cluster, 0, &message);
+    return succeeded && !cluster_is_dismissed(cluster);
+}
+
+static bool catch_up(struct server *server, const struct order *order, struct archive *state,
+                     struct error *error)
+{
+    struct share_crew *crew = &server->crew;
+    if (!crew->team || order->point != server->point || order->round.first <= server->merged) {
+        arena_free(&server->arena);
+        *crew = (struct share_crew){.method =
+                                        job_plan(server->job, order->point, &server->arena, error)};
+        if (!crew->method)
+            return false;
+    }
+    server->point = order->point;
+    server->merged = order->round.first;
+    method_archive(crew->method, state);
+    if (state->failed)
+        return error_run(error, NOWHERE,
+                         "rank %zu runs another experiment; give every rank the same files",
+                         server->job->options.cluster->rank);
+    if (!crew->team)
+        crew->team = team_new(crew->method, server->job->options.threads, &server->arena, error);
+    return crew->team != NULL;
+}
+
+static void serve_round(struct server *server, const struct order *order, struct archive *state)
+{
+    const struct run_cluster *cluster = server->job->options.cluster;
+    struct method_round own = {order->round.first + cluster->rank, order->round.end};
+    struct error error;
+    if (catch_up(server, order, state, &error))
+        team_run(server->crew.team, own, cluster->size, send_task, server);
+    else
+        send_task(server, NULL, &error);
+}
+
+void share_serve(struct job *job)
+{
+    struct server server = {.job = job};
+    for (;;) {
+        struct order order = {.kind = ORDER_END};
+        struct archive message = cluster_receive(job->options.cluster, 0);
+        ARCHIVE(&message, &order, 1);
+        job->experiment.rng.seed = order.seed;
+        if (order.kind == ORDER_POINTS)
+            serve_points(job, order.point);
+        if (order.kind == ORDER_ROUND)
+            serve_round(&server, &order, &message);
+        free(message.bytes);
+        if (order.kind == ORDER_END)
+            break;
+        cluster_finish_order(job->options.cluster);
+    }
+    arena_free(&server.arena);
+}

@@ -1,0 +1,33 @@
+/* The orders that rank 0 gives, and how the other ranks carry them out. Item i of an order falls
+ * to rank (i - first) % size. */
+#ifndef RUN_SHARE_H
+#define RUN_SHARE_H
+
+#include "run/job.h"
+#include "run/team.h"
+
+/* What the ranks share out: whole points of the sweep, or the tasks of each point. Neither, for a
+ * single process. */
+bool share_by_points(const struct job *job);
+bool share_by_tasks(const struct job *job);
+
+struct share_crew {
+    struct method *method;
+    struct team *team;
+    struct method_task *spare; /* receives the other ranks' tasks */
+};
+
+/* As team_run, with every rank's threads. A task that a rank could not even start is NULL. */
+void share_round(const struct job *job, size_t point, struct share_crew crew,
+                 struct method_round round, team_take *take, void *context);
+
+/* Sets the other ranks to their points from `first` on. End the order with cluster_dismiss. */
+void share_order_points(const struct job *job, size_t first);
+bool share_receive_point(const struct job *job, size_t rank, struct result *result,
+                         struct arena *arena, struct error *error);
+
+/* All that another rank does, until rank 0 calls share_end. */
+void share_serve(struct job *job);
+void share_end(const struct job *job);
+
+#endif

@@ -1,0 +1,61 @@
+# Any number of ranks gives the bytes of one process, and an error on any rank ends all of them.
+# shellcheck source=tests/support/cli.sh
+. "$SOURCE_DIR/tests/support/cli.sh"
+
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+
+# on RANKS ARGUMENT...
+on() {
+    local ranks=$1
+    shift
+    mpirun -n "$ranks" "$VARIATE-mpi" run "$@"
+}
+
+cat >run.yaml <<'END'
+constants: {shape: 2}
+variables:
+  x: gamma(shape)
+  y: normal(x, 1)
+samples: 300000
+estimates: {m: mean(y), q: "quantile(y, 0.9)"}
+END
+
+# agree OPTION...
+agree() {
+    mkdir one
+    (cd one && variate run ../run.yaml --seed 5 --json "$@" | without_seconds >result.json)
+    for ranks in 1 3; do
+        mkdir many
+        (cd many && on $ranks ../run.yaml --seed 5 --json "$@" | without_seconds >result.json)
+        diff -r one many || fail "$ranks ranks differ with $*"
+        rm -r many
+    done
+    rm -r one
+}
+
+agree --output draws.csv
+agree --set method=sobol --output draws.npy
+agree --set stop.relative_error=0.001 --samples 1e9
+agree --set 'sweep={shape: [1, 2]}'
+agree --set 'sweep={shape: [1, 2, 3, 4]}' --set method=metropolis --output 'draws{shape}.f64'
+
+# one_message STATUS OPTION...: the same message as from one process, once.
+one_message() {
+    local status=$1
+    shift
+    expect "$status" variate run run.yaml --seed 5 "$@"
+    mv err wanted
+    expect "$status" on 3 run.yaml --seed 5 "$@"
+    grep 'error:' err >got || true
+    same wanted got
+}
+
+one_message 1 --set 'variables.z=log(12 - y)' --output draws.csv
+[ ! -e draws.csv ] || fail "a failed run left samples"
+one_message 2 --set 'sweep={shape: [1, -2, 3, 4]}'
+one_message 2 --set sampels=3
+
+if ldd "$VARIATE" | grep -i libmpi; then
+    fail "the plain command links MPI"
+fi

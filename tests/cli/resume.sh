@@ -1,0 +1,105 @@
+# A run that is interrupted or killed goes on from its checkpoint, to the bytes of an unbroken one.
+# The model calls a function that sleeps when asked to, so a broken run never finishes first.
+# shellcheck source=tests/support/cli.sh
+. "$SOURCE_DIR/tests/support/cli.sh"
+
+# experiment METHOD SAMPLES [MORE]
+experiment() {
+    cat <<END
+plugins: [$BUILD_DIR/tests/plugins/dawdle.so]
+method: $1
+variables:
+  x: gamma(2.5)
+  y: normal(dawdle(x), 1)
+samples: $2
+estimates: {m: mean(y), q: "quantile(y, 0.9)"}
+${3:-}
+END
+}
+
+# Starts a slow run, and signals it once it has saved twice. Its status is left in `status`.
+break_with() {
+    local signal=$1 saves=0 seen pid
+    shift
+    seen=$(cksum saved 2>&1 || true)
+    DAWDLE=1 "$VARIATE" run "$@" --checkpoint saved >out 2>err &
+    pid=$!
+    while [ $saves -lt 2 ]; do
+        kill -0 $pid || fail "the run ended early: $(cat err)"
+        sleep 0.02
+        if [ "$(cksum saved 2>&1 || true)" != "$seen" ]; then
+            seen=$(cksum saved)
+            saves=$((saves + 1))
+        fi
+    done
+    kill "-$signal" $pid
+    status=0
+    wait $pid 2>/dev/null || status=$?
+}
+
+for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'metropolis 4e5 npy' 'gibbs 4e5 csv'; do
+    read -r method samples format <<<"$case"
+    experiment "$method" "$samples" >run.yaml
+    options=(run.yaml --seed 3 --json --output "draws.$format")
+    variate run "${options[@]}" | without_seconds >whole.json
+    mv "draws.$format" whole
+
+    break_with KILL "${options[@]}" --threads 2
+    [ ! -e "draws.$format" ] || fail "an unfinished file has the final name"
+    break_with TERM "${options[@]}" --threads 1
+    equal $status 143
+    contains out '"partial": ?true'
+    variate run "${options[@]}" --checkpoint saved | without_seconds >resumed.json
+    same whole.json resumed.json
+    same whole "draws.$format"
+    equal "$(echo saved* draws.*)" "saved* draws.$format"
+    rm "draws.$format"
+done
+
+# A sweep with a fresh seed; its finished points are printed again.
+experiment monte_carlo 8000 "sweep: {unused: [$(seq -s, 60)]}" >sweep.yaml
+break_with KILL sweep.yaml --json
+seed=$(head -1 out | sed -E 's/.*"seed": ?([0-9]+).*/\1/')
+cp saved good
+variate run sweep.yaml --json --checkpoint saved | without_seconds >resumed.json
+variate run sweep.yaml --json --seed "$seed" | without_seconds >whole.json
+same whole.json resumed.json
+
+# refused PATTERN OPTION...: the checkpoint is refused and left alone.
+refused() {
+    local pattern=$1
+    shift
+    cp saved before
+    expect 2 variate run "$@" --checkpoint saved
+    contains err "$pattern"
+    same saved before
+}
+cp good saved
+refused 'another experiment' run.yaml
+refused 'another experiment' sweep.yaml --samples 9000
+head -c -9 good >saved
+refused damaged sweep.yaml
+{ head -c 40 good && printf 'XXXXXXXX' && tail -c +49 good; } >saved
+refused checksum sweep.yaml
+cp sweep.yaml saved
+refused 'other kind of file' sweep.yaml
+rm saved
+expect 2 variate run run.yaml --checkpoint saved --output -
+expect 2 variate run run.yaml --checkpoint draws.csv --output draws.csv
+
+# If the unfinished samples are lost, the run starts again.
+experiment monte_carlo 1e6 >run.yaml
+variate run run.yaml --seed 3 --quiet --output whole.f64
+break_with KILL run.yaml --seed 3 --output draws.f64
+rm draws.f64.*
+variate run run.yaml --seed 3 --quiet --output draws.f64 --checkpoint saved
+same whole.f64 draws.f64
+
+# Ctrl-C with no checkpoint: the samples so far are a valid file, and an old one stays.
+expect 130 env DAWDLE=1 timeout --preserve-status -s INT 1 \
+    "$VARIATE" run run.yaml --seed 3 --samples 1e9 --json --output draws.f64
+contains out '"partial": ?true'
+same whole.f64 draws.f64
+rows=$(sed -E 's/.*"samples": ?([0-9]+).*/\1/' out)
+head -c $((16 * rows)) whole.f64 >prefix.f64
+same prefix.f64 draws.partial.f64

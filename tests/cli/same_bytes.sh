@@ -1,0 +1,84 @@
+# One seed gives one answer: on any number of threads, on each instruction set, and as a prefix.
+# shellcheck source=tests/support/cli.sh
+. "$SOURCE_DIR/tests/support/cli.sh"
+
+cat >plain.yaml <<'END'
+variables:
+  shape: uniform(0.2, 4)
+  g: gamma(shape, scale=2)
+  b: beta(2, 5)
+  t: student_t(7)
+  count: poisson(10 * g)
+  hits: binomial(40, 0.3)
+  v: multivariate_normal([0, 1], [[2, 1], [1, 2]])
+  tabled: pdf(exp(-abs(tabled)^3) * (2 + sin(5 * tabled)))
+  kept: {target: pdf(exp(-kept^4)), sampler: rejection, proposal: "normal(0, 1)"}
+  tail: truncated(normal(0, 1), lower=3)
+  y: log1p(g) * cos(t) + erf(v[1]) + atan(kept) + tail^b + lgamma(1 + count) + tabled
+samples: 60000
+estimates:
+  m: mean(y)
+  s: sd(y) / mean(hits)
+  q: quantile(y, [0.1, 0.9])
+  area: integral(exp(-kept^6))
+END
+cat >weighted.yaml <<'END'
+variables:
+  x: {target: log_pdf(-x^2/2), sampler: importance, proposal: "student_t(5, 0, 1.5)"}
+stop: {absolute_error: 0.003}
+estimates: {m: mean(x^2), middle: median(x)}
+END
+cat >sobol.yaml <<'END'
+method: sobol
+variables: {x: "normal(0, 1)", y: "exponential(rate=1 + x^2)", n: poisson(3)}
+samples: 100000
+END
+
+# run NAME FILE OPTION...
+run() {
+    local name=$1
+    shift
+    variate run "$@" --seed 7 --json --output "$name.f64" | without_seconds >"$name.json"
+}
+
+compare() {
+    same first.f64 other.f64
+    same first.json other.json
+}
+
+for file in plain.yaml weighted.yaml sobol.yaml; do
+    run first "$file" --threads 1
+    for threads in 2 7; do
+        run other "$file" --threads "$threads"
+        compare
+    done
+    for isa in baseline avx2 avx512; do
+        VARIATE_ISA=$isa run other "$file"
+        compare
+    done
+done
+
+for engine in philox pcg64 mt19937 lcg; do
+    run first weighted.yaml --set rng.engine=$engine --threads 1
+    for isa in baseline avx2; do
+        VARIATE_ISA=$isa run other weighted.yaml --set rng.engine=$engine --threads 7
+        compare
+    done
+done
+
+# A run is a prefix of a longer one, and another seed is another run.
+run first plain.yaml
+run other plain.yaml --samples 20001
+head -c "$(wc -c <other.f64)" first.f64 >prefix.f64
+same prefix.f64 other.f64
+variate run plain.yaml --samples 20001 --seed 8 --quiet --output other.f64
+! cmp -s prefix.f64 other.f64 || fail "two seeds gave the same draws"
+
+# The count that max_seconds reports repeats the run.
+for method in monte_carlo sobol; do
+    echo "{method: $method, variables: {x: gamma(3)}, estimates: {m: mean(x), q: median(x)}}" >timed.yaml
+    variate run timed.yaml --seed 7 --json --set stop.max_seconds=0.2 | without_seconds >first.json
+    count=$(sed -E 's/.*"samples": ?([0-9]+).*/\1/' first.json)
+    variate run timed.yaml --seed 7 --json --samples "$count" | without_seconds >other.json
+    same first.json other.json
+done

@@ -1,0 +1,20 @@
+# Installs from a source tree or a tarball, deletes the build, and uses what was installed.
+# usage: from_source.sh GIT_URL|TARBALL
+source=$1
+SOURCE_DIR=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tests/support/cli.sh
+. "$SOURCE_DIR/tests/support/cli.sh"
+
+if [[ $source == *.tar.gz ]]; then
+    mkdir tree
+    tar -xzf "$source" -C tree --strip-components 1
+else
+    git clone -q "$source" tree
+    autoreconf --install tree 2>log
+fi
+(cd tree && ./configure -q --prefix="$scratch/prefix" CFLAGS=-O1 && make -s -j "$(nproc)" install) >log
+rm -rf tree
+
+export SOURCE_DIR VARIATE=$scratch/prefix/bin/variate PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig
+bash "$SOURCE_DIR/tests/install/installed.sh"
+echo "installed from $source: ok"

@@ -1,0 +1,54 @@
+# Uses the installed product as a user would, from an empty folder and with no help from the
+# environment. Needs SOURCE_DIR, VARIATE (the installed command) and PKG_CONFIG_PATH.
+# shellcheck source=tests/support/cli.sh
+. "$SOURCE_DIR/tests/support/cli.sh"
+unset VARIATE_PLUGIN_PATH LD_LIBRARY_PATH
+
+read -ra cflags <<<"$(pkg-config --cflags variate)"
+read -ra libs <<<"$(pkg-config --libs variate)"
+
+# near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
+near() {
+    grep -Eo "\"$1\": ?\{\"value\": ?[^,]*, ?\"error\": ?[^,]*" out | tr ':,' '  ' |
+        awk -v truth="$2" '{ ok = ($3 - truth)^2 < 25 * $5^2 && $5 < truth / 100 } END { exit !ok }' ||
+        fail "$1 is not near $2: $(cat out)"
+}
+
+expect 0 variate run "$SOURCE_DIR/configs/pi.yaml" --seed 1 --json
+near area 3.14159265359
+
+# Two plugins, built outside the tree. The integral of exp(-2 x^4) is 2^(3/4) gamma(5/4).
+for name in target proposal; do
+    cc -shared -fPIC "${cflags[@]}" "$SOURCE_DIR/tests/install/$name.c" -o $name.so -lm
+    expect 0 variate check $name.so
+done
+cat >own.yaml <<'END'
+plugins: [target.so, proposal.so]
+variables:
+  x:
+    target: plateau(4)
+    sampler: rejection
+    proposal: secant()
+    k: 3.5
+estimates:
+  area: integral(exp(-2 * x^4))
+END
+expect 0 variate run own.yaml --seed 1 --json
+near area 1.52438118747
+
+expect 0 variate new mine
+make -s -C mine
+expect 0 variate run mine/mine.yaml --seed 1
+
+for compiler in 'cc -std=c11' 'c++ -x c++'; do
+    $compiler -Wall -Wextra -Werror "$SOURCE_DIR/docs/examples/library.c" "${cflags[@]}" "${libs[@]}" -lm -o library
+    expect 0 ./library
+    contains out '^gamma: mean 3\.0,'
+    contains out '^maxwell: mean 3\.2,'
+    contains out '^pi: 3\.14,'
+done
+
+library=$(pkg-config --variable=libdir variate)/libvariate.so
+equal "$(nm -D --defined-only "$library" | grep -vc ' variate_')" 0
+expect 0 "${PYTHON:-python3}" "$SOURCE_DIR/docs/examples/library.py" "$library"
+equal "$(cat out)" '(1000000, 3) [0.1 0.2 0.7]'
