@@ -96,17 +96,19 @@ static bool may_be_subtle(struct box box)
     return box.excess > 1e-9 && box.log_stake > LOG_SUBTLE_STAKE;
 }
 
-/* The box whose excess stands furthest above the trend of its neighbours; BOXES if none matters. */
-static size_t oddest_of(const struct box parts[BOXES])
+/* The box whose excess stands furthest above its neighbours', among the gross ones or among the
+ * rest; BOXES if there is none. */
+static size_t oddest_of(const struct box parts[BOXES], bool gross)
 {
     size_t oddest = BOXES;
     double most = -INFINITY;
     for (size_t i = 0; i < BOXES; i++) {
-        size_t left = i > 0 ? i - 1 : 1;
-        size_t right = i + 1 < BOXES ? i + 1 : i - 1;
-        double oddness = parts[i].excess - (parts[left].excess + parts[right].excess) / 2;
-        if ((is_gross(parts[i]) || may_be_subtle(parts[i])) &&
-            (oddest == BOXES || oddness > most)) {
+        if (is_gross(parts[i]) != gross || !(gross || may_be_subtle(parts[i])))
+            continue;
+        double left = parts[i > 0 ? i - 1 : 1].excess;
+        double right = parts[i + 1 < BOXES ? i + 1 : i - 1].excess;
+        double oddness = parts[i].excess - (left + right) / 2;
+        if (oddest == BOXES || oddness > most) {
             oddest = i;
             most = isnan(oddness) ? 0 : oddness;
         }
@@ -123,19 +125,19 @@ static bool dive(struct search *search, struct cell *cell, struct box box, int d
     if (!open_box(search, cell, box, depth == 0 && cell->shape, parts))
         return false;
 
-    size_t oddest = oddest_of(parts);
+    size_t hunch = depth + 1 < HUNCH_DEPTH ? oddest_of(parts, false) : BOXES;
+    size_t oddest = oddest_of(parts, true);
     size_t suspects[BOXES];
     size_t count = 0;
     for (size_t i = 0; i < BOXES; i++) {
         bool persists = parts[i].excess > 0.4 * box.excess;
-        bool hunch = i == oddest && depth + 1 < HUNCH_DEPTH;
-        if (is_gross(parts[i]) || (may_be_subtle(parts[i]) && (persists || hunch)))
+        if (is_gross(parts[i]) || (may_be_subtle(parts[i]) && persists) || i == hunch)
             suspects[count++] = i;
     }
     for (size_t i = 0; i < count && isnan(cell->cut); i++) {
         size_t left = limit > search->dives ? limit - search->dives : 0;
         if (left == 0 && suspects[i] != oddest)
-            search->unchecked = true;
+            search->unchecked |= is_gross(parts[suspects[i]]);
         else if (!dive(search, cell, parts[suspects[i]], depth + 1, left / (count - i)))
             return false;
     }
