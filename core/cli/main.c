@@ -15,6 +15,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"run", "FILE", "run an experiment and print its estimates", cli_run},
     {"sample", "LAW", "draw from one law", cli_sample},
+    {"list", "[NAME]", "show the laws, steps, functions and engines", cli_list},
     {"bits", "", "print an engine's own output words", cli_bits},
 };
 

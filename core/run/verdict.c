@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define ROUGH_U_ERROR 1e-9
+
 bool verdict_warn(struct result *result, const char *warning, struct arena *arena,
                   struct error *error)
 {
@@ -39,6 +41,22 @@ static bool distrust_all(struct result *result, const char *reason, struct arena
     return verdict_warn(result, reason, arena, error);
 }
 
+static bool warn_of_rough_tables(struct result *result, struct arena *arena, struct error *error)
+{
+    for (size_t i = 0; i < result->variable_count; i++) {
+        const struct result_variable *variable = &result->variables[i];
+        if (variable->u_error > ROUGH_U_ERROR &&
+            !verdict_warn(result,
+                          arena_format(arena, error,
+                                       "the density of %s is rough, so its table's probabilities "
+                                       "are right only to %.1g",
+                                       variable->name, variable->u_error),
+                          arena, error))
+            return false;
+    }
+    return true;
+}
+
 bool verdict_read(const struct method *method, struct result *result, struct arena *arena,
                   struct error *error)
 {
@@ -52,12 +70,13 @@ bool verdict_read(const struct method *method, struct result *result, struct are
         .period_used_up = method->collector->exhausted,
     };
     if (!estimate_read(method->collector->totals, result, arena, error) ||
-        !method->slots->describe(method, result, arena, error))
+        !method->slots->describe(method, result, arena, error) ||
+        !warn_of_rough_tables(result, arena, error))
         return false;
     if (result->period_used_up)
         return distrust_all(result,
-                            "the engine's period is used up, so numbers have repeated; draw fewer "
-                            "samples, or use a larger modulus or another engine",
+                            "the engine's period is used up, or its multiplier is very poor; draw "
+                            "fewer samples, or use another a, m or engine",
                             arena, error);
     return !method->doubt || distrust_all(result, method->doubt, arena, error);
 }
