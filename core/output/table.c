@@ -117,9 +117,11 @@ static void statistic_cell(struct grid *grid, enum grid_style style,
                     phrase("%s%s", value.text, estimate->reason ? "*" : "").text);
 }
 
-/* Enough digits to tell the two ends of the histogram apart. */
+/* With enough digits to tell the two ends apart. Bins of integers end halfway between two. */
 static struct number_text histogram_end(const struct result_summary *summary, double end)
 {
+    if (fabs(fmod(summary->low, 1)) == 0.5 && fabs(fmod(summary->high, 1)) == 0.5)
+        return number_format(end == summary->low ? end + 0.5 : end - 0.5);
     struct result_estimate range = {.value = fmax(fabs(summary->low), fabs(summary->high)),
                                     .error = summary->high - summary->low};
     return output_round_like(end, &range);
@@ -226,7 +228,8 @@ static void run_row(struct grid *grid, const struct result *result)
     if (result->weights_ess >= 0 && result->weights_ess < 0x1p63)
         grid_span(
             grid, GRID_FAINT,
-            phrase(" (weighted, worth %s)", output_count((uint64_t)result->weights_ess).text).text);
+            phrase(" (ess of the weights %s)", output_count((uint64_t)result->weights_ess).text)
+                .text);
     grid_span(grid, GRID_FAINT,
               phrase(" in %s s; %s, seed %" PRIu64, output_round_digits(result->seconds, 2).text,
                      result->engine, result->seed)

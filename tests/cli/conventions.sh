@@ -20,7 +20,7 @@ equal "$(completions run --output '')" draws.csv
 equal "$(completions run --thr)" --threads
 equal "$(completions sample --engine pc)" pcg64
 
-tr -d '\134' <"$SOURCE_DIR/docs/man/variate.1" >page
+sed -E 's/\\(f[BIR])?//g' "$SOURCE_DIR/docs/man/variate.1" >page
 for command in $(variate --help | sed -En 's/^  ([a-z]+) .*/\1/p'); do
     equal "$(completions "$command")" "$command"
     contains page "^\\.SS variate $command"

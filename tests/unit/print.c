@@ -107,7 +107,8 @@ START_TEST(a_long_vector_shows_its_ends)
         summaries[i] = (struct result_summary){.name = names[i],
                                                .mean = estimates[0],
                                                .sd = estimates[2],
-                                               .high = 3,
+                                               .low = -0.5,
+                                               .high = 2.5,
                                                .bins = 3,
                                                .mass = {0.125, 0, 0.875}};
     }
@@ -117,7 +118,7 @@ START_TEST(a_long_vector_shows_its_ends)
     char *text = printed(&result, false);
     ASSERT_CONTAINS(text, "90 more");
     ASSERT_CONTAINS(text, "v[96]");
-    ASSERT_CONTAINS(text, "▂ █");
+    ASSERT_CONTAINS(text, " 0  ▂ █        2\n");
     ASSERT_CONTAINS(text, "* not reliable");
     ck_assert_ptr_null(strstr(text, "v[6]"));
     free(text);
