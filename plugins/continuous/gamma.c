@@ -53,53 +53,69 @@ static void prepare_density(const struct variate_tile *tile, double *const *deri
         log_peak[i] = 0.5 * log_peak[i] - errors[i] - VARIATE_LOG_SQRT_2PI;
 }
 
-/* t - t^2 / 2 + t^3 / 3 - log(1 + t), which cancels for the small t of a large shape. */
-static double log_remainder(double t, double log_1p)
+/* Puts NaN in those of the listed lanes that fail the exact test:
+ * log(1 - u) < -3 centre (t - t^2 / 2 + t^3 / 3 - log(1 + t)). */
+static void test_exactly(const struct variate_tile *tile, size_t count, const size_t *lanes,
+                         const double *t, const double *u, double *x)
 {
-    double square = t * t;
-    double series = square * square * (0.25 - 0.2 * t + square * (1.0 / 6 - t * (1.0 / 7)));
-    return square < 1e-4 ? series : t + square * (t * (1.0 / 3) - 0.5) - log_1p;
+    double logs[2 * VARIATE_TILE];
+    for (size_t k = 0; k < count; k++) {
+        logs[2 * k] = 1 - u[lanes[k]];
+        logs[2 * k + 1] = fabs(1 + t[lanes[k]]);
+    }
+    tile->host->log(2 * count, logs, logs);
+    for (size_t k = 0; k < count; k++) {
+        size_t i = lanes[k];
+        double remainder = t[i] + t[i] * t[i] * (t[i] / 3 - 0.5) - logs[2 * k + 1];
+        bool passes = (t[i] > -1) & (logs[2 * k] < -3 * remainder * tile->columns[CENTRE][i]);
+        x[i] *= (const double[]){NAN, 1}[passes];
+    }
 }
 
 /* Multiplies by U^(1 / shape) where the shape was raised. It does so in two halves, since the
  * whole factor may underflow where the result does not. */
-static void scale_and_lower(const struct variate_tile *tile, double *exponentials, double *x)
+static void scale_and_lower(const struct variate_tile *tile, double *x)
 {
-    double *half = exponentials;
+    double half[VARIATE_TILE];
+    tile->host->exponential(tile, tile->n, half);
     for (size_t i = 0; i < tile->n; i++)
-        half[i] =
-            tile->columns[SHAPE][i] < 1 ? -0.5 * exponentials[i] / tile->columns[SHAPE][i] : 0;
+        half[i] = tile->columns[SHAPE][i] < 1 ? -0.5 * half[i] / tile->columns[SHAPE][i] : 0;
     tile->host->exp(tile->n, half, half);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = (x[i] * half[i]) * (tile->columns[UNIT][i] * half[i]);
 }
 
-/* Keeps centre (1 + t)^3, for a normal t, if an exponential passes a threshold. What it passes
- * by is a fresh exponential. */
+/* The candidate is centre (1 + t)^3, for a normal t. The remainder in the exact test is at most
+ * t^4 / (4 min(1, 1 + t)), which passes nearly all lanes with no log, and all of them at the huge
+ * shapes where that test would cancel. */
 static void attempt(const struct variate_tile *tile, double *x)
 {
-    double logs[VARIATE_TILE];
-    double excess[VARIATE_TILE];
-    tile->host->normal(tile, tile->n, x);
-    tile->host->exponential(tile, tile->n, excess);
-    for (size_t i = 0; i < tile->n; i++) {
-        x[i] *= tile->columns[SPREAD][i];
-        logs[i] = x[i] > -1 ? 1 + x[i] : 1;
-    }
-    tile->host->log(tile->n, logs, logs);
+    double t[VARIATE_TILE];
+    double u[VARIATE_TILE];
+    size_t doubtful[VARIATE_TILE];
     size_t raised = 0;
+    tile->host->normal(tile, tile->n, t);
+    tile->host->uniform(tile, tile->n, u);
     for (size_t i = 0; i < tile->n; i++) {
-        double t = x[i];
+        t[i] *= tile->columns[SPREAD][i];
         double centre = tile->columns[CENTRE][i];
-        double cube = centre * ((1 + t) * (1 + t) * (1 + t));
-        double unrounded = centre + centre * (t * (3 + t * (3 + t)));
-        excess[i] -= centre * (3 * log_remainder(t, logs[i]));
-        x[i] = t > -0.1 ? unrounded : cube;
-        x[i] = (t > -1) & (excess[i] > 0) ? x[i] : NAN;
+        double root = 1 + t[i];
+        double square = t[i] * t[i];
+        double unrounded = centre + centre * (t[i] * (3 + t[i] * (3 + t[i])));
+        x[i] = root > 0.9 ? unrounded : centre * (root * root * root);
+        doubtful[i] = u[i] * (root < 1 ? root : 1) < 0.75 * centre * square * square;
         raised += tile->columns[SHAPE][i] < 1;
     }
+    size_t count = 0;
+    for (size_t i = 0; i < tile->n; i++) {
+        size_t is_doubtful = doubtful[i];
+        doubtful[count] = i;
+        count += is_doubtful;
+    }
+    if (count > 0)
+        test_exactly(tile, count, doubtful, t, u, x);
     if (raised > 0) {
-        scale_and_lower(tile, excess, x);
+        scale_and_lower(tile, x);
         return;
     }
     for (size_t i = 0; i < tile->n; i++)
