@@ -73,7 +73,7 @@ contains out 'period'
 
 # A sweep: one result and one file for each point, the last key varying fastest.
 expect 0 variate run pair.yaml --json --set 'sweep={scale: [1, 2.5], other: [3, 4]}' \
-    --output 'draws_{scale}_{other}.npy'
+    --set 'variables.r=norm(v) + other' --output 'draws_{scale}_{other}.npy'
 equal "$(grep -Eo '"sweep": ?\{[^}]*' out | tr -dc '0-9.,\n' | sed 's/\.0//g' | xargs)" '1,3 1,4 2.5,3 2.5,4'
 equal "$(echo draws_*)" 'draws_1_3.npy draws_1_4.npy draws_2.5_3.npy draws_2.5_4.npy'
 expect 2 variate run pair.yaml --set 'sweep={scale: [1, -1]}'
