@@ -13,14 +13,13 @@ static const char *or_empty(const char *text)
 static void print_abilities(const struct variate_plugin *declared)
 {
     bool integer = declared->constraint == VARIATE_INTEGER;
-    bool density = (declared->log_density || declared->log_density_at) &&
-                   declared->constraint != VARIATE_ATOMS;
+    bool density = plugin_has_density(declared) && declared->constraint != VARIATE_ATOMS;
     bool normalised = declared->flags & VARIATE_NORMALISED;
     const struct {
         bool has;
         const char *words;
     } abilities[] = {
-        {declared->draw || declared->attempt, "a direct draw"},
+        {plugin_has_draw(declared), "a direct draw"},
         {density && normalised, integer ? "a mass" : "a density"},
         {density && !normalised, integer ? "an unnormalised mass" : "an unnormalised density"},
         {declared->log_tail != NULL, "tails"},

@@ -176,11 +176,10 @@ static bool from_uniforms(struct law_work *work, struct law_tile tile, const dou
 static struct law_slots slots_of(const struct plugin_call *call)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
-    bool has_density = (declared->log_density || declared->log_density_at) &&
-                       call->instance.constraint != VARIATE_ATOMS;
+    bool has_density = plugin_has_density(declared) && call->instance.constraint != VARIATE_ATOMS;
     return (struct law_slots){
         .start = start,
-        .draw = declared->draw || declared->attempt ? draw : NULL,
+        .draw = plugin_has_draw(declared) ? draw : NULL,
         .log_density = has_density ? log_density : NULL,
         .log_likelihood = has_density ? log_likelihood : NULL,
         .support = support,

@@ -1,6 +1,6 @@
-/* The quantile of a law on the integers, from its tails: strides that double lead from a guess to
- * a bracket, which is then halved. A right guess costs two evaluations, and any a bounded number.
- */
+/* The quantile of a law on the integers, from a guess. A tail costs a hundred times what a mass
+ * does, so it is taken once, and carried to the guess's neighbours by their masses. Where that does
+ * not settle it, strides that double lead to a bracket, which is then halved. */
 #include "plugin/block.h"
 
 #include "simd/math.h"
@@ -28,7 +28,7 @@ static bool narrow(struct bracket *bracket, bool reached)
 
 /* Returns how many lanes are still open. */
 static size_t probe_lanes(struct variate_context *block, enum variate_tail tail, size_t count,
-                          uint16_t *open, struct bracket *brackets)
+                          uint16_t *open, struct bracket *brackets, double *x)
 {
     double probes[VARIATE_TILE];
     double tails[VARIATE_TILE];
@@ -42,11 +42,48 @@ static size_t probe_lanes(struct variate_context *block, enum variate_tail tail,
     size_t left = 0;
     for (size_t i = 0; i < count && !block->session->failed; i++) {
         struct bracket *bracket = &brackets[open[i]];
+        bool going = narrow(bracket, tail == VARIATE_LOWER ? tails[i] >= bracket->log_p
+                                                           : tails[i] <= bracket->log_p);
+        x[open[i]] = bracket->reached;
         open[left] = open[i];
-        left += narrow(bracket, tail == VARIATE_LOWER ? tails[i] >= bracket->log_p
-                                                      : tails[i] <= bracket->log_p);
+        left += going;
     }
     return left;
+}
+
+/* Moves each x up to a few values towards its quantile, and lists the lanes that are not sure to
+ * have reached it. `slack` is by how much the tail at x does better than p. */
+static size_t walk_by_masses(struct variate_context *block, enum variate_tail tail, const double *p,
+                             double *x, uint16_t *open)
+{
+    enum { STEPS = 4 };
+    size_t n = block->tile.n;
+    double slack[VARIATE_TILE];
+    double doubt[VARIATE_TILE];
+    double mass[VARIATE_TILE];
+    block_log_tail(block, tail, x, slack);
+    array_exp(n, slack, slack);
+    for (size_t i = 0; i < n; i++) {
+        doubt[i] = 1e-11 * (slack[i] + p[i]) + DBL_MIN;
+        slack[i] = tail == VARIATE_LOWER ? slack[i] - p[i] : p[i] - slack[i];
+    }
+    size_t count = n;
+    for (int step = 0; step < STEPS && count > 0 && !block->session->failed; step++) {
+        for (size_t i = 0; i < n; i++)
+            x[i] += slack[i] < 0;
+        block_log_density(block, x, mass);
+        array_exp(n, mass, mass);
+        count = 0;
+        for (size_t i = 0; i < n; i++) {
+            slack[i] += slack[i] < 0 ? mass[i] : 0;
+            open[count] = (uint16_t)i;
+            count += !(slack[i] > doubt[i] && slack[i] < mass[i] - doubt[i]);
+            bool overshot = slack[i] >= mass[i];
+            slack[i] -= overshot ? mass[i] : 0;
+            x[i] -= overshot;
+        }
+    }
+    return block->session->failed ? 0 : count;
 }
 
 void block_search_quantile(struct variate_context *block, enum variate_tail tail, const double *p,
@@ -58,21 +95,21 @@ void block_search_quantile(struct variate_context *block, enum variate_tail tail
         return;
     double lower[VARIATE_TILE];
     double upper[VARIATE_TILE];
-    double log_p[VARIATE_TILE];
-    uint16_t open[VARIATE_TILE];
     block_support(block, lower, upper);
-    array_log(n, p, log_p);
-    for (size_t i = 0; i < n; i++) {
-        double guess = fmin(fmax(floor(x[i]), fmax(lower[i], -DBL_MAX)), fmin(upper[i], DBL_MAX));
-        double stride = fmax(1, floor(fabs(guess) * DBL_EPSILON));
-        brackets[i] = (struct bracket){lower[i] - 1, upper[i], stride, guess, log_p[i]};
-        open[i] = (uint16_t)i;
+    for (size_t i = 0; i < n; i++)
+        x[i] = fmin(fmax(floor(x[i]), fmax(lower[i], -DBL_MAX)), fmin(upper[i], DBL_MAX));
+
+    uint16_t open[VARIATE_TILE];
+    size_t count = walk_by_masses(block, tail, p, x, open);
+    for (size_t j = 0; j < count; j++) {
+        size_t i = open[j];
+        double stride = fmax(1, floor(fabs(x[i]) * DBL_EPSILON));
+        double probe = fmin(fmax(x[i], lower[i]), upper[i]);
+        brackets[i] = (struct bracket){lower[i] - 1, upper[i], stride, probe, math_log(p[i])};
     }
     struct scratch_mark mark = block->session->scratch.top;
-    for (size_t count = n; count > 0;) {
-        count = probe_lanes(block, tail, count, open, brackets);
+    while (count > 0) {
+        count = probe_lanes(block, tail, count, open, brackets, x);
         scratch_release(&block->session->scratch, mark);
     }
-    for (size_t i = 0; i < n; i++)
-        x[i] = brackets[i].reached;
 }

@@ -26,6 +26,16 @@ static inline bool plugin_is_joint(const struct variate_plugin *declared)
     return (declared->flags & VARIATE_JOINT) || declared->dimension > 0;
 }
 
+static inline bool plugin_has_density(const struct variate_plugin *declared)
+{
+    return declared->log_density || declared->log_density_at;
+}
+
+static inline bool plugin_has_draw(const struct variate_plugin *declared)
+{
+    return declared->draw || declared->attempt;
+}
+
 static inline size_t plugin_column_count(const struct variate_plugin *declared)
 {
     return declared->parameter_count + declared->prepare.columns + declared->prepare_draw.columns +

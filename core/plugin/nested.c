@@ -20,8 +20,8 @@ static bool can_do(const struct variate_context *caller, const struct variate_pl
                    enum slot slot)
 {
     const bool has[] = {
-        [DRAW] = (declared->draw || declared->attempt) && caller->session->stream,
-        [LOG_DENSITY] = declared->log_density || declared->log_density_at,
+        [DRAW] = plugin_has_draw(declared) && caller->session->stream,
+        [LOG_DENSITY] = plugin_has_density(declared),
         [LOG_TAIL] = declared->log_tail != NULL,
         [QUANTILE] = declared->quantile != NULL,
     };

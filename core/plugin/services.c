@@ -95,10 +95,12 @@ static void draw_alias(const struct variate_tile *tile, const struct variate_ali
 static void search_quantile(const struct variate_tile *tile, enum variate_tail tail,
                             const double *p, double *x)
 {
-    if (tile->context->plugin->declared.log_tail)
+    const struct variate_plugin *declared = &tile->context->plugin->declared;
+    if (declared->log_tail && plugin_has_density(declared))
         block_search_quantile(tile->context, tail, p, x);
     else
-        block_fail(tile->context, ERROR_RUN, 0, "the plugin is faulty: it has no tail to search");
+        block_fail(tile->context, ERROR_RUN, 0,
+                   "the plugin is faulty: a search needs its mass and tails");
 }
 
 static void gamma_log_tail(size_t n, enum variate_tail tail, const double *shape,

@@ -63,7 +63,7 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
 {
     bool law = declared->kind == VARIATE_LAW;
     bool joint = plugin_is_joint(declared);
-    bool has_density = declared->log_density || declared->log_density_at;
+    bool has_density = plugin_has_density(declared);
     bool integer = declared->constraint == VARIATE_INTEGER;
     const struct {
         bool broken;
@@ -77,7 +77,7 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
         {!is_sound(declared->prepare) || !is_sound(declared->prepare_draw) ||
              !is_sound(declared->prepare_density),
          "a stage has columns but no function to derive them"},
-        {law && !has_density && !declared->draw && !declared->attempt && !declared->quantile,
+        {law && !has_density && !plugin_has_draw(declared) && !declared->quantile,
          "a law needs a density, a draw or a quantile; for a function or a step, set .kind"},
         {declared->kind == VARIATE_STEP && !declared->step, "a step needs .step"},
         {declared->kind == VARIATE_FUNCTION && !declared->value && !declared->value_at,

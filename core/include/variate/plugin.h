@@ -201,7 +201,7 @@ struct variate_host {
                      enum variate_tail tail, const double *p, double *x);
 
     /* For the `quantile` of a law on the integers: turns the guesses in x into exact quantiles, by
-     * a search of the law's `log_tail` that is quicker the closer they are. */
+     * a search of the law's mass and tails that is quicker the closer they are. */
     void (*search_quantile)(const struct variate_tile *tile, enum variate_tail tail,
                             const double *p, double *x);
 
