@@ -1,5 +1,6 @@
 #include "law/law.h"
 
+#include "base/limits.h"
 #include "law/tabled.h"
 #include "simd/array.h"
 
@@ -44,9 +45,13 @@ bool law_map(struct law_work *work, struct law_tile tile, const double *u, doubl
              struct error *error)
 {
     const struct law_slots *slots = &work->law->slots;
-    if (slots->quantile)
-        return slots->quantile(work, tile, LAW_BELOW, u, x, error);
-    return slots->from_uniforms(work, tile, u, x, error);
+    if (!(slots->quantile ? slots->quantile(work, tile, LAW_BELOW, u, x, error)
+                          : slots->from_uniforms(work, tile, u, x, error)))
+        return false;
+    size_t count = law_is_discrete(work->law) ? tile.n * shape_width(work->law->shape) : 0;
+    return array_find_outside(count, x, -LIMIT_COUNT, LIMIT_COUNT) == count ||
+           error_run(error, work->law->where,
+                     "%s: a draw is too large: counts are exact only up to 2^53", work->law->name);
 }
 
 void law_join_columns(size_t n, size_t columns, double *tile)
@@ -84,7 +89,8 @@ bool law_add_landmarks(struct law *into, const struct law *law, struct arena *ar
     double quantiles[LEVELS];
     struct arena scratch = {0};
     struct law_work *work = law_start(law, LEVELS, &scratch, error);
-    bool found = work && law_map(work, law_fixed_tile(LEVELS), levels, quantiles, error);
+    bool found = work && law->slots.quantile(work, law_fixed_tile(LEVELS), LAW_BELOW, levels,
+                                             quantiles, error);
     arena_free(&scratch);
     return found && add_points(into, LEVELS, quantiles, arena, error);
 }

@@ -148,8 +148,7 @@ static bool propose(struct truncated_work *work, struct law_tile tile, bool inve
         return work->base->law->slots.draw(work->base, tile, stream, work->candidates, error) &&
                spread_range(work, tile, error);
     rng_uniform(stream, tile.n * shape_width(work->work.law->shape), work->candidates);
-    return truncated_quantile(&work->work, tile, LAW_BELOW, work->candidates, work->candidates,
-                              error);
+    return law_map(&work->work, tile, work->candidates, work->candidates, error);
 }
 
 /* Redraws from the base law for as long as that pays, then inverts the tails for the rest. */

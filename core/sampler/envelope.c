@@ -51,13 +51,13 @@ static bool is_uncountable(const struct mass *mass)
 }
 
 static bool cover_line(struct rejection *rejection, struct partition *partition,
-                       struct search *search, struct arena *scratch, struct error *error)
+                       struct scout *scout, struct arena *scratch, struct error *error)
 {
     struct pair *pair = &rejection->pair;
     struct mass mass;
-    if (!search_find_mass(pair->target, &mass, scratch, error) ||
-        !pair_start(&search->work, pair, PARTITION_BATCH, scratch, error) ||
-        !partition_start(partition, &search->work, PARTS_OF_CELL * mass.count + MOST_STEPS, scratch,
+    if (!scout_find_mass(pair->target, &mass, scratch, error) ||
+        !pair_start(&scout->work, pair, PARTITION_BATCH, scratch, error) ||
+        !partition_start(partition, &scout->work, PARTS_OF_CELL * mass.count + MOST_STEPS, scratch,
                          error))
         return false;
     if (law_is_discrete(pair->target) && is_uncountable(&mass))
@@ -108,20 +108,20 @@ static bool check_defined(struct partition *partition, double *x, struct error *
 }
 
 /* Without bounds, a low step could hide a mode for ever; so there is one step, above the search. */
-static bool cover_box(struct pair *pair, struct partition *partition, struct search *search,
+static bool cover_box(struct pair *pair, struct partition *partition, struct scout *scout,
                       struct arena *scratch, struct error *error)
 {
     double log_height = NAN;
-    if (!check_box(pair, scratch, error) || !search_start(search, pair, scratch, error) ||
-        !search_run(search, error) || !rejection_bound_ratio(search, &log_height, error) ||
-        !partition_start(partition, &search->work, MOST_BOXES, scratch, error))
+    if (!check_box(pair, scratch, error) || !scout_start(scout, pair, scratch, error) ||
+        !scout_run(scout, error) || !rejection_bound_ratio(scout, &log_height, error) ||
+        !partition_start(partition, &scout->work, MOST_BOXES, scratch, error))
         return false;
-    search_tell(search, pair, 0);
-    partition_add(partition, search->lower, search->upper);
+    scout_tell(scout, pair, 0);
+    partition_add(partition, scout->lower, scout->upper);
     if (!pair->target->slots.bound)
         partition_settle(partition, 0, log_height, BOX_SAMPLED);
     if (!partition_refine(partition, WASTE_IN_BOX, error) ||
-        !check_defined(partition, search->x, error))
+        !check_defined(partition, scout->x, error))
         return false;
 
     /* Interval bounds can be far above the density's true peak. */
@@ -174,12 +174,12 @@ static bool keep_steps(struct rejection *rejection, struct partition *partition,
 bool envelope_build(struct rejection *rejection, struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};
-    struct search search;
+    struct scout scout;
     struct partition partition;
     struct pair *pair = &rejection->pair;
     bool line = pair->target->shape.rank == 0;
-    bool built = (line ? cover_line(rejection, &partition, &search, &scratch, error)
-                       : cover_box(pair, &partition, &search, &scratch, error)) &&
+    bool built = (line ? cover_line(rejection, &partition, &scout, &scratch, error)
+                       : cover_box(pair, &partition, &scout, &scratch, error)) &&
                  keep_steps(rejection, &partition, arena, error);
     arena_free(&scratch);
     return built;

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "law/tabled.h"
-#include "sampler/search.h"
+#include "sampler/scout.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    BATCH = SEARCH_BATCH,
+    BATCH = SCOUT_BATCH,
     POINTS_IN_CELL = 8,
     DRAWN_BATCHES = 32,
     DRAWN_VALUES = 1 << 20, /* at most, unless one batch has more */
@@ -30,28 +30,28 @@ enum {
 
 struct census {
     struct importance *importance;
-    struct search search;
+    struct scout scout;
     struct arena *arena;
     double worst_mass;
     double worst_log_target;
     bool worst_uncovered;
 };
 
-static bool is_missed(const struct search *search, size_t i)
+static bool is_missed(const struct scout *scout, size_t i)
 {
-    return search->log_ratios[i] > search->log_normalizer + LOG_MISSED;
+    return scout->log_ratios[i] > scout->log_normalizer + LOG_MISSED;
 }
 
-static bool add_point(struct census *census, const struct search_point *point, double mass,
+static bool add_point(struct census *census, const struct scout_point *point, double mass,
                       struct error *error)
 {
     struct missed_mass *missed = &census->importance->missed;
-    size_t bytes = census->search.width * sizeof(double);
+    size_t bytes = census->scout.width * sizeof(double);
     missed->points = arena_grow(census->arena, missed->points, missed->count, bytes, error);
     missed->masses = arena_grow(census->arena, missed->masses, missed->count, sizeof mass, error);
     if (!missed->points || !missed->masses)
         return false;
-    memcpy(missed->points + missed->count * census->search.width, point->x, bytes);
+    memcpy(missed->points + missed->count * census->scout.width, point->x, bytes);
     missed->masses[missed->count] = mass;
     if (mass > census->worst_mass ||
         (mass == census->worst_mass && point->log_target > census->worst_log_target)) {
@@ -67,24 +67,23 @@ static bool add_point(struct census *census, const struct search_point *point, d
 static bool add_if_missed(struct census *census, size_t n, size_t i, double mass,
                           struct error *error)
 {
-    struct search *search = &census->search;
-    if (!is_missed(search, i) || !(mass > 0))
+    struct scout *scout = &census->scout;
+    if (!is_missed(scout, i) || !(mass > 0))
         return true;
-    search_keep(search, n, i, search->climbers);
-    return add_point(census, search->climbers, mass, error);
+    scout_keep(scout, n, i, scout->climbers);
+    return add_point(census, scout->climbers, mass, error);
 }
 
 static bool count_cell(struct census *census, const struct mass_cell *cell, struct error *error)
 {
     enum { N = POINTS_IN_CELL };
-    struct search *search = &census->search;
+    struct scout *scout = &census->scout;
     for (size_t i = 0; i < N; i++)
-        search->x[i] = cell->low + ((double)i + 0.5) / N * (cell->high - cell->low);
-    if (!search_try(search, N, SEARCH_AS_GIVEN, error))
+        scout->x[i] = cell->low + ((double)i + 0.5) / N * (cell->high - cell->low);
+    if (!scout_try(scout, N, SCOUT_AS_GIVEN, error))
         return false;
     double shares[N];
-    array_affine(N, search->work.log_target, -array_greatest(N, search->work.log_target), 1,
-                 shares);
+    array_affine(N, scout->work.log_target, -array_greatest(N, scout->work.log_target), 1, shares);
     array_exp(N, shares, shares);
     double unit = cell->probability / array_sum(N, shares);
     for (size_t i = 0; i < N; i++)
@@ -95,17 +94,17 @@ static bool count_cell(struct census *census, const struct mass_cell *cell, stru
 
 static bool count_draws(struct census *census, struct error *error)
 {
-    struct search *search = &census->search;
-    const struct law *target = search->work.pair->target;
-    const struct law *law = law_for_drawing(target, search->arena, error);
-    struct law_work *work = law ? law_start(law, BATCH, search->arena, error) : NULL;
+    struct scout *scout = &census->scout;
+    const struct law *target = scout->work.pair->target;
+    const struct law *law = law_for_drawing(target, scout->arena, error);
+    struct law_work *work = law ? law_start(law, BATCH, scout->arena, error) : NULL;
     if (!work)
         return false;
-    size_t batches = DRAWN_VALUES / (BATCH * search->width) + 1;
+    size_t batches = DRAWN_VALUES / (BATCH * scout->width) + 1;
     batches = batches < DRAWN_BATCHES ? batches : DRAWN_BATCHES;
     for (size_t batch = 0; batch < batches; batch++) {
-        if (!law->slots.draw(work, law_fixed_tile(BATCH), search->stream, search->x, error) ||
-            !search_try(search, BATCH, SEARCH_AS_GIVEN, error))
+        if (!law->slots.draw(work, law_fixed_tile(BATCH), scout->stream, scout->x, error) ||
+            !scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
             return false;
         for (size_t i = 0; i < BATCH; i++)
             if (!add_if_missed(census, BATCH, i, 1 / (double)(batches * BATCH), error))
@@ -115,20 +114,20 @@ static bool count_draws(struct census *census, struct error *error)
 }
 
 /* How far the missed mass reaches along an axis before its density falls by a factor of e. */
-static bool measure_side(struct search *search, const struct search_point *point, size_t j,
+static bool measure_side(struct scout *scout, const struct scout_point *point, size_t j,
                          double *side, struct error *error)
 {
-    bool discrete = law_is_discrete(search->work.pair->target);
-    search_repeat(search, BATCH, point->x);
-    double *x = search->x + j * BATCH;
+    bool discrete = law_is_discrete(scout->work.pair->target);
+    scout_repeat(scout, BATCH, point->x);
+    double *x = scout->x + j * BATCH;
     for (size_t i = 0; i < BATCH; i++)
-        x[i] += ldexp(i % 2 ? search->scale[j] : -search->scale[j], (int)(i / 2) - 32);
-    if (!search_try(search, BATCH, SEARCH_AS_GIVEN, error))
+        x[i] += ldexp(i % 2 ? scout->scale[j] : -scout->scale[j], (int)(i / 2) - 32);
+    if (!scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
         return false;
     double reach[2] = {0, 0};
     for (size_t way = 0; way < 2; way++)
-        for (size_t i = way; i < BATCH && search->work.log_target[i] > point->log_target - 1 &&
-                             search->log_ratios[i] > search->log_sought - 2;
+        for (size_t i = way; i < BATCH && scout->work.log_target[i] > point->log_target - 1 &&
+                             scout->log_ratios[i] > scout->log_sought - 2;
              i += 2)
             reach[way] = fabs(x[i] - point->x[j]);
     *side = 1.4 * (reach[0] + reach[1]) + discrete;
@@ -138,39 +137,39 @@ static bool measure_side(struct search *search, const struct search_point *point
 /* A joint density that cannot be drawn: the densest missed point stands for a box around it. */
 static bool count_by_search(struct census *census, struct error *error)
 {
-    struct search *search = &census->search;
-    search->log_sought = search->log_normalizer + LOG_MISSED;
-    if (!search_run(search, error))
+    struct scout *scout = &census->scout;
+    scout->log_sought = scout->log_normalizer + LOG_MISSED;
+    if (!scout_run(scout, error))
         return false;
-    const struct search_point *densest = NULL;
-    for (size_t c = 0; c < SEARCH_CLIMBERS; c++) {
-        const struct search_point *point = &search->climbers[c];
-        if (point->log_ratio > search->log_sought - 1 &&
+    const struct scout_point *densest = NULL;
+    for (size_t c = 0; c < SCOUT_CLIMBERS; c++) {
+        const struct scout_point *point = &scout->climbers[c];
+        if (point->log_ratio > scout->log_sought - 1 &&
             (!densest || point->log_target > densest->log_target))
             densest = point;
     }
     if (!densest)
         return true;
-    double log_mass = densest->log_target - search->log_normalizer;
-    for (size_t j = 0; j < search->width; j++) {
+    double log_mass = densest->log_target - scout->log_normalizer;
+    for (size_t j = 0; j < scout->width; j++) {
         double side;
-        if (!measure_side(search, densest, j, &side, error))
+        if (!measure_side(scout, densest, j, &side, error))
             return false;
         log_mass += math_log(side);
     }
-    double mass = search->work.pair->target->normalised ? fmin(math_exp(log_mass), 1)
-                                                        : 1 / (1 + math_exp(-log_mass));
+    double mass = scout->work.pair->target->normalised ? fmin(math_exp(log_mass), 1)
+                                                       : 1 / (1 + math_exp(-log_mass));
     return !(mass > 0) || add_point(census, densest, mass, error);
 }
 
 static bool count_missed(struct census *census, struct error *error)
 {
-    struct search *search = &census->search;
-    const struct law *target = search->work.pair->target;
-    for (size_t c = 0; c < search->mass.count; c++)
-        if (!count_cell(census, &search->mass.cells[c], error))
+    struct scout *scout = &census->scout;
+    const struct law *target = scout->work.pair->target;
+    for (size_t c = 0; c < scout->mass.count; c++)
+        if (!count_cell(census, &scout->mass.cells[c], error))
             return false;
-    if (search->mass.count > 0)
+    if (scout->mass.count > 0)
         return true;
     bool drawable = target->slots.draw || target->slots.for_drawing || law_can_table(target);
     return drawable ? count_draws(census, error) : count_by_search(census, error);
@@ -180,19 +179,19 @@ static bool count_missed(struct census *census, struct error *error)
  * They give no sign of mass across a valley, or where the proposal never goes. */
 static bool classify(struct census *census, struct error *error)
 {
-    struct search *search = &census->search;
+    struct scout *scout = &census->scout;
     const struct missed_mass *missed = &census->importance->missed;
     if (missed->count == 0 || array_sum(missed->count, missed->masses) < NEGLIGIBLE)
         return true;
-    const double *point = missed->points + missed->worst * search->width;
-    for (size_t j = 0; j < search->width; j++)
+    const double *point = missed->points + missed->worst * scout->width;
+    for (size_t j = 0; j < scout->width; j++)
         for (size_t i = 0; i < BATCH; i++)
-            search->x[j * BATCH + i] =
-                search->centre[j] + (point[j] - search->centre[j]) * (double)i / (BATCH - 1);
-    if (!search_try(search, BATCH, SEARCH_AS_GIVEN, error))
+            scout->x[j * BATCH + i] =
+                scout->centre[j] + (point[j] - scout->centre[j]) * (double)i / (BATCH - 1);
+    if (!scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
         return false;
-    double ends = fmin(search->work.log_target[0], census->worst_log_target);
-    bool apart = array_least(BATCH, search->work.log_target) < ends - VALLEY;
+    double ends = fmin(scout->work.log_target[0], census->worst_log_target);
+    bool apart = array_least(BATCH, scout->work.log_target) < ends - VALLEY;
     census->importance->sampler.coverage =
         apart || census->worst_uncovered ? SAMPLER_MISSES_UNSEEN : SAMPLER_FALLS_SHORT;
     return true;
@@ -201,17 +200,17 @@ static bool classify(struct census *census, struct error *error)
 static bool keep_findings(struct census *census, struct error *error)
 {
     struct importance *importance = census->importance;
-    struct search *search = &census->search;
-    if (search->densest.log_target == -INFINITY)
+    struct scout *scout = &census->scout;
+    if (scout->densest.log_target == -INFINITY)
         return error_input(error, importance->pair.where,
                            "the target's density is zero, negative or NaN wherever it was tried, "
                            "as at %s",
-                           search_describe(search, search->centre).text);
-    if (search->mass.count > 0 && !importance->pair.target->normalised)
-        importance->sampler.log_normalizer = search->log_normalizer;
-    search_tell(search, &importance->pair, 0);
+                           scout_describe(scout, scout->centre).text);
+    if (scout->mass.count > 0 && !importance->pair.target->normalised)
+        importance->sampler.log_normalizer = scout->log_normalizer;
+    scout_tell(scout, &importance->pair, 0);
     importance->anchor =
-        arena_copy(census->arena, search->densest.x, search->width, sizeof(double), error);
+        arena_copy(census->arena, scout->densest.x, scout->width, sizeof(double), error);
     return importance->anchor != NULL;
 }
 
@@ -222,7 +221,7 @@ bool importance_check_coverage(struct importance *importance, struct arena *aren
         return true;
     struct arena scratch = {0};
     struct census census = {.importance = importance, .arena = arena};
-    bool checked = search_start(&census.search, &importance->pair, &scratch, error) &&
+    bool checked = scout_start(&census.scout, &importance->pair, &scratch, error) &&
                    count_missed(&census, error) && classify(&census, error) &&
                    keep_findings(&census, error);
     arena_free(&scratch);

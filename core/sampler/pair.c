@@ -84,9 +84,9 @@ bool pair_start(struct pair_work *work, const struct pair *pair, size_t capacity
                 struct arena *arena, struct error *error)
 {
     *work = (struct pair_work){.pair = pair};
-    double **tiles[] = {&work->log_target,    &work->log_proposal, &work->moved,
-                        &work->lower,         &work->upper,        &work->proposal_lower,
-                        &work->proposal_upper};
+    double **tiles[] = {&work->log_target,     &work->log_proposal, &work->moved,
+                        &work->lower,          &work->upper,        &work->proposal_lower,
+                        &work->proposal_upper, &work->far_target,   &work->far_proposal};
     size_t room = capacity * shape_width(pair->target->shape);
     for (size_t i = 0; i < COUNT_OF(tiles); i++) {
         *tiles[i] = ARENA_NEW(arena, double, room, error);
@@ -151,22 +151,62 @@ bool pair_supports(struct pair_work *work, struct law_tile tile, struct error *e
     return true;
 }
 
+/* Moves the values that lie on an end inwards, by some steps that doubles resolve well. */
+static bool step_inside(struct pair_work *work, size_t count, const double *x, double steps)
+{
+    bool moved = false;
+    for (size_t i = 0; i < count; i++) {
+        bool lowest = x[i] == work->lower[i] || x[i] == work->proposal_lower[i];
+        bool highest = x[i] == work->upper[i] || x[i] == work->proposal_upper[i];
+        work->moved[i] = x[i];
+        if (lowest == highest || isinf(x[i]))
+            continue;
+        double step = fmax(fabs(nextafter(x[i], lowest ? INFINITY : -INFINITY) - x[i]), DBL_MIN);
+        work->moved[i] += steps * (lowest ? step : -step);
+        moved = true;
+    }
+    return moved;
+}
+
+/* The mass of a power law d^(a - 1) that rounds onto its end, up to a factor that both laws share,
+ * from its log density one step and two steps inside. */
+static double log_end_mass(double near, double far, double end)
+{
+    double power = 1 + (far - near) / M_LN2;
+    double halvings = end == 0 ? DBL_MANT_DIG : 1; /* from one step down to where rounding starts */
+    if (!(power > 0 && power < INFINITY))
+        return near;
+    return near - (power - 1) * halvings * M_LN2 - math_log(power);
+}
+
 /* A draw that rounded onto an end stands for those just inside it, where a ratio of poles or a
- * 0/0 has its limit. */
+ * 0/0 has its limit. Beside a pole they can be a large share of all draws. */
 static bool evaluate_inside_ends(struct pair_work *work, struct law_tile tile, const double *x,
                                  struct error *error)
 {
+    const struct pair *pair = work->pair;
+    size_t count = tile.n * shape_width(pair->target->shape);
     if (!pair_supports(work, tile, error))
         return false;
-    bool moved = false;
-    for (size_t i = 0; i < tile.n * shape_width(work->pair->target->shape); i++) {
-        double step = fmax(fabs(x[i]) * DBL_EPSILON, DBL_MIN);
-        bool lowest = x[i] == work->lower[i] || x[i] == work->proposal_lower[i];
-        bool highest = x[i] == work->upper[i] || x[i] == work->proposal_upper[i];
-        work->moved[i] = isinf(x[i]) || lowest == highest ? x[i] : x[i] + (lowest ? step : -step);
-        moved = moved || work->moved[i] != x[i];
+    if (!step_inside(work, count, x, 2))
+        return true;
+    bool paired = pair->proposal && count == tile.n * pair->factors;
+    if (paired) {
+        if (!pair_evaluate(work, tile, work->moved, error))
+            return false;
+        memcpy(work->far_target, work->log_target, count * sizeof *x);
+        memcpy(work->far_proposal, work->log_proposal, count * sizeof *x);
     }
-    return !moved || pair_evaluate(work, tile, work->moved, error);
+    step_inside(work, count, x, 1);
+    if (!pair_evaluate(work, tile, work->moved, error))
+        return false;
+    for (size_t i = 0; paired && i < count; i++) {
+        if (work->moved[i] == x[i])
+            continue;
+        work->log_target[i] = log_end_mass(work->log_target[i], work->far_target[i], x[i]);
+        work->log_proposal[i] = log_end_mass(work->log_proposal[i], work->far_proposal[i], x[i]);
+    }
+    return true;
 }
 
 static bool is_harmless(const struct pair_work *work, struct pair_point point, size_t draw)
@@ -207,8 +247,8 @@ static bool mend_one(struct pair_work *work, size_t n, const double *x, size_t a
         work->log_target[at] = -INFINITY;
     if (work->log_target[at] < INFINITY)
         return true;
-    return error_run(error, pair->target->where, "the density of %s is %s at %s",
-                     pair->target->name, isnan(work->log_target[at]) ? "NaN" : "infinite",
+    return error_run(error, pair->target->where, "%s: the density is %s at %s", pair->target->name,
+                     isnan(work->log_target[at]) ? "NaN" : "infinite",
                      pair_describe(pair, point).text);
 }
 

@@ -37,7 +37,8 @@ struct pair_work {
     struct law_work *proposal;
     double *log_target;
     double *log_proposal; /* the caller fills it when there is no proposal */
-    double *moved, *lower, *upper, *proposal_lower, *proposal_upper;
+    double *lower, *upper, *proposal_lower, *proposal_upper;
+    double *moved, *far_target, *far_proposal; /* scratch */
 };
 
 bool pair_start(struct pair_work *work, const struct pair *pair, size_t capacity,

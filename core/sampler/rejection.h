@@ -4,7 +4,7 @@
 #define SAMPLER_REJECTION_H
 
 #include "sampler/sampler_kernels.h"
-#include "sampler/search.h"
+#include "sampler/scout.h"
 #include "table/alias.h"
 
 /* A step function above the target, which serves as k times a proposal. */
@@ -33,15 +33,15 @@ bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct e
 
 /* Refuses unless the searched ratio has a finite maximum, and gives the log of a k just above it.
  */
-bool rejection_bound_ratio(struct search *search, double *log_k, struct error *error);
+bool rejection_bound_ratio(struct scout *scout, double *log_k, struct error *error);
 
 /* Says that k is too small for the ratio at this point. Returns false. */
 bool rejection_refuse_k(const struct rejection *rejection, const char *point, double log_ratio,
                         enum error_kind kind, struct error *error);
 
 /* Gives a scalar pair a squeeze, if both densities can be bounded. */
-bool squeeze_build(struct squeeze *squeeze, struct search *search, double log_k,
-                   struct arena *arena, struct error *error);
+bool squeeze_build(struct squeeze *squeeze, struct scout *scout, double log_k, struct arena *arena,
+                   struct error *error);
 
 /* Rounds both outwards. */
 double squeeze_row(double floor, double ceiling);

@@ -18,19 +18,17 @@
 /* Each search of an element computes all the others too. */
 enum { MOST_SEARCHED_ELEMENTS = 200, MOST_SEARCHED_WIDTH = 10000 };
 
-/* Five digits, rounded up, so that the k shown is large enough. */
+/* Five digits, rounded up so that the k shown is large enough, even past the range of doubles. */
 static struct pair_text describe_k(double log_k)
 {
+    double exponent = floor(log_k / M_LN10);
+    double digits = ceil(1e4 * math_exp(log_k - exponent * M_LN10));
     struct error line = {0};
-    double digits = 4 - floor(log_k / M_LN10);
-    double unit = round(math_pow(10, fabs(digits)));
-    double k = math_exp(log_k);
-    if (fabs(digits) > 300)
-        error_append(&line, "exp(%s)", number_format(ceil(log_k * 1e4) / 1e4).text);
+    if (fabs(exponent) <= 4)
+        error_append(&line, "%s", number_format(digits / round(math_pow(10, 4 - exponent))).text);
     else
-        error_append(
-            &line, "%s",
-            number_format(digits > 0 ? ceil(k * unit) / unit : ceil(k / unit) * unit).text);
+        error_append(&line, "%se%s", number_format(digits / 1e4).text,
+                     number_format(exponent).text);
     return pair_text_of(line.message);
 }
 
@@ -54,81 +52,81 @@ bool rejection_refuse_k(const struct rejection *rejection, const char *point, do
 
 /* Whether the ratio falls on both sides of its highest point, along some axis, within `reach`
  * scales. A point at the very edge of zero is compared with one that is still tiny. */
-static bool falls_sharply(struct search *search, double reach, bool *sharp, struct error *error)
+static bool falls_sharply(struct scout *scout, double reach, bool *sharp, struct error *error)
 {
-    double top = search->highest.log_ratio;
-    size_t axes = search->width < SEARCH_BATCH / 2 ? search->width : SEARCH_BATCH / 2;
+    double top = scout->highest.log_ratio;
+    size_t axes = scout->width < SCOUT_BATCH / 2 ? scout->width : SCOUT_BATCH / 2;
     size_t n = 2 * axes;
-    search_repeat(search, n, search->highest.x);
+    scout_repeat(scout, n, scout->highest.x);
     for (size_t j = 0; j < axes; j++) {
-        double *x = search->x + j * n + 2 * j;
-        double step = fmax(fabs(*x) * 1e-12, fmin(search->scale[j] * reach, fabs(*x) * 1e60));
+        double *x = scout->x + j * n + 2 * j;
+        double step = fmax(fabs(*x) * 1e-12, fmin(scout->scale[j] * reach, fabs(*x) * 1e60));
         x[0] -= step;
         x[1] += step;
     }
-    if (!pair_evaluate(&search->work, law_fixed_tile(n), search->x, error))
+    if (!pair_evaluate(&scout->work, law_fixed_tile(n), scout->x, error))
         return false;
     for (size_t i = 0; i < n; i += 2) {
-        const double *target = search->work.log_target + i;
-        const double *proposal = search->work.log_proposal + i;
+        const double *target = scout->work.log_target + i;
+        const double *proposal = scout->work.log_proposal + i;
         double beside = fmax(target[0] - proposal[0], target[1] - proposal[1]);
         *sharp = *sharp || (isfinite(beside) && beside < top - REAL_CHANGE);
     }
     return true;
 }
 
-static bool check_for_pole(struct search *search, struct error *error)
+static bool check_for_pole(struct scout *scout, struct error *error)
 {
-    const struct pair *pair = search->work.pair;
-    bool costly = search->highest.log_ratio - search->log_normalizer > LOG_COSTLY;
+    const struct pair *pair = scout->work.pair;
+    bool costly = scout->highest.log_ratio - scout->log_normalizer > LOG_COSTLY;
     bool sharp = false;
     if (!law_is_discrete(pair->target) && pair->target->constraint != LAW_SIMPLEX &&
-        !falls_sharply(search, costly ? 1e-6 : 1e-9, &sharp, error))
+        !falls_sharply(scout, costly ? 4 * SCOUT_FRINGE : 1e-9, &sharp, error))
         return false;
     return !sharp ||
            error_input(error, pair->where,
                        "no finite k exists: the ratio of the target to the proposal is unbounded "
                        "near %s; use a proposal that rises as steeply there%s",
-                       search_describe(search, search->highest.x).text,
-                       search->width == 1 ? ", or none" : "");
+                       scout_describe(scout, scout->highest.x).text,
+                       scout->width == 1 ? ", or none" : "");
 }
 
-bool rejection_bound_ratio(struct search *search, double *log_k, struct error *error)
+bool rejection_bound_ratio(struct scout *scout, double *log_k, struct error *error)
 {
-    const struct pair *pair = search->work.pair;
-    if (search->uncovered.log_target > -INFINITY)
-        return pair_refuse_uncovered(pair, (struct pair_point){search->uncovered.x, 1, PAIR_WHOLE},
+    const struct pair *pair = scout->work.pair;
+    if (scout->uncovered.log_target > -INFINITY)
+        return pair_refuse_uncovered(pair, (struct pair_point){scout->uncovered.x, 1, PAIR_WHOLE},
                                      ERROR_INPUT, error);
-    if (search->highest.log_ratio == -INFINITY)
+    if (scout->highest.log_ratio == -INFINITY)
         return error_input(error, pair->where,
                            "rejection would accept nothing: the target's density is zero, negative "
                            "or NaN wherever it was tried, as at %s",
-                           search_describe(search, search->centre).text);
-    if (search->highest.log_ratio > search->highest_near.log_ratio + REAL_CHANGE)
-        return error_input(error, pair->where,
-                           "no finite k exists: the target's tail is heavier than the proposal's, "
-                           "and their ratio is still growing at %s; use a proposal with heavier "
-                           "tails",
-                           search_describe(search, search->highest_near.x).text);
-    *log_k = search->highest.log_ratio + MARGIN;
-    return check_for_pole(search, error);
+                           scout_describe(scout, scout->centre).text);
+    if (scout->highest.log_ratio > scout->highest_near.log_ratio + REAL_CHANGE)
+        return error_input(
+            error, pair->where,
+            "no finite k exists: the ratio of the target to the proposal is unbounded in the tail, "
+            "and still grows at %s; use a proposal with heavier tails",
+            scout_describe(scout, scout->highest_near.x).text);
+    *log_k = scout->highest.log_ratio + MARGIN;
+    return check_for_pole(scout, error);
 }
 
-static bool settle_k(struct rejection *rejection, struct search *search, struct error *error)
+static bool settle_k(struct rejection *rejection, struct scout *scout, struct error *error)
 {
     struct sampler *sampler = &rejection->sampler;
     double log_k = NAN;
-    if (!rejection_bound_ratio(search, &log_k, error))
+    if (!rejection_bound_ratio(scout, &log_k, error))
         return false;
-    struct pair_text point = search_describe(search, search->highest.x);
+    struct pair_text point = scout_describe(scout, scout->highest.x);
     if (!rejection->k_given)
         sampler_raise_k(sampler, fmax(sampler->log_k, log_k));
-    else if (search->highest.log_ratio > sampler->log_k + LOG_K_ROUNDING)
-        return rejection_refuse_k(rejection, point.text, search->highest.log_ratio, ERROR_INPUT,
+    else if (scout->highest.log_ratio > sampler->log_k + LOG_K_ROUNDING)
+        return rejection_refuse_k(rejection, point.text, scout->highest.log_ratio, ERROR_INPUT,
                                   error);
 
-    double log_cost = sampler->log_k - search->log_normalizer;
-    bool exact = search->mass.count > 0 || search->work.pair->target->normalised;
+    double log_cost = sampler->log_k - scout->log_normalizer;
+    bool exact = scout->mass.count > 0 || scout->work.pair->target->normalised;
     sampler->cost = fmax(sampler->cost, math_exp(fmin(log_cost, LOG_HOPELESS)));
     if (log_cost < LOG_HOPELESS || (!exact && log_cost < 2 * LOG_HOPELESS) || isinf(log_cost))
         return true;
@@ -144,17 +142,17 @@ static bool search_pair(struct rejection *rejection, const struct pair *pair, si
                         struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};
-    struct search search;
-    bool done = search_start(&search, pair, &scratch, error) && search_run(&search, error) &&
-                settle_k(rejection, &search, error) && search_propose(&search, error) &&
-                pair_check_support(&search.work, law_fixed_tile(SEARCH_BATCH), search.x, error);
+    struct scout scout;
+    bool done = scout_start(&scout, pair, &scratch, error) && scout_run(&scout, error) &&
+                settle_k(rejection, &scout, error) && scout_propose(&scout, error) &&
+                pair_check_support(&scout.work, law_fixed_tile(SCOUT_BATCH), scout.x, error);
     if (done)
-        search_tell(&search, &rejection->pair, first);
-    if (done && pair == &rejection->pair && search.mass.count > 0) {
+        scout_tell(&scout, &rejection->pair, first);
+    if (done && pair == &rejection->pair && scout.mass.count > 0) {
         if (!pair->target->normalised)
             rejection->sampler.log_normalizer =
-                (double)rejection->sampler.tries * search.log_normalizer;
-        done = squeeze_build(&rejection->squeeze, &search, rejection->sampler.log_k, arena, error);
+                (double)rejection->sampler.tries * scout.log_normalizer;
+        done = squeeze_build(&rejection->squeeze, &scout, rejection->sampler.log_k, arena, error);
     }
     arena_free(&scratch);
     return done;
