@@ -8,8 +8,9 @@
 
 enum {
     BATCH = 512,
-    /* Only a broken engine fails so often in a row, and it must not hang the run. */
-    MOST_TRIES = 100,
+    /* A sound engine fails so often in a row with a chance below 1e-25. A stuck one must not hang.
+     */
+    MOST_TRIES = 20,
 };
 
 enum shape { NORMAL, EXPONENTIAL };

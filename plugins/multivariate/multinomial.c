@@ -6,9 +6,6 @@
 
 enum { N, P, TOTAL, LOG_NORMALISER };
 
-/* Up to so many trials for each outcome, counting them one by one is quicker than binomials. */
-static const double FEW = 12;
-
 static const struct variate_parameter parameters[] = {
     {.name = "n",
      .help = "the number of trials",
@@ -24,11 +21,6 @@ static const struct variate_parameter parameters[] = {
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)
 {
     instance->dimension = tile->shapes[P].rows;
-    double total = 0;
-    for (size_t j = 0; tile->columns[P] && j < instance->dimension; j++)
-        total += tile->columns[P][j];
-    if (total > 0)
-        instance->state = tile->host->alias_new(tile, instance->dimension, tile->columns[P], 0);
 }
 
 static void prepare(const struct variate_tile *tile, double *const *derived)
@@ -95,29 +87,9 @@ static void from_uniforms(const struct variate_tile *tile, const double *u, doub
         split(tile, j, u, x + j * n, x + last * n);
 }
 
-/* A round gives each lane one trial, so that no two in a row add to the same count. */
-static void count_trials(const struct variate_tile *tile, size_t rounds, double *x)
-{
-    size_t n = tile->n;
-    double outcomes[VARIATE_TILE];
-    for (size_t k = 0; k < tile->dimension * n; k++)
-        x[k] = 0;
-    for (size_t round = 0; round < rounds; round++) {
-        tile->host->alias_draw(tile, tile->state, n, outcomes);
-        for (size_t i = 0; i < n; i++)
-            x[(size_t)(int32_t)outcomes[i] * n + i] += (double)round < tile->columns[N][i];
-    }
-}
-
 static void draw(const struct variate_tile *tile, double *x)
 {
-    double most = 0;
-    for (size_t i = 0; i < tile->n; i++)
-        most = tile->columns[N][i] > most ? tile->columns[N][i] : most;
-    if (tile->state && most <= FEW * (double)(tile->dimension - 1))
-        count_trials(tile, (size_t)most, x);
-    else
-        from_uniforms(tile, NULL, x);
+    from_uniforms(tile, NULL, x);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)

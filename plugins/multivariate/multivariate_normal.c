@@ -5,6 +5,7 @@
 #include <variate/plugin.h>
 
 #include <float.h>
+#include <string.h>
 
 enum { MEAN, COV };
 
@@ -21,26 +22,28 @@ static const struct variate_parameter parameters[] = {
 
 struct factor {
     size_t dimension, rank;
+    size_t lanes;   /* 1, or STRIP for as many factors side by side */
     size_t *order;  /* the elements, in the order that they were pivots */
     double *sd;     /* of each element */
     double *matrix; /* row order[k] starts as that of cov, and ends as column k of L */
 };
 
-static struct factor *factor_new(const struct variate_tile *tile)
+static struct factor *factor_new(const struct variate_tile *tile, size_t lanes)
 {
     size_t d = tile->shapes[COV].rows;
     struct factor *factor = tile->host->allocate(tile, 1, sizeof *factor);
     size_t *order = tile->host->allocate(tile, d, sizeof *order);
-    double *values = tile->host->allocate(tile, d + d * d, sizeof *values);
+    double *values = tile->host->allocate(tile, (d + d * d) * lanes, sizeof *values);
     if (!factor || !order || !values)
         return NULL;
-    *factor = (struct factor){d, 0, order, values, values + d};
+    *factor = (struct factor){d, d, lanes, order, values, values + d * lanes};
     return factor;
 }
 
 static double *entry(const struct factor *factor, size_t row, size_t column)
 {
-    return factor->matrix + factor->order[row] * factor->dimension + factor->order[column];
+    size_t place = factor->order[row] * factor->dimension + factor->order[column];
+    return factor->matrix + place * factor->lanes;
 }
 
 static bool is_negligible(const struct factor *factor, size_t row, size_t column, double value)
@@ -109,6 +112,38 @@ static bool factorise(const struct variate_tile *tile, size_t lane, struct facto
     return valid;
 }
 
+/* Factorises a whole strip of lanes at once, without pivoting. That is safe unless some cov is
+ * nearly singular, or is no covariance at all: then it returns false. */
+static bool factorise_strip(const struct variate_tile *tile, size_t first, struct factor *factor)
+{
+    size_t d = factor->dimension;
+    const double *cov = tile->columns[COV] + first;
+    size_t doubts = 0;
+    for (size_t j = 0; j < d; j++) {
+        factor->order[j] = j;
+        double *sd = factor->sd + j * STRIP;
+        for (size_t i = 0; i < STRIP; i++)
+            sd[i] = sqrt(cov[(j * d + j) * tile->n + i]);
+        for (size_t k = 0; k <= j; k++) {
+            double rest[STRIP];
+            for (size_t i = 0; i < STRIP; i++) {
+                rest[i] = cov[(j * d + k) * tile->n + i];
+                double skew = fabs(rest[i] - cov[(k * d + j) * tile->n + i]);
+                doubts += skew > TOLERANCE * sd[i] * factor->sd[k * STRIP + i];
+            }
+            for (size_t m = 0; m < k; m++)
+                for (size_t i = 0; i < STRIP; i++)
+                    rest[i] -= entry(factor, m, j)[i] * entry(factor, m, k)[i];
+            for (size_t i = 0; i < STRIP; i++)
+                rest[i] = k < j ? rest[i] / entry(factor, k, k)[i] : sqrt(rest[i]);
+            memcpy(entry(factor, k, j), rest, sizeof rest);
+        }
+        for (size_t i = 0; i < STRIP; i++)
+            doubts += entry(factor, j, j)[i] > 1e-3 * sd[i] ? 0 : 1;
+    }
+    return doubts == 0;
+}
+
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)
 {
     instance->dimension = tile->shapes[MEAN].rows;
@@ -117,16 +152,17 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
         tile->host->refuse(tile, 0, "cov must have a row and a column for each element of mean");
         return;
     }
-    struct factor *factor = tile->shapes[COV].varies ? NULL : factor_new(tile);
+    struct factor *factor = tile->shapes[COV].varies ? NULL : factor_new(tile, 1);
     if (factor && factorise(tile, 0, factor))
         instance->state = factor;
 }
 
-/* Lanes that share a factor. Their normals are z[k * count + i]. */
+/* Lanes that are worked on together. Their normals are z[k * count + i]. */
 struct strip {
     const struct variate_tile *tile;
     const struct factor *factor;
     size_t first, count;
+    size_t step; /* between lanes in the factor: 0 if they share it */
     double *z;
 };
 
@@ -135,9 +171,9 @@ static void predict(struct strip strip, size_t row, size_t terms, double *restri
 {
     double sums[STRIP] = {0};
     for (size_t k = 0; k < terms; k++) {
-        double weight = *entry(strip.factor, k, row);
+        const double *weights = entry(strip.factor, k, row);
         for (size_t i = 0; i < strip.count; i++)
-            sums[i] += weight * strip.z[k * strip.count + i];
+            sums[i] += weights[i * strip.step] * strip.z[k * strip.count + i];
     }
     size_t element = strip.factor->order[row];
     for (size_t i = 0; i < strip.count; i++)
@@ -166,62 +202,76 @@ static void weigh(struct strip strip, const double *x, double *out)
                            "a density needs a cov that is positive definite, not singular");
         return;
     }
+    size_t lanes = strip.step ? strip.count : 1;
     for (size_t row = 0; row < tile->dimension; row++)
-        strip.z[row] = *entry(strip.factor, row, row);
-    tile->host->log(tile->dimension, strip.z, strip.z);
-    double log_peak = 0;
+        memcpy(strip.z + row * lanes, entry(strip.factor, row, row), lanes * sizeof *strip.z);
+    tile->host->log(tile->dimension * lanes, strip.z, strip.z);
+    double log_peak[STRIP] = {0};
     for (size_t row = 0; row < tile->dimension; row++)
-        log_peak -= strip.z[row] + VARIATE_LOG_SQRT_2PI;
+        for (size_t i = 0; i < lanes; i++)
+            log_peak[i] -= strip.z[row * lanes + i] + VARIATE_LOG_SQRT_2PI;
 
     double squares[STRIP] = {0};
     for (size_t row = 0; row < tile->dimension; row++) {
         const double *values = x + strip.factor->order[row] * tile->n + strip.first;
         double *z = strip.z + row * strip.count;
-        double precision = 1 / *entry(strip.factor, row, row);
+        const double *roots = entry(strip.factor, row, row);
         predict(strip, row, row, z);
         for (size_t i = 0; i < strip.count; i++) {
-            z[i] = (values[i] - z[i]) * precision;
+            z[i] = (values[i] - z[i]) * (1 / roots[i * strip.step]);
             squares[i] += z[i] * z[i];
         }
     }
     /* Only an overflow makes NaN. */
     for (size_t i = 0; i < strip.count; i++)
-        out[strip.first + i] = squares[i] < INFINITY ? log_peak - 0.5 * squares[i] : -INFINITY;
+        out[strip.first + i] =
+            squares[i] < INFINITY ? log_peak[i * strip.step] - 0.5 * squares[i] : -INFINITY;
 }
 
-/* The counts are spelt out, so that each call is compiled for its own. */
-static inline void each_strip(const struct variate_tile *tile, const double *in, double *out,
-                              void (*work)(struct strip, const double *, double *))
+typedef void strip_work(struct strip strip, const double *in, double *out);
+
+/* Counts and steps are spelt out, so that each call of `work` is compiled for its own. */
+static inline void each_strip(const struct variate_tile *tile, strip_work *work, bool together,
+                              const double *in, double *out)
 {
+    size_t n = tile->n;
+    size_t whole = n - n % STRIP;
     double *z = tile->host->allocate(tile, tile->dimension * STRIP, sizeof *z);
-    if (!z)
-        return;
-    size_t i = 0;
-    if (tile->state) {
-        for (; i + STRIP <= tile->n; i += STRIP)
-            work((struct strip){tile, tile->state, i, STRIP, z}, in, out);
-        if (i < tile->n)
-            work((struct strip){tile, tile->state, i, tile->n % STRIP, z}, in, out);
+    if (z && tile->state) {
+        for (size_t first = 0; first < whole; first += STRIP)
+            work((struct strip){tile, tile->state, first, STRIP, 0, z}, in, out);
+        if (whole < n)
+            work((struct strip){tile, tile->state, whole, n % STRIP, 0, z}, in, out);
         return;
     }
-    struct factor *factor = factor_new(tile);
-    for (; factor && i < tile->n && factorise(tile, i, factor); i++)
-        work((struct strip){tile, factor, i, 1, z}, in, out);
+    struct factor *one = factor_new(tile, 1);
+    struct factor *many = together && whole > 0 ? factor_new(tile, STRIP) : NULL;
+    for (size_t i = 0; z && one && i < n;) {
+        if (many && i % STRIP == 0 && i < whole && factorise_strip(tile, i, many)) {
+            work((struct strip){tile, many, i, STRIP, 1, z}, in, out);
+            i += STRIP;
+        } else if (factorise(tile, i, one)) {
+            work((struct strip){tile, one, i++, 1, 0, z}, in, out);
+        } else {
+            return;
+        }
+    }
 }
 
 static void draw(const struct variate_tile *tile, double *x)
 {
-    each_strip(tile, NULL, x, colour);
+    each_strip(tile, colour, true, NULL, x);
 }
 
+/* Sobol points are not independent, so the way one is mapped must not depend on its neighbours. */
 static void from_uniforms(const struct variate_tile *tile, const double *u, double *x)
 {
-    each_strip(tile, u, x, colour);
+    each_strip(tile, colour, false, u, x);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
-    each_strip(tile, x, out, weigh);
+    each_strip(tile, weigh, true, x, out);
 }
 
 VARIATE_PLUGIN(.name = "multivariate_normal", .help = "a vector of correlated normals",

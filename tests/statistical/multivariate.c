@@ -5,6 +5,7 @@
 #include "support/suite.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -291,6 +292,16 @@ START_TEST(each_draw_has_its_own_parameters)
     draw(VARYING);
     for (size_t i = 0; i < LANES; i++)
         ck_assert_double_eq_tol(x[i] - trial.lanes[1][i] * x[LANES + i], (double)i, 1e-12);
+
+    double *r = trial.lanes[1];
+    double out[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        r[i] = (double)i / LANES - 0.6;
+    ASSERT_OK(trial_log_density(&trial, LANES, x, out), trial.error);
+    for (size_t i = 0; i < LANES; i++) {
+        double density = gsl_ran_bivariate_gaussian_pdf(x[i] - (double)i, x[LANES + i], 1, 1, r[i]);
+        ck_assert_double_eq_tol(out[i], log(density), 1e-11);
+    }
 
     ASSERT_OK(build("multinomial(a, [0.5, 0.5])", VARYING), trial.error);
     for (size_t i = 0; i < LANES; i++)

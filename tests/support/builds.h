@@ -4,6 +4,7 @@
 
 #include "simd/dispatch.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a new variable
 #define FOR_BUILDS(isa) for (int isa = SIMD_ISA_BASELINE; (isa) <= (int)simd_isa(); (isa)++)
 
 #ifdef __x86_64__
