@@ -16,8 +16,8 @@ for engine_and_width in xoshiro256++:8 philox:4 pcg64:8 MT19937:4 lcg:8; do
     engine=${engine_and_width%:*} width=${engine_and_width#*:}
     variate bits --engine "$engine" --seed 7 -n 5001 >text
     variate bits --engine "$engine" --seed 7 -n 5001 --format raw |
-        od -An -v -t "u$width" -w"$width" | tr -d ' ' >raw
-    same text raw
+        od -An -v -t "u$width" -w"$width" | tr -d ' ' >decoded
+    same text decoded
 done
 
 variate bits --engine mt19937 --seed 1 >narrow
