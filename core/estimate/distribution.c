@@ -78,21 +78,6 @@ static double mass_of(const struct distribution *law, size_t i)
     return law->through[i] - before(law, i);
 }
 
-/* The first of some rising values to reach x, or the last. */
-static size_t first_to_reach(size_t n, const double *values, double x)
-{
-    size_t low = 0;
-    size_t high = n - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (values[middle] >= x)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 /* Allows for rounding, as in 0.95 * 1000. */
 static double mass_at(const struct distribution *law, double share)
 {
@@ -101,7 +86,7 @@ static double mass_at(const struct distribution *law, double share)
 
 static size_t stretch_at(const struct distribution *law, double share)
 {
-    return first_to_reach(law->count, law->through, mass_at(law, share));
+    return sort_count_below(law->count - 1, law->through, mass_at(law, share));
 }
 
 static double value_in(const struct distribution *law, size_t i, double mass)
@@ -125,7 +110,7 @@ double distribution_quantile(const struct distribution *law, double share)
 
 double distribution_below(const struct distribution *law, double x)
 {
-    size_t i = first_to_reach(law->count, law->high, x);
+    size_t i = sort_count_below(law->count - 1, law->high, x);
     double part = x >= law->high[i] ? 1 : 0;
     if (x >= law->low[i] && x < law->high[i])
         part = law->whole ? (floor(x) - law->low[i] + 1) / (law->high[i] - law->low[i] + 1)

@@ -2,8 +2,8 @@
 
 #include "base/arena.h"
 #include "base/shape.h"
+#include "estimate/grid_kernels.h"
 #include "estimate/key.h"
-#include "estimate/tally_kernels.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -27,10 +27,9 @@ struct grid_size grid_size_for(size_t grids)
 
 /* Each knot's rank among the draws. They crowd towards the tails, and under weights they go half
  * by the draws and half by their weight. */
-static void rank_knots(size_t segments, size_t n, const double *weights, size_t *ranks)
+static void rank_knots(size_t segments, double tail, size_t n, const double *weights, size_t *ranks)
 {
     double total = weights ? array_sum(n, weights) : 0;
-    double tail = 1 / (8 * (double)segments);
     double below = 0;
     size_t rank = 0;
     for (size_t k = 1; k < segments; k++) {
@@ -59,10 +58,11 @@ static bool find_atom(const double *x, size_t first, size_t end, double *atom)
 }
 
 /* An atom gets a segment of its own. */
-static void place_knots(struct grid_segment *segments, size_t count, size_t n, struct points draws)
+static void place_knots(struct grid_segment *segments, size_t count, double tail, size_t n,
+                        struct points draws)
 {
     size_t ranks[GRID_MOST_SEGMENTS] = {0};
-    rank_knots(count, n, draws.weights, ranks);
+    rank_knots(count, tail, n, draws.weights, ranks);
     segments[0].knot = -INFINITY;
     size_t passed = 0;
     for (size_t k = 1; k < count; k++) {
@@ -78,26 +78,27 @@ static void place_knots(struct grid_segment *segments, size_t count, size_t n, s
             }
         }
         segments[k].knot = fmax(knot, segments[k - 1].knot);
-        while (passed < n && draws.values[passed] < segments[k].knot)
-            passed++;
+        passed = sort_count_below(n, draws.values, segments[k].knot);
     }
 }
 
-static int64_t half_key(double x)
+#define OCTAVE ((double)(UINT64_C(1) << (KEY_FRACTION_BITS - GRID_DROPPED_BITS)))
+
+static double position(double x)
 {
-    return key_of(x) >> 1;
+    return 0x1p52 + (double)(((uint64_t)key_of(x) ^ UINT64_C(1) << 63) >> GRID_DROPPED_BITS);
 }
 
-static void spread_bins(struct grid_segment *segment, double origin, int64_t start, double span,
-                        size_t bins)
+/* Spreads the segment's bins over `span` positions from `low`. */
+static void spread_bins(struct grid_segment *segment, double origin, double low, double span)
 {
     segment->origin = origin;
-    segment->start = start;
-    segment->density = (double)bins / fmax(span, 1);
+    segment->density = (segment->last - segment->first + 1) / fmax(span, 1);
+    segment->start = low - (segment->first - 0.5) / segment->density;
 }
 
 /* x holds the segment's n draws. */
-static void fit_inner(struct grid_segment *segment, size_t bins, size_t n, const double *x)
+static void fit_inner(struct grid_segment *segment, size_t n, const double *x)
 {
     double low = segment[0].knot;
     double high = segment[1].knot;
@@ -110,8 +111,8 @@ static void fit_inner(struct grid_segment *segment, size_t bins, size_t n, const
         origin = 0;
         high = x[n - 1];
     }
-    int64_t start = half_key(low - origin);
-    spread_bins(segment, origin, start, (double)(half_key(high - origin) - start), bins);
+    double start = position(low - origin);
+    spread_bins(segment, origin, start, position(high - origin) - start);
 }
 
 /* A tail as if it were the upper one: from `knot` to the farthest draw, with `inner` some way in.
@@ -121,7 +122,7 @@ struct reach {
 };
 
 /* Tail bins are even in the logarithm of the distance from an origin, and go on some times as far
- * as the draws did. Returns the span of half keys. */
+ * as the draws did. Returns the span of positions. */
 static double fit_reach(struct reach reach, size_t bins, double *origin)
 {
     double onward = bins >= 64 ? 6 : 2;
@@ -129,34 +130,71 @@ static double fit_reach(struct reach reach, size_t bins, double *origin)
     if (!(beyond > 0)) {
         double unit = fabs(reach.knot) >= DBL_MIN ? fabs(reach.knot) : 1;
         *origin = reach.knot - unit * 0x1p-16;
-        return ldexp(32, KEY_FRACTION_BITS - 1);
+        return 32 * OCTAVE;
     }
     if (reach.farthest < 0 && reach.farthest > reach.knot / 2)
         *origin = 0;
     else
         *origin = reach.knot - fmax(reach.knot - reach.inner, beyond / 16);
-    return onward * (double)(half_key(reach.farthest - *origin) - half_key(reach.knot - *origin));
+    return fmin(onward * (position(reach.farthest - *origin) - position(reach.knot - *origin)),
+                1024 * OCTAVE);
 }
 
-static void fit_tails(struct grid_segment *segments, struct grid_size size, size_t n,
-                      const double *x)
+static void fit_tails(struct grid_segment *lower, struct grid_segment *upper, struct grid_size size,
+                      size_t n, const double *x)
 {
     size_t inner = n / size.segments;
-    double most = ldexp(1024, KEY_FRACTION_BITS - 1);
     double origin = 0;
-
-    struct grid_segment *upper = &segments[size.segments - 1];
     struct reach reach = {x[n - 1 - inner], upper->knot, x[n - 1]};
-    double span = fmin(fit_reach(reach, size.tail_bins, &origin), most);
-    spread_bins(upper, origin, half_key(upper->knot - origin), span, size.tail_bins);
+    double span = fit_reach(reach, size.tail_bins, &origin);
+    spread_bins(upper, origin, position(upper->knot - origin), span);
 
-    reach = (struct reach){-x[inner], -segments[1].knot, -x[0]};
-    span = fmin(fit_reach(reach, size.tail_bins, &origin), most);
-    int64_t start = half_key(segments[1].knot + origin) - (int64_t)fmax(span, 0);
-    spread_bins(&segments[0], -origin, start, span, size.tail_bins);
+    reach = (struct reach){-x[inner], -lower[1].knot, -x[0]};
+    span = fit_reach(reach, size.tail_bins, &origin);
+    spread_bins(lower, -origin, position(lower[1].knot + origin) - span, span);
 }
 
-void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws)
+/* Uses `count` of the segments, and all of the bins. */
+static void fit(struct grid_segment *segments, size_t count, struct grid_size size, size_t n,
+                struct points draws)
+{
+    size_t inner_bins = (size.segments - 2) * size.inner_bins / (count - 2);
+    for (size_t k = 0, first = 0; k < size.segments; k++) {
+        size_t bins = k == 0 || k == count - 1 ? size.tail_bins : inner_bins;
+        segments[k] = (struct grid_segment){.knot = NAN};
+        if (k < count) {
+            segments[k].first = (double)first;
+            first += bins;
+            segments[k].last = (double)(first - 1);
+        }
+    }
+    place_knots(segments, count, 1 / (8 * (double)size.segments), n, draws);
+    fit_tails(segments, &segments[count - 1], size, n, draws.values);
+    const double *x = draws.values;
+    for (struct grid_segment *inner = segments + 1; inner < segments + count - 1; inner++) {
+        size_t first = sort_count_below(n, x, inner[0].knot);
+        fit_inner(inner, sort_count_below(n, x, inner[1].knot) - first, x + first);
+    }
+}
+
+/* Whether no bin mixes different values and has far more than its share of the weight. */
+static bool is_even(const struct grid_segment *segments, struct grid_size size, size_t n,
+                    struct points draws, struct grid_bin *bins)
+{
+    size_t count = grid_bin_count(size);
+    grid_clear(count, bins);
+    for (size_t i = 0; i < n; i += TILE_DRAWS)
+        grid_add(segments, size, n - i < TILE_DRAWS ? n - i : TILE_DRAWS, draws.values + i,
+                 draws.weights ? draws.weights + i : NULL, bins);
+    double total = draws.weights ? array_sum(n, draws.weights) : (double)n;
+    for (size_t i = 0; i < count; i++)
+        if (bins[i].high > -bins[i].minus_low && bins[i].mass > 14 * total / (double)count)
+            return false;
+    return true;
+}
+
+void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws,
+              struct grid_bin *bins)
 {
     for (; n > 0 && isinf(draws.values[0]); n--) {
         draws.values++;
@@ -170,16 +208,21 @@ void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, st
         draws = (struct points){&zero, NULL};
     }
 
-    place_knots(segments, size.segments, n, draws);
-    fit_tails(segments, size, n, draws.values);
-    size_t end = 0;
-    for (size_t k = 0; k + 1 < size.segments; k++) {
-        size_t first = end;
-        while (end < n && draws.values[end] < segments[k + 1].knot)
-            end++;
-        if (k > 0)
-            fit_inner(&segments[k], size.inner_bins, end - first, draws.values + first);
+    if (size.segments == GRID_MOST_SEGMENTS) {
+        fit(segments, GRID_FEW_SEGMENTS, size, n, draws);
+        if (is_even(segments, size, n, draws, bins))
+            return;
     }
+    fit(segments, size.segments, size, n, draws);
+}
+
+bool grid_is_sound(size_t count, const struct grid_segment *segments, struct grid_size size)
+{
+    for (size_t k = 0; k < count; k++)
+        if (!(segments[k].first >= 0 && segments[k].first <= segments[k].last &&
+              segments[k].last <= (double)(grid_bin_count(size) - 1)))
+            return false;
+    return true;
 }
 
 void grid_clear(size_t count, struct grid_bin *bins)
@@ -188,29 +231,13 @@ void grid_clear(size_t count, struct grid_bin *bins)
         bins[i] = (struct grid_bin){-INFINITY, -INFINITY, 0};
 }
 
-static inline void include(struct grid_bin *bin, struct grid_bin more)
-{
-    bin->minus_low = bin->minus_low > more.minus_low ? bin->minus_low : more.minus_low;
-    bin->high = bin->high > more.high ? bin->high : more.high;
-    bin->mass += more.mass;
-}
-
 void grid_add(const struct grid_segment *segments, struct grid_size size, size_t n, const double *x,
               const double *weights, struct grid_bin *bins)
 {
-    uint64_t places[TILE_DRAWS];
-    SIMD_PICK(tally_kernels)->locate(n, x, segments, size, places);
-    if (!weights)
-        for (size_t i = 0; i < n; i++)
-            include(&bins[places[i]], (struct grid_bin){-x[i], x[i], 1});
-    else
-        for (size_t i = 0; i < n; i++)
-            if (weights[i] > 0)
-                include(&bins[places[i]], (struct grid_bin){-x[i], x[i], weights[i]});
+    SIMD_PICK(grid_kernels)->add(segments, size.segments, n, x, weights, bins);
 }
 
 void grid_merge(size_t count, struct grid_bin *bins, const struct grid_bin *others)
 {
-    for (size_t i = 0; i < count; i++)
-        include(&bins[i], others[i]);
+    SIMD_PICK(grid_kernels)->merge(count, bins, others);
 }

@@ -8,9 +8,14 @@
 
 #include "estimate/sort.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
-enum { GRID_MOST_SEGMENTS = 64 };
+/* Most laws are served by a few segments, which are much faster to search. */
+enum { GRID_FEW_SEGMENTS = 4, GRID_MOST_SEGMENTS = 64 };
+
+/* A position is 2^52 plus the top 52 bits of a key, counted from the lowest. */
+enum { GRID_DROPPED_BITS = 12 };
 
 struct grid_size {
     size_t segments;   /* a power of two; the first and the last are the tails */
@@ -18,12 +23,14 @@ struct grid_size {
     size_t tail_bins;
 };
 
-/* x lies (key(x - origin) / 2 - start) * density bins into its segment. */
+/* x is in bin (position(x - origin) - start) * density, rounded and kept within first and last. */
 struct grid_segment {
-    double knot; /* the least x */
+    double knot; /* the least x; NaN if the segment is not used */
     double origin;
-    int64_t start;
+    double start;
     double density;
+    double first;
+    double last;
 };
 
 struct grid_bin {
@@ -36,8 +43,11 @@ struct grid_bin {
 struct grid_size grid_size_for(size_t grids);
 size_t grid_bin_count(struct grid_size size);
 
-/* From n sorted draws. */
-void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws);
+/* From n sorted draws. It tries them out in `bins`. */
+void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws,
+              struct grid_bin *bins);
+/* Whether segments from a file keep within their bins. */
+bool grid_is_sound(size_t count, const struct grid_segment *segments, struct grid_size size);
 
 void grid_clear(size_t count, struct grid_bin *bins);
 /* n is at most TILE_DRAWS; `weights` may be NULL. */

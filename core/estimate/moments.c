@@ -47,6 +47,13 @@ static struct spread binomial_spread(double p, double n)
     return (struct spread){.error = sd / n, .skewness = (1 - 2 * p) / sd, .freedom = INFINITY};
 }
 
+/* Batches that all get the same sum can still be off by a part of one draw, and chains that go
+ * round one cycle together are all off the same way. */
+static double in_step(const struct plan *plan)
+{
+    return plan_has_chains(plan) ? (double)plan->design.sequences : 1;
+}
+
 bool read_mean(struct reader *reader, const struct request *request, const struct item *item,
                struct reading *reading, struct error *error)
 {
@@ -80,9 +87,8 @@ bool read_mean(struct reader *reader, const struct request *request, const struc
         reading->event = fmax(1 / draws * condition, spread.error * fabs(spread.skewness));
     if (condition && plan_is_plain(reader->plan))
         spread = binomial_spread(estimate->value, draws);
-    /* Every replicate can get the same count, and all be off by a part of one draw. */
     if (spread.error == 0 && !summand->weighted)
-        reading->slack = 2 * (range.high - range.low) * unit / draws;
+        reading->slack = 2 * (range.high - range.low) * unit / draws * in_step(reader->plan);
     spread_apply(spread_add(spread, reading->slack, 0), estimate);
     return true;
 }

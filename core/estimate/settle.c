@@ -93,7 +93,7 @@ static void order(struct ordered *ordered, size_t column)
 }
 
 static bool settle_orders(const struct sorter *sorter, bool with_grids, struct frame *frame,
-                          struct arena *arena, struct error *error)
+                          struct sums *sums, struct arena *arena, struct error *error)
 {
     const struct plan *plan = sorter->pilot->plan;
     struct ordered ordered = {.sorter = *sorter, .column = PLAN_NONE};
@@ -111,7 +111,7 @@ static bool settle_orders(const struct sorter *sorter, bool with_grids, struct f
         if (with_grids && i == column->centred && column->grid != PLAN_NONE) {
             order(&ordered, summand->columns[0]);
             grid_fit(frame->grids + column->grid * plan->grid_size.segments, plan->grid_size,
-                     ordered.n, ordered.sorter.sorted);
+                     ordered.n, ordered.sorter.sorted, sums->bins);
         } else if (summand->probe != PLAN_NONE) {
             order(&ordered, summand->columns[0]);
             frame->probes[summand->probe] =
@@ -174,7 +174,7 @@ static bool settle(const struct pilot *pilot, bool with_grids, struct frame *fra
     }
     const double **sources =
         ARENA_NEW(arena, const double *, plan->questions->sources.count, error);
-    if (!sources || !settle_orders(&sorter, with_grids, frame, arena, error))
+    if (!sources || !settle_orders(&sorter, with_grids, frame, sums, arena, error))
         return false;
     sums_clear(sums);
     sums_publish_floors(sums, frame);

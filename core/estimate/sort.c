@@ -77,3 +77,16 @@ void sort_points(size_t n, struct points points, struct points spare)
         deal(n, points, spare);
     insertion_sort(n, points);
 }
+
+size_t sort_count_below(size_t n, const double *values, double x)
+{
+    size_t low = 0;
+    while (low < n) {
+        size_t middle = (low + n) / 2;
+        if (values[middle] < x)
+            low = middle + 1;
+        else
+            n = middle;
+    }
+    return low;
+}

@@ -13,4 +13,7 @@ struct points {
 /* `spare` has as much room. n is below 2^32. */
 void sort_points(size_t n, struct points points, struct points spare);
 
+/* How many of n rising values lie below x. */
+size_t sort_count_below(size_t n, const double *values, double x);
+
 #endif

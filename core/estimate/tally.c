@@ -138,7 +138,9 @@ void estimate_totals_archive(struct estimate_totals *totals, struct archive *arc
     ARCHIVE(archive, &frame->log_shift, 1);
     ARCHIVE(archive, frame->centrings, plan->column_count);
     ARCHIVE(archive, frame->probes, plan->probe_count);
-    ARCHIVE(archive, frame->grids, plan->grid_count * plan->grid_size.segments);
+    size_t segments = plan->grid_count * plan->grid_size.segments;
+    ARCHIVE(archive, frame->grids, segments);
+    archive->failed |= !grid_is_sound(segments, frame->grids, plan->grid_size);
     ARCHIVE(archive, frame->floors, 2 * plan->watch_count);
     sums_archive(totals->sums, archive);
 }

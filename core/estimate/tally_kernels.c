@@ -1,6 +1,5 @@
 #include "estimate/tally_kernels.h"
 
-#include "estimate/key.h"
 #include "simd/vector.h"
 
 VECTOR_INLINE vdouble centred(vdouble x, struct centring centring)
@@ -99,23 +98,4 @@ static void weigh(size_t n, const double *x, struct centring centring, const dou
     }
 }
 
-static void locate(size_t n, const double *x, const struct grid_segment *segments,
-                   struct grid_size size, uint64_t *places)
-{
-    for (size_t i = 0; i < n; i++) {
-        size_t k = 0;
-        for (size_t step = size.segments / 2; step > 0; step /= 2)
-            k += x[i] >= segments[k + step].knot ? step : 0;
-        const struct grid_segment *segment = &segments[k];
-        double place =
-            (double)((key_of(x[i] - segment->origin) >> 1) - segment->start) * segment->density;
-        size_t bins = k == 0 || k == size.segments - 1 ? size.tail_bins : size.inner_bins;
-        size_t first = k == 0 ? 0 : size.tail_bins + (k - 1) * size.inner_bins;
-        place = place > 0 ? place : 0;
-        place = place < (double)(bins - 1) ? place : (double)(bins - 1);
-        places[i] = first + (size_t)(int64_t)place;
-    }
-}
-
-const struct tally_kernels SIMD_TABLE(tally_kernels) = {add,    outside, product,
-                                                        within, weigh,   locate};
+const struct tally_kernels SIMD_TABLE(tally_kernels) = {add, outside, product, within, weigh};

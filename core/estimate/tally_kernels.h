@@ -3,8 +3,9 @@
 #ifndef ESTIMATE_TALLY_KERNELS_H
 #define ESTIMATE_TALLY_KERNELS_H
 
-#include "estimate/grid.h"
 #include "simd/dispatch.h"
+
+#include <stddef.h>
 
 /* Stands for (x - centre) * scale, which is near 1 in size whatever the units of x. */
 struct centring {
@@ -40,9 +41,6 @@ struct tally_kernels {
     /* The centred values times their weights; 0 for a weight of 0, whatever the value. */
     void (*weigh)(size_t n, const double *x, struct centring centring, const double *weights,
                   double *out);
-    /* The number of each value's bin. */
-    void (*locate)(size_t n, const double *x, const struct grid_segment *segments,
-                   struct grid_size size, uint64_t *places);
 };
 
 SIMD_DECLARE(struct tally_kernels, tally_kernels);

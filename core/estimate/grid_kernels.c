@@ -1,0 +1,113 @@
+#include "estimate/grid_kernels.h"
+
+#include "base/shape.h"
+#include "simd/vector.h"
+
+/* A segment for each lane. */
+struct maps {
+    vdouble origin, start, density, first, last;
+};
+
+VECTOR_INLINE vword bin_numbers(vdouble x, struct maps maps)
+{
+    vword bits = (vword)(x - maps.origin);
+    vword key = bits ^ ((vword)((vmask)bits < 0) | SIGN_BIT);
+    vdouble position = (vdouble)(key >> GRID_DROPPED_BITS | (vword)vector_of(0x1p52));
+    vdouble bin = (position - maps.start) * maps.density;
+    return (vword)vector_to_integer(vector_min(vector_max(bin, maps.first), maps.last));
+}
+
+VECTOR_INLINE struct maps among_few(const struct grid_segment *segments, vdouble x)
+{
+    struct maps maps = {vector_of(segments->origin), vector_of(segments->start),
+                        vector_of(segments->density), vector_of(segments->first),
+                        vector_of(segments->last)};
+    for (size_t k = 1; k < GRID_FEW_SEGMENTS; k++) {
+        vmask past = x >= segments[k].knot;
+        maps.origin = vector_select(past, vector_of(segments[k].origin), maps.origin);
+        maps.start = vector_select(past, vector_of(segments[k].start), maps.start);
+        maps.density = vector_select(past, vector_of(segments[k].density), maps.density);
+        maps.first = vector_select(past, vector_of(segments[k].first), maps.first);
+        maps.last = vector_select(past, vector_of(segments[k].last), maps.last);
+    }
+    return maps;
+}
+
+static void locate_among_few(const struct grid_segment *restrict segments, size_t n,
+                             const double *x, uint64_t *restrict numbers)
+{
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble values = vector_load_part(x + i, n - i, 0);
+        vword_store(numbers + i, bin_numbers(values, among_few(segments, values)));
+    }
+}
+
+/* A binary search, one level at a time for all the values, so that no load waits for another. */
+static void locate_among_many(const struct grid_segment *segments, size_t count, size_t n,
+                              const double *x, uint64_t *numbers)
+{
+    const struct grid_segment *found[TILE_DRAWS];
+    for (size_t i = 0; i < n || i % VECTOR_LANES != 0; i++)
+        found[i] = segments;
+    for (size_t step = count / 2; step > 0; step /= 2)
+        for (size_t i = 0; i < n; i++)
+            found[i] += step & -(size_t)(x[i] >= found[i][step].knot);
+
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        struct maps maps = {0};
+        FOR_LANES (lane) {
+            const struct grid_segment *segment = found[i + lane];
+            maps.origin[lane] = segment->origin;
+            maps.start[lane] = segment->start;
+            maps.density[lane] = segment->density;
+            maps.first[lane] = segment->first;
+            maps.last[lane] = segment->last;
+        }
+        vword_store(numbers + i, bin_numbers(vector_load_part(x + i, n - i, 0), maps));
+    }
+}
+
+typedef double pair __attribute__((vector_size(16)));
+
+VECTOR_INLINE void include(struct grid_bin *bin, pair ends, double mass)
+{
+    pair old;
+    memcpy(&old, bin, sizeof old);
+#ifdef __x86_64__
+    ends = __builtin_ia32_maxpd(old, ends);
+#else
+    ends = (pair){old[0] > ends[0] ? old[0] : ends[0], old[1] > ends[1] ? old[1] : ends[1]};
+#endif
+    memcpy(bin, &ends, sizeof ends);
+    bin->mass += mass;
+}
+
+static void add(const struct grid_segment *segments, size_t count, size_t n, const double *x,
+                const double *weights, struct grid_bin *bins)
+{
+    _Alignas(64) uint64_t numbers[TILE_DRAWS];
+    if (isnan(segments[GRID_FEW_SEGMENTS].knot))
+        locate_among_few(segments, n, x, numbers);
+    else
+        locate_among_many(segments, count, n, x, numbers);
+
+    const pair signs = {-1, 1};
+    if (!weights) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < n; i++)
+            include(&bins[numbers[i]], signs * x[i], 1);
+        return;
+    }
+    for (size_t i = 0; i < n; i++)
+        if (weights[i] > 0)
+            include(&bins[numbers[i]], signs * x[i], weights[i]);
+}
+
+static void merge(size_t count, struct grid_bin *bins, const struct grid_bin *others)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        include(&bins[i], (pair){others[i].minus_low, others[i].high}, others[i].mass);
+}
+
+const struct grid_kernels SIMD_TABLE(grid_kernels) = {add, merge};
