@@ -47,17 +47,21 @@ static void rank_knots(size_t segments, double tail, size_t n, const double *wei
 static bool find_atom(const double *x, size_t first, size_t end, double *atom)
 {
     size_t longest = 0;
+    size_t found = first;
     for (size_t i = first, run = 0; i < end; i++) {
         run = i > first && x[i] == x[i - 1] ? run + 1 : 1;
         if (run > longest) {
             longest = run;
-            *atom = x[i];
+            found = i;
         }
     }
-    return longest >= 3 && 8 * longest >= end - first;
+    if (longest < 3 || 8 * longest < end - first)
+        return false;
+    *atom = x[found];
+    return true;
 }
 
-/* An atom gets a segment of its own. */
+/* An atom gets a segment of its own, or at least starts one. */
 static void place_knots(struct grid_segment *segments, size_t count, double tail, size_t n,
                         struct points draws)
 {
@@ -66,16 +70,13 @@ static void place_knots(struct grid_segment *segments, size_t count, double tail
     segments[0].knot = -INFINITY;
     size_t passed = 0;
     for (size_t k = 1; k < count; k++) {
-        size_t end = k + 1 < count ? ranks[k] + 1 : n;
-        double atom = 0;
+        bool last = k + 1 == count;
+        size_t first = last && ranks[k] > passed ? ranks[k] : passed;
         double knot = draws.values[ranks[k]];
-        if (passed < end && find_atom(draws.values, passed, end, &atom)) {
-            knot = atom;
-            if (k + 1 < count) {
-                segments[k].knot = fmax(atom, segments[k - 1].knot);
-                knot = nextafter(atom, INFINITY);
-                k++;
-            }
+        if (find_atom(draws.values, first, last ? n : ranks[k] + 1, &knot) && k + 2 < count) {
+            segments[k].knot = fmax(knot, segments[k - 1].knot);
+            knot = nextafter(knot, INFINITY);
+            k++;
         }
         segments[k].knot = fmax(knot, segments[k - 1].knot);
         passed = sort_count_below(n, draws.values, segments[k].knot);

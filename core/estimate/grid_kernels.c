@@ -42,27 +42,26 @@ static void locate_among_few(const struct grid_segment *restrict segments, size_
     }
 }
 
+#define FIELD(name) (offsetof(struct grid_segment, name) / sizeof(double))
+
 /* A binary search, one level at a time for all the values, so that no load waits for another. */
 static void locate_among_many(const struct grid_segment *segments, size_t count, size_t n,
-                              const double *x, uint64_t *numbers)
+                              const double *x, uint64_t *restrict numbers)
 {
-    const struct grid_segment *found[TILE_DRAWS];
-    for (size_t i = 0; i < n || i % VECTOR_LANES != 0; i++)
-        found[i] = segments;
-    for (size_t step = count / 2; step > 0; step /= 2)
+    enum { STRIDE = sizeof *segments / sizeof(double) };
+    const double *table = (const double *)segments;
+    memset(numbers, 0, (n + VECTOR_LANES - 1) / VECTOR_LANES * sizeof(vword));
+    for (size_t step = count / 2; step > 0; step /= 2) {
+        const double *knots = table + step * STRIDE + FIELD(knot);
         for (size_t i = 0; i < n; i++)
-            found[i] += step & -(size_t)(x[i] >= found[i][step].knot);
-
+            numbers[i] += step * STRIDE & -(size_t)(x[i] >= knots[numbers[i]]);
+    }
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        struct maps maps = {0};
-        FOR_LANES (lane) {
-            const struct grid_segment *segment = found[i + lane];
-            maps.origin[lane] = segment->origin;
-            maps.start[lane] = segment->start;
-            maps.density[lane] = segment->density;
-            maps.first[lane] = segment->first;
-            maps.last[lane] = segment->last;
-        }
+        vword found = vword_load(numbers + i);
+        struct maps maps = {
+            vector_gather(table + FIELD(origin), found), vector_gather(table + FIELD(start), found),
+            vector_gather(table + FIELD(density), found),
+            vector_gather(table + FIELD(first), found), vector_gather(table + FIELD(last), found)};
         vword_store(numbers + i, bin_numbers(vector_load_part(x + i, n - i, 0), maps));
     }
 }
