@@ -14,6 +14,7 @@ struct tabled_law {
     const struct law *inner;
     size_t table_count; /* 1, or one for each element */
     const struct inverse **tables;
+    size_t repeats; /* the elements that share each */
 };
 
 struct tabled_work {
@@ -34,7 +35,7 @@ static struct law_work *inner_of(struct law_work *work)
 /* How many values in a row of a tile share one table. */
 static size_t values_per_table(const struct tabled_law *tabled, struct law_tile tile)
 {
-    return tile.n * (shape_width(tabled->law.shape) / tabled->table_count);
+    return tile.n * tabled->repeats;
 }
 
 static enum inverse_side side_of(enum law_tail tail)
@@ -145,7 +146,8 @@ static struct tabled_law *wrap(const struct law *inner, const struct inverse **t
     struct tabled_law *tabled = ARENA_NEW(arena, struct tabled_law, 1, error);
     if (!tabled)
         return NULL;
-    *tabled = (struct tabled_law){*inner, inner, table_count, tables};
+    size_t repeats = inner->element ? shape_width(inner->shape) : 1;
+    *tabled = (struct tabled_law){*inner, inner, table_count, tables, repeats};
     struct law *law = &tabled->law;
     law->slots = (struct law_slots){.start = start,
                                     .draw = draw,
@@ -162,7 +164,6 @@ static struct tabled_law *wrap(const struct law *inner, const struct inverse **t
         law->log_normalizer += tables[j]->log_normalizer;
         law->u_error = fmax(law->u_error, tables[j]->u_error);
     }
-    size_t repeats = shape_width(law->shape) / table_count;
     law->log_normalizer *= (double)repeats;
     return tabled;
 }

@@ -82,8 +82,9 @@ static bool look_for_more(struct search *search)
     return settled || search_first_cut(search) || scan_widely(search);
 }
 
-static bool refuse_as_rough(const struct search *search, const struct cell *cell)
+static bool refuse_as_rough(struct search *search, const struct cell *cell)
 {
+    search->unresolved = true;
     const struct density *density = search->density;
     const char *cause = "it has too many peaks, jumps or ripples, or is not integrable; give it a "
                         "narrower range, or draw it by rejection with a proposal and k";
@@ -115,7 +116,7 @@ static bool take_turns(struct search *search)
 
 /* Cells err independently, so their errors add in squares, but for a bias among rough ones: those
  * whose mass came out too low were less likely to be split. Refuses a sum past the limit. */
-static bool add_errors(const struct search *search, enum cell_kind kind, double limit, double *sum)
+static bool add_errors(struct search *search, enum cell_kind kind, double limit, double *sum)
 {
     const struct cell *worst = NULL;
     double squares = 0;
@@ -191,6 +192,7 @@ bool mass_find(const struct density *density, struct mass *mass, struct arena *a
     struct search search = {.density = density, .arena = arena, .error = error};
     bool ok = set_range(&search) && lay_first_cells(&search) && take_turns(&search) &&
               judge(&search, &mass->error) && publish(&search, mass);
+    mass->unresolved = search.unresolved;
     free(search.cells.items);
     return ok;
 }

@@ -28,6 +28,9 @@ struct mass {
 
     double log_normalizer;
     double error; /* in the CDF */
+
+    /* After a failure: the density may be sound, but was too rough or too noisy to resolve. */
+    bool unresolved;
 };
 
 /* Refuses, with the place, a density that is negative, NaN amid its mass, zero everywhere, not

@@ -138,11 +138,12 @@ static bool split_once(struct search *search, struct tolerance tolerance, size_t
                        struct cell_list *out, size_t *wanted)
 {
     const struct cell_list *cells = &search->cells;
-    double *above = malloc(cells->count * sizeof *above);
+    size_t count = cells->count;
+    double *above = malloc(count * sizeof *above);
     if (!above)
         return error_memory(search->error);
     double sum = 0;
-    for (size_t i = cells->count; i-- > 0;) {
+    for (size_t i = count; i-- > 0;) {
         above[i] = sum;
         sum += cell_mass(&cells->items[i]);
     }
@@ -150,10 +151,10 @@ static bool split_once(struct search *search, struct tolerance tolerance, size_t
     bool ok = true;
     double below = 0;
     out->count = 0;
-    for (size_t i = 0; ok && i < cells->count; i++) {
+    for (size_t i = 0; ok && i < count; i++) {
         const struct cell *cell = &cells->items[i];
         bool splits = must_split(search, cell, below < above[i] ? below : above[i], tolerance);
-        bool affordable = search->fits < most_fits && out->count + cells->count - i < MOST_CELLS;
+        bool affordable = search->fits < most_fits && out->count + count - i < MOST_CELLS;
         *wanted += splits;
         if (splits && (affordable || !isnan(cell->cut)))
             ok = split(search, cell, out);

@@ -67,8 +67,9 @@ struct search {
     double total;
     double log_total; /* search_log_total, when the cells were last weighed */
 
-    size_t dives;   /* the work of hunt.c so far */
-    bool unchecked; /* bounds were too loose to rule out more mass everywhere */
+    size_t dives;    /* the work of hunt.c so far */
+    bool unchecked;  /* bounds were too loose to rule out more mass everywhere */
+    bool unresolved; /* as in struct mass */
 };
 
 static inline double cell_mass(const struct cell *cell)

@@ -1,6 +1,7 @@
 #include "support/exact_table.h"
 
 #include "law/tabled.h"
+#include "support/formula.h"
 #include "support/suite.h"
 
 #include <float.h>
@@ -17,7 +18,8 @@ struct comparison {
     const struct inverse *table;
     double u_error;
     struct trial law;
-    struct trial tails[INVERSE_SIDES];
+    struct world world;
+    const struct formula *tails[INVERSE_SIDES];
 };
 
 const struct inverse *exact_table_build(struct trial *trial, const char *law, bool blind)
@@ -30,25 +32,19 @@ const struct inverse *exact_table_build(struct trial *trial, const char *law, bo
     return inverse_build(&density, &trial->arena, &trial->error);
 }
 
-/* The formula stands in as a log density, only so as to be evaluated. */
-static void build_formula(struct trial *trial, const char *prefix, const char *formula)
-{
-    const char *text =
-        arena_format(&trial->arena, &trial->error, "log_pdf(%s(%s))", prefix, formula);
-    ASSERT_OK(text && trial_build(trial, text), trial->error);
-}
-
 static void exact_tails(struct comparison *comparison, enum inverse_side side, const double *x,
                         double *out)
 {
     double lower;
     double upper;
-    struct trial *tail = &comparison->tails[side];
+    double tile[WORLD_COLUMNS * LEVELS] = {0};
+    memcpy(tile, x, LEVELS * sizeof *x);
     ASSERT_OK(trial_support(&comparison->law, 1, &lower, &upper), comparison->law.error);
-    ASSERT_OK(trial_log_density(tail, LEVELS, x, out), tail->error);
-    for (size_t i = 0; i < LEVELS; i++)
-        if (x[i] >= upper || x[i] < lower)
-            out[i] = (x[i] < lower) == (side == INVERSE_UPPER);
+    const double *tail = world_run(&comparison->world, comparison->tails[side], LEVELS, tile);
+    for (size_t i = 0; i < LEVELS; i++) {
+        bool inside = lower <= x[i] && x[i] < upper;
+        out[i] = inside ? tail[i] : (x[i] < lower) == (side == INVERSE_UPPER);
+    }
 }
 
 /* The exact tails at the values on either side of each x, between which its level must lie. A
@@ -148,13 +144,15 @@ void exact_table_check(const struct exact_law *exact, bool blind)
             fabs(comparison.table->log_normalizer - log(exact->normalizer)) <= comparison.u_error,
             "%.900s: the normaliser is %.17g", exact->law, exp(comparison.table->log_normalizer));
 
-    build_formula(&comparison.tails[INVERSE_LOWER], "", exact->below);
-    build_formula(&comparison.tails[INVERSE_UPPER], exact->above ? "" : "1 - ",
-                  exact->above ? exact->above : exact->below);
+    struct world *world = &comparison.world;
+    world_start(world, NULL);
+    const char *above =
+        exact->above ? exact->above : world_repeat(world, "1 - (", exact->below, 1, ")");
+    comparison.tails[INVERSE_LOWER] = world_formula(world, exact->below);
+    comparison.tails[INVERSE_UPPER] = world_formula(world, above);
     check_side(&comparison, INVERSE_LOWER);
     check_side(&comparison, INVERSE_UPPER);
     check_draws(&comparison);
     arena_free(&comparison.law.arena);
-    arena_free(&comparison.tails[INVERSE_LOWER].arena);
-    arena_free(&comparison.tails[INVERSE_UPPER].arena);
+    arena_free(&world->arena);
 }

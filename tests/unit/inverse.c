@@ -2,6 +2,7 @@
 #include "support/builds.h"
 #include "support/exact_table.h"
 #include "support/suite.h"
+#include "table/mass.h"
 #include "table/table_kernels.h"
 
 #include <math.h>
@@ -156,6 +157,21 @@ START_TEST(faulty_densities_are_refused_with_their_place)
 }
 END_TEST
 
+START_TEST(roughness_is_told_from_a_fault)
+{
+    struct trial trial = {0};
+    struct density density;
+    struct mass mass;
+    const char *law = _i ? "log_pmf(x * log(1e12) - lgamma(x + 1) - 1e12)" : "pdf(1)";
+    ASSERT_OK(trial_build(&trial, law) &&
+                  law_as_density(trial.law, 0, &density, &trial.arena, &trial.error),
+              trial.error);
+    ck_assert(!mass_find(&density, &mass, &trial.arena, &trial.error));
+    ck_assert_int_eq(mass.unresolved, _i);
+    arena_free(&trial.arena);
+}
+END_TEST
+
 static double tail_of(const struct inverse *table, enum inverse_side side, double x)
 {
     return exp(inverse_log_tail(table, side, x));
@@ -260,6 +276,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, hard_densities_match_their_exact_tails, 0, 2 * COUNT_OF(findable));
     tcase_add_loop_test(tests, bounds_find_needles_and_holes, 0, COUNT_OF(hidden));
     tcase_add_loop_test(tests, faulty_densities_are_refused_with_their_place, 0, COUNT_OF(refused));
+    tcase_add_loop_test(tests, roughness_is_told_from_a_fault, 0, 2);
     tcase_add_test(tests, endless_ripples_get_an_honest_error);
     tcase_add_loop_test(tests, a_poisson_far_from_zero_is_as_right_as_its_formula, 0, 2);
     tcase_add_test(tests, a_declared_point_shows_a_needle_without_bounds);
