@@ -31,6 +31,11 @@ const struct law *law_for_drawing(const struct law *law, struct arena *arena, st
 
 const struct law *law_for_mapping(const struct law *law, struct arena *arena, struct error *error)
 {
+    if (law->slow_quantile && law_can_table(law)) {
+        const struct law *tabled = law_table(law, arena, error);
+        if (tabled ? tabled->u_error < 1e-10 : error->kind != ERROR_INPUT)
+            return tabled;
+    }
     if (law->slots.quantile)
         return law;
     /* A true inverse CDF is smoother than other maps, which is what Sobol points gain from. */

@@ -89,6 +89,7 @@ struct law {
     bool flat;           /* the density is the same all over the support */
     bool unimodal;       /* whatever the arguments, each element's density never dips */
     bool smooth;         /* its author promises no narrow spike or jump, except at `points` */
+    bool slow_quantile;  /* a table of the quantile is far quicker, and worth building */
     bool support_varies; /* the support may depend on `arguments` */
 
     /* Of an elementwise law whose elements all have one law: that law, as a scalar with the same

@@ -144,7 +144,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "beta", .help = "a proportion, or an unknown probability",
-               .flags = VARIATE_NORMALISED | VARIATE_TABLED, VARIATE_PARAMETERS(parameters),
-               .uses = {"fisher_f"}, .support = VARIATE_FROM_TO(0, 1),
-               .prepare_density = {1, prepare_density}, .setup = setup, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .flags = VARIATE_NORMALISED | VARIATE_TABLED | VARIATE_SLOW_QUANTILE,
+               VARIATE_PARAMETERS(parameters), .uses = {"fisher_f"},
+               .support = VARIATE_FROM_TO(0, 1), .prepare_density = {1, prepare_density},
+               .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
+               .quantile = quantile)

@@ -54,7 +54,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "chi_squared", .help = "a sum of squared standard normals",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
+                        VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .prepare = {2, prepare}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile, .setup = setup)

@@ -136,7 +136,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "fisher_f", .help = "a ratio of two sample variances",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
+                        VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .prepare = {2, prepare}, .prepare_density = {2, prepare_density}, .draw = draw,
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile,

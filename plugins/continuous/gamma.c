@@ -167,7 +167,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "gamma", .help = "a sum of exponential waits",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
+                        VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_draw = {2, prepare_draw}, .prepare_density = {1, prepare_density},
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,

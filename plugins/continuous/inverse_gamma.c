@@ -65,7 +65,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "inverse_gamma", .help = "the reciprocal of a gamma",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
+                        VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .setup = setup)

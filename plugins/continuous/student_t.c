@@ -126,7 +126,8 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "student_t", .help = "a bell with heavy tails",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
+                        VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .prepare_density = {4, prepare_density},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
                .quantile = quantile)

@@ -334,6 +334,7 @@ enum variate_flag {
     /* Except at its `points`, the density has no spike or jump narrower than a thousandth of its
      * spread. Rejection may then skip most calls of it. */
     VARIATE_SMOOTH = 1 << 6,
+    VARIATE_SLOW_QUANTILE = 1 << 7, /* it searches, so a table should serve Sobol points */
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
