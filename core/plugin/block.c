@@ -57,7 +57,7 @@ void block_fail(const struct variate_context *block, enum error_kind kind, size_
     va_end(arguments);
 
     const struct variate_plugin *declared = &block->plugin->declared;
-    const char *separator = ", with ";
+    const char *separator = "; here ";
     error_set(session->error, kind, session->where, "%s: %s", declared->name, cause);
     for (size_t k = 0; k < declared->parameter_count && lane < block->tile.n; k++) {
         if (!block->columns[k])

@@ -59,8 +59,15 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
     bool whole = true;
     for (size_t j = 0; j < count && whole; j++)
         whole = sorted[j] == floor(sorted[j]) && fabs(sorted[j]) < VARIATE_LARGEST_COUNT;
-    if (whole)
-        instance->constraint = VARIATE_INTEGER;
+    if (!whole)
+        return;
+    instance->constraint = VARIATE_INTEGER;
+    /* No search could find masses that are so far apart. */
+    double *points = tile->host->allocate(tile, count, sizeof *points);
+    for (size_t j = 0; points && j < count; j++)
+        if (j == 0 || sorted[j] > sorted[j - 1])
+            points[instance->point_count++] = sorted[j];
+    instance->points = points;
 }
 
 /* The high half of a word times the count, which is even to one part in 2^64 / count. */

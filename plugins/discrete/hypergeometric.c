@@ -47,18 +47,19 @@ static double most(struct urn urn)
     return urn.drawn < urn.good ? urn.drawn : urn.good;
 }
 
-/* The log of the four Poisson masses at each k[j], in lane `first + j * step`. */
+/* The log of the four Poisson masses at each origin + k[j], in lane `first + j * step`. A huge
+ * origin is kept apart, so that it does not round a fractional k in the cells that are small. */
 static void log_cells(const struct variate_tile *tile, size_t first, size_t step, size_t n,
-                      const double *k, double *out)
+                      double origin, const double *k, double *out)
 {
     double counts[CELLS][VARIATE_TILE];
     double means[CELLS][VARIATE_TILE];
     for (size_t j = 0; j < n; j++) {
         struct urn urn = urn_of(tile, first + j * step);
-        counts[0][j] = k[j];
-        counts[1][j] = urn.good - k[j];
-        counts[2][j] = urn.drawn - k[j];
-        counts[3][j] = urn.bad - urn.drawn + k[j];
+        counts[0][j] = origin + k[j];
+        counts[1][j] = urn.good - origin - k[j];
+        counts[2][j] = urn.drawn - origin - k[j];
+        counts[3][j] = urn.bad - urn.drawn + origin + k[j];
         means[0][j] = urn.good * (urn.drawn / items(urn));
         means[1][j] = urn.good * (urn.left / items(urn));
         means[2][j] = urn.bad * (urn.drawn / items(urn));
@@ -96,7 +97,7 @@ static void prepare_draw(const struct variate_tile *tile, double *const *derived
         double k = least(urn) + floor(urn.drawn > urn.bad ? from_least : from_zero);
         mode[i] = k < most(urn) ? k : most(urn);
     }
-    log_cells(tile, 0, 1, tile->n, mode, derived[LOG_PEAK]);
+    log_cells(tile, 0, 1, tile->n, 0, mode, derived[LOG_PEAK]);
 }
 
 static void prepare_density(const struct variate_tile *tile, double *const *derived)
@@ -145,14 +146,14 @@ static void attempt(const struct variate_tile *tile, double *x)
         u[i] = possible ? u[i] : 2;
     }
     tile->host->log(tile->n, u, u);
-    log_cells(tile, 0, 1, tile->n, x, log_mass);
+    log_cells(tile, 0, 1, tile->n, 0, x, log_mass);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = 2 * u[i] <= log_mass[i] - tile->columns[LOG_PEAK][i] ? x[i] : NAN;
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
-    log_cells(tile, 0, 1, tile->n, x, out);
+    log_cells(tile, 0, 1, tile->n, 0, x, out);
     for (size_t i = 0; i < tile->n; i++)
         out[i] -= tile->columns[LOG_NORMALISER][i];
 }
@@ -180,10 +181,10 @@ static double integrate_outwards(const struct variate_tile *tile, size_t lane, d
     tile->host->exp(NODES, k, k);
     for (int j = 0; j < NODES; j++) {
         weights[j] = reach * k[j] * (1 + weights[j]) / 8;
-        k[j] = start + step * (reach * k[j] - 0.5);
+        k[j] = step * (reach * k[j] - 0.5);
     }
-    k[NODES] = start;
-    log_cells(tile, lane, 0, NODES + 1, k, k);
+    k[NODES] = 0;
+    log_cells(tile, lane, 0, NODES + 1, start, k, k);
     for (int j = 0; j < NODES; j++)
         k[j] -= k[NODES];
     tile->host->exp(NODES, k, k);

@@ -54,7 +54,7 @@ static void prepare_draw(const struct variate_tile *tile, double *const *derived
     const double *s = tile->columns[EXPONENT];
     VARIATE_REQUIRE(tile, i, s[i] >= 1.43,
                     "the exponent is too small: below 1.43, draws would pass 2^53, where counts "
-                    "stop being exact; give the law an upper end with truncated()");
+                    "stop being exact, unless truncated() gives them an upper end");
     for (size_t i = 0; i < tile->n; i++)
         derived[MOST_RATIO][i] = (1 - s[i]) * VARIATE_LOG_2;
     tile->host->expm1(tile->n, derived[MOST_RATIO], derived[MOST_RATIO]);

@@ -271,6 +271,38 @@ START_TEST(empirical_has_the_tails_of_its_data)
     arena_free(&trial.arena);
 }
 
+START_TEST(a_table_of_empirical_misses_no_value)
+{
+    struct trial trial = {0};
+    ASSERT_OK(trial_build(&trial,
+                          "truncated(empirical(1234567 * [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, "
+                          "12, 13, 14, 15, 16, 17, 18, 19, 20]), lower=1)") &&
+                  trial_make_drawable(&trial),
+              trial.error);
+    double x[TILE_DRAWS];
+    ASSERT_OK(trial_draw(&trial, TILE_DRAWS, x), trial.error);
+    unsigned seen = 0;
+    for (size_t i = 0; i < TILE_DRAWS; i++)
+        seen |= 1U << (int)(x[i] / 1234567 - 1);
+    ck_assert_uint_eq(seen, (1U << 20) - 1);
+    arena_free(&trial.arena);
+}
+
+/* Nearly all of a huge urn is drawn, so the law is narrow and lies near 2^52. */
+START_TEST(hypergeometric_tails_differ_by_the_mass)
+{
+    struct trial trial = {0};
+    ASSERT_OK(trial_build(&trial, "hypergeometric(4e15, 4e15, 8e15 - 4e6)"), trial.error);
+    const double x[] = {4e15 - 2e6 + 700, 4e15 - 2e6 + 701};
+    double tails[2];
+    double masses[2];
+    ASSERT_OK(trial_log_tail(&trial, LAW_ABOVE, 2, x, tails) &&
+                  trial_log_density(&trial, 2, x, masses),
+              trial.error);
+    ck_assert_double_eq_tol(exp(tails[0]) - exp(tails[1]), exp(masses[1]), 1e-11);
+    arena_free(&trial.arena);
+}
+
 /* Its table ends at 16,382, which leaves 3.7e-5 of the mass to the quantile: 156 +- 12.5 draws. */
 START_TEST(a_table_keeps_the_far_tail)
 {
@@ -321,6 +353,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, keeps_the_lowest_bit, 0, 2 * COUNT_OF(HUGE_COUNTS));
     tcase_add_loop_test(tests, empirical_draws_each_value_evenly, 0, 2);
     tcase_add_loop_test(tests, empirical_has_the_tails_of_its_data, 0, 2);
+    tcase_add_test(tests, a_table_of_empirical_misses_no_value);
+    tcase_add_test(tests, hypergeometric_tails_differ_by_the_mass);
     tcase_add_test(tests, a_table_keeps_the_far_tail);
     tcase_add_loop_test(tests, refuses_counts_past_exactness, 0, COUNT_OF(TOO_LARGE));
 }

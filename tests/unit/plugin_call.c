@@ -28,10 +28,10 @@ static const struct {
     {"normal(inf)", 8, "mean is out of range"},
     {"binomial(2.5, 0.5)", 10, "a whole number from 0 to 2^53, but is 2.5"},
     {"categorical([1, -2])", 13, "but holds -2"},
-    {"categorical([0, 0])", 1, "must not all be zero, with weights = [0, 0]"},
+    {"categorical([0, 0])", 1, "must not all be zero; here weights = [0, 0]"},
     {"categorical(3)", 13, "weights is a number, but must be a vector"},
     {"normal([1, 2], [1, 2, 3])", 16, "a vector of 3, but another argument is a vector of 2"},
-    {"uniform([0, 5], 3)", 1, "with lower = 5, upper = 3"},
+    {"uniform([0, 5], 3)", 1, "here lower = 5, upper = 3"},
 };
 
 START_TEST(refuses_a_wrong_call)
