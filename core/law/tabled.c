@@ -1,7 +1,9 @@
 #include "law/tabled.h"
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "simd/array.h"
+#include "simd/math.h"
 #include "table/inverse.h"
 
 #include <math.h>
@@ -168,6 +170,17 @@ static struct tabled_law *wrap(const struct law *inner, const struct inverse **t
     return tabled;
 }
 
+/* A law that is known to be normalised shows whether the search found all of it. */
+static bool check_total(const struct law *law, const struct inverse *table, struct error *error)
+{
+    if (!law->normalised || fabs(table->log_normalizer) <= 1e-6 + 10 * table->u_error)
+        return true;
+    return error_input(error, law->where,
+                       "%s claims to be normalised, but the mass that was found is %s; declare the "
+                       "points where its mass lies, or mend its normalising constant",
+                       law->name, number_format(math_exp(table->log_normalizer)).text);
+}
+
 static const struct inverse *table_element(const struct law *law, size_t element,
                                            struct arena *arena, struct error *error)
 {
@@ -177,6 +190,8 @@ static const struct inverse *table_element(const struct law *law, size_t element
     if (law_as_density(law, element, &density, &scratch, error))
         table = inverse_build(&density, arena, error);
     arena_free(&scratch);
+    if (table && !check_total(law, table, error))
+        table = NULL;
     if (!table && !law->element)
         error_prepend(error, "in element %zu, ", element + 1);
     return table;

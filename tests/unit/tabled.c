@@ -88,8 +88,21 @@ START_TEST(a_count_past_the_exact_range_fails_the_run)
 }
 END_TEST
 
+START_TEST(missing_mass_of_a_normalised_law_is_refused)
+{
+    struct trial trial = {0};
+    ASSERT_OK(trial_build(&trial, "pdf(0.5, 0, 1)"), trial.error);
+    ((struct law *)trial.law)->normalised = true;
+    ck_assert_ptr_null(law_table(trial.law, &trial.arena, &trial.error));
+    ASSERT_CONTAINS(trial.error.message, "declare the points");
+    ck_assert_int_eq(trial.error.kind, ERROR_INPUT);
+    arena_free(&trial.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, missing_mass_of_a_normalised_law_is_refused);
     tcase_add_test(tests, a_tabled_law_is_normalised);
     tcase_add_test(tests, like_elements_share_a_table);
     tcase_add_test(tests, unlike_elements_get_a_table_each);
