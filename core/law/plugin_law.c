@@ -173,19 +173,29 @@ static bool from_uniforms(struct law_work *work, struct law_tile tile, const dou
     return !plugin->session.failed;
 }
 
+/* Such a law can still be truncated, so it is refused only when a sampler wants its draws. */
+static const struct law *refuse_drawing(const struct law *law, struct arena *arena,
+                                        struct error *error)
+{
+    (void)arena;
+    *error = *((const struct plugin_law *)law)->call->undrawable;
+    return NULL;
+}
+
 static struct law_slots slots_of(const struct plugin_call *call)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
     bool has_density = plugin_has_density(declared) && call->instance.constraint != VARIATE_ATOMS;
     return (struct law_slots){
         .start = start,
-        .draw = plugin_has_draw(declared) ? draw : NULL,
+        .draw = plugin_has_draw(declared) && !call->undrawable ? draw : NULL,
         .log_density = has_density ? log_density : NULL,
         .log_likelihood = has_density ? log_likelihood : NULL,
         .support = support,
         .log_tail = declared->log_tail ? log_tail : NULL,
         .quantile = declared->quantile ? quantile : NULL,
         .from_uniforms = declared->from_uniforms ? from_uniforms : NULL,
+        .for_drawing = call->undrawable ? refuse_drawing : NULL,
     };
 }
 

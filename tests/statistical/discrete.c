@@ -338,9 +338,22 @@ START_TEST(refuses_counts_past_exactness)
 {
     struct trial trial = {0};
     double x[TILE_DRAWS];
-    ck_assert(!trial_build(&trial, TOO_LARGE[_i]) || !trial_draw(&trial, TILE_DRAWS, x));
+    ck_assert(!trial_build(&trial, TOO_LARGE[_i]) || !trial_make_drawable(&trial) ||
+              !trial_draw(&trial, TILE_DRAWS, x));
     ck_assert(strstr(trial.error.message, "2^53") || strstr(trial.error.message, "out of range"));
     ck_assert_int_eq(trial.error.kind, strstr(TOO_LARGE[_i], "a +") ? ERROR_RUN : ERROR_INPUT);
+    arena_free(&trial.arena);
+}
+
+START_TEST(truncation_makes_such_a_law_drawable)
+{
+    struct trial trial = {0};
+    double x[TILE_DRAWS];
+    ASSERT_OK(trial_build(&trial, "truncated(zipf(1.4), upper=1e9)") &&
+                  trial_make_drawable(&trial) && trial_draw(&trial, TILE_DRAWS, x),
+              trial.error);
+    for (size_t i = 0; i < TILE_DRAWS; i++)
+        ck_assert(x[i] >= 1 && x[i] <= 1e9);
     arena_free(&trial.arena);
 }
 
@@ -357,4 +370,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, hypergeometric_tails_differ_by_the_mass);
     tcase_add_test(tests, a_table_keeps_the_far_tail);
     tcase_add_loop_test(tests, refuses_counts_past_exactness, 0, COUNT_OF(TOO_LARGE));
+    tcase_add_test(tests, truncation_makes_such_a_law_drawable);
 }
