@@ -322,7 +322,7 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.flat = base->flat;
     law->law.unimodal = base->unimodal;
     law->law.smooth = base->smooth;
-    law->law.slow_quantile = base->slow_quantile;
+    law->law.slow_quantile = true;
     law->law.support_varies = base->support_varies;
     bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&

@@ -51,12 +51,11 @@ static bool is_uncountable(const struct mass *mass)
 }
 
 static bool cover_line(struct rejection *rejection, struct partition *partition,
-                       struct scout *scout, struct arena *scratch, struct error *error)
+                       struct scout *scout, struct mass mass, struct arena *scratch,
+                       struct error *error)
 {
     struct pair *pair = &rejection->pair;
-    struct mass mass;
-    if (!scout_find_mass(pair->target, &mass, scratch, error) ||
-        !pair_start(&scout->work, pair, PARTITION_BATCH, scratch, error) ||
+    if (!pair_start(&scout->work, pair, PARTITION_BATCH, scratch, error) ||
         !partition_start(partition, &scout->work, PARTS_OF_CELL * mass.count + MOST_STEPS, scratch,
                          error))
         return false;
@@ -70,6 +69,7 @@ static bool cover_line(struct rejection *rejection, struct partition *partition,
         if (mass.cells[c].probability * (double)mass.count >= 0.5)
             pair->log_level = fmax(pair->log_level, mass.cells[c].log_valley);
     }
+    partition->resolved = true;
     if (!pair->target->normalised)
         rejection->sampler.log_normalizer = (double)rejection->sampler.tries * mass.log_normalizer;
     return partition_refine(partition, WASTE_ON_LINE, error);
@@ -87,10 +87,10 @@ static bool check_box(const struct pair *pair, struct arena *scratch, struct err
         array_find_outside(width, work.moved, 0, DBL_MAX) == width)
         return true;
     return error_input(error, pair->where,
-                       "in more than one dimension, rejection builds its own envelope only on a "
-                       "bounded box of up to %d elements: give this %s a finite lower and upper, "
-                       "or give a 'proposal', or use method metropolis",
-                       MOST_ELEMENTS, pair->target->name);
+                       "this %s is drawn by rejection, which in more than one dimension builds its "
+                       "own envelope only on a bounded box of up to %d elements; give it a finite "
+                       "lower and upper, or a 'proposal', or use 'method: metropolis'",
+                       pair->target->name, MOST_ELEMENTS);
 }
 
 static bool check_defined(struct partition *partition, double *x, struct error *error)
@@ -112,8 +112,8 @@ static bool cover_box(struct pair *pair, struct partition *partition, struct sco
                       struct arena *scratch, struct error *error)
 {
     double log_height = NAN;
-    if (!check_box(pair, scratch, error) || !scout_start(scout, pair, scratch, error) ||
-        !scout_run(scout, error) || !rejection_bound_ratio(scout, &log_height, error) ||
+    if (!scout_start(scout, pair, scratch, error) || !scout_run(scout, error) ||
+        !rejection_bound_ratio(scout, &log_height, error) ||
         !partition_start(partition, &scout->work, MOST_BOXES, scratch, error))
         return false;
     scout_tell(scout, pair, 0);
@@ -177,10 +177,17 @@ bool envelope_build(struct rejection *rejection, struct arena *arena, struct err
     struct scout scout;
     struct partition partition;
     struct pair *pair = &rejection->pair;
-    bool line = pair->target->shape.rank == 0;
-    bool built = (line ? cover_line(rejection, &partition, &scout, &scratch, error)
-                       : cover_box(pair, &partition, &scout, &scratch, error)) &&
-                 keep_steps(rejection, &partition, arena, error);
+    struct mass mass = {0};
+    struct error unbounded; /* for a line that is too rough, the roughness is the cause to give */
+    bool built = false;
+    if (pair->target->shape.rank > 0)
+        built = check_box(pair, &scratch, error) &&
+                cover_box(pair, &partition, &scout, &scratch, error);
+    else if (scout_find_mass(pair->target, &mass, &scratch, error))
+        built = cover_line(rejection, &partition, &scout, mass, &scratch, error);
+    else if (mass.unresolved && check_box(pair, &scratch, &unbounded))
+        built = cover_box(pair, &partition, &scout, &scratch, error);
+    built = built && keep_steps(rejection, &partition, arena, error);
     arena_free(&scratch);
     return built;
 }

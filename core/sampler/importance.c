@@ -74,9 +74,6 @@ static const struct sampler_slots slots = {.start = start, .draw = draw};
 static bool check_request(const struct sampler_request *request, struct error *error)
 {
     const struct law *target = request->target;
-    if (!request->proposal)
-        return error_input(error, request->where,
-                           "importance sampling needs a 'proposal' to draw from");
     if (!target->normalised && !law_is_fixed(target))
         return error_input(error, request->where,
                            "this %s depends on another random variable, so its normaliser changes "

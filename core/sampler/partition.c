@@ -140,7 +140,7 @@ static struct box judge(const struct partition *partition, const struct evidence
 {
     double high = evidence->high[i];
     double greatest = evidence->greatest[i];
-    bool line = partition->width == 1;
+    bool line = partition->resolved;
     if (line && is_discrete(partition) && side(partition, evidence->boxes[i], 0) == 1 &&
         isfinite(greatest))
         return (struct box){greatest, greatest, BOX_FLAT, false};
@@ -168,7 +168,7 @@ static void record(struct partition *partition, const struct evidence *evidence,
     partition->log_waste[index] =
         log_mass > -INFINITY ? log_mass + math_log(-math_expm1(box.log_floor - box.log_height))
                              : -INFINITY;
-    if (partition->width == 1 || evidence->high[i] != INFINITY)
+    if (partition->resolved || evidence->high[i] != INFINITY)
         return;
     double share = 1;
     for (size_t j = 0; j < partition->width; j++)
@@ -195,7 +195,7 @@ static bool measure(struct partition *partition, struct evidence *evidence, stru
     array_fill(n, NAN, evidence->greatest);
     if (!find_bounds(partition, evidence, error))
         return false;
-    bool wanted = width == 1 || array_greatest(n, evidence->high) == INFINITY;
+    bool wanted = partition->resolved || array_greatest(n, evidence->high) == INFINITY;
     if (wanted && !take_samples(partition, evidence, error))
         return false;
     for (size_t i = 0; i < n; i++)

@@ -24,6 +24,7 @@ struct box {
 struct partition {
     struct pair_work *work;
     size_t width;
+    bool resolved; /* the boxes lie within the cells of a line, where samples show all there is */
     size_t count, most;
     struct box *boxes;
     double *low, *high; /* `width` of each for each box; for integers, both are included */

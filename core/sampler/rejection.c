@@ -14,9 +14,6 @@ static bool check_request(const struct sampler_request *request, struct error *e
                            "'%s' would be drawn by rejection, which has no inverse CDF for Sobol "
                            "points to go through; use inversion, importance, or monte_carlo",
                            request->variable);
-    if (!proposal && !isnan(request->k))
-        return error_input(error, request->where,
-                           "k bounds the target by a proposal; give 'proposal' too, or remove k");
     if (!law_is_fixed(target) && isnan(request->k))
         return error_input(error, request->where,
                            "this %s depends on another random variable, so it is a conditional "

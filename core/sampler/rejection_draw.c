@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A batch of wide candidates holds about this many values. */
-enum { BATCH_VALUES = 8192, LEAST_BATCH = 8 };
+enum { BATCH_VALUES = 8192, LEAST_BATCH = 16 };
 
 /* Rejection gives up after this many values in a row were all rejected. */
 enum { MOST_MISSES = 200000000, LEAST_ROUND_COST = 64 };
@@ -46,20 +46,28 @@ static bool is_pooled(const struct pair *pair)
     return pair_is_fixed(pair) && pair->factors == 1;
 }
 
+/* A wide model has short tiles, to save memory; then batches are short too. */
+static size_t batch_for(const struct pair *pair, size_t values_in_tile)
+{
+    size_t width = shape_width(pair->target->shape);
+    size_t values = values_in_tile < BATCH_VALUES ? values_in_tile : BATCH_VALUES;
+    size_t batch = values / width;
+    return batch < LEAST_BATCH ? LEAST_BATCH : batch < TILE_DRAWS ? batch : TILE_DRAWS;
+}
+
 static struct sampler_work *start(const struct sampler *sampler, size_t capacity,
                                   struct arena *arena, struct error *error)
 {
     const struct pair *pair = &((const struct rejection *)sampler)->pair;
     size_t width = shape_width(pair->target->shape);
-    size_t batch = BATCH_VALUES / width + LEAST_BATCH;
-    batch = !is_pooled(pair) ? capacity : batch < TILE_DRAWS ? batch : TILE_DRAWS;
+    size_t whole_room = capacity * shape_width(sampler->target->shape);
+    size_t batch = is_pooled(pair) ? batch_for(pair, whole_room) : capacity;
     struct rejection_work *work = ARENA_NEW(arena, struct rejection_work, 1, error);
     if (!work || !pair_start(&work->pair, pair, batch, arena, error) ||
         !law_subset_start(&work->subset, sampler->arguments, batch, arena, error))
         return NULL;
     work->batch = batch;
 
-    size_t whole_room = capacity * shape_width(sampler->target->shape);
     double **tiles[] = {&work->candidates, &work->boxes,    &work->variates, &work->verdicts,
                         &work->tries,      &work->spare[0], &work->spare[1]};
     for (size_t i = 0; i < COUNT_OF(tiles); i++) {

@@ -1,6 +1,5 @@
 #include "sampler/kinds.h"
 
-#include "law/tabled.h"
 #include "simd/math.h"
 
 #include <math.h>
@@ -9,10 +8,11 @@ static struct sampler *auto_build(const struct sampler_request *request, struct 
                                   struct error *error)
 {
     const struct law *law = request->target;
-    bool drawable =
-        law->slots.draw || law->slots.for_drawing || law_can_table(law) || !law->slots.log_density;
-    if (!request->proposal && isnan(request->k) && (drawable || request->from_uniforms))
-        return quickest_build(request, arena, error);
+    if (request->proposal)
+        return rejection_build(request, arena, error);
+    struct sampler *sampler = quickest_build(request, arena, error);
+    if (sampler || request->from_uniforms || !law->slots.log_density || error->kind != ERROR_INPUT)
+        return sampler;
     return rejection_build(request, arena, error);
 }
 
@@ -20,14 +20,12 @@ static const struct {
     const char *name;
     struct sampler *(*build)(const struct sampler_request *request, struct arena *arena,
                              struct error *error);
-    bool takes_proposal;
-    bool takes_k;
 } kinds[SAMPLER_KINDS] = {
-    [SAMPLER_AUTO] = {"auto", auto_build, true, true},
-    [SAMPLER_DIRECT] = {"direct", direct_build, false, false},
-    [SAMPLER_INVERSION] = {"inversion", inversion_build, false, false},
-    [SAMPLER_REJECTION] = {"rejection", rejection_build, true, true},
-    [SAMPLER_IMPORTANCE] = {"importance", importance_build, true, false},
+    [SAMPLER_AUTO] = {"auto", auto_build},
+    [SAMPLER_DIRECT] = {"direct", direct_build},
+    [SAMPLER_INVERSION] = {"inversion", inversion_build},
+    [SAMPLER_REJECTION] = {"rejection", rejection_build},
+    [SAMPLER_IMPORTANCE] = {"importance", importance_build},
 };
 
 const char *sampler_name(enum sampler_kind kind)
@@ -35,22 +33,10 @@ const char *sampler_name(enum sampler_kind kind)
     return kinds[kind].name;
 }
 
-static bool check_options(const struct sampler_request *request, struct error *error)
-{
-    const char *unused = request->proposal && !kinds[request->kind].takes_proposal ? "proposal"
-                         : !isnan(request->k) && !kinds[request->kind].takes_k     ? "k"
-                                                                                   : NULL;
-    return !unused || error_input(error, request->where,
-                                  "the %s sampler takes no '%s'; remove it, or use 'sampler: "
-                                  "rejection'",
-                                  sampler_name(request->kind), unused);
-}
-
 struct sampler *sampler_build(const struct sampler_request *request, struct arena *arena,
                               struct error *error)
 {
-    struct sampler *sampler =
-        check_options(request, error) ? kinds[request->kind].build(request, arena, error) : NULL;
+    struct sampler *sampler = kinds[request->kind].build(request, arena, error);
     if (!sampler)
         error_locate(error, request->where);
     return sampler;

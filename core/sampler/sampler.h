@@ -21,8 +21,8 @@ struct sampler_request {
     struct position where;
     enum sampler_kind kind;
     const struct law *target;
-    const struct law *proposal; /* or NULL */
-    double k;                   /* NaN to have it found */
+    const struct law *proposal; /* importance needs one, and auto and rejection may have one */
+    double k;                   /* only for rejection with a proposal; NaN to have it found */
     bool from_uniforms;         /* draws must be a function of given uniforms, as Sobol's are */
 };
 

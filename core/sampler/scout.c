@@ -11,6 +11,9 @@
 /* How far from zero the edge of its fringe lies. */
 #define EDGE 1e-300
 
+/* One ulp from an end that was itself rounded, as pi is, a log ratio may be out by this much. */
+#define DOUBT_AT_END 1.0
+
 /* How far below the typical log density a point lies when it is: */
 #define DEPTH_OF_MASS 45.0         /* no longer amid the mass */
 #define DEPTH_OF_SUPPORT 500.0     /* one where a proposal's density may merely have underflowed */
@@ -29,23 +32,26 @@ bool scout_find_mass(const struct law *law, struct mass *mass, struct arena *are
            mass_find(&density, mass, arena, error);
 }
 
-static double place(const struct scout *scout, size_t j, double x, enum scout_care care)
+static double place(const struct scout *scout, size_t j, double x, enum scout_care care,
+                    double *doubt)
 {
     double lower = fmax(scout->lower[j], -DBL_MAX);
     double upper = fmin(scout->upper[j], DBL_MAX);
     if (law_is_discrete(scout->work.pair->target))
         return fmin(fmax(round(x), lower), upper);
     double fringe = care == SCOUT_GUARDED ? SCOUT_FRINGE * scout->scale[j] : 0;
-    if (!(x - lower > fringe))
-        return lower + fmax(fabs(lower) * DBL_EPSILON, EDGE);
-    if (!(upper - x > fringe))
-        return upper - fmax(fabs(upper) * DBL_EPSILON, EDGE);
-    return fabs(x) < fringe ? copysign(EDGE, x) : x;
+    if (x - lower > fringe && upper - x > fringe)
+        return fabs(x) < fringe ? copysign(EDGE, x) : x;
+    double end = x - lower > fringe ? upper : lower;
+    double step = fmax(fabs(end) * DBL_EPSILON, EDGE);
+    *doubt = end == 0 ? *doubt : DOUBT_AT_END;
+    return end == lower ? end + step : end - step;
 }
 
 static void place_all(struct scout *scout, size_t n, enum scout_care care)
 {
     double *x = scout->x;
+    array_fill(n, 0, scout->doubts);
     for (size_t j = 0; j < scout->width; j++) {
         /* Most points need no move. */
         double fringe = SCOUT_FRINGE * scout->scale[j];
@@ -54,7 +60,7 @@ static void place_all(struct scout *scout, size_t n, enum scout_care care)
         bool discrete = law_is_discrete(scout->work.pair->target);
         for (size_t at = j * n; at < (j + 1) * n; at++)
             if (discrete || !(x[at] > lower && x[at] < upper && fabs(x[at]) > fringe))
-                x[at] = place(scout, j, x[at], care);
+                x[at] = place(scout, j, x[at], care, &scout->doubts[at - j * n]);
     }
     for (size_t i = 0; scout->work.pair->target->constraint == LAW_SIMPLEX && i < n; i++) {
         double total = 0;
@@ -128,7 +134,7 @@ bool scout_try(struct scout *scout, size_t n, enum scout_care care, struct error
         return false;
     for (size_t i = 0; i < n; i++) {
         double target = scout->work.log_target[i];
-        double ratio = log_ratio(scout, target, scout->work.log_proposal[i]);
+        double ratio = log_ratio(scout, target, scout->work.log_proposal[i]) - scout->doubts[i];
         scout->log_ratios[i] = scout->scores[i] = ratio;
         /* A penalty, steeper than the density, keeps climbers where the ratio is high enough. */
         if (!isnan(scout->log_sought) && ratio > -INFINITY)
@@ -237,9 +243,9 @@ static bool locate_mass(struct scout *scout, struct arena *arena, struct error *
     if (target->shape.rank > 0)
         return true;
     if (!scout_find_mass(target, &scout->mass, arena, error)) {
-        /* A law that can draw shows its mass that way. */
+        /* One that is too rough is searched like a joint law, and one that draws shows its mass. */
         scout->mass.count = 0;
-        return target->normalised && target->slots.draw;
+        return scout->mass.unresolved || (target->normalised && target->slots.draw);
     }
     scout->mass_low[0] = scout->mass.cells[0].low;
     scout->mass_high[0] = scout->mass.cells[scout->mass.count - 1].high;

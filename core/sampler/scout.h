@@ -50,6 +50,7 @@ struct scout {
 
     /* The batch being tried. */
     double *x;
+    double doubts[SCOUT_BATCH];
     double log_ratios[SCOUT_BATCH];
     double scores[SCOUT_BATCH];
 };

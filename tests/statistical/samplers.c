@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define WIGGLE "pdf(exp(-x^2/2) * (sin(6*x)^2 + 3*cos(x)^2*sin(4*x)^2 + 1))"
 #define TWO_MODES "pdf(exp(-x^2/2) + exp(-(x - 20)^2/2))"
@@ -16,13 +17,13 @@ struct row {
     double cap; /* on the error */
 };
 
-static void run(struct outcome *outcome, const struct row *row, const char *method)
+static void run(struct outcome *outcome, const struct row *row, const char *heading)
 {
     char yaml[1024];
     snprintf(yaml, sizeof yaml,
-             "method: %s\nsamples: 262144\nvariables:\n  y: uniform(0, 1)\n  x:\n    %s\n"
+             "%s\nsamples: 262144\nvariables:\n  y: uniform(0, 1)\n  x:\n    %s\n"
              "estimates:\n  e: %s\n",
-             method, row->x, row->estimate);
+             heading, row->x, row->estimate);
     outcome_run(outcome, yaml, 1, 1);
     ck_assert_msg(outcome->succeeded, "%s: %s", row->x, outcome->error.message);
 }
@@ -59,11 +60,13 @@ static const struct row rows[] = {
     {REJECT("pdf(exp(-sum(x^2)/2) * (1 + sin(x[1] * x[2])))", "normal(0, 1)") SIZE(2),
      "mean(x[1] * x[2])", 0.353553390593, 3e-3},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)") K(4), "mean(x * y)", 1.0 / 9, 1e-3},
-    {REJECT("pdf(x, 0, y)", "uniform(0, y)") K(1) SIZE(2), "mean(x[2] / y)", 2.0 / 3, 6e-4},
+    {REJECT("pdf(x / y^2, 0, y)", "uniform(0, y)") K(1) SIZE(2), "mean(x[2] / y)", 2.0 / 3, 6e-4},
 
     {ENVELOPE("pdf(x[1] * x[2]^2, 0, [1, 2])") SIZE(2), "mean(x[1] * x[2])", 1, 1e-3},
     {ENVELOPE("pdf(sum(x^2) < 1, -1, 1)") SIZE(3), "integral(1 + 0 * x[1])", 4 * M_PI / 3, 6e-3},
     {ENVELOPE("pdf(exp(-50 * sum((x - 1)^2)), -10, 10)") SIZE(3), "sd(x[3])", 0.1, 2e-4},
+    {TARGET("pdf(x * (1 + sin(1e7 * x)), 0, 1)"), "mean(x)", 2.0 / 3, 6e-4},
+    {REJECT("pdf(x * (1 + sin(1e7 * x)), 0, 1)", "uniform()") K(2), "mean(x)", 2.0 / 3, 6e-4},
     {ENVELOPE("pmf(x[1] + x[2], 0, 3)") SIZE(2), "mean(x[1])", 23.0 / 12, 3e-3},
 
     {WEIGH("normal(0, 1)", "normal(5, 1)"), "probability(x > 5)", 2.866515719e-7, 2e-9},
@@ -89,7 +92,7 @@ static const struct row rows[] = {
 START_TEST(estimates_the_truth)
 {
     struct outcome outcome;
-    run(&outcome, &rows[_i], "monte_carlo");
+    run(&outcome, &rows[_i], "");
     assert_estimate(&outcome, "e", rows[_i].truth, rows[_i].cap);
     arena_free(&outcome.arena);
 }
@@ -110,7 +113,7 @@ static const struct row envelopes[] = {
 START_TEST(its_own_envelope_is_close)
 {
     struct outcome outcome;
-    run(&outcome, &envelopes[_i], "monte_carlo");
+    run(&outcome, &envelopes[_i], "");
     assert_estimate(&outcome, "e", envelopes[_i].truth, envelopes[_i].cap);
     ck_assert_double_gt(variable_x(&outcome)->acceptance, 0.9);
     arena_free(&outcome.arena);
@@ -127,7 +130,7 @@ static const struct row mapped[] = {
 START_TEST(sobol_points_go_through)
 {
     struct outcome outcome;
-    run(&outcome, &mapped[_i], "sobol");
+    run(&outcome, &mapped[_i], "method: sobol");
     assert_estimate(&outcome, "e", mapped[_i].truth, mapped[_i].cap);
     arena_free(&outcome.arena);
 }
@@ -138,6 +141,7 @@ static const struct row ratios[] = {
     {REJECT(WIGGLE, "normal(0, 1)"), "mean(x)", 10.94031, 0},
     {REJECT("beta(2, 6)", "uniform()"), "mean(x)", 2.8131, 0},
     {REJECT("normal(0, 1)", "cauchy()"), "mean(x)", 1.520346, 0},
+    {REJECT("pdf(sin(x), 0, pi)", "triangular(0, pi / 2, pi)"), "mean(x)", 2.467401, 0},
     {REJECT("cauchy(0, 2)", "cauchy()"), "median(x)", 2, 0},
     {REJECT("pdf(x / (exp(x) - 1), 0)", "exponential(rate=0.5)"), "mean(x)", 2, 0},
     {REJECT("pdf(1 + 50 * exp(-((x - 0.7) / 1e-6)^2), 0, 1)", "uniform()"), "mean(x)", 51, 0},
@@ -150,9 +154,44 @@ static const struct row ratios[] = {
 START_TEST(k_is_found_within_five_percent)
 {
     struct outcome outcome;
-    run(&outcome, &ratios[_i], "monte_carlo");
+    run(&outcome, &ratios[_i], "");
     ck_assert_double_ge(variable_x(&outcome)->k, ratios[_i].truth);
     ck_assert_double_le(variable_x(&outcome)->k, 1.05 * ratios[_i].truth);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+static void run_plugin(struct outcome *outcome, const struct row *row, const char *name)
+{
+    const char *folder = getenv("BUILD_DIR");
+    char heading[512];
+    snprintf(heading, sizeof heading, "plugins: ['%s/tests/plugins/samplers/%s.so']",
+             folder ? folder : ".", name);
+    run(outcome, row, heading);
+    assert_estimate(outcome, "e", row->truth, row->cap);
+}
+
+START_TEST(a_found_k_that_is_broken_restarts_the_run)
+{
+    static const struct row ledges[] = {
+        {REJECT("ledge()", "uniform()"), "probability(0.61231 < x < 0.61234)", 2.21629e-4, 4e-5},
+        {ENVELOPE("ledge()"), "probability(0.61231 < x < 0.61234)", 2.21629e-4, 4e-5},
+    };
+    struct outcome outcome;
+    run_plugin(&outcome, &ledges[_i], "ledge");
+    ck_assert_double_gt(variable_x(&outcome)->k, 1.1 * exp(2)); /* more than a search adds */
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+START_TEST(a_smooth_plugin_is_squeezed_without_bias)
+{
+    static const struct row ripples[] = {
+        {REJECT("ripples()", "normal()"), "mean(sin(20 * x))", 0.5 / 1.01, 1.1e-3},
+        {ENVELOPE("ripples()"), "mean(sin(20 * x))", 0.5 / 1.01, 1.1e-3},
+    };
+    struct outcome outcome;
+    run_plugin(&outcome, &ripples[_i], "ripples");
     arena_free(&outcome.arena);
 }
 END_TEST
@@ -162,7 +201,7 @@ START_TEST(a_slightly_wrong_target_is_caught)
     const struct row row = {REJECT("pdf(exp(-x^2/2) * (1 + 0.02 * sin(x)))", "cauchy()"), "mean(x)",
                             0, 0};
     struct outcome outcome;
-    run(&outcome, &row, "monte_carlo");
+    run(&outcome, &row, "");
     const struct result_estimate *estimate = outcome_estimate(&outcome, "e");
     ck_assert_double_gt(fabs(estimate->value), 5 * estimate->error);
     arena_free(&outcome.arena);
@@ -173,7 +212,7 @@ START_TEST(a_proposal_far_from_the_mass_is_not_reliable)
 {
     const struct row row = {WEIGH("normal(0, 1)", "normal(8, 1)"), "mean(x)", 0, 0};
     struct outcome outcome;
-    run(&outcome, &row, "monte_carlo");
+    run(&outcome, &row, "");
     ck_assert_ptr_nonnull(outcome_estimate(&outcome, "e")->reason);
     arena_free(&outcome.arena);
 }
@@ -213,10 +252,7 @@ static const struct {
     {TARGET("pdf(1 + y * x, -1, 1)"), "conditional"},
     {ENVELOPE("pdf(exp(-sum(x^2)))") SIZE(2), "bounded box"},
     {TARGET("truncated(zipf(1.01), lower=5)"), "2^53"},
-    {ENVELOPE("normal()") K(2), "give 'proposal' too"},
     {TARGET("pdf(exp(-x^2))") AND "sampler: direct", "no direct way"},
-    {TARGET("normal()") AND "sampler: direct" AND "proposal: cauchy()", "takes no 'proposal'"},
-    {TARGET("normal()") AND "sampler: importance", "needs a 'proposal'"},
     {WEIGH(TWO_MODES, "normal(0, 2)"), "about 50% of the mass"},
     {WEIGH("mixture([999, 1], normal(), normal(1e3, 1))", "normal(0, 2)"), "under 1% of the mass"},
     {WEIGH("mixture([1, 1], normal(), normal(20, 1))", "normal(0, 2)") SIZE(2), "of the mass"},
@@ -242,6 +278,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, its_own_envelope_is_close, 0, COUNT_OF(envelopes));
     tcase_add_loop_test(tests, sobol_points_go_through, 0, COUNT_OF(mapped));
     tcase_add_loop_test(tests, k_is_found_within_five_percent, 0, COUNT_OF(ratios));
+    tcase_add_loop_test(tests, a_found_k_that_is_broken_restarts_the_run, 0, 2);
+    tcase_add_loop_test(tests, a_smooth_plugin_is_squeezed_without_bias, 0, 2);
     tcase_add_test(tests, a_slightly_wrong_target_is_caught);
     tcase_add_test(tests, a_proposal_far_from_the_mass_is_not_reliable);
     tcase_add_loop_test(tests, what_would_be_wrong_is_refused, 0, COUNT_OF(refusals));
