@@ -106,31 +106,25 @@ static void search_quantile(const struct variate_tile *tile, enum variate_tail t
 static void gamma_log_tail(size_t n, enum variate_tail tail, const double *shape,
                            const double *scale, const double *x, double *out)
 {
-    for (size_t i = 0; i < n; i++)
-        out[i] =
-            special_gamma_log_tail(shape[i], scale ? scale[i] : 1, x[i], tail == VARIATE_UPPER);
+    special_gamma_log_tail(n, tail == VARIATE_UPPER, shape, scale, x, out);
 }
 
 static void gamma_quantile(size_t n, enum variate_tail tail, const double *shape,
                            const double *scale, const double *p, double *x)
 {
-    for (size_t i = 0; i < n; i++)
-        x[i] = special_gamma_quantile(shape[i], scale ? scale[i] : 1, math_log(p[i]),
-                                      tail == VARIATE_UPPER);
+    special_gamma_quantile(n, tail == VARIATE_UPPER, shape, scale, p, x);
 }
 
 static void beta_log_tail(size_t n, enum variate_tail tail, const double *a, const double *b,
                           const double *log_odds, double *out)
 {
-    for (size_t i = 0; i < n; i++)
-        out[i] = special_beta_log_tail(a[i], b[i], log_odds[i], tail == VARIATE_UPPER);
+    special_beta_log_tail(n, tail == VARIATE_UPPER, a, b, log_odds, out);
 }
 
 static void beta_quantile(size_t n, enum variate_tail tail, const double *a, const double *b,
                           const double *p, double *log_odds)
 {
-    for (size_t i = 0; i < n; i++)
-        log_odds[i] = special_beta_quantile(a[i], b[i], math_log(p[i]), tail == VARIATE_UPPER);
+    special_beta_quantile(n, tail == VARIATE_UPPER, a, b, p, log_odds);
 }
 
 static void count_up(size_t n, const double *u, const double *first, const double *a,

@@ -66,3 +66,27 @@ void special_log_beta_peak(size_t n, const double *a, const double *b, double *o
 {
     SIMD_PICK(special_kernels)->log_beta_peak(n, a, b, out);
 }
+
+void special_gamma_log_tail(size_t n, bool upper, const double *shape, const double *scale,
+                            const double *x, double *out)
+{
+    SIMD_PICK(gamma_kernels)->log_tail(n, upper, shape, scale, x, out);
+}
+
+void special_gamma_quantile(size_t n, bool upper, const double *shape, const double *scale,
+                            const double *p, double *x)
+{
+    SIMD_PICK(gamma_kernels)->quantile(n, upper, shape, scale, p, x);
+}
+
+void special_beta_log_tail(size_t n, bool upper, const double *a, const double *b,
+                           const double *log_odds, double *out)
+{
+    SIMD_PICK(beta_kernels)->log_tail(n, upper, a, b, log_odds, out);
+}
+
+void special_beta_quantile(size_t n, bool upper, const double *a, const double *b, const double *p,
+                           double *log_odds)
+{
+    SIMD_PICK(beta_kernels)->quantile(n, upper, a, b, p, log_odds);
+}

@@ -35,13 +35,18 @@ void special_stirling_error(size_t n, const double *x, double *out);
 void special_deviance(size_t n, const double *x, const double *mean, double *out);
 void special_log_poisson(size_t n, const double *x, const double *mean, double *out);
 
-/* log P(G <= x), or log P(G > x) if `upper`, for G ~ gamma(shape, scale), and its inverse. */
-double special_gamma_log_tail(double shape, double scale, double x, bool upper);
-double special_gamma_quantile(double shape, double scale, double log_p, bool upper);
+/* log P(G <= x), or log P(G > x) if `upper`, for G ~ gamma(shape, scale), and the x at which that
+ * probability is p. A NULL scale is 1. */
+void special_gamma_log_tail(size_t n, bool upper, const double *shape, const double *scale,
+                            const double *x, double *out);
+void special_gamma_quantile(size_t n, bool upper, const double *shape, const double *scale,
+                            const double *p, double *x);
 
 /* The same for B ~ beta(a, b). A point is given by its log odds, log(x / (1 - x)), which neither
  * underflows near 0 nor rounds near 1. */
-double special_beta_log_tail(double a, double b, double log_odds, bool upper);
-double special_beta_quantile(double a, double b, double log_p, bool upper);
+void special_beta_log_tail(size_t n, bool upper, const double *a, const double *b,
+                           const double *log_odds, double *out);
+void special_beta_quantile(size_t n, bool upper, const double *a, const double *b, const double *p,
+                           double *log_odds);
 
 #endif

@@ -12,6 +12,15 @@ struct special_kernels {
     binary_kernel *log_ratio, *scaled_exp, *log_beta_peak, *log_beta, *deviance, *log_poisson;
 };
 
+typedef void law_kernel(size_t n, bool upper, const double *a, const double *b, const double *x,
+                        double *out);
+
+struct tail_kernels {
+    law_kernel *log_tail, *quantile;
+};
+
 SIMD_DECLARE(struct special_kernels, special_kernels);
+SIMD_DECLARE(struct tail_kernels, gamma_kernels);
+SIMD_DECLARE(struct tail_kernels, beta_kernels);
 
 #endif

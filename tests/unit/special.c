@@ -122,10 +122,13 @@ static const struct {
 
 START_TEST(gamma_tails_and_their_inverses)
 {
-    double shape = GAMMA[_i].shape;
-    bool upper = GAMMA[_i].upper;
-    ASSERT_CLOSE(special_gamma_log_tail(shape, 1, GAMMA[_i].x, upper), GAMMA[_i].log_tail, 1e-14);
-    ASSERT_CLOSE(special_gamma_quantile(shape, 1, GAMMA[_i].log_tail, upper), GAMMA[_i].x, 1e-11);
+    const double *shape = &GAMMA[_i].shape;
+    double p = exp(GAMMA[_i].log_tail);
+    double got = 0;
+    special_gamma_log_tail(1, GAMMA[_i].upper, shape, NULL, &GAMMA[_i].x, &got);
+    ASSERT_CLOSE(got, GAMMA[_i].log_tail, 1e-14);
+    special_gamma_quantile(1, GAMMA[_i].upper, shape, NULL, &p, &got);
+    ASSERT_CLOSE(got, GAMMA[_i].x, 1e-11);
 }
 
 static const struct {
@@ -152,9 +155,14 @@ START_TEST(beta_tails_and_their_inverses)
     bool upper = BETA[_i].upper;
     double tolerance = 1e-13 + 1e-15 * sqrt(fmin(a, b));
     double log_odds = BETA[_i].log_odds;
-    ASSERT_CLOSE(special_beta_log_tail(a, b, log_odds, upper), BETA[_i].log_tail, tolerance);
-    ASSERT_CLOSE(special_beta_log_tail(b, a, -log_odds, !upper), BETA[_i].log_tail, tolerance);
-    ASSERT_CLOSE(special_beta_quantile(a, b, BETA[_i].log_tail, upper), log_odds, tolerance);
+    double p = exp(BETA[_i].log_tail);
+    double got = 0;
+    special_beta_log_tail(1, upper, &a, &b, &log_odds, &got);
+    ASSERT_CLOSE(got, BETA[_i].log_tail, tolerance);
+    special_beta_log_tail(1, !upper, &b, &a, (double[]){-log_odds}, &got);
+    ASSERT_CLOSE(got, BETA[_i].log_tail, tolerance);
+    special_beta_quantile(1, upper, &a, &b, &p, &got);
+    ASSERT_CLOSE(got, log_odds, tolerance);
 }
 
 enum { POINTS = 1001, UNARY_COUNT = 7, BINARY_COUNT = 6 };
@@ -195,6 +203,26 @@ START_TEST(every_build_gives_the_same_bits)
     }
 }
 
+START_TEST(every_build_gives_the_same_tails)
+{
+    double a[POINTS + 1];
+    double p[POINTS];
+    for (size_t i = 0; i <= POINTS; i++) {
+        a[i] = exp((i / 16 % 4 == 0 ? 600 : 7) * sin((double)(i * i)));
+        p[i % POINTS] = pow(fabs(cos((double)i + 1)), i % 5 == 0 ? 100 : 1);
+    }
+    double results[SIMD_ISA_AVX512 + 1][2][POINTS];
+    FOR_BUILDS (isa) {
+        const struct tail_kernels *build =
+            _i / 2 ? BUILD_FOR(beta_kernels, isa) : BUILD_FOR(gamma_kernels, isa);
+        build->quantile(POINTS, _i % 2, a, a + 1, p, results[isa][0]);
+        build->log_tail(POINTS, _i % 2, a, a + 1, results[isa][0], results[isa][1]);
+        for (size_t i = 0; i < POINTS; i++)
+            if (results[isa][0][i] != results[0][0][i] || results[isa][1][i] != results[0][1][i])
+                ck_abort_msg("builds differ, or give NaN, at %g, %g, %g", a[i], a[i + 1], p[i]);
+    }
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, functions_of_one_value, 0, COUNT_OF(UNARY));
@@ -203,4 +231,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, gamma_tails_and_their_inverses, 0, COUNT_OF(GAMMA));
     tcase_add_loop_test(tests, beta_tails_and_their_inverses, 0, COUNT_OF(BETA));
     tcase_add_test(tests, every_build_gives_the_same_bits);
+    tcase_add_loop_test(tests, every_build_gives_the_same_tails, 0, 4);
 }
