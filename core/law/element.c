@@ -111,3 +111,22 @@ const struct law *law_element(const struct law *law, size_t element, struct aren
     };
     return &view->law;
 }
+
+struct law_work *law_element_start(const struct law *law, size_t capacity, struct arena *arena,
+                                   struct error *error)
+{
+    size_t count = capacity * shape_width(law->shape);
+    return law_start(law->element, count < TILE_DRAWS ? count : TILE_DRAWS, arena, error);
+}
+
+bool law_element_draw(struct law_work *element, size_t count, struct rng_stream *stream, double *x,
+                      struct error *error)
+{
+    for (size_t done = 0; done < count; done += TILE_DRAWS) {
+        struct law_tile tile =
+            law_fixed_tile(count - done < TILE_DRAWS ? count - done : TILE_DRAWS);
+        if (!element->law->slots.draw(element, tile, stream, x + done, error))
+            return false;
+    }
+    return true;
+}

@@ -2,6 +2,7 @@
 #include "law/mixture.h"
 
 #include "base/number.h"
+#include "law/element.h"
 #include "law/law_kernels.h"
 #include "law/subset.h"
 #include "simd/array.h"
@@ -20,6 +21,7 @@ struct component_work {
 struct mixture_work {
     struct law_work work;
     struct component_work *components;
+    struct law_work *element; /* of a vector whose elements share a law; else NULL */
 
     /* A column for each component. */
     double *edges; /* the weights up to and including its own, as a share of all */
@@ -67,7 +69,10 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
             !law_subset_start(&components[k].chosen, component->arguments, capacity, arena, error))
             return NULL;
     }
-    return &work->work;
+    if (!law->element || law->element == law)
+        return &work->work;
+    work->element = law_element_start(law, capacity, arena, error);
+    return work->element ? &work->work : NULL;
 }
 
 static struct law_tile tile_of(const struct component_work *component, struct law_tile tile)
@@ -176,6 +181,8 @@ static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream 
                  struct error *error)
 {
     struct mixture_work *work = (struct mixture_work *)base;
+    if (work->element)
+        return law_element_draw(work->element, tile.n * law_factors(base->law), stream, x, error);
     rng_uniform(stream, tile.n * law_factors(base->law), work->u);
     if (!choose(work, tile, work->u, error))
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "law/builtin.h"
+#include "law/element.h"
 #include "law/law_kernels.h"
 #include "law/tabled.h"
 #include "simd/array.h"
@@ -31,10 +32,10 @@ static struct law_work *start(const struct law *base, size_t capacity, struct ar
     if (!work || !law_subset_start(&work->pending, base->arguments, capacity, arena, error))
         return NULL;
     work->work.law = base;
-    work->capacity = capacity;
+
     work->base = law_start(law->base, capacity, arena, error);
     work->element = law->mostly_kept && law->base->element != law->base
-                        ? law_start(law->base->element, capacity, arena, error)
+                        ? law_element_start(law->base, capacity, arena, error)
                         : work->base;
 
     size_t room = capacity * shape_width(base->shape);
@@ -124,9 +125,8 @@ static bool draw_mostly_kept(struct law_work *base, struct law_tile tile, struct
     const struct law_range *range = &truncated_of(work)->range;
     size_t count = tile.n * shape_width(base->law->shape);
     for (size_t filled = 0; filled < count;) {
-        size_t n = count - filled < work->capacity ? count - filled : work->capacity;
-        if (!work->element->law->slots.draw(work->element, law_fixed_tile(n), stream, x + filled,
-                                            error))
+        size_t n = count - filled;
+        if (!law_element_draw(work->element, n, stream, x + filled, error))
             return false;
         filled += SIMD_PICK(law_kernels)
                       ->keep_inside(n, x + filled, *range->lower.values, *range->upper.values);

@@ -31,7 +31,7 @@ struct truncated_work {
     struct law_work work;
     struct law_work *base;
     struct law_work *element; /* of the base, if mostly_kept */
-    size_t capacity;
+
     double *lower, *upper;
     double *cut_tiles, *part_tiles;
     size_t measured; /* the n for which a fixed law's cut is in cut_tiles, or 0 */

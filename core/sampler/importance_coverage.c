@@ -206,8 +206,10 @@ static bool keep_findings(struct census *census, struct error *error)
                            "the target's density is zero, negative or NaN wherever it was tried, "
                            "as at %s",
                            scout_describe(scout, scout->centre).text);
-    if (scout->mass.count > 0 && !importance->pair.target->normalised)
-        importance->sampler.log_normalizer = scout->log_normalizer;
+    struct sampler *sampler = &importance->sampler;
+    if (!sampler->target->normalised)
+        *(scout->mass.count > 0 ? &sampler->log_normalizer : &sampler->log_unit) =
+            scout->log_normalizer;
     scout_tell(scout, &importance->pair, 0);
     importance->anchor =
         arena_copy(census->arena, scout->densest.x, scout->width, sizeof(double), error);

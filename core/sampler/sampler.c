@@ -51,6 +51,7 @@ struct sampler sampler_blank(const struct sampler_request *request, enum sampler
                             .arguments = request->target->arguments,
                             .log_k = NAN,
                             .log_normalizer = NAN,
+                            .log_unit = NAN,
                             .cost = 1};
 }
 
@@ -108,6 +109,9 @@ void sampler_raise_k(struct sampler *sampler, double log_k)
 struct sampler_report sampler_report(const struct sampler *sampler, struct sampler_tally tally)
 {
     struct sampler_report report = {NAN, NAN, sampler->log_normalizer, sampler->target->u_error};
+    if (tally.weights > 0)
+        report.log_normalizer =
+            sampler->log_unit + math_log(tally.weights / (double)tally.candidates);
     if (sampler->kind != SAMPLER_REJECTION)
         return report;
     report.k = sampler->k;

@@ -44,6 +44,7 @@ struct sampler {
     double log_k;                  /* NaN unless rejection */
     double k;                      /* the same, exactly as given; it may overflow or underflow */
     double log_normalizer;         /* of a target that is not normalised, if known; else NaN */
+    double log_unit;               /* importance, if it is not known: a guess at that; else NaN */
     size_t tries;                  /* see sampler_tries */
     double cost;                   /* about how many candidates one value takes */
     enum sampler_coverage coverage;
@@ -56,6 +57,8 @@ struct sampler *sampler_build(const struct sampler_request *request, struct aren
 struct sampler_tally {
     uint64_t candidates;
     uint64_t accepted;
+    double weights; /* importance, if the normaliser is not known: in units of the sampler's
+                       `log_unit` */
 };
 
 /* Where a tile's draws go. All but `x` may be NULL when they are not wanted. */
