@@ -160,6 +160,21 @@ const struct law *model_law(const struct model *model, const struct model_variab
     return law;
 }
 
+/* For a target that is an unknown name. Returns false. */
+static bool suggest_brackets(const struct model *model, const struct syntax *name,
+                             struct error *error)
+{
+    struct syntax call = {.kind = SYNTAX_CALL, .name = name->name};
+    struct error unused;
+    bool is_law = false;
+    if (law_is_call(model->scope.plugins, &call, &is_law, &unused) && is_law)
+        error_input(
+            error, name->where,
+            "a law needs brackets: write %s(...); 'variate list %s' shows what goes in them",
+            name->name, name->name);
+    return false;
+}
+
 static bool define_formula(struct model *model, struct model_variable *variable,
                            struct error *error)
 {
@@ -167,6 +182,8 @@ static bool define_formula(struct model *model, struct model_variable *variable,
     variable->value = formula_lower(&model->scope, target, error);
     if (!variable->value && target->kind == SYNTAX_CALL)
         return false; /* a misspelt law, most likely */
+    if (!variable->value && target->kind == SYNTAX_NAME)
+        return suggest_brackets(model, target, error);
     if (!check_formula_keys(variable, error) || !variable->value)
         return false;
     return !formula_values(variable->value) ||

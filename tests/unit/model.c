@@ -57,6 +57,7 @@ static const struct refusal {
     {"{constants: {a: b, b: a}, variables: {x: a}}", "circle"},
     {"{constants: {a: 2 * x}, variables: {x: uniform()}}", "x is a variable"},
     {"{constants: {a: sqrt(-1)}, variables: {x: uniform()}}", "NaN"},
+    {"variables: {x: normal}", "write normal(...)"},
     {"variables: {x: 2 * uniform()}", "whole value"},
     {"variables: {x: uniform(), y: x - mean(x)}", "statistic"},
     {"variables: {length: uniform(), y: lenght}", "did you mean 'length'"},
