@@ -147,6 +147,7 @@ static void merge(struct method *method, const struct method_task *task)
     for (size_t i = 0; i < variable_count(method); i++) {
         totals[i].candidates += tallies[i].candidates;
         totals[i].accepted += tallies[i].accepted;
+        totals[i].weights += tallies[i].weights;
     }
 }
 

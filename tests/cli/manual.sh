@@ -15,6 +15,7 @@ for page in "$SOURCE_DIR"/README.md "$SOURCE_DIR"/docs/*.md; do
 done
 
 for example in *.yaml; do
+    grep -q 'variables:' "$example" || echo 'variables: {x: uniform()}' >>"$example"
     expect 0 variate run "$example" --seed 1
     examples=$((examples + 1))
 done

@@ -1,11 +1,13 @@
 # Uses the installed product as a user would, from an empty folder and with no help from the
-# environment. Needs SOURCE_DIR, VARIATE (the installed command) and PKG_CONFIG_PATH.
+# environment. Needs SOURCE_DIR, VARIATE (the installed command) and PKG_CONFIG_PATH, and for an
+# install staged by DESTDIR, PKG_CONFIG_SYSROOT_DIR.
 # shellcheck source=tests/support/cli.sh
 . "$SOURCE_DIR/tests/support/cli.sh"
 unset VARIATE_PLUGIN_PATH LD_LIBRARY_PATH
 
 read -ra cflags <<<"$(pkg-config --cflags variate)"
 read -ra libs <<<"$(pkg-config --libs variate)"
+[ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$(pkg-config --variable=libdir variate)")
 
 # near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
 near() {
@@ -50,5 +52,8 @@ done
 
 library=$(pkg-config --variable=libdir variate)/libvariate.so
 equal "$(nm -D --defined-only "$library" | grep -vc ' variate_')" 0
-expect 0 "${PYTHON:-python3}" "$SOURCE_DIR/docs/examples/library.py" "$library"
+for python in python3 /usr/bin/python3; do
+    "$python" -c 'import numpy' 2>/dev/null && break
+done
+expect 0 "$python" "$SOURCE_DIR/docs/examples/library.py" "$library"
 equal "$(cat out)" '(1000000, 3) [0.1 0.2 0.7]'
