@@ -7,7 +7,8 @@ unset VARIATE_PLUGIN_PATH LD_LIBRARY_PATH
 
 read -ra cflags <<<"$(pkg-config --cflags variate)"
 read -ra libs <<<"$(pkg-config --libs variate)"
-[ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$(pkg-config --variable=libdir variate)")
+libdir=$(dirname "$PKG_CONFIG_PATH")
+[ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$libdir")
 
 # near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
 near() {
@@ -50,7 +51,7 @@ for compiler in 'cc -std=c11' 'c++ -x c++'; do
     contains out '^pi: 3\.14,'
 done
 
-library=$(pkg-config --variable=libdir variate)/libvariate.so
+library=$libdir/libvariate.so
 equal "$(nm -D --defined-only "$library" | grep -vc ' variate_')" 0
 for python in python3 /usr/bin/python3; do
     "$python" -c 'import numpy' 2>/dev/null && break
