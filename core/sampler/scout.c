@@ -21,6 +21,8 @@
 #define DEPTH_OF_HEAVY_TAILS 100.0 /* far out in a heavy one, if it is also FAR from zero */
 #define FAR 1e100
 
+enum { MOST_PILOT_VALUES = 1 << 18 };
+
 /* The log of the least double. */
 #define LOG_LEAST (-744.4)
 
@@ -185,14 +187,18 @@ static void measure_proposal(struct scout *scout, size_t j)
 static bool run_pilot(struct scout *scout, struct error *error)
 {
     enum { N = SCOUT_BATCH };
-    if (!scout_propose(scout, error) ||
-        !pair_evaluate(&scout->work, law_fixed_tile(N), scout->x, error))
-        return false;
+    /* The target may live where few of the proposal's draws fall. */
+    size_t drawn = 0;
+    for (; scout->log_level == -INFINITY && drawn * scout->width < MOST_PILOT_VALUES; drawn += N) {
+        if (!scout_propose(scout, error) ||
+            !pair_log_target(&scout->work, law_fixed_tile(N), scout->x, error))
+            return false;
+        for (size_t i = 0; i < N; i++)
+            if (isfinite(scout->work.log_target[i]))
+                scout->log_level = fmax(scout->log_level, scout->work.log_target[i]);
+    }
     for (size_t j = 0; j < scout->width; j++)
         measure_proposal(scout, j);
-    for (size_t i = 0; i < N; i++)
-        if (isfinite(scout->work.log_target[i]))
-            scout->log_level = fmax(scout->log_level, scout->work.log_target[i]);
     if (!scout_try(scout, N, SCOUT_AS_GIVEN, error))
         return false;
 
@@ -203,7 +209,7 @@ static bool run_pilot(struct scout *scout, struct error *error)
             total += math_exp(scout->log_ratios[i] - greatest);
     scout->log_normalizer = scout->work.pair->target->normalised ? 0
                             : scout->mass.count > 0              ? scout->mass.log_normalizer
-                                                                 : greatest + math_log(total / N);
+                                                    : greatest + math_log(total / (double)drawn);
     return true;
 }
 

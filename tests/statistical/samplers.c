@@ -77,6 +77,7 @@ static const struct row rows[] = {
     {WEIGH("log_pdf(-1000 - (x - 1)^2/2)", "normal(0, 2)"), "mean(x)", 1, 3e-3},
     {WEIGH("exponential()", "student_t(3)"), "mean(sqrt(x))", 0.886226925453, 3e-3},
     {WEIGH("pdf(exp(-norm(x)))", "student_t(3, 0, 2)") SIZE(2), "mean(norm(x))", 2, 5e-3},
+    {WEIGH("pdf(sum(x^2) < 0.001)", "uniform(-1, 1)") SIZE(2), "mean(sum(x^2))", 5e-4, 3e-5},
     {WEIGH("normal(y, 1)", "normal(y, 2)"), "mean(x)", 0.5, 3e-3},
 
     {TARGET("mixture([1, 3], multivariate_normal([0, 0], [[1, 0], [0, 1]]), normal([4, 4], 1))"),
