@@ -1,5 +1,6 @@
 #include "sampler/importance.h"
 
+#include "base/number.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -104,8 +105,45 @@ struct sampler *importance_build(const struct sampler_request *request, struct a
         return NULL;
     struct sampler *sampler = &importance->sampler;
     *sampler = sampler_blank(request, SAMPLER_IMPORTANCE, &slots);
-    bool built =
-        pair_build(&importance->pair, sampler, request, arena, error) &&
-        (!pair_is_fixed(&importance->pair) || importance_check_coverage(importance, arena, error));
+    bool built = pair_build(&importance->pair, sampler, request, arena, error) &&
+                 (!pair_is_fixed(&importance->pair) ||
+                  importance_check_coverage(importance, request->samples, arena, error));
     return built ? sampler : NULL;
+}
+
+/* With fewer draws than points, each draw takes the heaviest of a stretch, and the mass of all. */
+void sampler_probe(const struct sampler *sampler, size_t n, struct sampler_draws draws)
+{
+    const struct missed_mass *missed = &((const struct importance *)sampler)->missed;
+    size_t width = shape_width(sampler->target->shape);
+    for (size_t i = 0; i < n; i++) {
+        size_t first = i * missed->count / n;
+        size_t heaviest = first;
+        double mass = 0;
+        for (size_t p = first; p < (i + 1) * missed->count / n; p++) {
+            mass += missed->masses[p];
+            heaviest = missed->masses[p] > missed->masses[heaviest] ? p : heaviest;
+        }
+        for (size_t j = 0; j < width; j++)
+            draws.x[j * n + i] = missed->points[heaviest * width + j];
+        if (draws.log_weight)
+            draws.log_weight[i] = math_log(mass * (double)n);
+        if (draws.log_density)
+            draws.log_density[i] = INFINITY;
+    }
+}
+
+bool sampler_explain_coverage(const struct sampler *sampler, struct error *error)
+{
+    const struct importance *importance = (const struct importance *)sampler;
+    const struct missed_mass *missed = &importance->missed;
+    struct pair_point point = {missed->points + missed->worst * shape_width(sampler->target->shape),
+                               1, PAIR_WHOLE};
+    double percent = round(100 * fmin(array_sum(missed->count, missed->masses), 1));
+    error_set(error, ERROR_INPUT, sampler->proposal->where,
+              "the proposal does not cover the target's support and mass: its weights miss %s%s%% "
+              "of the mass, as near %s; widen the proposal, or mix in a law that reaches there",
+              percent < 1 ? "under " : "about ", number_format(fmax(percent, 1)).text,
+              pair_describe(&importance->pair, point).text);
+    return false;
 }

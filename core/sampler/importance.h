@@ -8,9 +8,10 @@
 /* Points that stand for the target's mass where the proposal hardly ever goes. */
 struct missed_mass {
     size_t count;
-    double *points; /* one after another */
-    double *masses; /* each as a share of the target's */
-    size_t worst;   /* the one to name */
+    double *points;      /* one after another */
+    double *masses;      /* each as a share of the target's */
+    double *log_weights; /* over their mean */
+    size_t worst;        /* the one to name */
 };
 
 struct importance {
@@ -21,7 +22,7 @@ struct importance {
 };
 
 /* For a fixed pair: fills in the sampler's coverage, and all that follows `sampler` above. */
-bool importance_check_coverage(struct importance *importance, struct arena *arena,
+bool importance_check_coverage(struct importance *importance, double samples, struct arena *arena,
                                struct error *error);
 
 #endif

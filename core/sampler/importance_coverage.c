@@ -2,7 +2,6 @@
  * no trace in those that were, so only a search can tell. */
 #include "sampler/importance.h"
 
-#include "base/number.h"
 #include "law/tabled.h"
 #include "sampler/scout.h"
 #include "simd/array.h"
@@ -19,8 +18,14 @@ enum {
     MOST_SEARCHED_WIDTH = 10000,
 };
 
-/* Mass counts as missed where weights are e^11.5 = 100,000 times their mean. */
+/* Mass always counts as missed where weights are e^11.5 = 100,000 times their mean. Down to e^2 it
+ * does if a run would have few draws there, and it outweighs the error that the others show. */
 #define LOG_MISSED 11.5
+#define LOG_SUSPECT 2.0
+#define LOG_STEP 0.25
+enum { STEPS = 38 }; /* from the one to the other */
+#define FEW_DRAWS 5.0
+#define OUTWEIGHS 3.0
 
 /* Less missed mass than this is not reported. */
 #define NEGLIGIBLE 1e-7
@@ -32,43 +37,32 @@ struct census {
     struct importance *importance;
     struct scout scout;
     struct arena *arena;
-    double worst_mass;
-    double worst_log_target;
-    bool worst_uncovered;
 };
-
-static bool is_missed(const struct scout *scout, size_t i)
-{
-    return scout->log_ratios[i] > scout->log_normalizer + LOG_MISSED;
-}
 
 static bool add_point(struct census *census, const struct scout_point *point, double mass,
                       struct error *error)
 {
     struct missed_mass *missed = &census->importance->missed;
+    struct arena *arena = census->arena;
+    size_t count = missed->count;
     size_t bytes = census->scout.width * sizeof(double);
-    missed->points = arena_grow(census->arena, missed->points, missed->count, bytes, error);
-    missed->masses = arena_grow(census->arena, missed->masses, missed->count, sizeof mass, error);
-    if (!missed->points || !missed->masses)
+    missed->points = arena_grow(arena, missed->points, count, bytes, error);
+    missed->masses = arena_grow(arena, missed->masses, count, sizeof(double), error);
+    missed->log_weights = arena_grow(arena, missed->log_weights, count, sizeof(double), error);
+    if (!missed->points || !missed->masses || !missed->log_weights)
         return false;
-    memcpy(missed->points + missed->count * census->scout.width, point->x, bytes);
-    missed->masses[missed->count] = mass;
-    if (mass > census->worst_mass ||
-        (mass == census->worst_mass && point->log_target > census->worst_log_target)) {
-        missed->worst = missed->count;
-        census->worst_mass = mass;
-        census->worst_log_target = point->log_target;
-        census->worst_uncovered = point->log_ratio == INFINITY;
-    }
+    memcpy(missed->points + count * census->scout.width, point->x, bytes);
+    missed->masses[count] = mass;
+    missed->log_weights[count] = point->log_ratio - census->scout.log_normalizer;
     missed->count++;
     return true;
 }
 
-static bool add_if_missed(struct census *census, size_t n, size_t i, double mass,
-                          struct error *error)
+static bool add_if_suspect(struct census *census, size_t n, size_t i, double mass,
+                           struct error *error)
 {
     struct scout *scout = &census->scout;
-    if (!is_missed(scout, i) || !(mass > 0))
+    if (!(scout->log_ratios[i] > scout->log_normalizer + LOG_SUSPECT && mass > 0))
         return true;
     scout_keep(scout, n, i, scout->climbers);
     return add_point(census, scout->climbers, mass, error);
@@ -87,7 +81,7 @@ static bool count_cell(struct census *census, const struct mass_cell *cell, stru
     array_exp(N, shares, shares);
     double unit = cell->probability / array_sum(N, shares);
     for (size_t i = 0; i < N; i++)
-        if (!add_if_missed(census, N, i, unit * shares[i], error))
+        if (!add_if_suspect(census, N, i, unit * shares[i], error))
             return false;
     return true;
 }
@@ -107,7 +101,7 @@ static bool count_draws(struct census *census, struct error *error)
             !scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
             return false;
         for (size_t i = 0; i < BATCH; i++)
-            if (!add_if_missed(census, BATCH, i, 1 / (double)(batches * BATCH), error))
+            if (!add_if_suspect(census, BATCH, i, 1 / (double)(batches * BATCH), error))
                 return false;
     }
     return true;
@@ -138,7 +132,7 @@ static bool measure_side(struct scout *scout, const struct scout_point *point, s
 static bool count_by_search(struct census *census, struct error *error)
 {
     struct scout *scout = &census->scout;
-    scout->log_sought = scout->log_normalizer + LOG_MISSED;
+    scout->log_sought = scout->log_normalizer + LOG_MISSED + 1;
     if (!scout_run(scout, error))
         return false;
     const struct scout_point *densest = NULL;
@@ -175,25 +169,67 @@ static bool count_missed(struct census *census, struct error *error)
     return drawable ? count_draws(census, error) : count_by_search(census, error);
 }
 
-/* Weights grow steadily towards mass that adjoins the proposal's, which the estimates then notice.
+/* The log weight above which mass counts as missed in a run of this length. */
+static double find_threshold(const struct missed_mass *missed, double samples)
+{
+
+    double masses[STEPS + 1] = {0};
+    for (size_t p = 0; p < missed->count; p++)
+        masses[(size_t)fmin((missed->log_weights[p] - LOG_SUSPECT) / LOG_STEP, STEPS)] +=
+            missed->masses[p];
+
+    size_t first = STEPS;
+    double draws = 0;
+    double variance = 1; /* of the weights below the threshold */
+    for (size_t step = STEPS; step-- > 0;) {
+        double weight = math_exp(LOG_SUSPECT + ((double)step + 0.5) * LOG_STEP);
+        draws += samples * masses[step] / weight;
+        first = draws < FEW_DRAWS ? step : first;
+        variance += draws < FEW_DRAWS ? 0 : masses[step] * weight;
+    }
+    double unseen = array_sum(STEPS - first, masses + first);
+    bool counts = unseen * sqrt(samples) > OUTWEIGHS * sqrt(variance);
+    return counts ? LOG_SUSPECT + (double)first * LOG_STEP : LOG_MISSED;
+}
+
+/* Of equal masses, the worst is the first. */
+static void keep_missed(struct missed_mass *missed, size_t width, double samples)
+{
+    double threshold = find_threshold(missed, samples);
+    size_t kept = 0;
+    for (size_t p = 0; p < missed->count; p++) {
+        if (missed->log_weights[p] < threshold)
+            continue;
+        memmove(missed->points + kept * width, missed->points + p * width, width * sizeof(double));
+        missed->masses[kept] = missed->masses[p];
+        missed->log_weights[kept] = missed->log_weights[p];
+        missed->worst = missed->masses[kept] > missed->masses[missed->worst] ? kept : missed->worst;
+        kept++;
+    }
+    missed->count = kept;
+}
+
+/* Weights grow steadily towards mass that adjoins the proposal's, and a longer run may reach it.
  * They give no sign of mass across a valley, or where the proposal never goes. */
-static bool classify(struct census *census, struct error *error)
+static bool classify(struct census *census, double samples, struct error *error)
 {
     struct scout *scout = &census->scout;
-    const struct missed_mass *missed = &census->importance->missed;
+    struct missed_mass *missed = &census->importance->missed;
+    keep_missed(missed, scout->width, samples);
     if (missed->count == 0 || array_sum(missed->count, missed->masses) < NEGLIGIBLE)
         return true;
     const double *point = missed->points + missed->worst * scout->width;
     for (size_t j = 0; j < scout->width; j++)
         for (size_t i = 0; i < BATCH; i++)
             scout->x[j * BATCH + i] =
-                scout->centre[j] + (point[j] - scout->centre[j]) * (double)i / (BATCH - 1);
+                point[j] + (scout->centre[j] - point[j]) * (double)i / (BATCH - 1);
     if (!scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
         return false;
-    double ends = fmin(scout->work.log_target[0], census->worst_log_target);
-    bool apart = array_least(BATCH, scout->work.log_target) < ends - VALLEY;
-    census->importance->sampler.coverage =
-        apart || census->worst_uncovered ? SAMPLER_MISSES_UNSEEN : SAMPLER_FALLS_SHORT;
+    const double *path = scout->work.log_target;
+    double log_weight = missed->log_weights[missed->worst];
+    bool apart = array_least(BATCH, path) < fmin(path[0], path[BATCH - 1]) - VALLEY;
+    bool unseen = log_weight == INFINITY || (apart && log_weight >= LOG_MISSED);
+    census->importance->sampler.coverage = unseen ? SAMPLER_MISSES_UNSEEN : SAMPLER_FALLS_SHORT;
     return true;
 }
 
@@ -216,7 +252,7 @@ static bool keep_findings(struct census *census, struct error *error)
     return importance->anchor != NULL;
 }
 
-bool importance_check_coverage(struct importance *importance, struct arena *arena,
+bool importance_check_coverage(struct importance *importance, double samples, struct arena *arena,
                                struct error *error)
 {
     if (shape_width(importance->pair.target->shape) > MOST_SEARCHED_WIDTH)
@@ -224,45 +260,8 @@ bool importance_check_coverage(struct importance *importance, struct arena *aren
     struct arena scratch = {0};
     struct census census = {.importance = importance, .arena = arena};
     bool checked = scout_start(&census.scout, &importance->pair, &scratch, error) &&
-                   count_missed(&census, error) && classify(&census, error) &&
+                   count_missed(&census, error) && classify(&census, samples, error) &&
                    keep_findings(&census, error);
     arena_free(&scratch);
     return checked;
-}
-
-/* With fewer draws than points, each draw takes the heaviest of a stretch, and the mass of all. */
-void sampler_probe(const struct sampler *sampler, size_t n, struct sampler_draws draws)
-{
-    const struct missed_mass *missed = &((const struct importance *)sampler)->missed;
-    size_t width = shape_width(sampler->target->shape);
-    for (size_t i = 0; i < n; i++) {
-        size_t first = i * missed->count / n;
-        size_t heaviest = first;
-        double mass = 0;
-        for (size_t p = first; p < (i + 1) * missed->count / n; p++) {
-            mass += missed->masses[p];
-            heaviest = missed->masses[p] > missed->masses[heaviest] ? p : heaviest;
-        }
-        for (size_t j = 0; j < width; j++)
-            draws.x[j * n + i] = missed->points[heaviest * width + j];
-        if (draws.log_weight)
-            draws.log_weight[i] = math_log(mass * (double)n);
-        if (draws.log_density)
-            draws.log_density[i] = INFINITY;
-    }
-}
-
-bool sampler_explain_coverage(const struct sampler *sampler, struct error *error)
-{
-    const struct importance *importance = (const struct importance *)sampler;
-    const struct missed_mass *missed = &importance->missed;
-    struct pair_point point = {missed->points + missed->worst * shape_width(sampler->target->shape),
-                               1, PAIR_WHOLE};
-    double percent = round(100 * fmin(array_sum(missed->count, missed->masses), 1));
-    error_set(error, ERROR_INPUT, sampler->proposal->where,
-              "the proposal does not cover the target's support and mass: its weights miss %s%s%% "
-              "of the mass, as near %s; widen the proposal, or mix in a law that reaches there",
-              percent < 1 ? "under " : "about ", number_format(fmax(percent, 1)).text,
-              pair_describe(&importance->pair, point).text);
-    return false;
 }

@@ -23,7 +23,8 @@ struct sampler_request {
     const struct law *target;
     const struct law *proposal; /* importance needs one, and auto and rejection may have one */
     double k;                   /* only for rejection with a proposal; NaN to have it found */
-    bool from_uniforms;         /* draws must be a function of given uniforms, as Sobol's are */
+    double samples;     /* about how many draws importance weights must do with; 0 if not known */
+    bool from_uniforms; /* draws must be a function of given uniforms, as Sobol's are */
 };
 
 /* Whether an importance proposal reaches all of the target's mass. Missing some is harmless where

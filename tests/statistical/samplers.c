@@ -211,9 +211,13 @@ END_TEST
 
 START_TEST(a_proposal_far_from_the_mass_is_not_reliable)
 {
-    const struct row row = {WEIGH("normal(0, 1)", "normal(8, 1)"), "mean(x)", 0, 0};
+    static const struct row short_of[] = {
+        {WEIGH("normal(0, 1)", "normal(8, 1)"), "mean(x)", 0, 0},
+        {WEIGH("mixture([99, 1], uniform(), uniform(0.9, 0.9 + 5e-7))", "uniform()"), "mean(x)", 0,
+         0},
+    };
     struct outcome outcome;
-    run(&outcome, &row, "");
+    run(&outcome, &short_of[_i], "");
     ck_assert_ptr_nonnull(outcome_estimate(&outcome, "e")->reason);
     arena_free(&outcome.arena);
 }
@@ -282,6 +286,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_found_k_that_is_broken_restarts_the_run, 0, 2);
     tcase_add_loop_test(tests, a_smooth_plugin_is_squeezed_without_bias, 0, 2);
     tcase_add_test(tests, a_slightly_wrong_target_is_caught);
-    tcase_add_test(tests, a_proposal_far_from_the_mass_is_not_reliable);
+    tcase_add_loop_test(tests, a_proposal_far_from_the_mass_is_not_reliable, 0, 2);
     tcase_add_loop_test(tests, what_would_be_wrong_is_refused, 0, COUNT_OF(refusals));
 }
