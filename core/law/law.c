@@ -7,6 +7,11 @@
 #include <math.h>
 #include <string.h>
 
+/* Past this many elements that differ, or points, tables take longer to build than they save. */
+enum { MOST_TABLES = 16, MOST_POINTS = 4096 };
+
+#define GOOD_U_ERROR 1e-10
+
 static const struct law *refuse(const struct law *law, const char *lack, struct error *error)
 {
     error_set(error, ERROR_INPUT, law->where, "%s %s, and no table can be built for it since %s",
@@ -29,15 +34,21 @@ const struct law *law_for_drawing(const struct law *law, struct arena *arena, st
     return refuse(law, "has no way to draw", error);
 }
 
+const struct law *law_table_if_better(const struct law *law, struct arena *arena,
+                                      struct error *error)
+{
+    bool few = law->element || shape_width(law->shape) <= MOST_TABLES;
+    if (!few || law->point_count > MOST_POINTS || !law_can_table(law))
+        return law;
+    const struct law *tabled = law_table(law, arena, error);
+    bool settled = tabled ? tabled->u_error < GOOD_U_ERROR : error->kind != ERROR_INPUT;
+    return settled ? tabled : law;
+}
+
 const struct law *law_for_mapping(const struct law *law, struct arena *arena, struct error *error)
 {
-    if (law->slow_quantile && law_can_table(law)) {
-        const struct law *tabled = law_table(law, arena, error);
-        if (tabled ? tabled->u_error < 1e-10 : error->kind != ERROR_INPUT)
-            return tabled;
-    }
     if (law->slots.quantile)
-        return law;
+        return law->slow_quantile ? law_table_if_better(law, arena, error) : law;
     /* A true inverse CDF is smoother than other maps, which is what Sobol points gain from. */
     if (law_can_table(law) && (law->element || !law->slots.from_uniforms))
         return law_table(law, arena, error);

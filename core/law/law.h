@@ -142,6 +142,10 @@ const struct law *law_for_mapping(const struct law *law, struct arena *arena, st
 bool law_map(struct law_work *work, struct law_tile tile, const double *u, double *x,
              struct error *error);
 
+/* For a law that has a quantile: a table of it, unless that would be costly, coarse or refused. */
+const struct law *law_table_if_better(const struct law *law, struct arena *arena,
+                                      struct error *error);
+
 /* Adds all the columns of a tile to its first. */
 void law_join_columns(size_t n, size_t columns, double *tile);
 

@@ -18,9 +18,6 @@
 
 #define LOG_NEVER (-60.0)
 
-/* Past this many elements with laws of their own, tables take longer to build than they save. */
-enum { MOST_TABLES = 16 };
-
 /* Redraws give up after this many draws in a row have all missed. */
 enum { MOST_MISSES = 20000000, LEAST_ROUND_COST = 32 };
 
@@ -183,14 +180,9 @@ static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream 
 static const struct law *for_drawing(const struct law *law, struct arena *arena,
                                      struct error *error)
 {
-    bool few = law->element || shape_width(law->shape) <= MOST_TABLES;
-    if (law_can_table(law) && (few || !law->slots.quantile)) {
-        const struct law *tabled = law_table(law, arena, error);
-        /* Tails can be inverted where a table cannot be built, as for a very wide count. */
-        if (tabled || !law->slots.quantile || error->kind != ERROR_INPUT)
-            return tabled;
-    }
-    return law;
+    if (law->slots.quantile)
+        return law_table_if_better(law, arena, error);
+    return law_can_table(law) ? law_table(law, arena, error) : law;
 }
 
 static bool check_support(struct truncated_work *work, struct error *error)

@@ -103,12 +103,6 @@ struct sampler *inversion_build(const struct sampler_request *request, struct ar
                                 struct error *error)
 {
     const struct law *law = request->target;
-    const struct law *tabled = NULL;
-    if (law_can_table(law) && (law->element || !law->slots.quantile)) {
-        tabled = law_table(law, arena, error);
-        if (!tabled && (!law->slots.quantile || error->kind != ERROR_INPUT))
-            return NULL;
-    }
-    law = tabled ? tabled : law_for_mapping(law, arena, error);
+    law = (law->slots.quantile ? law_table_if_better : law_for_mapping)(law, arena, error);
     return build(request, SAMPLER_INVERSION, law, arena, error);
 }

@@ -11,7 +11,8 @@ static struct sampler *auto_build(const struct sampler_request *request, struct 
     if (request->proposal)
         return rejection_build(request, arena, error);
     struct sampler *sampler = quickest_build(request, arena, error);
-    if (sampler || request->from_uniforms || !law->slots.log_density || error->kind != ERROR_INPUT)
+    bool density_only = law->slots.log_density && !law->slots.quantile;
+    if (sampler || request->from_uniforms || !density_only || error->kind != ERROR_INPUT)
         return sampler;
     return rejection_build(request, arena, error);
 }
