@@ -152,9 +152,15 @@ static void check_product(const struct reader *reader, size_t product, struct re
         estimate_doubt(estimate, REASON_FEW_DRAWS);
     for (size_t i = 0; i < (square ? 1 : 2); i++)
         check_column(reader, summand->columns[i], product, reading);
-    check_terms(reader, product, estimate);
-    if (!estimate->reason && summand->watch == PLAN_NONE &&
-        reader_is_heavy(reader, reader->plan->columns[summand->columns[0]].centred, 4))
+    if (estimate->reason)
+        return;
+    /* A product has a variance if both its factors have a fourth moment. */
+    bool suspect = summand->weighted || isinf(reader->sums->ranges[product].high);
+    for (size_t i = 0; i < (square ? 1 : 2); i++)
+        suspect |= reader_is_heavy(reader, reader->plan->columns[summand->columns[i]].centred, 4);
+    if (suspect)
+        check_terms(reader, product, estimate);
+    if (suspect && summand->watch == PLAN_NONE)
         estimate_doubt(estimate, REASON_HEAVY_SQUARES);
 }
 

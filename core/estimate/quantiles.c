@@ -19,6 +19,17 @@ static double odds_of(double p)
     return p / (1 - p);
 }
 
+/* However even a replicate is, it counts whole draws. In one dimension this is all of its error,
+ * and it differs between the probe and the quantile. Bin edges round at places of their own. */
+static double rounding_variance(const struct reader *reader, double share, bool binned)
+{
+    double draws = (double)reader->sums->draws;
+    double replicates = (double)reader->batches.count;
+    double part = fmod(share * draws / replicates, 1);
+    double each = fmax(part * (1 - part), binned ? 1.0 / 9 : 0.5 / replicates);
+    return replicates * each / (draws * draws);
+}
+
 /* Leaves deviations whose squares add up to 1, with the signs of the quantile's. The probe's error
  * is scaled to the quantile's own tail as a count's would be. */
 static void read_probe(const struct reader *reader, size_t probe, double probability, bool plain,
@@ -43,12 +54,16 @@ static void read_probe(const struct reader *reader, size_t probe, double probabi
     double counted = place->error;
     place->factor = spread_factor((double)batches->count - 1);
     place->error = unit * error * sqrt(tail * (1 - tail) / (seen * (1 - seen)));
-    if (reader->plan->design.dependence == ESTIMATE_REPLICATES && !plain) {
-        /* A replicate's count is off by up to a draw wherever the probe is. Far from the probe,
-         * its gain over independent draws is unknown. */
-        double least = sqrt((double)batches->count) / (2 * (double)reader->sums->draws);
-        place->error = fmax(place->error, fmin(ratio, 1 / ratio) < 0.5 ? counted : least);
+    if (reader->plan->design.dependence != ESTIMATE_REPLICATES || plain)
+        return;
+    /* Far from the probe, the gain over independent draws is unknown. */
+    if (fmin(ratio, 1 / ratio) < 0.5) {
+        place->error = fmax(place->error, counted);
+        return;
     }
+    double smooth = place->error * place->error - rounding_variance(reader, seen, false);
+    bool binned = reader->totals->pilot.draws == 0;
+    place->error = sqrt(fmax(smooth, 0) + rounding_variance(reader, tail, binned));
 }
 
 static struct place find_place(struct reader *reader, size_t column, size_t probe,
