@@ -57,7 +57,7 @@ void distribution_of_bins(struct distribution *law, size_t n, const struct grid_
 
 bool distribution_is_plain_tail(const struct distribution *law, double probability)
 {
-    return law->expected > 0 && fabs(probability - 0.5) > 0.3;
+    return law->expected > 0 && fmin(probability, 1 - probability) < ESTIMATE_FAR_TAIL;
 }
 
 double distribution_share(const struct distribution *law, double probability)

@@ -152,6 +152,8 @@ bool read_quantiles(struct reader *reader, const struct request *request, const 
             find_place(reader, column, probe_of(item, i), probability, plain, &readings[i]);
         read_place(reader, place, &readings[i]);
         /* The interval must have a draw at each end. */
+        readings[i].bounds =
+            (struct range){reader->law.low[0], reader->law.high[reader->law.count - 1]};
         bool beyond = fmin(place.share, 1 - place.share) > place.factor * place.error;
         if (!beyond && !formula_values(plan_source(reader->plan, column)))
             estimate_doubt(&readings[i].estimate, REASON_FEW_BEYOND);

@@ -1,5 +1,8 @@
 #include "estimate/asked.h"
 #include "estimate/result.h"
+#include "simd/array.h"
+
+#include <math.h>
 
 struct estimate_questions *estimate_questions_new(const struct estimate_model *model,
                                                   struct arena *arena, struct error *error)
@@ -15,6 +18,22 @@ struct estimate_questions *estimate_questions_new(const struct estimate_model *m
 struct formula_list estimate_sources(const struct estimate_questions *questions)
 {
     return questions->sources;
+}
+
+double estimate_tail_of(const struct estimate_questions *questions, size_t source)
+{
+    double least = 1;
+    double greatest = 0;
+    for (size_t i = 0; i < questions->request_count; i++) {
+        const struct request *request = &questions->requests[i];
+        if (request->sources[0] != source && request->sources[1] != source)
+            continue;
+        if (request->statistic != STATISTIC_QUANTILE)
+            return NAN;
+        least = fmin(least, array_least(request->outputs, request->levels));
+        greatest = fmax(greatest, array_greatest(request->outputs, request->levels));
+    }
+    return greatest < ESTIMATE_FAR_TAIL ? greatest : 1 - least < ESTIMATE_FAR_TAIL ? least : NAN;
 }
 
 static bool number_source(struct estimate_questions *questions, const struct formula *source,

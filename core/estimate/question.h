@@ -33,6 +33,13 @@ bool estimate_ask_summary(struct estimate_questions *questions, const char *name
 /* The formulas of the draws, in the model's graph, whose tiles the statistics need. */
 struct formula_list estimate_sources(const struct estimate_questions *questions);
 
+/* Under normalised weights, a quantile with a smaller tail than this rests on that tail alone. */
+#define ESTIMATE_FAR_TAIL 0.2
+
+/* If nothing but such quantiles, all in one tail, use the source: the least extreme of their
+ * probabilities. Otherwise NaN. */
+double estimate_tail_of(const struct estimate_questions *questions, size_t source);
+
 /* In any letter case. */
 bool estimate_is_statistic(const char *name);
 

@@ -33,6 +33,7 @@ struct feed {
     bool succeeded;
     struct error error;
     struct estimate_nan nan;
+    struct estimate_questions *questions;
     struct estimate_totals *totals;
     struct result result;
 };

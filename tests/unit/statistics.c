@@ -105,6 +105,9 @@ static const struct known {
     {{RUN("shortest_interval(x, 0.95)", normal, 250000)}, -1.959964, -0.04},
     {{RUN("shortest_interval(-log(x), 0.9)", uniform, 250000)}, 0, -1e-4},
     {{RUN("shortest_interval(-log(x), 0.9)[2]", uniform, 250000)}, 2.302585, 0.006},
+    {{RUN("shortest_interval(x, 0.95)[2] - shortest_interval(x, 0.95)[1]", normal, 250000)},
+     3.919928,
+     -0.012},
     {{RUN("mean(x^2)", wide, 40000), .design = NORMALISED}, 1, -0.005},
     {{RUN("sd(x)", wide_and_faint, 40000), .design = SELF_NORMALISED}, 1, -0.004},
     {{RUN("quantile(x, 0.9)", wide_and_faint, 40000), .design = SELF_NORMALISED}, 1.281552, -0.01},
@@ -338,6 +341,24 @@ START_TEST(neither_rounds_nor_saving_change_a_bit)
 }
 END_TEST
 
+static double tail_of(const char *text)
+{
+    struct feed feed;
+    feed_run(&feed, (struct feed_settings){RUN(text, normal, 10)});
+    double tail = estimate_tail_of(feed.questions, 0);
+    arena_free(&feed.arena);
+    return tail;
+}
+
+START_TEST(knows_a_source_that_only_one_tail_uses)
+{
+    ck_assert_double_eq(tail_of("quantile(x, [0.999, 0.99]) + mean(y)"), 0.99);
+    ck_assert_double_eq(tail_of("quantile(x, 0.01) - quantile(x, 0.1)"), 0.1);
+    ck_assert_double_nan(tail_of("interval(x, 0.95)"));
+    ck_assert_double_nan(tail_of("quantile(x, 0.99) - mean(x)"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, finds_the_value_and_its_error, 0, COUNT_OF(knowns));
@@ -348,6 +369,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, misuse_is_explained, 0, COUNT_OF(misuses));
     tcase_add_loop_test(tests, nan_is_found_in_any_round, 0, 2);
     tcase_add_loop_test(tests, summarises_a_variable, 0, 2);
+    tcase_add_test(tests, knows_a_source_that_only_one_tail_uses);
     tcase_add_test(tests, goals_are_met_on_evidence);
     tcase_add_loop_test(tests, neither_rounds_nor_saving_change_a_bit, 0, 4);
 }

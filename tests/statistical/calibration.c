@@ -1,0 +1,223 @@
+/* How often the 95% intervals cover the truth, over many seeds.
+ *
+ * `make check` runs 100 seeds of each experiment. If every true coverage is at least 93%, and flags
+ * are as rare as they should be, it raises a false alarm under once in 1,000 runs. `make calibrate`
+ * sets VARIATE_CALIBRATE, for 4,000 seeds, the stated limits and a table. */
+#include "support/experiment.h"
+#include "support/suite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_TRUTHS = 24 };
+
+struct truth {
+    const char *name;
+    double value;
+    bool may_exceed; /* 97%: it is discrete, or an end of a shortest interval */
+};
+
+struct problem {
+    const char *estimates;
+    struct truth truths[MOST_TRUTHS];
+};
+
+/* x and g are gamma(4), and y is x + 2 z with z a standard normal. */
+static const struct problem every_statistic = {
+    "estimates:\n"
+    "  mean: mean(x)\n"
+    "  probability: probability(y > x + 2)\n"
+    "  variance: variance(y)\n"
+    "  sd: sd(x)\n"
+    "  covariance: covariance(x, y)\n"
+    "  correlation: correlation(x, y)\n"
+    "  integral: integral(g^4 * exp(-1.2 * g))\n"
+    "  median: median(x)\n"
+    "  quantile: quantile((y - x) / 2, 0.99)\n"
+    "  interval: interval(x, 0.95)\n"
+    "  shortest: shortest_interval(x, 0.9)\n"
+    "  ratio: mean(x * (x > 8)) / probability(x > 8)\n"
+    "  skew: (mean(x) - median(x)) / sd(x)\n"
+    "  atom: quantile(floor(x), 0.57)\n",
+    {
+        {"mean", 4, false},
+        {"probability", 0.15865525393, true},
+        {"variance", 8, false},
+        {"sd", 2, false},
+        {"covariance", 4, false},
+        {"correlation", 0.70710678119, false},
+        {"integral", 9.6450617284, false},
+        {"median", 3.6720607489, false},
+        {"quantile", 2.3263478740, false},
+        {"interval[1]", 1.0898653736, false},
+        {"interval[2]", 8.7672730697, false},
+        {"shortest[1]", 0.93729500438, true},
+        {"shortest[2]", 6.9461135160, true},
+        {"ratio", 9.4036939314, false},
+        {"skew", 0.16396962557, false},
+        {"atom", 4, true},
+    },
+};
+
+static const struct problem rare_events = {
+    "estimates:\n"
+    "  few: probability(z > 3.5)\n"
+    "  some: 2 * probability(z > 3)\n"
+    "  none: probability(z > 4.5)\n"
+    "  logarithm: log10(probability(z > 3))\n"
+    "  payoff: mean(max(z - 2.5, 0))\n",
+    {
+        {"few", 2.3262907904e-4, true},
+        {"some", 2.6997960633e-3, true},
+        {"none", 3.3976731247e-6, true},
+        {"logarithm", -2.8696990359, true},
+        {"payoff", 2.0041371791e-3, false},
+    },
+};
+
+static const struct problem far_tail = {
+    "estimates:\n"
+    "  probability: probability(z > 4)\n"
+    "  shortfall: mean(z * (z > 4)) / probability(z > 4)\n",
+    {
+        {"probability", 3.1671241833e-5, false},
+        {"shortfall", 4.2256071445, false},
+    },
+};
+
+/* In one dimension a replicate's count below a quantile takes two values at most. */
+static const struct problem on_a_line = {
+    "estimates:\n"
+    "  mean: mean(exp(z / 2))\n"
+    "  median: median(z)\n"
+    "  quantile: quantile(z, 0.9)\n",
+    {{"mean", 1.1331484531, false}, {"median", 0, true}, {"quantile", 1.2815515655, true}},
+};
+
+/* Each kind of statistic, with errors of like size. */
+static const struct problem several = {
+    "estimates:\n"
+    "  mean: mean(x)\n"
+    "  sd: sd(x)\n"
+    "  covariance: covariance(x, y) / 3\n"
+    "  correlation: correlation(x, y)\n"
+    "  integral: integral(g^4 * exp(-1.2 * g))\n"
+    "  median: median(x)\n",
+    {
+        {"mean", 4, false},
+        {"sd", 2, false},
+        {"covariance", 4.0 / 3, false},
+        {"correlation", 0.70710678119, false},
+        {"integral", 9.6450617284, false},
+        {"median", 3.6720607489, false},
+    },
+};
+
+static const struct problem one_shortest = {
+    "estimates:\n  shortest: shortest_interval(x, 0.9)\n",
+    {{"shortest[1]", 0.93729500438, true}, {"shortest[2]", 6.9461135160, true}},
+};
+
+static const struct problem far_quantile = {"estimates:\n  quantile: quantile(z, 1 - 1e-5)\n",
+                                            {{"quantile", 4.2648907939, false}}};
+static const struct problem one_mean = {"estimates: {mean: mean(x)}\n", {{"mean", 4, false}}};
+static const struct problem one_probability = {"estimates: {probability: probability(z > 3)}\n",
+                                               {{"probability", 1.3498980316e-3, true}}};
+static const struct problem one_quantile = {"estimates:\n  quantile: quantile(y - x, 0.9)\n",
+                                            {{"quantile", 2.5631031311, false}}};
+
+#define MODEL(x) "variables:\n  x: " x "\n  g: x\n  z: normal(0, 1)\n  y: x + 2 * z\n"
+#define DIRECT MODEL("gamma(4)")
+#define WEIGHTED(target)                                                                           \
+    MODEL("\n    target: " target "\n    sampler: importance\n    proposal: gamma(2, scale=2.5)")
+#define NORMALISED WEIGHTED("gamma(4)")
+#define SELF_NORMALISED WEIGHTED("log_pdf(3 * log(x) - x - 1000, lower=0)")
+#define SOBOL                                                                                      \
+    "method: sobol\nvariables:\n  u: exponential(rate=[1, 1, 1, 1])\n  x: sum(u)\n  v: "           \
+    "normal([0, 0], 1)\n"                                                                          \
+    "  z: sum(v) / sqrt(2)\n  y: x + 2 * z\n  g: exponential(rate=0.3)\n"
+#define SOBOL_LINE "method: sobol\nvariables:\n  z: normal(0, 1)\n"
+#define STOP(goal) "samples: 2e6\nstop: {" goal "}\n"
+#define AIMED(proposal)                                                                            \
+    "variables:\n  z:\n    target: normal(0, 1)\n    sampler: importance\n    proposal: " proposal \
+    "\n"
+
+static const struct row {
+    const char *title;
+    const char *model;
+    const struct problem *problem;
+} rows[] = {
+    {"monte_carlo, 2,000", DIRECT "samples: 2000\n", &every_statistic},
+    {"monte_carlo, 30,000", DIRECT "samples: 30000\n", &every_statistic},
+    {"monte_carlo, rare", DIRECT "samples: 20000\n", &rare_events},
+    {"monte_carlo, stop", DIRECT STOP("absolute_error: 0.016"), &several},
+    {"monte_carlo, stop", DIRECT STOP("relative_error: 0.0027"), &one_mean},
+    {"monte_carlo, stop", DIRECT STOP("relative_error: 0.15"), &one_probability},
+    {"monte_carlo, stop", DIRECT STOP("relative_error: 0.007"), &one_quantile},
+    {"monte_carlo, stop", DIRECT STOP("absolute_error: 0.1"), &one_shortest},
+    {"importance", NORMALISED "samples: 5000\n", &every_statistic},
+    {"importance, self-normalised", SELF_NORMALISED "samples: 20000\n", &every_statistic},
+    {"importance, far tail", AIMED("normal(4, 1)") "samples: 5000\n", &far_tail},
+    {"importance, far tail", AIMED("normal(2, 2)") "samples: 5000\n", &far_quantile},
+    {"importance, stop", NORMALISED STOP("absolute_error: 0.03"), &several},
+    {"sobol", SOBOL "samples: 4096\n", &every_statistic},
+    {"sobol, one dimension", SOBOL_LINE "samples: 32768\n", &on_a_line},
+    {"sobol, stop", SOBOL STOP("absolute_error: 0.006"), &several},
+};
+
+struct score {
+    int covered;
+    int flagged;
+};
+
+static void run_seed(const struct row *row, const char *text, uint64_t seed, struct score *scores)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, text, seed, 1);
+    for (const struct truth *truth = row->problem->truths; truth->name; truth++, scores++) {
+        const struct result_estimate *got = outcome_estimate(&outcome, truth->name);
+        scores->flagged += got->reason != NULL;
+        scores->covered += got->interval[0] <= truth->value && truth->value <= got->interval[1];
+    }
+    arena_free(&outcome.arena);
+}
+
+static bool passes(const struct truth *truth, struct score score, int seeds, bool full)
+{
+    double coverage = (double)score.covered / (seeds - score.flagged);
+    if (!full)
+        return coverage >= 0.79 && score.flagged <= 6;
+    return coverage >= 0.93 && (coverage <= 0.97 || truth->may_exceed) &&
+           score.flagged < 0.005 * seeds;
+}
+
+START_TEST(intervals_cover_the_truth)
+{
+    const struct row *row = &rows[_i];
+    bool full = getenv("VARIATE_CALIBRATE") != NULL;
+    int seeds = full ? 4000 : 100;
+    char text[2048];
+    snprintf(text, sizeof text, "%s%s", row->model, row->problem->estimates);
+    struct score scores[MOST_TRUTHS] = {0};
+    for (int seed = 1; seed <= seeds; seed++)
+        run_seed(row, text, (uint64_t)_i << 32 | (uint64_t)seed, scores);
+
+    int failures = 0;
+    for (size_t i = 0; row->problem->truths[i].name; i++) {
+        const struct truth *truth = &row->problem->truths[i];
+        bool passed = passes(truth, scores[i], seeds, full);
+        failures += !passed;
+        if (full || !passed)
+            printf("%-28s %-12s covered %6.2f%%  flagged %5.2f%%%s\n", row->title, truth->name,
+                   100.0 * scores[i].covered / (seeds - scores[i].flagged),
+                   100.0 * scores[i].flagged / seeds, passed ? "" : "  FAILED");
+    }
+    fflush(stdout);
+    ck_assert_msg(failures == 0, "%s: %d estimates are not calibrated", row->title, failures);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, intervals_cover_the_truth, 0, COUNT_OF(rows));
+}
