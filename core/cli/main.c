@@ -16,6 +16,8 @@ static const struct subcommand {
     {"run", "FILE", "run an experiment and print its estimates", cli_run},
     {"sample", "LAW", "draw from one law", cli_sample},
     {"list", "[NAME]", "show the laws, steps, functions and engines", cli_list},
+    {"new", "NAME", "start a plugin of your own", cli_new},
+    {"check", "FILE", "check an experiment, or test a plugin against itself", cli_check},
     {"bits", "", "print an engine's own output words", cli_bits},
 };
 

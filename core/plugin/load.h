@@ -18,6 +18,9 @@ struct plugin {
 /* Leaves `uses` for the caller to fill. The file stays loaded for as long as the arena lives. */
 struct plugin *plugin_open(const char *path, struct arena *arena, struct error *error);
 
+/* Whether a plugin or a parameter may have this name. */
+bool plugin_is_name(const char *text);
+
 /* Refuses a declaration that breaks the rules of variate/plugin.h. */
 bool plugin_validate(const struct variate_plugin *declared, struct error *error);
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool is_name(const char *text)
+bool plugin_is_name(const char *text)
 {
     static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     return text && text[0] > '9' && strspn(text, allowed) == strlen(text) &&
@@ -41,7 +41,7 @@ static bool check_parameters(const struct variate_plugin *declared, struct error
         return error_input(error, NOWHERE, "it has more than %d parameters, or %d columns in all",
                            VARIATE_MOST_PARAMETERS, VARIATE_MOST_COLUMNS);
     for (size_t k = 0; k < declared->parameter_count; k++)
-        if (!declared->parameters || !is_name(declared->parameters[k].name))
+        if (!declared->parameters || !plugin_is_name(declared->parameters[k].name))
             return error_input(error, NOWHERE,
                                "parameter %zu needs a name of letters, digits and underscores",
                                k + 1);
@@ -103,7 +103,7 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
 
 bool plugin_validate(const struct variate_plugin *declared, struct error *error)
 {
-    if (!is_name(declared->name))
+    if (!plugin_is_name(declared->name))
         return error_input(error, NOWHERE, "it needs a .name of letters, digits and underscores");
     return check_parameters(declared, error) && check_slots(declared, error);
 }

@@ -10,13 +10,6 @@ read -ra libs <<<"$(pkg-config --libs variate)"
 libdir=$(dirname "$PKG_CONFIG_PATH")
 [ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$libdir")
 
-# near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
-near() {
-    grep -Eo "\"$1\": ?\{\"value\": ?[^,]*, ?\"error\": ?[^,]*" out | tr ':,' '  ' |
-        awk -v truth="$2" '{ ok = ($3 - truth)^2 < 25 * $5^2 && $5 < truth / 100 } END { exit !ok }' ||
-        fail "$1 is not near $2: $(cat out)"
-}
-
 expect 0 variate run "$SOURCE_DIR/configs/pi.yaml" --seed 1 --json
 near area 3.14159265359
 

@@ -43,3 +43,10 @@ equal() {
 without_seconds() {
     sed -E 's/"seconds": ?[^,]*,//'
 }
+
+# near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
+near() {
+    grep -Eo "\"$1\": ?\{\"value\": ?[^,]*, ?\"error\": ?[^,]*" out | tr ':,' '  ' |
+        awk -v truth="$2" '{ ok = ($3 - truth)^2 < 25 * $5^2 && $5 < truth / 100 } END { exit !ok }' ||
+        fail "$1 is not near $2: $(cat out)"
+}

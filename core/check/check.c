@@ -1,0 +1,234 @@
+/* Picks the settings, and puts each through the checks that its slots allow. */
+#include "check/check.h"
+
+#include "check/trial.h"
+#include "table/strips.h"
+
+_Static_assert((int)TRIAL_FEW_LANES < (int)STRIPS_BATCH, "a table would hide the plugin's draw");
+
+/* The plugin's own draw gets enough to show a scale that is 1% wrong. What the other ways of
+ * calling it may add is coarser: a wrong lane, a stale column, a wrong table. */
+enum { DRAWS_FINE = 1 << 20, DRAWS_COARSE = 1 << 17, DRAWS_ROUGH = 1 << 14 };
+
+/* What a plugin is and has. A check runs when all that it needs are there. */
+enum trait {
+    SCALAR = 1 << 0,
+    JOINT = 1 << 1,
+    STEP = 1 << 2,
+    DRAW = 1 << 3,
+    DENSITY = 1 << 4,
+    TAILS = 1 << 5,
+    QUANTILE = 1 << 6,
+    MAP = 1 << 7,
+    NORMALISED = 1 << 8,
+    SHAPED = 1 << 9,        /* it promises a flat density, or one peak */
+    CDF = 1 << 10,          /* from the density or the tails */
+    DISTRIBUTION = 1 << 11, /* from those or the quantile */
+};
+
+enum reach {
+    ONCE,
+    EACH_SUBJECT,
+    FOUNDATION, /* once, and the checks after it mean nothing if it fails */
+};
+
+static const struct check {
+    const char *name;
+    unsigned needs;
+    enum reach reach;
+    trial_check *run;
+    const char *claim; /* NULL if only a failure is worth a line */
+} checks[] = {
+    {"density", SCALAR | DENSITY, FOUNDATION, check_density, "is never NaN, and has an integral"},
+    {"support", 0, FOUNDATION, trial_pick_points, NULL},
+    {"normalisation", SCALAR | DENSITY | NORMALISED, ONCE, check_scalar_normalisation,
+     "the density integrates to 1"},
+    {"shape", SCALAR | DENSITY | SHAPED, ONCE, check_shape, "the density has the shape promised"},
+    {"tails", SCALAR | TAILS, ONCE, check_tails, "both agree with the rest of the law"},
+    {"quantile", SCALAR | QUANTILE | CDF, ONCE, check_quantile, "inverts both tails"},
+    {"support", DRAW, EACH_SUBJECT, check_support, "holds every draw"},
+    {"draws", SCALAR | DRAW | DISTRIBUTION, EACH_SUBJECT, check_scalar_draws, "follow the law"},
+    {"draws", JOINT | DRAW | DENSITY, EACH_SUBJECT, check_joint_draws, "follow the density"},
+    {"map", JOINT | MAP | DENSITY, ONCE, check_joint_map, "from uniforms follows the density"},
+    {"normalisation", JOINT | DRAW | DENSITY | NORMALISED, ONCE, check_joint_normalisation,
+     "draws show no sign of an integral other than 1"},
+    {"hastings", STEP, EACH_SUBJECT, check_hastings_ratio, "the ratio keeps a chain on its target"},
+    {"lanes", 0, EACH_SUBJECT, check_lanes, "a result does not depend on the other lanes"},
+    {"repeatability", 0, FOUNDATION, check_repeatability, "one seed gives one result"},
+    {"processors", 0, ONCE, check_instruction_sets, "the baseline code gives the same bytes"},
+    {"threads", 0, ONCE, check_threads, "share nothing that changes"},
+};
+
+static unsigned traits_of(const struct subject *subject)
+{
+    const struct law *law = subject->law;
+    if (!law)
+        return subject_has(subject, SLOT_STEP) ? STEP : 0;
+    unsigned traits = (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
+                      (law->flat || law->unimodal ? SHAPED : 0);
+    static const unsigned by_slot[SLOTS] = {
+        [SLOT_DRAW] = DRAW,
+        [SLOT_DENSITY] = DENSITY | CDF | DISTRIBUTION,
+        [SLOT_FROM_UNIFORMS] = MAP,
+        [SLOT_LOWER_TAIL] = TAILS | CDF | DISTRIBUTION,
+        [SLOT_LOWER_QUANTILE] = QUANTILE | DISTRIBUTION,
+    };
+    for (enum slot slot = 0; slot < SLOTS; slot++)
+        traits |= subject_has(subject, slot) ? by_slot[slot] : 0;
+    return traits;
+}
+
+static bool passes(const struct check *check, struct trial *trial, struct error *fault)
+{
+    for (size_t i = 0; i < (check->reach == EACH_SUBJECT ? trial->subject_count : 1); i++)
+        if (!check->run(trial, trial->subjects[i], fault)) {
+            if (trial->subjects[i]->plan.manner)
+                error_prepend(fault, "%s, ", trial->subjects[i]->plan.manner);
+            return false;
+        }
+    return true;
+}
+
+static void run_checks(const struct check_request *request, struct trial *trial)
+{
+    unsigned traits = traits_of(trial->few);
+    for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++) {
+        if (check->needs & ~traits)
+            continue;
+        struct error fault;
+        bool passed = passes(check, trial, &fault);
+        struct check_finding finding = {check->name, passed, passed ? check->claim : fault.message};
+        if (finding.text)
+            request->report(request->context, finding);
+        if (!passed && check->reach == FOUNDATION)
+            return;
+    }
+}
+
+static struct subject *add_subject(struct trial *trial, struct subject_plan plan,
+                                   struct error *error)
+{
+    uint64_t key;
+    rng_words(trial->stream, 1, &key);
+    struct subject *subject = subject_new(plan, key >> 1, trial->arena, error);
+    if (!subject || subject->width != trial->width)
+        return NULL;
+    trial->subjects[trial->subject_count++] = subject;
+    return subject;
+}
+
+/* Left out if the plugin needs these parameters constant, or refuses the decoy's lanes. */
+static void add_varying(struct trial *trial, uint32_t varying, size_t draws, const char *manner)
+{
+    struct subject_plan plan = trial->few->plan;
+    struct setting mixed = *plan.setting;
+    for (size_t k = 0; k < VARIATE_MOST_PARAMETERS; k++)
+        if (varying >> k & 1)
+            mixed.arguments[k] = plan.decoy->arguments[k];
+    plan = (struct subject_plan){plan.setting, plan.decoy, varying, 2 * TRIAL_POINTS,
+                                 draws,        manner,     NULL};
+    struct error refusal;
+    if (setting_try(&mixed, trial->stream, &refusal) && mixed.width == trial->width)
+        add_subject(trial, plan, &refusal);
+}
+
+/* One parameter varies alone too, which tests what its flags say that nothing depends on. */
+static bool add_varying_subjects(struct trial *trial, struct error *error)
+{
+    uint32_t all = 0;
+    for (size_t k = 0; k < trial->declared->parameter_count; k++)
+        all |= (uint32_t)(trial->few->plan.setting->arguments[k].values != NULL) << k;
+    if (all)
+        add_varying(trial, all, DRAWS_COARSE, "when its parameters differ between lanes");
+    for (size_t k = 0; k < trial->declared->parameter_count; k++) {
+        uint32_t one = (uint32_t)1 << k;
+        const char *manner = arena_format(trial->arena, error, "when only %s differs between lanes",
+                                          trial->declared->parameters[k].name);
+        if (!manner)
+            return false;
+        if ((all & one) && all != one)
+            add_varying(trial, one, DRAWS_ROUGH, manner);
+    }
+    return true;
+}
+
+static bool make_room(struct trial *trial, struct error *error)
+{
+    size_t points = trial->width * TRIAL_POINTS;
+    size_t block = (trial->width + 1) * TRIAL_BLOCK;
+    double *room = ARENA_NEW(trial->arena, double, 3 * points + 4 * block, error);
+    if (!room)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(trial->room); i++, room += block)
+        trial->room[i] = room;
+    trial->points = room;
+    trial->sorted = room + points;
+    trial->uniforms = room + 2 * points;
+    return true;
+}
+
+static bool try_setting(const struct check_request *request, const struct setting *setting,
+                        enum setting_size size, struct rng_stream *stream, struct arena *arena,
+                        struct error *error)
+{
+    const char *text = request->call ? request->call : setting_text(setting, arena, error);
+    if (!text)
+        return false;
+    request->begin_call(request->context, text);
+
+    struct setting decoy;
+    struct setting_wish wish = {(size + 1) % SETTING_SIZES, .like = setting};
+    if (!setting_pick(setting->plugin, wish, stream, &decoy, arena, error))
+        decoy = *setting;
+    struct trial trial = {&setting->plugin->declared, arena, stream, .width = setting->width};
+    struct subject_plan few = {setting, &decoy, .lanes = TRIAL_FEW_LANES, .draws = DRAWS_FINE};
+    struct subject_plan many = {setting, &decoy, .lanes = TILE_DRAWS, .draws = DRAWS_COARSE,
+                                .manner = "on a full tile"};
+    trial.few = add_subject(&trial, few, error);
+    trial.many = trial.few ? add_subject(&trial, many, error) : NULL;
+    if (!trial.many || !add_varying_subjects(&trial, error) || !make_room(&trial, error))
+        return false;
+    run_checks(request, &trial);
+    return true;
+}
+
+static bool try_settings(const struct check_request *request, const struct plugin *plugin,
+                         struct rng_stream *stream, struct arena *arena, struct error *error)
+{
+    static const struct setting_wish wishes[] = {{.size = SETTING_ORDINARY},
+                                                 {.size = SETTING_LARGE},
+                                                 {.size = SETTING_SMALL},
+                                                 {.size = SETTING_ORDINARY, .second_form = true}};
+    size_t count = plugin->declared.parameter_count ? SETTING_SIZES : 1;
+    for (size_t k = 0; k < plugin->declared.parameter_count; k++)
+        count = plugin->declared.parameters[k].instead_of ? COUNT_OF(wishes) : count;
+    for (size_t i = 0; i < count; i++) {
+        struct setting setting;
+        if (!setting_pick(plugin, wishes[i], stream, &setting, arena, error) ||
+            !try_setting(request, &setting, wishes[i].size, stream, arena, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_in(const struct check_request *request, struct arena *arena, struct error *error)
+{
+    struct plugin_registry *registry = plugin_registry_new(arena, error);
+    const struct plugin *plugin = registry ? plugin_load(registry, request->path, error) : NULL;
+    struct rng_stream *stream = plugin ? subject_stream(1, arena, error) : NULL;
+    if (!stream)
+        return false;
+    if (!request->call)
+        return try_settings(request, plugin, stream, arena, error);
+    struct setting setting;
+    return setting_read(plugin, request->call, &setting, arena, error) &&
+           try_setting(request, &setting, SETTING_ORDINARY, stream, arena, error);
+}
+
+bool check_plugin(const struct check_request *request, struct error *error)
+{
+    struct arena arena = {0};
+    bool checked = check_in(request, &arena, error);
+    arena_free(&arena);
+    return checked;
+}
