@@ -84,22 +84,26 @@ void tail_merge(struct tail *tail, const struct tail *other, unsigned fineness)
             count(tail, fineness, level, other->counts[slot(level, fineness)]);
 }
 
-void tail_raise_floor(struct tail *tail, unsigned fineness, double terms)
+/* The lowest level from which there are no more than `most` terms, but not below the floor. */
+static uint32_t level_for(const struct tail *tail, unsigned fineness, double most)
 {
-    /* Levels are coarse, so the limit lies half a level of a heavy tail above the aim. */
-    double most = 1.3 * fmin(terms / 5, 3 * sqrt(terms));
     uint32_t lowest = lowest_counted(tail, fineness);
     double above = 0;
     for (uint32_t level = tail->top + 1; level-- > lowest;) {
         above += tail->counts[slot(level, fineness)];
-        if (above > most) {
-            tail->floor = level + 1;
-            return;
-        }
+        if (above > most)
+            return level + 1;
     }
+    return tail->floor;
 }
 
-/* The counted levels, from the lowest that holds a term. */
+void tail_raise_floor(struct tail *tail, unsigned fineness, double terms)
+{
+    /* Levels are coarse, so the limit lies half a level of a heavy tail above the aim. */
+    tail->floor = level_for(tail, fineness, 1.3 * fmin(terms / 5, 3 * sqrt(terms)));
+}
+
+/* The levels of the largest terms, from the lowest that holds one. */
 struct ladder {
     size_t levels;
     size_t occupied;
@@ -108,9 +112,11 @@ struct ladder {
     double excess[MOST_LEVELS + 1]; /* of each edge over the lowest, relative to the lowest */
 };
 
-static void read_ladder(const struct tail *tail, unsigned fineness, struct ladder *ladder)
+static void read_ladder(const struct tail *tail, unsigned fineness, double most,
+                        struct ladder *ladder)
 {
-    uint32_t first = lowest_counted(tail, fineness);
+    uint32_t first = level_for(tail, fineness, most);
+    first = first > bottom_of(tail, fineness) ? first : bottom_of(tail, fineness);
     while (first <= tail->top && tail->counts[slot(first, fineness)] == 0)
         first++;
     *ladder = (struct ladder){0};
@@ -200,24 +206,44 @@ static struct fit best_fit(const struct ladder *ladder)
     return best;
 }
 
+/* A few distinct values, as of a rare count, say nothing of a tail. */
+static bool can_be_fitted(const struct ladder *ladder, unsigned fineness)
+{
+    return ladder->total >= FEWEST_TERMS && ladder->occupied >= 3 + 2 * fineness;
+}
+
+/* A shape from few terms is noisy, so it needs a margin, and must beat the exponential by 3 sigmas.
+ */
+static bool fits_heavy(const struct ladder *ladder, double limit)
+{
+    if (!(fit_at(ladder, 0).shape > limit))
+        return false;
+    struct fit fit = best_fit(ladder);
+    double gain = fit.log_likelihood - fit_at(ladder, EXPONENTIAL_LOG_RATE).log_likelihood;
+    return fit.shape > limit * (1 + 2 / sqrt(ladder->total)) && 2 * gain > 3 * 3;
+}
+
+/* Terms that span many octaves may still end in a light tail, as those of gamma(0.001) do. */
+static bool ends_light(const struct tail *tail, unsigned fineness, double terms, double limit)
+{
+    struct ladder ladder = {.total = terms};
+    while (ladder.total >= 4 * FEWEST_TERMS) {
+        read_ladder(tail, fineness, ladder.total / 3, &ladder);
+        if (can_be_fitted(&ladder, fineness) &&
+            best_fit(&ladder).shape < limit - 3.5 * (1 + limit) / sqrt(ladder.total))
+            return true;
+    }
+    return false;
+}
+
 bool tail_is_heavy(const struct tail *tail, unsigned fineness, unsigned order)
 {
     struct ladder ladder;
-    read_ladder(tail, fineness, &ladder);
-    if (terms_that_matter(&ladder, order) > 50)
+    read_ladder(tail, fineness, INFINITY, &ladder);
+    if (ladder.total == 0 || terms_that_matter(&ladder, order) > 50)
         return false;
-    /* The largest terms are so far apart that the ladder cannot hold them. */
-    if (tail->floor > 0 && tail->floor <= bottom_of(tail, fineness) + 1 && ladder.total > 0)
-        return true;
-    /* A few distinct values, as of a rare count, say nothing of a tail. */
-    if (ladder.total < FEWEST_TERMS || ladder.occupied < 3 + 2 * fineness)
-        return false;
-
     double limit = 1.0 / order;
-    if (!(fit_at(&ladder, 0).shape > limit))
-        return false;
-    /* A shape from few terms is noisy, so it must also beat the exponential by 3 sigmas. */
-    struct fit fit = best_fit(&ladder);
-    double gain = fit.log_likelihood - fit_at(&ladder, EXPONENTIAL_LOG_RATE).log_likelihood;
-    return fit.shape > limit && 2 * gain > 3 * 3;
+    bool outgrown = tail->floor > 0 && tail->floor <= bottom_of(tail, fineness) + 1;
+    return (outgrown || (can_be_fitted(&ladder, fineness) && fits_heavy(&ladder, limit))) &&
+           !ends_light(tail, fineness, ladder.total, limit);
 }

@@ -51,8 +51,8 @@ static bool bound_source(struct reader *reader, size_t number, struct range box,
     return true;
 }
 
-/* A formula with no branch is 0 by luck if it is made of rare counts, so it is tried with counts of
- * 0 and 1. */
+/* A formula with no branch stays put by luck if it is made of rare counts, so it is tried with
+ * counts of 0 and 1. */
 static bool find_range(struct reader *reader, const struct request *request, size_t column,
                        struct range *range, struct error *error)
 {
@@ -106,19 +106,20 @@ bool reader_allow_for_unseen(struct reader *reader, const struct request *reques
     if (summand->weighted && !(share > 0))
         estimate_doubt(&reading->estimate, REASON_COLLAPSED);
 
+    bool integral = request->statistic == STATISTIC_UNWEIGHTED_MEAN;
     struct range range = {value, value};
     if (formula_values(source)) {
         share = 0;
     } else if (formula_is_condition(source)) {
         range = (struct range){0, 1};
-    } else if (request->statistic == STATISTIC_UNWEIGHTED_MEAN && value == 0) {
+    } else if (integral && value == 0) {
         estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
-    } else if (request->branches || value == 0) {
+    } else if (request->branches || !integral) {
         if (!find_range(reader, request, item->columns[0], &range, error))
             return false;
         bool bounded = isfinite(range.low) && isfinite(range.high);
-        if (!request->branches && !(bounded && (range.low == 0 || range.high == 0)))
-            range = (struct range){0, 0};
+        if (!request->branches && !(bounded && (range.low == value || range.high == value)))
+            range = (struct range){value, value};
         else if (!bounded && value == 0)
             estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
         else if (!bounded)
