@@ -1,0 +1,80 @@
+"""Times Variate beside its peers. Run it with `make bench`, in the build folder."""
+import argparse
+import re
+import sys
+from fnmatch import fnmatch
+from importlib import metadata, util
+from pathlib import Path
+from shutil import which
+
+import commands
+import laws
+from jobs import Job
+from measure import AVX2, WIDEST, Timing, absent, output_of
+from results import HEADINGS, Results, Row, with_unit
+
+LAYOUT = "{:<27}{:>10}{:>11}  {:<42}{:>9}{:>7}{:>11}  {}"
+
+
+def find_absent_peers(has_mkl: bool) -> None:
+    has_scipy = all(util.find_spec(name) for name in ("numpy", "scipy"))
+    present = {"oneMKL": has_mkl, "NumPy": has_scipy, "SciPy": has_scipy, "JAGS": which("jags")}
+    absent.update(peer for peer, there in present.items() if not there)
+    if absent:
+        print(f"Not timed, for want of them: {', '.join(sorted(absent))}.")
+
+
+def describe_machine() -> str:
+    facts = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    processor = f"{facts.get('model name')} (family {facts.get('cpu family')})"
+    widest = "with" if "avx512bw" in facts.get("flags", "") else "without"
+    peers = [f"GSL {output_of(['gsl-config', '--version']).strip()}", "UNU.RAN"]
+    if "NumPy" not in absent:
+        peers += [f"{name} {metadata.version(name)}" for name in ("NumPy", "SciPy")]
+    peers += [name for name in ("oneMKL", "JAGS") if name not in absent]
+    return f"{processor}, {widest} AVX-512. Peers: {', '.join(peers)}."
+
+
+def fastest(timings: list[Timing]) -> Timing:
+    return min(timings, key=lambda timing: timing.cost, default=Timing("", 0))
+
+
+def measure(group: str, job: Job) -> Row:
+    widest, avx2, offered = job.variate(WIDEST), job.variate(AVX2), job.peers()
+    peer = fastest([timing for timing in offered if "approximate" not in timing.who])
+    if peer.disagrees_with(widest):
+        sys.exit(f"bench: {peer.who} and Variate draw from different laws in {job.name}")
+    inexact = fastest(offered)
+    remark = f"{inexact.who} takes {with_unit(inexact.cost, job.unit)}" if inexact != peer else ""
+    return Row(group, job.name, job.unit, job.target, widest.cost, avx2.cost, peer.who, peer.cost,
+               remark)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mkl", action="store_true", help="oneMKL's timer has been built")
+    parser.add_argument("patterns", nargs="*", help="the rows to run, such as 'varying_*'")
+    arguments = parser.parse_args()
+    find_absent_peers(arguments.mkl)
+
+    results = Results(describe_machine(), [])
+    print(results.machine)
+    for group in laws.GROUPS + commands.GROUPS:
+        jobs = [job for job in group.jobs
+                if any(fnmatch(job.name, pattern) for pattern in arguments.patterns or ["*"])]
+        if jobs:
+            print(f"\n{group.title}\n{LAYOUT.format(*HEADINGS)}")
+        for job in jobs:
+            row = measure(group.title, job)
+            print(LAYOUT.format(*row.cells()), row.remark and f"({row.remark})", flush=True)
+            results.rows.append(row)
+    if not results.rows:
+        sys.exit("bench: no row has such a name")
+    if results.standard:
+        print(f"\n{results.headline()}")
+    if not arguments.patterns:
+        results.save(Path("bench.json"))
+
+
+if __name__ == "__main__":
+    main()
