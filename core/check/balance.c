@@ -35,7 +35,7 @@ struct balance *balance_new(const struct trial *trial, struct arena *arena, stru
 
 size_t balance_blocks(const struct subject *subject)
 {
-    return subject->plan.draws / TRIAL_BLOCK / (2 + subject->width / 4) + 1;
+    return subject->plan.draws / TRIAL_BLOCK / (1 + subject->width / 4) + 1;
 }
 
 static void standardise(const struct trial *trial, const double *x, double *t)

@@ -69,7 +69,7 @@ bool check_joint_draws(struct trial *trial, struct subject *subject, struct erro
 /* A map often searches for quantiles, which costs as much as hundreds of draws. */
 bool check_joint_map(struct trial *trial, struct subject *subject, struct error *error)
 {
-    return check_source(trial, subject, SLOT_FROM_UNIFORMS, balance_blocks(subject) / 32 + 1,
+    return check_source(trial, subject, SLOT_FROM_UNIFORMS, balance_blocks(subject) / 64 + 1,
                         error);
 }
 
@@ -148,7 +148,7 @@ bool check_joint_normalisation(struct trial *trial, struct subject *subject, str
     double *x = trial->room[0];
     double under_box = 0;
     double under_law = 0;
-    for (size_t block = 0; block < balance_blocks(subject) / 2 + 1; block++) {
+    for (size_t block = 0; block < balance_blocks(subject) / 4 + 1; block++) {
         box_draw(&box, x);
         if (!add_shares(&box, x, -1, &under_box, error) ||
             !subject_call(trial->many, SLOT_DRAW, TRIAL_BLOCK, NULL, x, error) ||

@@ -65,7 +65,7 @@ static bool check_moves(struct trial *trial, struct subject *subject, struct err
     struct balance *balance = balance_new(trial, trial->arena, error);
     if (!balance)
         return false;
-    for (size_t block = 0; block < balance_blocks(subject); block++) {
+    for (size_t block = 0; block < balance_blocks(subject) / 2; block++) {
         trial_step_starts(subject, trial->stream, TRIAL_BLOCK, x);
         if (!subject_call(subject, SLOT_STEP, TRIAL_BLOCK, x, y, error))
             return false;
