@@ -59,6 +59,17 @@ static const struct check {
     {"threads", 0, ONCE, check_threads, "share nothing that changes"},
 };
 
+/* What a pass might be taken to cover, but cannot. */
+static const struct gap {
+    const char *name;
+    unsigned has;
+    unsigned lacks;
+    const char *reason;
+} gaps[] = {
+    {"draws", DRAW, DISTRIBUTION, "there is no density to hold them to"},
+    {"normalisation", JOINT | DENSITY | NORMALISED, DRAW, "a joint law needs a draw for this"},
+};
+
 static unsigned traits_of(const struct subject *subject)
 {
     const struct law *law = subject->law;
@@ -92,12 +103,17 @@ static bool passes(const struct check *check, struct trial *trial, struct error 
 static void run_checks(const struct check_request *request, struct trial *trial)
 {
     unsigned traits = traits_of(trial->few);
+    for (const struct gap *gap = gaps; gap < gaps + COUNT_OF(gaps); gap++)
+        if ((traits & (gap->has | gap->lacks)) == gap->has)
+            request->report(request->context,
+                            (struct check_finding){gap->name, CHECK_SKIPPED, gap->reason});
     for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++) {
         if (check->needs & ~traits)
             continue;
         struct error fault;
         bool passed = passes(check, trial, &fault);
-        struct check_finding finding = {check->name, passed, passed ? check->claim : fault.message};
+        struct check_finding finding = {check->name, passed ? CHECK_PASSED : CHECK_FAILED,
+                                        passed ? check->claim : fault.message};
         if (finding.text)
             request->report(request->context, finding);
         if (!passed && check->reach == FOUNDATION)

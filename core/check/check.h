@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 
+enum check_verdict { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED, CHECK_VERDICTS };
+
 struct check_finding {
     const char *name;
-    bool passed;
-    const char *text; /* what was found to hold, or the fault */
+    enum check_verdict verdict;
+    const char *text; /* what was found to hold, the fault, or why it cannot be checked */
 };
 
 struct check_request {

@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "check/shared.h"
 
-#include <link.h>
 #include <pthread.h>
 
 enum { THREADS = 4, THREAD_ROUNDS = 32 };
@@ -146,53 +146,37 @@ bool check_instruction_sets(struct trial *trial, struct subject *subject, struct
                      "pkg-config, and without -ffast-math");
 }
 
-/* The memory that a plugin's file can write to. */
-struct globals {
-    uintptr_t inside; /* any address in that file */
-    uint64_t hash;
-};
-
-/* Reads the gaps between variables too, which a sanitizer would take for an overrun. */
-__attribute__((no_sanitize("address"))) static int hash_globals(struct dl_phdr_info *file,
-                                                                size_t size, void *context)
-{
-    (void)size;
-    struct globals *globals = context;
-    const ElfW(Phdr) *end = file->dlpi_phdr + file->dlpi_phnum;
-    bool found = false;
-    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < end; part++)
-        found |= globals->inside - file->dlpi_addr - part->p_vaddr < part->p_memsz;
-    for (const ElfW(Phdr) *part = file->dlpi_phdr; found && part < end; part++) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
-        const unsigned char *bytes = (const unsigned char *)(file->dlpi_addr + part->p_vaddr);
-        for (size_t i = 0; part->p_type == PT_LOAD && (part->p_flags & PF_W) && i < part->p_memsz;
-             i++)
-            globals->hash = hash_bytes(globals->hash, &(unsigned char){bytes[i]}, 1);
-    }
-    return found;
-}
-
-/* A race may well not show in a short run, but the writing that it needs always does. A table that
- * is filled once is not held against the plugin: by now, both settings have been used. */
-static bool check_globals(struct trial *trial, struct subject *subject, struct error *error)
+/* A global table that is filled once is not held against the plugin: by now it has been. */
+static bool check_writes(struct trial *trial, struct subject *subject, struct error *error)
 {
     struct subject_plan other = {.setting = subject->plan.decoy, .lanes = TRIAL_FEW_LANES - 1};
-    struct globals before = {.inside = (uintptr_t)subject->plan.setting->plugin->code};
-    struct globals after = before;
-    uint64_t ignored;
     if (other.setting->width != trial->width)
         other.setting = subject->plan.setting;
-    /* The points need not suit the decoy, so how it fares does not matter. */
-    struct error unheeded;
-    play_anew(trial, other, 1, &ignored, &unheeded);
-    dl_iterate_phdr(hash_globals, &before);
-    if (!play_anew(trial, subject->plan, 0, &ignored, error))
+    /* This leaves other values behind. The points need not suit the decoy, so it may fail. */
+    uint64_t ignored;
+    play_anew(trial, other, 1, &ignored, error);
+
+    struct setting setting = *subject->plan.setting;
+    setting.plugin = shared_watch(setting.plugin, trial->arena, error);
+    if (!setting.plugin)
         return false;
-    dl_iterate_phdr(hash_globals, &after);
-    return before.hash == after.hash ||
-           error_run(error, NOWHERE,
-                     "it writes to a global or static variable, which threads would share; use a "
-                     "local one, or host->allocate");
+    struct subject_plan watched = {.setting = &setting, .lanes = TRIAL_FEW_LANES};
+    struct replay replay;
+    uint64_t globals = shared_hash_globals(setting.plugin);
+    if (!prepare(&replay, trial, watched, error))
+        return false;
+    uint64_t state = shared_hash_state(setting.plugin);
+    play(&replay);
+    const char *written = globals != shared_hash_globals(setting.plugin)
+                              ? "a global or static variable"
+                          : state != shared_hash_state(setting.plugin) ? "its state from setup"
+                                                                       : NULL;
+    if (!written)
+        return finish(&replay, error);
+    return error_run(error, NOWHERE,
+                     "it writes to %s, which threads share; use a local variable, or "
+                     "host->allocate within the slot",
+                     written);
 }
 
 static bool play_together(struct replay *replays, struct error *error)
@@ -209,7 +193,7 @@ static bool play_together(struct replay *replays, struct error *error)
 
 bool check_threads(struct trial *trial, struct subject *subject, struct error *error)
 {
-    if (!check_globals(trial, subject, error))
+    if (!check_writes(trial, subject, error))
         return false;
     struct replay together[THREADS];
     struct replay alone[THREADS];
@@ -226,8 +210,9 @@ bool check_threads(struct trial *trial, struct subject *subject, struct error *e
     for (size_t i = 0; i < THREADS; i++)
         if (!finish(&together[i], error) || together[i].hash != alone[i].hash)
             return together[i].succeeded &&
-                   error_run(error, NOWHERE,
-                             "its results change on %d threads; no slot may write to its state",
-                             THREADS);
+                   error_run(
+                       error, NOWHERE,
+                       "its results change on %d threads; no slot may write to what another reads",
+                       THREADS);
     return true;
 }

@@ -23,6 +23,9 @@ bool check_density(struct trial *trial, struct subject *subject, struct error *e
     /* What the plugin promises is under test, so the search may not rely on it. */
     density.unimodal = false;
     trial->table = inverse_build(&density, trial->arena, error);
+    if (!trial->table)
+        error_append(error,
+                     " (a plugin declares its ends in .support, and its parameters' in .range)");
     return trial->table != NULL;
 }
 

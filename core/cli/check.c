@@ -25,10 +25,11 @@ static void begin_call(void *context, const char *call)
 static void report(void *context, struct check_finding finding)
 {
     struct tally *tally = context;
-    tally->checks++;
-    tally->faults += !finding.passed;
+    tally->checks += finding.verdict != CHECK_SKIPPED;
+    tally->faults += finding.verdict == CHECK_FAILED;
     const char *failed = cli_has_colour(stdout) ? "\033[1;31mFAIL\033[0m" : "FAIL";
-    printf("  %s  %-13s  %s\n", finding.passed ? "ok  " : failed, finding.name, finding.text);
+    const char *marks[CHECK_VERDICTS] = {"ok  ", failed, "skip"};
+    printf("  %s  %-13s  %s\n", marks[finding.verdict], finding.name, finding.text);
     fflush(stdout);
 }
 

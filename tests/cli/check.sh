@@ -28,6 +28,7 @@ wait  quantile       quantile
 wait  density_lane   lanes .*log density
 wait  memory         repeatability
 wait  global         threads .*static variable
+wait  state          threads .*its state
 die   short          draws
 die   long           support .*density is zero
 die   flat           shape .*VARIATE_FLAT
@@ -43,6 +44,8 @@ total lane           lanes
 total global         threads
 END
 
+FAULT=no_density expect 0 variate check "$faulty/die.so"
+contains out '^  skip  draws'
 FAULT=crash expect 1 variate check "$faulty/wait.so"
 contains err 'the plugin crashed'
 FAULT=refusal expect 1 variate check "$faulty/die.so"

@@ -6,6 +6,13 @@ static const struct variate_parameter parameters[] = {
     {.name = "lower", .type = VARIATE_WHOLE},
 };
 
+static void setup(const struct variate_tile *tile, struct variate_instance *instance)
+{
+    (void)tile;
+    if (has("no_density"))
+        instance->constraint = VARIATE_ATOMS;
+}
+
 static void draw(const struct variate_tile *tile, double *x)
 {
     const double *upper = tile->columns[0];
@@ -27,4 +34,5 @@ static void log_density(const struct variate_tile *tile, const double *k, double
 }
 
 VARIATE_PLUGIN(.name = "die", .flags = VARIATE_FLAT, VARIATE_PARAMETERS(parameters),
-               .constraint = VARIATE_INTEGER, .draw = draw, .log_density = log_density)
+               .constraint = VARIATE_INTEGER, .setup = setup, .draw = draw,
+               .log_density = log_density)

@@ -1,13 +1,15 @@
 /* The exponential law, which the host draws from its own table when it can. */
 #include "fault.h"
 
+#include <signal.h>
+
 static const struct variate_parameter parameters[] = {
     {.name = "scale", .range = VARIATE_ABOVE(0)},
 };
 
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)
 {
-    (void)tile;
+    instance->state = tile->host->allocate(tile, VARIATE_TILE, sizeof(double));
     instance->mode = has("mode") ? 1 : 0;
 }
 
@@ -16,7 +18,7 @@ static void draw(const struct variate_tile *tile, double *x)
     static double shared[VARIATE_TILE];
     static _Thread_local size_t calls;
     double own[VARIATE_TILE];
-    double *e = has("global") ? shared : own;
+    double *e = has("global") ? shared : has("state") ? (double *)tile->state : own;
     tile->host->exponential(tile, tile->n, e);
     if (has("memory"))
         e[0] *= 1 + 1e-15 * (double)(++calls % 1000);
@@ -31,7 +33,9 @@ static void draw(const struct variate_tile *tile, double *x)
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
-    const double *scale = has("crash") ? tile->columns[1] : tile->columns[0];
+    if (has("crash"))
+        raise(SIGSEGV);
+    const double *scale = tile->columns[0];
     double factor = off("normalisation");
     double hole = has("nan") ? 0.1 : 0;
     size_t lane_step = has("density_lane") ? 0 : 1;
