@@ -20,20 +20,26 @@ static _Noreturn void abort_job(const char *reason)
     _Exit(EXIT_FAILURE);
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a request that is freed needs no wait */
+static void send_empty(int to)
+{
+    MPI_Request request;
+    MPI_Isend(NULL, 0, MPI_BYTE, to, TAG, MPI_COMM_WORLD, &request);
+    MPI_Request_free(&request);
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
 static void send_message(void *context, size_t to, const unsigned char *bytes, size_t size)
 {
     size_t *sends = context;
     if (size > INT_MAX)
         abort_job("a message between ranks is over 2 GB; ask for fewer estimates or columns");
-    if (size == 0) {
-        MPI_Request request;
-        MPI_Isend(NULL, 0, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD, &request);
-        MPI_Request_free(&request);
-    } else if (++*sends % SENDS_AHEAD == 0) {
+    if (size == 0)
+        send_empty((int)to);
+    else if (++*sends % SENDS_AHEAD == 0)
         MPI_Ssend(bytes, (int)size, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD);
-    } else {
+    else
         MPI_Send(bytes, (int)size, MPI_BYTE, (int)to, TAG, MPI_COMM_WORLD);
-    }
 }
 
 static unsigned char *receive_message(void *context, size_t from, size_t *size)

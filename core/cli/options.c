@@ -109,7 +109,7 @@ static bool check_operands(const struct cli_syntax *syntax, int count, char **op
     if (count > most)
         return error_input(error, NOWHERE, "unexpected argument '%s'; see 'variate %s --help'",
                            operands[most], syntax->command);
-    if (count < most && syntax->operand[0] != '[')
+    if (count == 0 && syntax->operand && syntax->operand[0] != '[')
         return error_input(error, NOWHERE, "%s is missing; see 'variate %s --help'",
                            syntax->operand, syntax->command);
     return true;

@@ -103,7 +103,7 @@ static bool sample(const struct drawer *drawer, size_t index, const struct colle
                                  error)
                  : !sampler_map(variable->work, arguments, uniforms, variable->draws, error))
         return blame(step, *tile, error);
-    for (size_t i = 0; variable->draws.log_weight && i < tile->n; i++)
+    for (size_t i = 0; drawer->log_weight && variable->draws.log_weight && i < tile->n; i++)
         drawer->log_weight[i] += variable->draws.log_weight[i];
     return true;
 }

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* About the fewest draws at which `stop` ends a run. */
+enum { EARLY_STOP = 65536 };
+
 static bool read_k(const struct model *model, const struct syntax *syntax, double *k,
                    struct error *error)
 {
@@ -21,12 +24,14 @@ static struct sampler *build_sampler(const struct plan *plan, const struct model
 {
     const struct model *model = plan->model;
     const struct experiment_variable *source = variable->source;
-    struct sampler_request request = {.variable = variable->name,
-                                      .where = source->target->where,
-                                      .kind = source->sampler,
-                                      .target = variable->law,
-                                      .k = NAN,
-                                      .from_uniforms = plan->from_uniforms};
+    struct sampler_request request = {
+        .variable = variable->name,
+        .where = source->target->where,
+        .kind = source->sampler,
+        .target = variable->law,
+        .k = NAN,
+        .samples = model->experiment->has_stop ? EARLY_STOP : (double)model->experiment->samples,
+        .from_uniforms = plan->from_uniforms};
     if (source->k && !read_k(model, source->k, &request.k, error))
         return NULL;
     if (source->proposal) {

@@ -24,10 +24,11 @@ struct archive cluster_receive(const struct run_cluster *cluster, size_t from)
 
 void cluster_archive_outcome(struct archive *message, bool *succeeded, struct error *error)
 {
+    bool loading = message->loading;
     archive_flag(message, succeeded);
     if (*succeeded)
         return;
-    if (message->loading)
+    if (loading)
         *error = (struct error){0};
     size_t kind = error->kind;
     size_t length = strlen(error->message);
@@ -65,7 +66,7 @@ bool cluster_agree(const struct run_cluster *cluster, bool succeeded, struct err
         send_outcome(cluster, 0, succeeded, error);
         return receive_outcome(cluster, 0, error);
     }
-    struct error later;
+    struct error later = {0};
     for (size_t rank = 1; rank < cluster->size; rank++)
         succeeded &= receive_outcome(cluster, rank, succeeded ? error : &later);
     for (size_t rank = 1; rank < cluster->size; rank++)

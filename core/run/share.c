@@ -157,9 +157,7 @@ static bool send_task(void *context, struct method_task *task, const struct erro
     const struct server *server = context;
     const struct run_cluster *cluster = server->job->options.cluster;
     bool succeeded = !failure;
-    struct error error;
-    if (failure)
-        error = *failure;
+    struct error error = failure ? *failure : (struct error){0};
 
     struct archive message = {0};
     cluster_archive_outcome(&message, &succeeded, &error);

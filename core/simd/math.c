@@ -9,6 +9,7 @@
         SIMD_PICK(math_kernels)->kernel(n, x, out);                                                \
     }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `first` and `second` declare parameters */
 #define ARRAY2(name, kernel, first, second)                                                        \
     void name(size_t n, const double first[], const double second[], double *out)                  \
     {                                                                                              \
@@ -27,6 +28,7 @@
     {                                                                                              \
         return function(vector_of(first), vector_of(second))[0];                                   \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ARRAY(array_abs, abs)
 ARRAY(array_sqrt, sqrt)

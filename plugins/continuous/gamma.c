@@ -60,6 +60,7 @@ static void test_exactly(const struct variate_tile *tile, size_t count, const si
 {
     double logs[2 * VARIATE_TILE];
     for (size_t k = 0; k < count; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `count` are listed */
         logs[2 * k] = 1 - u[lanes[k]];
         logs[2 * k + 1] = fabs(1 + t[lanes[k]]);
     }

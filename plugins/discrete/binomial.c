@@ -82,6 +82,7 @@ static void reject(const struct variate_tile *tile, const double *p, double *x)
     tile->host->uniform(tile, tile->n, x);
     tile->host->uniform(tile, tile->n, height);
     for (size_t i = 0; i < tile->n; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): tile->n is fixed */
         double mean = n[i] * p[i];
         double b = 1.15 + 2.53 * sqrt(mean * (1 - p[i]));
         double a = -0.0873 + 0.0248 * b + 0.01 * p[i];

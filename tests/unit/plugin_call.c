@@ -282,12 +282,12 @@ START_TEST(a_step_keeps_memory_and_owes_a_ratio_unless_symmetric)
     struct plugin_work *work = plugin_start(call, 2, &trial.arena, &trial.error);
     struct plugin_tile tile = {2, NULL};
     double memory[8] = {0};
-    double to[4];
+    double to[4] = {0};
     double log_ratio[2];
     ASSERT_OK(plugin_adapt(work, tile, (double[]){0.25, 0.5}, memory, &trial.error), trial.error);
     struct plugin_move move = {(double[]){1, 2, 3, 4}, to, log_ratio, memory, false};
     ck_assert_int_eq(plugin_step(work, tile, new_stream(), move, &trial.error), _i);
-    ck_assert_mem_eq(to, ((double[]){1.25, 2.5, 3.25, 4.5}), sizeof to);
+    ck_assert(to[0] == 1.25 && to[1] == 2.5 && to[2] == 3.25 && to[3] == 4.5);
     if (!_i)
         ASSERT_CONTAINS(trial.error.message, "no Hastings ratio");
 }

@@ -425,6 +425,10 @@ struct variate_plugin {
 static inline void variate_each_point(const struct variate_plugin *plugin,
                                       const struct variate_tile *tile, const double *x, double *out)
 {
+    double (*log_density_at)(double, const double *) = plugin->log_density_at;
+    double (*value_at)(const double *, size_t) = plugin->value_at;
+    if (!log_density_at && !value_at)
+        return;
     double numbers[VARIATE_MOST_PARAMETERS];
     size_t count = 0;
     bool plain = true;
@@ -435,8 +439,8 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
     for (size_t i = 0; plain && i < tile->n; i++) {
         for (size_t k = 0; k < plugin->parameter_count; k++)
             numbers[k] = tile->columns[k][i];
-        out[i] = plugin->log_density_at ? plugin->log_density_at(x[i], numbers)
-                                        : plugin->value_at(numbers, plugin->parameter_count);
+        out[i] = log_density_at ? log_density_at(x[i], numbers)
+                                : value_at(numbers, plugin->parameter_count);
     }
     double *p = plain ? NULL : (double *)tile->host->allocate(tile, count, sizeof *p);
     for (size_t i = 0; p && i < tile->n; i++) {
@@ -447,8 +451,7 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
                 next[j] = tile->columns[k] ? variate_element(tile, k, j, i) : (double)NAN;
             next += length;
         }
-        out[i] =
-            plugin->log_density_at ? plugin->log_density_at(x[i], p) : plugin->value_at(p, count);
+        out[i] = log_density_at ? log_density_at(x[i], p) : value_at(p, count);
     }
 }
 
@@ -489,8 +492,7 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
     __attribute__((flatten VARIATE_TARGET_##set)) static void variate_points_##set(                \
         const struct variate_tile *t, const double *x, double *__restrict y)                       \
     {                                                                                              \
-        if (variate_source.log_density_at || variate_source.value_at)                              \
-            variate_each_point(&variate_source, t, x, y);                                          \
+        variate_each_point(&variate_source, t, x, y);                                              \
     }                                                                                              \
     static const struct variate_compiled variate_##set = {                                         \
         variate_prepare_##set, variate_prepare_draw_##set, variate_prepare_density_##set,          \
