@@ -1,6 +1,8 @@
 /* variate run */
+#include "base/limits.h"
 #include "cli/cli.h"
 #include "cli/options.h"
+#include "cli/reporter.h"
 #include "cli/watch.h"
 #include "output/print.h"
 #include "run/cluster.h"
@@ -14,6 +16,7 @@ struct request {
     struct cli_whole samples, seed, threads;
     struct cli_list settings;
     const char *output;
+    const char *report;
     const char *checkpoint;
     bool json;
     bool quiet;
@@ -23,7 +26,10 @@ struct audience {
     const struct request *request;
     FILE *stream;
     struct watch watch;
+    struct reporter reporter; /* with no report unless this process writes one */
+    size_t points;
     size_t delivered;
+    bool interrupted;
     bool reliable;
 };
 
@@ -38,6 +44,7 @@ static void read_request(struct request *request, int argc, char **argv)
         {"output", "FILE", "write the samples: .csv, .tsv, .npy, .f64, or -", 'o',
          .text = &request->output},
         {"json", NULL, "print each result as a line of JSON", .flag = &request->json},
+        {"report", "FILE.html", "write a page with pictures of the run", .text = &request->report},
         {"checkpoint", "FILE", "save progress here, and resume from it",
          .text = &request->checkpoint},
         {"quiet", NULL, "print no table and no progress", 'q', .flag = &request->quiet},
@@ -73,7 +80,9 @@ static bool gather_overrides(const struct request *request, struct experiment_ov
 
 static bool watch(void *context, const struct run_progress *progress)
 {
-    return watch_progress(&((struct audience *)context)->watch, progress);
+    struct audience *audience = context;
+    audience->points = progress->points;
+    return watch_progress(&audience->watch, progress);
 }
 
 static bool deliver(void *context, const struct result *result, struct error *error)
@@ -92,35 +101,64 @@ static bool deliver(void *context, const struct result *result, struct error *er
         output_table(audience->stream, result, cli_has_colour(audience->stream));
     }
     audience->delivered++;
+    audience->interrupted = result->end == RESULT_INTERRUPTED;
     fflush(audience->stream);
-    return true;
+    return !audience->reporter.report || reporter_add(&audience->reporter, result, error);
+}
+
+/* The text is kept for the report: the file may be a pipe, or change during the run. */
+static const struct experiment *prepare(struct audience *audience, struct run_options *options,
+                                        struct arena *arena, struct error *error)
+{
+    const struct request *request = audience->request;
+    struct contents source;
+    if (!cli_threads(request->threads, &options->threads, error) ||
+        !gather_overrides(request, &options->overrides, arena, error) ||
+        !contents_read(request->path, LIMIT_EXPERIMENT_BYTES, &source, arena, error))
+        return NULL;
+    const struct experiment *experiment = experiment_read_text(
+        source.bytes, source.size, request->path, options->overrides, arena, error);
+    if (!experiment)
+        return NULL;
+
+    /* A checkpoint holds the summary in any case, so that it does not depend on --quiet. */
+    options->summarise =
+        experiment->estimate_count == 0 &&
+        (request->json || !request->quiet || request->checkpoint || request->report);
+    options->checkpoint = request->checkpoint;
+    options->report = request->report;
+    options->context = audience;
+    options->watch = watch;
+    options->deliver = deliver;
+
+    audience->reporter = (struct reporter){
+        .experiment = experiment, .options = options, .source = source, .arena = arena};
+    bool reports = request->report && (!options->cluster || options->cluster->rank == 0);
+    return !reports || reporter_open(&audience->reporter, error) ? experiment : NULL;
+}
+
+static bool is_standard_output(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
 }
 
 static int run(const struct request *request, struct run_options options, struct arena *arena)
 {
     struct error error;
-    const struct experiment *experiment = NULL;
-    if (cli_threads(request->threads, &options.threads, &error) &&
-        gather_overrides(request, &options.overrides, arena, &error))
-        experiment = experiment_read_file(request->path, options.overrides, arena, &error);
+    struct audience audience = {.request = request, .reliable = true};
+    const struct experiment *experiment = prepare(&audience, &options, arena, &error);
     if (!cluster_agree(options.cluster, experiment != NULL, &error) || !experiment)
         return cli_fail(request->path, &error);
 
-    bool samples_on_stdout = experiment->output.text && strcmp(experiment->output.text, "-") == 0;
-    struct audience audience = {
-        .request = request, .stream = samples_on_stdout ? stderr : stdout, .reliable = true};
-    /* A checkpoint holds the summary in any case, so that it does not depend on --quiet. */
-    options.summarise = experiment->estimate_count == 0 &&
-                        (request->json || !request->quiet || request->checkpoint);
-    options.checkpoint = request->checkpoint;
-    options.context = &audience;
-    options.watch = watch;
-    options.deliver = deliver;
-
+    bool samples_on_stdout = is_standard_output(experiment->output.text);
+    audience.stream = samples_on_stdout || is_standard_output(request->report) ? stderr : stdout;
     watch_start(&audience.watch, request->quiet || samples_on_stdout);
     bool succeeded = run_experiment(experiment, &options, &error);
     watch_clear(&audience.watch);
-    if (!succeeded)
+
+    bool partial = audience.interrupted || audience.delivered < audience.points;
+    if (!succeeded ||
+        (audience.reporter.report && !reporter_finish(&audience.reporter, partial, &error)))
         return cli_fail(request->path, &error);
     return watch_status(audience.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE);
 }

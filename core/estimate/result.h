@@ -72,6 +72,8 @@ struct result {
     struct result_summary *summaries;
     size_t warning_count;
     const char **warnings;
+
+    struct pictures *pictures; /* for a report; or NULL */
 };
 
 /* Whether the run met its goal, and every estimate that was asked for can be trusted. */

@@ -1,5 +1,6 @@
 #include "method/collect.h"
 
+#include "method/sketch.h"
 #include "simd/array.h"
 
 static bool ask_estimates(struct estimate_questions *questions, const struct model *model,
@@ -47,6 +48,9 @@ struct collector *collect_new(const struct model *model, struct collect_request 
     if (!formula_list_extend(&collector->outputs, sources, arena, error) ||
         !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error))
         return NULL;
+    if (request.sketch &&
+        !(collector->sketch_plan = sketch_choose(model, &collector->outputs, error)))
+        return NULL;
     return collector;
 }
 
@@ -55,6 +59,9 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 {
     collector->draws = 0;
     collector->exhausted = false;
+    if (collector->sketch_plan &&
+        !(collector->sketch = sketch_new(collector->sketch_plan, design, SIZE_MAX, arena, error)))
+        return false;
     collector->totals = estimate_totals_new(collector->questions, design, arena, error);
     return collector->totals != NULL;
 }
@@ -62,6 +69,10 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 bool collect_part_new(struct collect_part *part, const struct collector *collector,
                       size_t most_draws, struct arena *arena, struct error *error)
 {
+    const struct sketch *whole = collector->sketch;
+    if (whole && !(part->sketch = sketch_new(whole->plan, whole->design, most_draws, arena, error)))
+        return false;
+
     size_t count = collector->columns.count;
     part->room = collector->format ? output_room(collector->format, most_draws * count) : 0;
     part->rows = ARENA_NEW(arena, char, part->room, error);
@@ -73,6 +84,8 @@ bool collect_part_new(struct collect_part *part, const struct collector *collect
 void collect_begin(struct collect_part *part, struct estimate_task task)
 {
     estimate_tally_begin(part->tally, task);
+    if (part->sketch)
+        sketch_begin(part->sketch, task);
     part->size = 0;
     part->draws = 0;
     part->exhausted = false;
@@ -94,9 +107,9 @@ static bool encode_rows(const struct collector *collector, struct collect_part *
                         const struct collect_tile *tile, struct error *error)
 {
     size_t column = 0;
-    for (size_t i = collector->source_count; i < collector->outputs.count; i++) {
-        size_t output = tile->first_output + i;
-        struct shape shape = formula_shape(collector->outputs.items[i]);
+    for (size_t i = 0; i < collector->columns.formulas.count; i++) {
+        size_t output = tile->first_output + collector->source_count + i;
+        struct shape shape = formula_shape(collector->columns.formulas.items[i]);
         if (!collect_check(tile, output, shape, error))
             return false;
         for (size_t j = 0; j < shape_width(shape); j++)
@@ -127,6 +140,8 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
     if (!estimate_tally_add(part->tally, &sources, &nan))
         return formula_explain_nan(tile->machine, tile->n, tile->given, first + nan.source,
                                    nan.draw, error);
+    if (part->sketch)
+        sketch_add(part->sketch, &sources);
     part->draws += tile->used;
     return !collector->format || encode_rows(collector, part, tile, error);
 }
@@ -134,6 +149,8 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
 void collect_merge(struct collector *collector, const struct collect_part *part)
 {
     estimate_merge(collector->totals, part->tally);
+    if (part->sketch)
+        sketch_merge(collector->sketch, part->sketch);
     collector->draws += part->draws;
     collector->exhausted |= part->exhausted;
 }
@@ -141,6 +158,8 @@ void collect_merge(struct collector *collector, const struct collect_part *part)
 void collect_part_archive(struct collect_part *part, struct archive *archive)
 {
     estimate_tally_archive(part->tally, archive);
+    if (part->sketch)
+        sketch_archive(part->sketch, archive);
     archive_count(archive, &part->size, part->room);
     ARCHIVE(archive, part->rows, part->size);
     ARCHIVE(archive, &part->draws, 1);
@@ -150,6 +169,8 @@ void collect_part_archive(struct collect_part *part, struct archive *archive)
 void collect_archive(struct collector *collector, struct archive *archive)
 {
     estimate_totals_archive(collector->totals, archive);
+    if (collector->sketch)
+        sketch_archive(collector->sketch, archive);
     ARCHIVE(archive, &collector->draws, 1);
     archive_flag(archive, &collector->exhausted);
 }

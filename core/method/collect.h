@@ -9,6 +9,7 @@
 struct collect_request {
     const struct output_format *format; /* NULL when no samples are written */
     bool summarise;                     /* every variable, whatever else is asked */
+    bool sketch;                        /* keep some draws for pictures */
 };
 
 struct collector {
@@ -16,9 +17,11 @@ struct collector {
     struct columns columns;
     const struct estimate_questions *questions;
     struct estimate_totals *totals;
+    const struct sketch_plan *sketch_plan; /* NULL unless asked for, as is the sketch */
+    struct sketch *sketch;
 
     /* What a method's program must compute, in one stretch of its outputs: the statistics'
-     * sources, then the columns' formulas. */
+     * sources, then the columns' formulas, then the sketch's. */
     struct formula_list outputs;
     size_t source_count;
     size_t asked_count; /* the first sources, which the experiment's own estimates need */
@@ -40,6 +43,7 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 /* One task's share. */
 struct collect_part {
     struct estimate_tally *tally;
+    struct sketch *sketch;
     char *rows;
     size_t size;
     size_t room;

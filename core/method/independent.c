@@ -214,6 +214,11 @@ static bool describe(const struct method *method, struct result *result, struct 
     return true;
 }
 
+static const struct sampler *sampler_of(const struct method *method, size_t variable)
+{
+    return ((const struct independent *)method)->plan->steps[variable].sampler;
+}
+
 static void archive_task(const struct method *method, struct method_task *base,
                          struct archive *archive)
 {
@@ -252,6 +257,7 @@ static const struct method_slots slots = {
     .place = place,
     .restart = restart,
     .describe = describe,
+    .sampler = sampler_of,
     .archive_task = archive_task,
     .archive = archive_run,
 };

@@ -53,6 +53,9 @@ struct method_slots {
     bool (*describe)(const struct method *method, struct result *result, struct arena *arena,
                      struct error *error);
 
+    /* Optional: what draws a random variable, given by its index. */
+    const struct sampler *(*sampler)(const struct method *method, size_t variable);
+
     /* What a method adds to the common fields. */
     void (*archive_task)(const struct method *method, struct method_task *task,
                          struct archive *archive);

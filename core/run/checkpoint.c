@@ -53,6 +53,7 @@ static bool fingerprint(const struct job *job, uint64_t *hash, struct error *err
 {
     const struct experiment_overrides *overrides = &job->options.overrides;
     *hash = hash_bytes(HASH_START, &job->options.summarise, sizeof job->options.summarise);
+    *hash = hash_text(*hash, job->options.report ? "with pictures" : NULL);
     *hash = hash_text(*hash, overrides->output);
     for (size_t i = 0; i < overrides->count; i++)
         *hash = hash_text(*hash, overrides->settings[i]);

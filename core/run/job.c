@@ -38,13 +38,15 @@ static bool choose_format(struct job *job, struct error *error)
 
 static bool list_kept(struct job *job, struct error *error)
 {
-    job->kept = ARENA_NEW(&job->arena, const char *, job->experiment.input_count + 1, error);
+    job->kept = ARENA_NEW(&job->arena, const char *, job->experiment.input_count + 2, error);
     if (!job->kept)
         return false;
     for (size_t i = 0; i < job->experiment.input_count; i++)
         job->kept[job->kept_count++] = job->experiment.inputs[i];
     if (job->options.checkpoint)
         job->kept[job->kept_count++] = job->options.checkpoint;
+    if (job->options.report)
+        job->kept[job->kept_count++] = job->options.report;
     return true;
 }
 
@@ -63,6 +65,14 @@ bool job_open(struct job *job, const struct experiment *experiment,
            sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error);
 }
 
+static bool is_pictured(const struct job *job, size_t point)
+{
+    enum { SHORT_SWEEP = 4 };
+    size_t last = job->sweep.points - 1;
+    return job->options.report &&
+           (last < SHORT_SWEEP || point == 0 || point == last / 2 || point == last);
+}
+
 struct method *job_plan(const struct job *job, size_t point, struct arena *arena,
                         struct error *error)
 {
@@ -73,6 +83,7 @@ struct method *job_plan(const struct job *job, size_t point, struct arena *arena
         swept[i] = sweep_setting(&job->sweep, point, i).value;
 
     const struct model *model = model_build(&job->experiment, job->plugins, swept, arena, error);
-    struct collect_request request = {job->options.format, job->options.summarise};
+    struct collect_request request = {job->options.format, job->options.summarise,
+                                      is_pictured(job, point)};
     return model ? method_plan(model, request, error) : NULL;
 }

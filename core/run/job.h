@@ -14,7 +14,7 @@ struct job {
     struct sweep sweep;
     struct checkpoint *checkpoint; /* or NULL */
 
-    /* The files that samples must not replace: the inputs and the checkpoint. */
+    /* The files that samples must not replace: the inputs, the checkpoint and the report. */
     size_t kept_count;
     const char **kept;
 };

@@ -3,6 +3,8 @@
 #include "output/samples.h"
 #include "run/checkpoint.h"
 #include "run/clock.h"
+#include "run/gather.h"
+#include "run/record.h"
 #include "run/share.h"
 #include "run/verdict.h"
 
@@ -17,6 +19,7 @@ struct point {
     struct arena *arena;
     struct method *method;
     struct output_samples *samples; /* or NULL */
+    struct pictures *pictures;      /* or NULL */
     double started;                 /* on the clock; earlier by the time before a checkpoint */
     bool interrupt_asked;
 
@@ -48,12 +51,27 @@ static bool open_samples(struct point *point, uint64_t resume_bytes)
     return point->samples || error_locate(point->error, experiment->output.where);
 }
 
+static bool open_pictures(struct point *point)
+{
+    if (!point->method->collector->sketch)
+        return true;
+    point->pictures = ARENA_NEW(point->arena, struct pictures, 1, point->error);
+    return point->pictures != NULL;
+}
+
+static void archive_state(struct point *point, struct archive *archive)
+{
+    method_archive(point->method, archive);
+    if (point->pictures)
+        record_histories(point->pictures, archive);
+}
+
 static bool save(struct point *point)
 {
     struct saved_point state = {.seconds = clock_now() - point->started};
     if (point->samples && !output_sync(point->samples, &state.sample_bytes, point->error))
         return false;
-    method_archive(point->method, &state.method);
+    archive_state(point, &state.method);
     bool saved = checkpoint_save(point->job->checkpoint, &state, point->error);
     free(state.method.bytes);
     return saved;
@@ -76,7 +94,7 @@ static bool resume(struct point *point)
     if (kept != state.sample_bytes)
         return true;
     point->started -= state.seconds;
-    method_archive(point->method, &state.method);
+    archive_state(point, &state.method);
     return (!state.method.failed && state.method.cursor == state.method.size) ||
            checkpoint_refuse_damaged(checkpoint, point->error);
 }
@@ -117,7 +135,9 @@ static bool take(void *context, struct method_task *task, const struct error *fa
         point->pause = FAILED;
     } else {
         method_merge(point->method, task);
-        point->pause = look_up(point);
+        bool read =
+            !point->pictures || gather_readings(point->pictures, point->method, point->error);
+        point->pause = read ? look_up(point) : FAILED;
     }
     return point->pause == RUNNING;
 }
@@ -208,7 +228,9 @@ static bool conclude(const struct point *point, struct result *result)
     if (!close_samples(point, result))
         return false;
     result->seconds = clock_now() - point->started;
-    return true;
+    result->pictures = point->pictures;
+    return !point->pictures ||
+           gather_pictures(point->pictures, point->method, result, point->arena, point->error);
 }
 
 bool point_run(const struct job *job, size_t point, struct result *result, struct arena *arena,
@@ -217,7 +239,7 @@ bool point_run(const struct job *job, size_t point, struct result *result, struc
     struct point self = {
         .job = job, .index = point, .arena = arena, .started = clock_now(), .error = error};
     self.method = job_plan(job, point, arena, error);
-    return (self.method && resume(&self) && run_until_it_stands(&self) &&
+    return (self.method && open_pictures(&self) && resume(&self) && run_until_it_stands(&self) &&
             conclude(&self, result)) ||
            sweep_blame(&job->sweep, point, error);
 }

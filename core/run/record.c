@@ -1,5 +1,7 @@
 #include "run/record.h"
 
+#include "estimate/pictures.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +84,68 @@ static void record_setting(struct record record, struct result_setting *setting)
     ARCHIVE(record.archive, &setting->value, 1);
 }
 
+static void record_curves(struct archive *archive, struct picture_curves *curves)
+{
+    size_t density_kind = curves->density_kind;
+    size_t cover_kind = curves->cover_kind;
+    archive_count(archive, &density_kind, PICTURE_PRIOR);
+    archive_count(archive, &cover_kind, PICTURE_PROPOSAL);
+    curves->density_kind = (enum picture_density)density_kind;
+    curves->cover_kind = (enum picture_cover)cover_kind;
+    archive_count(archive, &curves->count, PICTURE_CURVE_POINTS);
+    ARCHIVE(archive, curves->x, curves->count);
+    ARCHIVE(archive, curves->density, curves->count);
+    ARCHIVE(archive, curves->cover, curves->count);
+}
+
+static void record_picture(struct record record, struct picture_variable *picture)
+{
+    struct archive *archive = record.archive;
+    record_summary(record, &picture->summary);
+    ARCHIVE(archive, &picture->draws, 1);
+    archive_flag(archive, &picture->whole);
+    record_curves(archive, &picture->curves);
+    archive_count(archive, &picture->trace_count, PICTURE_TRACES);
+    for (size_t i = 0; i < picture->trace_count; i++) {
+        struct picture_trace *trace = &picture->traces[i];
+        archive_count(archive, &trace->count, PICTURE_TRACE_STEPS);
+        ARCHIVE(archive, trace->step, trace->count);
+        ARCHIVE(archive, trace->value, trace->count);
+    }
+}
+
+void record_histories(struct pictures *pictures, struct archive *archive)
+{
+    archive_count(archive, &pictures->history_count, PICTURES_MOST);
+    for (size_t i = 0; i < pictures->history_count; i++) {
+        struct picture_history *history = &pictures->histories[i];
+        archive_count(archive, &history->count, PICTURE_READINGS);
+        ARCHIVE(archive, history->readings, history->count);
+    }
+}
+
+static void record_pictures(struct record record, struct result *result)
+{
+    struct archive *archive = record.archive;
+    size_t count = result->pictures != NULL;
+    archive_count(archive, &count, 1);
+    if (count == 0)
+        return;
+    struct error unused;
+    if (archive->loading)
+        result->pictures = ARENA_NEW(record.arena, struct pictures, 1, &unused);
+    struct pictures *pictures = result->pictures;
+    archive->failed |= !pictures;
+    if (!pictures)
+        return;
+    ARCHIVE(archive, &pictures->elements, 1);
+    archive_count(archive, &pictures->variable_count, PICTURES_MOST);
+    for (size_t i = 0; i < pictures->variable_count; i++)
+        record_picture(record, &pictures->variables[i]);
+    record_histories(pictures, archive);
+    archive->failed |= pictures->history_count > pictures_headline_count(result);
+}
+
 #define RECORD_LIST(record, type, items, count, record_item)                                       \
     do {                                                                                           \
         __typeof__(type) *list = record_items(record, items, &(count), sizeof(type));              \
@@ -114,6 +178,7 @@ static void record_result(struct record record, struct result *result)
     RECORD_LIST(record, struct result_summary, result->summaries, result->summary_count,
                 record_summary);
     RECORD_LIST(record, const char *, result->warnings, result->warning_count, record_text);
+    record_pictures(record, result);
 }
 
 void record_save(const struct result *result, struct archive *archive)

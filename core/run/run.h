@@ -27,6 +27,10 @@ struct run_options {
     const char *checkpoint;
     struct experiment_overrides overrides;
 
+    /* Optional: where the caller will write a report. Results then have pictures: all of a short
+     * sweep's, and of a longer one's the first, the middle and the last. */
+    const char *report;
+
     const struct run_cluster *cluster; /* optional; only rank 0 gets callbacks */
 
     void *context;

@@ -1,0 +1,147 @@
+#include "method/sketch.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+enum {
+    BUDGET = 1 << 19, /* in doubles */
+    MOST_CHAINS = 64,
+    FEW_ELEMENTS = 4, /* what a vector gets when other variables want pictures too */
+    HIGHEST_LEVEL = 63,
+};
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+struct sketch_plan *sketch_choose(const struct model *model, struct formula_list *outputs,
+                                  struct error *error)
+{
+    struct sketch_plan *plan = ARENA_NEW(model->arena, struct sketch_plan, 1, error);
+    for (size_t i = 0; plan && i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        if (variable->source->observed || formula_values(variable->value))
+            continue;
+        size_t width = shape_width(formula_shape(variable->value));
+        size_t later = model->variable_count - 1 - i;
+        size_t room = PICTURES_MOST - plan->count;
+        size_t share = room > FEW_ELEMENTS + 2 * later ? room - 2 * later : FEW_ELEMENTS;
+        plan->elements += width;
+        for (size_t j = 0; j < least(width, least(share, room)); j++)
+            plan->columns[plan->count++] = (struct sketch_column){variable, j, outputs->count};
+        if (room > 0 && !formula_list_add(outputs, variable->value, model->arena, error))
+            return NULL;
+    }
+    return plan;
+}
+
+static bool has_chains(const struct sketch *sketch)
+{
+    return sketch->design.dependence == ESTIMATE_CHAINS;
+}
+
+static size_t row_width(const struct sketch *sketch)
+{
+    return SKETCH_VALUES + sketch->plan->count;
+}
+
+struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design design,
+                          size_t most_draws, struct arena *arena, struct error *error)
+{
+    struct sketch sketch = {.plan = plan, .design = design};
+    size_t rows = BUDGET / row_width(&sketch);
+    sketch.sequences = least(design.sequences, has_chains(&sketch) ? MOST_CHAINS : rows);
+    sketch.each = rows / sketch.sequences;
+    sketch.room = least(rows, most_draws);
+    sketch.rows = arena_alloc(arena, sketch.room, row_width(&sketch) * sizeof(double), error);
+    return sketch.rows ? arena_copy(arena, &sketch, 1, sizeof sketch, error) : NULL;
+}
+
+void sketch_begin(struct sketch *sketch, struct estimate_task task)
+{
+    sketch->next = task;
+    sketch->level = 0;
+    sketch->count = 0;
+}
+
+/* Each level keeps one of two neighbours that the last one kept. A hash picks which, since an even
+ * stride would show only one phase of a periodic chain. */
+static bool survives(uint64_t step, size_t levels)
+{
+    for (size_t level = 0; level < levels; level++, step /= 2) {
+        uint64_t pair = step / 2;
+        uint64_t hash = hash_bytes(HASH_START + level, &pair, sizeof pair);
+        if (step % 2 != hash >> 63)
+            return false;
+    }
+    return true;
+}
+
+/* Thins the rows until there is room for a chain that has come this far. */
+static void reach(struct sketch *sketch, uint64_t step)
+{
+    if (step >> sketch->level < sketch->each)
+        return;
+    while (step >> sketch->level >= sketch->each)
+        sketch->level++;
+    size_t kept = 0;
+    for (size_t i = 0; i < sketch->count; i++) {
+        const double *row = sketch_row(sketch, i);
+        if (survives((uint64_t)row[SKETCH_POSITION], sketch->level))
+            memmove(sketch_row(sketch, kept++), row, row_width(sketch) * sizeof *row);
+    }
+    sketch->count = kept;
+}
+
+static bool admits_step(struct sketch *sketch, uint64_t step)
+{
+    reach(sketch, step);
+    return survives(step, sketch->level);
+}
+
+/* How many of the tile's first draws are kept. */
+static size_t admit(struct sketch *sketch, struct estimate_task place, size_t draws)
+{
+    if (place.sequence >= sketch->sequences)
+        return 0;
+    if (!has_chains(sketch))
+        return place.first < sketch->each ? least(draws, sketch->each - place.first) : 0;
+    return admits_step(sketch, place.first) ? least(draws, sketch->sequences - place.sequence) : 0;
+}
+
+void sketch_add(struct sketch *sketch, const struct estimate_tile *tile)
+{
+    bool chains = has_chains(sketch);
+    struct estimate_task place = sketch->next;
+    sketch->next.first += chains ? 1 : tile->used;
+    size_t kept = admit(sketch, place, tile->used);
+    for (size_t i = 0; i < kept && sketch->count < sketch->room; i++) {
+        double *row = sketch_row(sketch, sketch->count++);
+        row[SKETCH_SEQUENCE] = (double)(place.sequence + (chains ? i : 0));
+        row[SKETCH_POSITION] = (double)(place.first + (chains ? 0 : i));
+        row[SKETCH_LOG_WEIGHT] = tile->log_weight ? tile->log_weight[i] : 0;
+        for (size_t j = 0; j < sketch->plan->count; j++) {
+            const struct sketch_column *column = &sketch->plan->columns[j];
+            row[SKETCH_VALUES + j] = tile->sources[column->output][column->element * tile->n + i];
+        }
+    }
+}
+
+void sketch_merge(struct sketch *sketch, const struct sketch *part)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const double *row = sketch_row(part, i);
+        bool admitted = !has_chains(sketch) || admits_step(sketch, (uint64_t)row[SKETCH_POSITION]);
+        if (admitted && sketch->count < sketch->room)
+            memcpy(sketch_row(sketch, sketch->count++), row, row_width(sketch) * sizeof *row);
+    }
+}
+
+void sketch_archive(struct sketch *sketch, struct archive *archive)
+{
+    archive_count(archive, &sketch->level, HIGHEST_LEVEL);
+    archive_count(archive, &sketch->count, sketch->room);
+    ARCHIVE(archive, sketch->rows, sketch->count * row_width(sketch));
+}

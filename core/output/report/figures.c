@@ -1,0 +1,237 @@
+#include "output/report/figures.h"
+
+#include "output/report/chart.h"
+#include "output/report/html.h"
+#include "output/report/tables.h"
+#include "output/rounding.h"
+
+#include <string.h>
+
+struct curve_look {
+    const char *style;
+    const char *label;
+    double reach; /* how many times the tallest bar it may be, before it is cut off */
+};
+
+static const struct curve_look densities[] = {
+    [PICTURE_MARGINAL] = {"density", "density", 1.5},
+    [PICTURE_PRIOR] = {"prior", "prior", 1.5},
+};
+
+static const struct curve_look covers[] = {
+    [PICTURE_ENVELOPE] = {"envelope", "envelope k q(x)", 8},
+    [PICTURE_STEPS] = {"envelope", "own envelope", 8},
+    [PICTURE_PROPOSAL] = {"proposal", "proposal q(x)", 3},
+};
+
+static void detail(FILE *out, const char *label, double value, int digits, const char *unit)
+{
+    if (!isnan(value))
+        html(out, " · %s %s%s", label, output_round_digits(value, digits).text, unit);
+}
+
+static void describe_sampler(FILE *out, const struct result *result, const char *element)
+{
+    size_t length = strcspn(element, "[");
+    for (size_t i = 0; i < result->variable_count; i++) {
+        const struct result_variable *variable = &result->variables[i];
+        if (strncmp(variable->name, element, length) != 0 || variable->name[length] != '\0')
+            continue;
+        html(out, "<span>%s", variable->sampler);
+        detail(out, "k", variable->k, 6, "");
+        detail(out, "acceptance", 100 * variable->acceptance, 3, "%");
+        detail(out, "log normalizer", variable->log_normalizer, 6, "");
+        html(out, "</span>");
+    }
+}
+
+static void make_room(struct axis *axis, size_t count, const double *values, double most)
+{
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            axis_include(axis, fmin(values[i], most));
+}
+
+static struct chart histogram_chart(FILE *out, const struct picture_variable *picture)
+{
+    const struct result_summary *summary = &picture->summary;
+    const struct picture_curves *curves = &picture->curves;
+    struct chart chart = {.out = out,
+                          .x = {summary->low, summary->high, .whole = picture->whole},
+                          .title = summary->name};
+    for (size_t i = 0; i < summary->bins; i++)
+        axis_include(&chart.y, chart_bar_height(summary, i));
+    double tallest = chart.y.high;
+    make_room(&chart.y, curves->count, curves->density,
+              tallest * densities[curves->density_kind].reach);
+    make_room(&chart.y, curves->count, curves->cover, tallest * covers[curves->cover_kind].reach);
+    axis_pad(&chart.x, 0.055, 0.055);
+    axis_pad(&chart.y, 0, 0.06);
+    return chart;
+}
+
+static void draw_curves(const struct chart *chart, const struct picture_variable *picture)
+{
+    const struct picture_curves *curves = &picture->curves;
+    struct chart_points cover = {curves->count, curves->x, curves->cover};
+    struct chart_points density = {curves->count, curves->x, curves->density};
+    if (curves->cover_kind != PICTURE_NO_COVER)
+        (curves->cover_kind == PICTURE_STEPS || picture->whole ? chart_steps : chart_line)(
+            chart, covers[curves->cover_kind].style, cover);
+    if (curves->density_kind == PICTURE_MARGINAL && curves->count == picture->summary.bins)
+        chart_dots(chart, "density dots", density);
+    else if (curves->density_kind != PICTURE_NO_DENSITY)
+        chart_line(chart, densities[curves->density_kind].style, density);
+}
+
+static void write_keys(FILE *out, const struct picture_variable *picture,
+                       const struct result *result)
+{
+    const struct curve_look *density = &densities[picture->curves.density_kind];
+    const struct curve_look *cover = &covers[picture->curves.cover_kind];
+    bool masses = picture->whole && picture->curves.density_kind == PICTURE_MARGINAL;
+    html(out, "<p class=keys><span class=bars>%s%s %s%s</span>", output_count(picture->draws).text,
+         picture->draws < result->samples ? " of the" : "",
+         isnan(result->weights_ess) ? "" : "weighted ", result->samples == 1 ? "draw" : "draws");
+    if (density->label)
+        html(out, "<span class=%s>%s</span>", density->style,
+             masses ? "probability" : density->label);
+    if (cover->label)
+        html(out, "<span class=%s>%s</span>", cover->style, cover->label);
+    html(out, "</p>");
+}
+
+static void write_histogram(FILE *out, const struct picture_variable *picture,
+                            const struct result *result)
+{
+    html(out, "<figure><figcaption><b>%s</b>", picture->summary.name);
+    describe_sampler(out, result, picture->summary.name);
+    html(out, "</figcaption>\n");
+    if (picture->summary.bins > 0) {
+        struct chart chart = histogram_chart(out, picture);
+        chart_open(&chart);
+        chart_bars(&chart, &picture->summary, picture->whole);
+        draw_curves(&chart, picture);
+        chart_close(&chart);
+        write_keys(out, picture, result);
+    } else {
+        html(out, "<p class=note>Its draws have no finite range to show.</p>");
+    }
+    html(out, "</figure>\n");
+}
+
+static void write_traces(FILE *out, const struct picture_variable *picture)
+{
+    struct chart chart = {out, AXIS_EMPTY, AXIS_EMPTY, picture->summary.name, "kept step", 0};
+    chart.x.whole = true;
+    chart.y.whole = picture->whole;
+    for (size_t i = 0; i < picture->trace_count; i++) {
+        make_room(&chart.x, picture->traces[i].count, picture->traces[i].step, INFINITY);
+        make_room(&chart.y, picture->traces[i].count, picture->traces[i].value, INFINITY);
+    }
+    axis_include(&chart.x, 0);
+    axis_pad(&chart.x, 0, 0);
+    axis_pad(&chart.y, 0.05, 0.05);
+
+    html(out, "<figure><figcaption><b>%s</b></figcaption>\n", picture->summary.name);
+    chart_open(&chart);
+    for (size_t i = 0; i < picture->trace_count; i++) {
+        const struct picture_trace *trace = &picture->traces[i];
+        chart_begin_series(&chart, i);
+        chart_line(&chart, "trace", (struct chart_points){trace->count, trace->step, trace->value});
+        chart_end_series(&chart);
+    }
+    chart_close(&chart);
+    html(out, "<p class=keys>");
+    for (int i = 0; i < (int)picture->trace_count; i++)
+        html(out, "<span class=\"line c%d\">chain %d</span>", i, i + 1);
+    html(out, "</p></figure>\n");
+}
+
+static struct chart history_chart(FILE *out, const struct picture_history *history,
+                                  const char *name)
+{
+    struct chart chart = {out, AXIS_EMPTY, AXIS_EMPTY, name, "draws", 0};
+    for (size_t i = 0; i < history->count; i++) {
+        axis_include(&chart.x, history->readings[i].at);
+        axis_include(&chart.y, history->readings[i].value);
+        make_room(&chart.y, 2, history->readings[i].interval, INFINITY);
+    }
+    chart.x.whole = true;
+    chart.x.logarithmic = axis_spans_decades(&chart.x);
+    axis_pad(&chart.x, 0, 0.015);
+    axis_pad(&chart.y, 0.06, 0.06);
+    return chart;
+}
+
+/* What proved unreliable in the end was so all along, and its earlier bands were false. */
+static void write_history(FILE *out, struct picture_history history,
+                          const struct result_estimate *estimate, const struct result *result)
+{
+    for (size_t i = 0; estimate->reason && i < history.count; i++)
+        history.readings[i].interval[0] = history.readings[i].interval[1] = NAN;
+    struct chart chart = history_chart(out, &history, estimate->name);
+    double ends[] = {chart.x.low, (double)result->samples};
+    double levels[] = {estimate->value, estimate->value};
+
+    html(out, "<figure%s><figcaption><b>%s%s</b><span>", estimate->reason ? " class=doubtful" : "",
+         result->estimate_count > 0 ? "" : "mean of ", estimate->name);
+    tables_value(out, estimate);
+    html(out, "</span></figcaption>\n");
+    chart_open(&chart);
+    chart_line(&chart, "level", (struct chart_points){2, ends, levels});
+    chart_readings(&chart, history.count, history.readings);
+    chart_dots(&chart, "line dots", (struct chart_points){1, &ends[1], levels});
+    chart_close(&chart);
+    if (estimate->reason)
+        html(out, "<p class=alert>Not reliable: %s</p>", estimate->reason);
+    else
+        html(out, "<p class=keys><span class=line>estimate</span>"
+                  "<span class=band>95%% interval</span></p>");
+    html(out, "</figure>\n");
+}
+
+static void write_variables(FILE *out, const struct result *result)
+{
+    const struct pictures *pictures = result->pictures;
+    html(out, "<h2>Variables</h2>\n");
+    html_first_of(out, pictures->variable_count, pictures->elements, "variables and elements");
+    html(out, "<div class=figures>\n");
+    for (size_t i = 0; i < pictures->variable_count; i++)
+        write_histogram(out, &pictures->variables[i], result);
+    html(out, "</div>\n");
+}
+
+static void write_chains(FILE *out, const struct result *result)
+{
+    const struct pictures *pictures = result->pictures;
+    html(out, "<h2>Traces</h2>\n");
+    html_first_of(out, pictures->variables[0].trace_count, result->chains,
+                  "chains, at steps from all along them");
+    html(out, "<div class=figures>\n");
+    for (size_t i = 0; i < pictures->variable_count; i++)
+        write_traces(out, &pictures->variables[i]);
+    html(out, "</div>\n");
+}
+
+static void write_convergence(FILE *out, const struct result *result)
+{
+    const struct pictures *pictures = result->pictures;
+    html(out, "<h2>Convergence</h2>\n");
+    html_first_of(out, pictures->history_count, pictures_headline_count(result), "estimates");
+    html(out, "<div class=figures>\n");
+    for (size_t i = 0; i < pictures->history_count; i++)
+        write_history(out, pictures->histories[i], pictures_headline(result, i), result);
+    html(out, "</div>\n");
+}
+
+void figures_write(FILE *out, const struct result *result)
+{
+    const struct pictures *pictures = result->pictures;
+    if (pictures->variable_count > 0)
+        write_variables(out, result);
+    if (pictures->variable_count > 0 && result->chains > 0)
+        write_chains(out, result);
+    if (pictures->history_count > 0)
+        write_convergence(out, result);
+}

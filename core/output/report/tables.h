@@ -1,0 +1,25 @@
+/* A report's numbers, rounded as in the terminal's table. */
+#ifndef OUTPUT_REPORT_TABLES_H
+#define OUTPUT_REPORT_TABLES_H
+
+#include "estimate/result.h"
+
+#include <stdio.h>
+
+enum { TABLES_MOST_ROWS = 50 };
+
+/* With its error, if it is reliable. */
+void tables_value(FILE *out, const struct result_estimate *estimate);
+
+/* As "a = 1, b = 2", leaving out the one numbered `except`. */
+void tables_settings(FILE *out, size_t count, const struct result_setting *settings, size_t except);
+
+/* A table of headlines, each after its point's settings if it is from a sweep. */
+void tables_open(FILE *out, const struct result *result, bool with_settings);
+void tables_row(FILE *out, const struct result *result, size_t headline, bool with_settings);
+void tables_close(FILE *out);
+
+/* The section with one run's estimates, or its summaries. */
+void tables_write(FILE *out, const struct result *result);
+
+#endif

@@ -1,0 +1,188 @@
+#include "run/gather.h"
+
+#include "method/sketch.h"
+#include "run/curves.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_READING = 100 };
+
+/* A reading covers all that was asked, so a wide experiment can afford few. */
+static double growth_between_readings(const struct collector *collector)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < collector->source_count; i++)
+        width += shape_width(formula_shape(collector->outputs.items[i]));
+    return width <= 8 ? 1.25 : width <= 64 ? 1.5 : width <= 1000 ? 3 : 10;
+}
+
+static void add_readings(struct pictures *pictures, const struct result *result, double draws)
+{
+    pictures->history_count = pictures_shown(pictures_headline_count(result));
+    for (size_t i = 0; i < pictures->history_count; i++) {
+        struct picture_history *history = &pictures->histories[i];
+        if (history->count == PICTURE_READINGS ||
+            (history->count > 0 && history->readings[history->count - 1].at == draws))
+            history->count--;
+        history->readings[history->count++] = pictures_reading(draws, pictures_headline(result, i));
+    }
+}
+
+static bool is_due(const struct picture_history *history, const struct method *method)
+{
+    const struct collector *collector = method->collector;
+    if (collector->draws < FIRST_READING || collector->draws >= method->samples ||
+        collector->source_count == 0 || method->slots->place(method) != METHOD_REPEATABLE)
+        return false;
+    double last = history->count > 0 ? history->readings[history->count - 1].at : 0;
+    return (double)collector->draws >= last * growth_between_readings(collector);
+}
+
+bool gather_readings(struct pictures *pictures, const struct method *method, struct error *error)
+{
+    /* A run may start again, with a larger k. */
+    for (size_t i = 0; method->merged == 1 && i < pictures->history_count; i++)
+        pictures->histories[i].count = 0;
+    if (!is_due(&pictures->histories[0], method))
+        return true;
+
+    struct arena scratch = {0};
+    struct result result = {0};
+    bool read = estimate_read(method->collector->totals, &result, &scratch, error);
+    if (read)
+        add_readings(pictures, &result, (double)method->collector->draws);
+    arena_free(&scratch);
+    return read;
+}
+
+/* Totals for the summary of one value, with room for all of the sketch in their first round. */
+static struct estimate_totals *new_totals(const struct sketch *sketch, struct arena *arena,
+                                          struct error *error)
+{
+    struct formula_graph *graph = formula_graph_new(arena, error);
+    const struct formula *value = graph ? formula_input(graph, "", 0, SHAPE_SCALAR, error) : NULL;
+    struct estimate_questions *questions =
+        value ? estimate_questions_new(&(struct estimate_model){0}, arena, error) : NULL;
+    if (!questions || !estimate_ask_summary(questions, "", value, error))
+        return NULL;
+    struct estimate_design design = {.dependence = ESTIMATE_INDEPENDENT,
+                                     .sequences = 1,
+                                     .weights = sketch->design.weights,
+                                     .first_round = sketch->count};
+    return estimate_totals_new(questions, design, arena, error);
+}
+
+/* False if the column holds NaN, as a formula that no estimate uses may under chains. */
+static bool tally_column(struct estimate_tally *tally, const struct sketch *sketch, size_t column)
+{
+    double values[TILE_DRAWS], log_weights[TILE_DRAWS];
+    const double *source = values;
+    struct estimate_nan nan;
+    estimate_tally_begin(tally, (struct estimate_task){0});
+    for (size_t first = 0; first < sketch->count; first += TILE_DRAWS) {
+        size_t n = sketch->count - first < TILE_DRAWS ? sketch->count - first : TILE_DRAWS;
+        for (size_t i = 0; i < n; i++) {
+            values[i] = sketch_row(sketch, first + i)[SKETCH_VALUES + column];
+            log_weights[i] = sketch_row(sketch, first + i)[SKETCH_LOG_WEIGHT];
+        }
+        if (!estimate_tally_add(tally, &(struct estimate_tile){n, n, &source, log_weights}, &nan))
+            return false;
+    }
+    return true;
+}
+
+static bool summarise_sketch(struct result_summary *summary, const struct sketch *sketch,
+                             size_t column, struct error *error)
+{
+    struct arena scratch = {0};
+    struct estimate_totals *totals = new_totals(sketch, &scratch, error);
+    struct estimate_tally *tally = totals ? estimate_tally_new(totals, &scratch, error) : NULL;
+    bool succeeded = tally != NULL;
+    if (succeeded && tally_column(tally, sketch, column)) {
+        struct result result;
+        estimate_merge(totals, tally);
+        succeeded = estimate_read(totals, &result, &scratch, error);
+        if (succeeded)
+            *summary = result.summaries[0];
+    }
+    arena_free(&scratch);
+    return succeeded;
+}
+
+/* Where the run has a summary of its own, that one has seen every draw. */
+static bool find_histogram(struct picture_variable *picture, const char *name,
+                           const struct result *result, const struct sketch *sketch, size_t column,
+                           struct error *error)
+{
+    struct result_summary found = {0};
+    for (size_t i = 0; !found.name && i < result->summary_count; i++)
+        if (strcmp(result->summaries[i].name, name) == 0)
+            found = result->summaries[i];
+    picture->draws = found.name ? result->samples : sketch->count;
+    if (!found.name && sketch->count > 0 && !summarise_sketch(&found, sketch, column, error))
+        return false;
+    picture->summary = (struct result_summary){
+        .name = name, .low = found.low, .high = found.high, .bins = found.bins};
+    memcpy(picture->summary.mass, found.mass, sizeof found.mass);
+    return true;
+}
+
+static bool is_whole(const struct sketch *sketch, size_t column)
+{
+    for (size_t i = 0; i < sketch->count; i++) {
+        double value = sketch_row(sketch, i)[SKETCH_VALUES + column];
+        if (value != floor(value) || fabs(value) >= 0x1p51)
+            return false;
+    }
+    return true;
+}
+
+/* At most PICTURE_TRACE_STEPS of the chain's rows, evenly spread. */
+static void trace_chain(struct picture_trace *trace, const struct sketch *sketch, size_t column,
+                        size_t chain)
+{
+    size_t steps = 0;
+    for (size_t i = 0; i < sketch->count; i++)
+        steps += sketch_row(sketch, i)[SKETCH_SEQUENCE] == (double)chain;
+    for (size_t i = 0, seen = 0; i < sketch->count; i++) {
+        const double *row = sketch_row(sketch, i);
+        if (row[SKETCH_SEQUENCE] != (double)chain ||
+            seen++ * PICTURE_TRACE_STEPS < trace->count * steps ||
+            trace->count == PICTURE_TRACE_STEPS)
+            continue;
+        trace->step[trace->count] = row[SKETCH_POSITION] + 1;
+        trace->value[trace->count++] = row[SKETCH_VALUES + column];
+    }
+}
+
+static void trace_chains(struct picture_variable *picture, const struct sketch *sketch,
+                         size_t column)
+{
+    picture->trace_count = sketch->sequences < PICTURE_TRACES ? sketch->sequences : PICTURE_TRACES;
+    for (size_t chain = 0; chain < picture->trace_count; chain++)
+        trace_chain(&picture->traces[chain], sketch, column, chain);
+}
+
+bool gather_pictures(struct pictures *pictures, const struct method *method,
+                     const struct result *result, struct arena *arena, struct error *error)
+{
+    const struct sketch *sketch = method->collector->sketch;
+    add_readings(pictures, result, (double)result->samples);
+    pictures->elements = sketch->plan->elements;
+    pictures->variable_count = sketch->plan->count;
+    for (size_t i = 0; i < pictures->variable_count; i++) {
+        const struct sketch_column *column = &sketch->plan->columns[i];
+        struct picture_variable *picture = &pictures->variables[i];
+        struct shape shape = formula_shape(column->variable->value);
+        const char *name = arena_format(arena, error, "%s%s", column->variable->name,
+                                        shape_subscript(shape, column->element).text);
+        if (!name || !find_histogram(picture, name, result, sketch, i, error))
+            return false;
+        picture->whole = is_whole(sketch, i);
+        curves_fill(picture, column, method, result);
+        if (sketch->design.dependence == ESTIMATE_CHAINS)
+            trace_chains(picture, sketch, i);
+    }
+    return true;
+}

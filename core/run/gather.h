@@ -1,0 +1,15 @@
+/* Gathers one point's pictures. It only reads the run, whose numbers so stay as they are. */
+#ifndef RUN_GATHER_H
+#define RUN_GATHER_H
+
+#include "estimate/pictures.h"
+#include "method/method.h"
+
+/* After each merge: adds to the histories, whenever the draws have grown enough. */
+bool gather_readings(struct pictures *pictures, const struct method *method, struct error *error);
+
+/* At the end: completes the pictures, in the result's arena. */
+bool gather_pictures(struct pictures *pictures, const struct method *method,
+                     const struct result *result, struct arena *arena, struct error *error);
+
+#endif
