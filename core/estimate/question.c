@@ -12,6 +12,7 @@ struct estimate_questions *estimate_questions_new(const struct estimate_model *m
         return NULL;
     questions->arena = arena;
     questions->model = *model;
+    questions->source_graph = model->scope->graph;
     return questions;
 }
 

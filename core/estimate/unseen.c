@@ -21,7 +21,7 @@ static bool bound_source(struct reader *reader, size_t number, struct range box,
                          struct error *error)
 {
     const struct estimate_questions *questions = reader->plan->questions;
-    struct formula_graph *graph = questions->model.scope->graph;
+    struct formula_graph *graph = questions->source_graph;
     struct arena *arena = &reader->arena;
     const struct formula *source = questions->sources.items[number];
     struct formula_list inputs = {0};
