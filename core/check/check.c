@@ -141,7 +141,7 @@ static void add_varying(struct trial *trial, uint32_t varying, size_t draws, con
     for (size_t k = 0; k < VARIATE_MOST_PARAMETERS; k++)
         if (varying >> k & 1)
             mixed.arguments[k] = plan.decoy->arguments[k];
-    plan = (struct subject_plan){plan.setting, plan.decoy, varying, 2 * TRIAL_POINTS,
+    plan = (struct subject_plan){plan.setting, plan.decoy, varying, (size_t)2 * TRIAL_POINTS,
                                  draws,        manner,     NULL};
     struct error refusal;
     if (setting_try(&mixed, trial->stream, &refusal) && mixed.width == trial->width)
