@@ -1,5 +1,6 @@
 #include "method/method.h"
 
+#include "method/chain/chain.h"
 #include "method/independent.h"
 
 typedef struct method *planner(const struct model *model, struct collect_request request,
@@ -8,6 +9,8 @@ typedef struct method *planner(const struct model *model, struct collect_request
 static planner *const planners[EXPERIMENT_METHODS] = {
     [EXPERIMENT_MONTE_CARLO] = independent_monte_carlo,
     [EXPERIMENT_SOBOL] = independent_sobol,
+    [EXPERIMENT_METROPOLIS] = chain_method,
+    [EXPERIMENT_GIBBS] = chain_method,
 };
 
 struct method *method_plan(const struct model *model, struct collect_request request,

@@ -1,0 +1,43 @@
+/* The mean and covariance that the joint moves go by: u = mean + L w, where w has about mean 0 and
+ * unit covariance. L is a lower triangle over the first coordinates, and diagonal after them. */
+#ifndef METHOD_CHAIN_METRIC_H
+#define METHOD_CHAIN_METRIC_H
+
+#include "base/archive.h"
+#include "base/arena.h"
+
+struct chain_metric {
+    size_t width, dense;
+    double *mean;
+    double *diagonal;
+    double *triangle; /* dense by dense, with the diagonal again */
+    double *room;
+};
+
+/* Moments of w are kept as `width` sums, `width` sums of squares, and a triangle of products. */
+static inline size_t chain_moment_count(size_t width, size_t dense)
+{
+    return 2 * width + dense * dense;
+}
+
+bool chain_metric_start(struct chain_metric *metric, size_t width, size_t dense,
+                        struct arena *arena, struct error *error);
+
+/* Its first state, with no correlation. */
+void chain_metric_set(struct chain_metric *metric, const double *means, const double *sds);
+
+/* Between tiles of n chains. */
+void chain_metric_colour(const struct chain_metric *metric, size_t n, const double *w, double *u);
+void chain_metric_whiten(const struct chain_metric *metric, size_t n, const double *u, double *w);
+
+void chain_metric_add_moments(const struct chain_metric *metric, size_t n, const double *w,
+                              double *moments);
+
+/* Fits the metric to the moments of `draws` values of w, which are worth `effective` independent
+ * ones, and uses them up. What noise alone could explain is left as it was. */
+void chain_metric_learn(struct chain_metric *metric, double *moments, double draws,
+                        double effective);
+
+void chain_metric_archive(struct chain_metric *metric, struct archive *archive);
+
+#endif

@@ -1,0 +1,171 @@
+/* Chooses the moves of a transition. */
+#include "method/chain/move.h"
+
+/* Slice steps that stand in for an exact draw. */
+enum { REPEATED_SLICES = 32 };
+
+/* A long vector whose elements move one by one gets so many turns in a transition. */
+enum { MOST_TURNS = 64 };
+
+#define LEAP_RATE (1.0 / 16)
+
+struct planner {
+    struct chain_plan *plan;
+    struct chain_density *density;
+    size_t start_count;
+    const double *starts;
+    struct error *error;
+};
+
+static struct chain_move *add(const struct planner *planner, chain_kernel *kernel,
+                              enum chain_use use, const struct chain_variable *variable,
+                              const struct chain_blanket *blanket)
+{
+    struct chain_move *move = &planner->plan->moves[planner->plan->count++];
+    *move = (struct chain_move){.kernel = kernel,
+                                .use = use,
+                                .variable = variable,
+                                .blanket = blanket,
+                                .parts = 1,
+                                .rate = 1};
+    if (variable)
+        move->cost = 4 * (double)variable->width + (blanket ? 2 * blanket->cost : variable->cost);
+    return move;
+}
+
+/* Each of its turns takes about `weighings` of the blanket. */
+static void split(struct chain_move *move, double weighings)
+{
+    move->parts = move->blanket->owners ? 1 : move->variable->width;
+    move->cost += weighings * (double)move->parts * (move->blanket->cost + 4) - move->blanket->cost;
+}
+
+static const struct chain_blanket *blanket_of(const struct planner *planner,
+                                              const struct chain_variable *variable, bool may_part)
+{
+    return chain_blanket_of(planner->density, variable, may_part, planner->starts, planner->error);
+}
+
+static void add_walk(const struct planner *planner, enum chain_use use,
+                     const struct chain_variable *variable, const struct chain_blanket *blanket)
+{
+    struct chain_move *walk = add(planner, chain_walk, use, variable, blanket);
+    split(walk, 1);
+    if (walk->parts > MOST_TURNS)
+        walk->rate = MOST_TURNS / (double)walk->parts;
+}
+
+static bool add_default(const struct planner *planner, const struct chain_variable *variable)
+{
+    const struct chain_blanket *blanket = blanket_of(planner, variable, true);
+    if (!blanket)
+        return false;
+    enum chain_use use = variable->role == CHAIN_JOINT ? CHAIN_USE_LOCALLY : CHAIN_USE_ALWAYS;
+    add_walk(planner, use, variable, blanket);
+    if (variable->drawn && (variable->law->elementwise || law_is_discrete(variable->law)))
+        add(planner, chain_redraw, use, variable, blanket)->cost += variable->cost;
+    return true;
+}
+
+static bool add_proposed(const struct planner *planner, const struct chain_variable *variable)
+{
+    const struct chain_blanket *apart = blanket_of(planner, variable, true);
+    const struct chain_blanket *whole = apart ? blanket_of(planner, variable, false) : NULL;
+    if (!whole)
+        return false;
+    add_walk(planner, CHAIN_USE_HELPING, variable, apart);
+    struct chain_move *move = add(planner, NULL, CHAIN_USE_GIVEN, variable, whole);
+    if (!chain_read_proposal(move, planner->density, planner->start_count, planner->starts,
+                             planner->error))
+        return false;
+    move->memory = planner->plan->memory;
+    planner->plan->memory += move->step ? plugin_step_memory(move->step) : 0;
+    return true;
+}
+
+static void add_joint(const struct planner *planner)
+{
+    const struct chain_plan *plan = planner->plan;
+    double dense = (double)plan->target->dense_width;
+    double cost = plan->all->cost + 8 + 2 * (double)plan->target->joint_width + dense * dense / 50;
+    struct chain_move *leap = add(planner, chain_leap, CHAIN_USE_LEAPING, NULL, plan->all);
+    leap->rate = LEAP_RATE;
+    leap->cost = cost;
+    add(planner, chain_crank, CHAIN_USE_ALWAYS, NULL, plan->all)->cost = cost;
+}
+
+static bool plan_metropolis(const struct planner *planner)
+{
+    struct chain_plan *plan = planner->plan;
+    const struct chain_target *target = plan->target;
+    size_t count = target->model->variable_count;
+    plan->all = chain_blanket_of_all(target, planner->error);
+    if (!plan->all)
+        return false;
+    for (size_t place = 0; place < count; place++) {
+        const struct chain_variable *variable = chain_in_order(target, place);
+        bool by_default = variable->role == CHAIN_JOINT || variable->role == CHAIN_ALONE;
+        if ((by_default && !add_default(planner, variable)) ||
+            (variable->role == CHAIN_PROPOSED && !add_proposed(planner, variable)))
+            return false;
+    }
+    plan->first_joint = plan->count;
+    if (target->joint_width > 0)
+        add_joint(planner);
+    plan->first_kept = plan->count;
+    for (size_t place = 0; place < count; place++)
+        if (chain_in_order(target, place)->role == CHAIN_DRAWN)
+            add(planner, chain_draw_anew, CHAIN_USE_ALWAYS, chain_in_order(target, place), NULL);
+    return true;
+}
+
+/* One slice step serves for a draw only if the laws are the conditionals of one joint law. They
+ * cannot be if one names itself, or another that does not name it back; but a mere prediction,
+ * which no law names, does no harm. */
+static bool may_be_conditionals(const struct chain_target *target)
+{
+    for (size_t i = 0; i < target->model->variable_count; i++) {
+        const struct chain_variable *variable = &target->variables[i];
+        if (variable->names_itself)
+            return false;
+        for (size_t k = 0; k < variable->dependent_count; k++) {
+            const struct chain_variable *dependent = variable->dependents[k];
+            bool predicts = dependent->role == CHAIN_DRAWN && dependent->dependent_count == 0;
+            if (!predicts && !chain_call_names(&variable->arguments, dependent))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool plan_gibbs(const struct planner *planner)
+{
+    struct chain_plan *plan = planner->plan;
+    double slices = may_be_conditionals(plan->target) ? 1 : REPEATED_SLICES;
+    for (size_t i = 0; i < plan->target->model->variable_count; i++) {
+        const struct chain_variable *variable = &plan->target->variables[i];
+        if (variable->role == CHAIN_DRAWN)
+            add(planner, chain_draw_anew, CHAIN_USE_ALWAYS, variable, NULL);
+        if (variable->role != CHAIN_SLICED)
+            continue;
+        const struct chain_blanket *blanket = blanket_of(planner, variable, true);
+        if (!blanket)
+            return false;
+        struct chain_move *slice = add(planner, chain_slice, CHAIN_USE_ALWAYS, variable, blanket);
+        split(slice, 8);
+        slice->rate = slices;
+    }
+    plan->first_joint = plan->first_kept = plan->count;
+    return true;
+}
+
+bool chain_plan_moves(struct chain_plan *plan, struct chain_density *density, size_t start_count,
+                      const double *starts, struct error *error)
+{
+    const struct chain_target *target = density->target;
+    size_t most = 2 * target->model->variable_count + 2;
+    *plan = (struct chain_plan){
+        .target = target, .moves = ARENA_NEW(target->model->arena, struct chain_move, most, error)};
+    struct planner planner = {plan, density, start_count, starts, error};
+    return plan->moves && (target->gibbs ? plan_gibbs(&planner) : plan_metropolis(&planner));
+}

@@ -1,0 +1,145 @@
+/* Metropolis-Hastings moves in x: by a step plugin, or by a draw from a law. */
+#include "method/chain/move.h"
+
+#include "method/chain/chain_kernels.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <string.h>
+
+static struct chain_proposer *proposer_of(const struct chain_work *work,
+                                          const struct chain_move *move)
+{
+    return &work->proposers[move - work->plan->moves];
+}
+
+/* Such a variable has no other coordinates, and warm-up watches u. */
+static void close_in_x(struct chain_work *work, const struct chain_move *move,
+                       struct chain_columns changed)
+{
+    size_t at = changed.first * changed.n;
+    chain_close_trial(work, move, changed);
+    memcpy(work->state.u + at, work->state.x + at, changed.count * changed.n * sizeof(double));
+}
+
+static void find_chances(const struct chain_work *work, double *chances)
+{
+    size_t n = work->state.n;
+    for (size_t i = 0; i < n; i++) {
+        double log_odds = work->proposed[i] - work->current[i] + work->log_ratio[i];
+        chances[i] = log_odds >= 0 ? 0 : log_odds < 0 ? log_odds : -CHAIN_VAST;
+    }
+    array_exp(n, chances, chances);
+}
+
+bool chain_propose_step(struct chain_work *work, const struct chain_move *move, size_t part,
+                        struct error *error)
+{
+    const struct chain_proposer *proposer = proposer_of(work, move);
+    struct chain_columns changed = chain_moved(work, move, part);
+    size_t at = changed.first * changed.n;
+    struct plugin_move step = {work->saved_x + at, work->state.x + at, work->log_ratio,
+                               work->state.memory + move->memory * changed.n,
+                               law_is_discrete(move->variable->law)};
+    struct law_tile arguments;
+    chain_open_trial(work, move, changed);
+    if (!chain_caller_run(&proposer->arguments, changed.n, work->state.x, &arguments, error))
+        return false;
+    struct plugin_tile tile = {changed.n, arguments.arguments};
+    if (!plugin_step(proposer->step, tile, work->stream, step, error))
+        return false;
+    chain_weigh_trial(work, move, changed);
+
+    bool adapts = work->tuning->gain > 0;
+    if (adapts)
+        find_chances(work, work->spare);
+    close_in_x(work, move, changed);
+    return !adapts || plugin_adapt(proposer->step, tile, work->spare, step.memory, error);
+}
+
+/* Adds sign times the proposal's log density at the values to the ratio. */
+static bool add_proposal_density(struct chain_work *work, const struct chain_move *move,
+                                 struct law_work *law, struct law_tile tile, const double *values,
+                                 double sign, struct error *error)
+{
+    size_t factors = law_factors(law->law);
+    double *terms = work->density.terms;
+    if (!law->law->slots.log_density(law, tile, values, terms, error))
+        return false;
+    array_affine(factors * tile.n, terms, 0, sign, terms);
+    SIMD_PICK(chain_kernels)
+        ->add_rows(tile.n, factors, move->blanket->owners ? move->blanket->owners[0] : NULL, terms,
+                   work->log_ratio);
+    return true;
+}
+
+/* Leaves a draw in x, and what it takes to reverse it, but for the density of the way back. */
+static bool draw_proposal(struct chain_work *work, const struct chain_move *move,
+                          const struct chain_proposer *proposer, struct law_tile *tile,
+                          struct error *error)
+{
+    struct law_work *law = proposer->law;
+    size_t n = work->state.n;
+    if (!chain_caller_run(&proposer->arguments, n, work->state.x, tile, error) ||
+        !law->law->slots.draw(law, *tile, work->stream, work->noise, error) ||
+        !add_proposal_density(work, move, law, *tile, work->noise, -1, error))
+        return false;
+    memcpy(work->state.x + move->variable->first * n, work->noise,
+           move->variable->width * n * sizeof(double));
+    return true;
+}
+
+bool chain_propose_law(struct chain_work *work, const struct chain_move *move, size_t part,
+                       struct error *error)
+{
+    const struct chain_proposer *proposer = proposer_of(work, move);
+    struct chain_columns changed = chain_moved(work, move, part);
+    struct law_tile tile;
+    chain_open_trial(work, move, changed);
+    if (!draw_proposal(work, move, proposer, &tile, error))
+        return false;
+    chain_weigh_trial(work, move, changed);
+    /* The law may name the variable, as normal(x, 1) does: the way back starts from the new x. */
+    if (!chain_caller_run(&proposer->arguments, changed.n, work->state.x, &tile, error) ||
+        !add_proposal_density(work, move, proposer->law, tile,
+                              work->saved_x + changed.first * changed.n, 1, error))
+        return false;
+    close_in_x(work, move, changed);
+    return true;
+}
+
+/* A draw on a bound has no u, and is lost. */
+static void find_coordinates(struct chain_work *work, const struct chain_move *move,
+                             struct chain_columns changed)
+{
+    const struct chain_link *links = work->plan->target->links;
+    size_t count = move->blanket->columns * changed.n;
+    chain_unconstrain(links, changed, work->state.x, work->stream, work->state.u);
+    array_fill(count, 0, work->proposed);
+    chain_constrain(links, changed, work->state.u, work->noise, work->proposed);
+    array_affine(count, work->proposed, 0, 0, work->proposed);
+    array_add(count, work->log_ratio, work->proposed, work->log_ratio);
+}
+
+/* Proposes from the variable's own law. That crosses between its modes, and is nearly exact where
+ * the data say little, as in the neck of a hierarchy's funnel. Whether the law can draw depends on
+ * other variables alone, so the move may be left out when it cannot. */
+bool chain_redraw(struct chain_work *work, const struct chain_move *move, size_t part,
+                  struct error *error)
+{
+    const struct chain_factor *factor = chain_factor_of(&work->density, move->variable);
+    struct chain_proposer own = {.arguments = factor->arguments, .law = factor->drawn};
+    struct chain_columns changed = chain_moved(work, move, part);
+    struct law_tile tile;
+    struct error ignored;
+    chain_open_trial(work, move, changed);
+    if (!draw_proposal(work, move, &own, &tile, &ignored))
+        return true;
+    if (!add_proposal_density(work, move, own.law, tile, work->saved_x + changed.first * changed.n,
+                              1, error))
+        return false;
+    find_coordinates(work, move, changed);
+    chain_weigh_trial(work, move, changed);
+    chain_close_trial(work, move, changed);
+    return true;
+}
