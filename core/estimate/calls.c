@@ -297,7 +297,7 @@ bool asked_lower_call(void *questions, const struct syntax *syntax, const struct
     if (!match_arguments(call.form, syntax, arguments, error))
         return false;
     call.second = arguments[1];
-    call.f = lower_argument(&call, arguments[0], error);
+    call.f = arguments[0] ? lower_argument(&call, arguments[0], error) : NULL;
     call.branches = call.f && formula_has_branch(call.f);
     *found = call.f ? call.form->lower(&call, error) : NULL;
     return *found != NULL || error_locate(error, syntax->where);

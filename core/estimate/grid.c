@@ -25,6 +25,12 @@ struct grid_size grid_size_for(size_t grids)
     return sizes[i];
 }
 
+/* The share of the first draws that each tail's segment gets. */
+static double tail_share(struct grid_size size)
+{
+    return 1 / (8 * (double)size.segments);
+}
+
 /* Each knot's rank among the draws. They crowd towards the tails, and under weights they go half
  * by the draws and half by their weight. */
 static void rank_knots(size_t segments, double tail, size_t n, const double *weights, size_t *ranks)
@@ -144,7 +150,7 @@ static double fit_reach(struct reach reach, size_t bins, double *origin)
 static void fit_tails(struct grid_segment *lower, struct grid_segment *upper, struct grid_size size,
                       size_t n, const double *x)
 {
-    size_t inner = n / size.segments;
+    size_t inner = (size_t)(8 * tail_share(size) * (double)n);
     double origin = 0;
     struct reach reach = {x[n - 1 - inner], upper->knot, x[n - 1]};
     double span = fit_reach(reach, size.tail_bins, &origin);
@@ -169,7 +175,7 @@ static void fit(struct grid_segment *segments, size_t count, struct grid_size si
             segments[k].last = (double)(first - 1);
         }
     }
-    place_knots(segments, count, 1 / (8 * (double)size.segments), n, draws);
+    place_knots(segments, count, tail_share(size), n, draws);
     fit_tails(segments, &segments[count - 1], size, n, draws.values);
     const double *x = draws.values;
     for (struct grid_segment *inner = segments + 1; inner < segments + count - 1; inner++) {

@@ -50,13 +50,14 @@ struct table {
     struct moments all;
 };
 
-static size_t half_of(const struct table *table, size_t cell)
+static size_t half_of(const struct table *table, size_t row)
 {
-    return cell / table->lanes >= table->batches->rows / 2;
+    return row >= table->batches->rows / 2;
 }
 
-static struct moments cell_of(const struct table *table, size_t cell)
+static struct moments cell_of(const struct table *table, size_t row, size_t lane)
 {
+    size_t cell = row * table->lanes + lane;
     return (struct moments){table->batches->cell_draws[cell], table->sums[cell],
                             table->squares[cell]};
 }
@@ -74,11 +75,13 @@ static void read_table(struct table *table, const struct batches *batches, size_
                             .lanes = sums->plan->lanes,
                             .sums = sums_cells(sums, summand),
                             .squares = sums_cells(sums, own_square ? summand : summand + 1)};
-    for (size_t cell = 0; cell < batches->rows * table->lanes; cell++) {
-        size_t half = half_of(table, cell);
-        struct moments *part = &table->lane_halves[cell % table->lanes][half];
-        *part = plus(*part, cell_of(table, cell));
-        table->halves[half] = plus(table->halves[half], cell_of(table, cell));
+    for (size_t row = 0; row < batches->rows; row++) {
+        size_t half = half_of(table, row);
+        for (size_t lane = 0; lane < table->lanes; lane++) {
+            struct moments cell = cell_of(table, row, lane);
+            table->lane_halves[lane][half] = plus(table->lane_halves[lane][half], cell);
+            table->halves[half] = plus(table->halves[half], cell);
+        }
     }
     table->all = plus(table->halves[0], table->halves[1]);
 }
@@ -136,11 +139,13 @@ static const char *compare_cells(const struct table *table)
     }
     double freedom = -lanes - 1;
     double residual = 0;
-    for (size_t cell = 0; cell < table->batches->rows * table->lanes; cell++) {
-        double expected = mean_of(lane_of(table, cell % table->lanes)) +
-                          mean_of(table->halves[half_of(table, cell)]) - mean;
-        freedom += cell_of(table, cell).draws > 0;
-        residual += offset_of(cell_of(table, cell), expected);
+    for (size_t lane = 0; lane < table->lanes; lane++) {
+        for (size_t row = 0; row < table->batches->rows; row++) {
+            double expected =
+                mean_of(lane_of(table, lane)) + mean_of(table->halves[half_of(table, row)]) - mean;
+            freedom += cell_of(table, row, lane).draws > 0;
+            residual += offset_of(cell_of(table, row, lane), expected);
+        }
     }
     if (freedom < 1)
         return REASON_FEW_EFFECTIVE;

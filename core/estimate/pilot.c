@@ -48,12 +48,14 @@ void pilot_add(struct pilot *pilot, const struct strip *strip)
 
 static void append_piece(struct pilot *pilot, struct piece piece)
 {
-    struct piece *last = pilot->piece_count > 0 ? &pilot->pieces[pilot->piece_count - 1] : NULL;
-    if (last && piece.chains == 0 && last->sequence == piece.sequence &&
-        last->position + last->draws == piece.position)
-        last->draws += piece.draws;
-    else
-        pilot->pieces[pilot->piece_count++] = piece;
+    if (pilot->piece_count > 0 && piece.chains == 0) {
+        struct piece *last = &pilot->pieces[pilot->piece_count - 1];
+        if (last->sequence == piece.sequence && last->position + last->draws == piece.position) {
+            last->draws += piece.draws;
+            return;
+        }
+    }
+    pilot->pieces[pilot->piece_count++] = piece;
 }
 
 void pilot_merge(struct pilot *pilot, const struct pilot *more)

@@ -52,7 +52,8 @@ double spread_factor(double freedom)
 {
     static const double few[] = {12.70620, 4.30265, 3.18245, 2.77645, 2.57058,
                                  2.44691,  2.36462, 2.30600, 2.26216};
-    if (freedom < COUNT_OF(few) + 1)
+    size_t tabled = COUNT_OF(few);
+    if (freedom < (double)(tabled + 1))
         return few[freedom < 1 ? 0 : (size_t)freedom - 1];
     double x = 1 / freedom;
     return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));

@@ -18,8 +18,8 @@ enum estimate_weights { ESTIMATE_UNWEIGHTED, ESTIMATE_NORMALISED, ESTIMATE_SELF_
 
 struct estimate_design {
     enum estimate_dependence dependence;
-    size_t sequences; /* replicates or chains */
     enum estimate_weights weights;
+    size_t sequences;   /* replicates or chains */
     size_t first_round; /* the most draws that are merged before the first estimate_end_round */
 };
 

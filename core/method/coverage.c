@@ -10,36 +10,60 @@ enum { TRIAL_DRAWS = 2048 };
 /* Missed mass is harmless while it moves a mean by less than this many of its standard errors. */
 #define HARMLESS_ERRORS 0.1
 
+/* What the trial finds of one element of a source f. */
+struct finding {
+    double tail;    /* the probability of its quantiles, if they all lie in one tail; else NaN */
+    double missed;  /* the sum of weight |f| over the missed mass */
+    double reached; /* and over the proposal's draws */
+    double edge;    /* how far towards the tail the missed mass goes */
+    double beyond;  /* the weight of the draws past that */
+};
+
 struct trial {
     struct drawer drawer;
     struct rng_stream *uniforms; /* in place of Sobol points */
     size_t n;
     size_t source_count;
     size_t width; /* of the sources together */
+    struct finding *findings;
 };
 
-static void add_sizes(const struct trial *trial, const struct collect_tile *tile, double *sizes)
+static void note(struct finding *finding, bool missed, double weight, double f)
 {
-    const struct collector *collector = trial->drawer.plan->collector;
-    const double *const *sources = formula_outputs(tile->machine) + tile->first_output;
-    for (size_t i = 0; i < tile->n; i++) {
-        double weight = math_exp(tile->log_weight[i]);
-        double *size = sizes;
-        for (size_t s = 0; weight > 0 && s < trial->source_count; s++)
-            for (size_t j = 0; j < shape_width(formula_shape(collector->outputs.items[s])); j++)
-                *size++ += weight * fabs(sources[s][j * tile->n + i]);
+    double outward = finding->tail < 0.5 ? -f : f;
+    if (missed) {
+        finding->missed += weight * fabs(f);
+        finding->edge = fmax(finding->edge, outward);
+    } else {
+        finding->reached += weight * fabs(f);
+        finding->beyond += outward > finding->edge ? weight : 0;
     }
 }
 
-/* The sum of weight |f| for each element of each source. */
-static double *weigh(struct trial *trial, const struct sampler *probed, struct arena *arena,
-                     struct error *error)
+static size_t source_width(const struct plan *plan, size_t source)
+{
+    return shape_width(formula_shape(plan->collector->outputs.items[source]));
+}
+
+static void note_tile(const struct trial *trial, const struct collect_tile *tile)
+{
+    const double *const *sources = formula_outputs(tile->machine) + tile->first_output;
+    for (size_t i = 0; i < tile->n; i++) {
+        double weight = math_exp(tile->log_weight[i]);
+        struct finding *finding = trial->findings;
+        for (size_t s = 0; weight > 0 && s < trial->source_count; s++)
+            for (size_t j = 0; j < source_width(trial->drawer.plan, s); j++)
+                note(finding++, trial->drawer.probed != NULL, weight, sources[s][j * tile->n + i]);
+    }
+}
+
+/* Weighs the mass that `probed` misses, or if it is NULL, ordinary draws. */
+static bool weigh(struct trial *trial, const struct sampler *probed, struct error *error)
 {
     const struct drawer *drawer = &trial->drawer;
-    double *sizes = ARENA_NEW(arena, double, trial->width, error);
     trial->drawer.probed = probed;
     draw_begin_chunk(drawer, 0);
-    for (size_t drawn = 0; sizes && drawn < TRIAL_DRAWS; drawn += trial->n) {
+    for (size_t drawn = 0; drawn < TRIAL_DRAWS; drawn += trial->n) {
         struct collect_tile tile;
         size_t first = drawer->plan->collector_output;
         if (drawer->uniforms)
@@ -47,18 +71,40 @@ static double *weigh(struct trial *trial, const struct sampler *probed, struct a
         if (!draw_tile(drawer, trial->n, trial->n, &tile, error) ||
             !formula_run(tile.machine, tile.n, tile.given, first, first + trial->source_count,
                          error))
-            return NULL;
-        add_sizes(trial, &tile, sizes);
+            return false;
+        note_tile(trial, &tile);
     }
-    return sizes;
+    return true;
+}
+
+static bool start_findings(struct trial *trial, const struct plan *plan, struct arena *arena,
+                           struct error *error)
+{
+    for (size_t s = 0; s < trial->source_count; s++)
+        trial->width += source_width(plan, s);
+    trial->findings = ARENA_NEW(arena, struct finding, trial->width, error);
+    struct finding *finding = trial->findings;
+    for (size_t s = 0; finding && s < trial->source_count; s++) {
+        double tail = estimate_tail_of(plan->collector->questions, s);
+        for (size_t j = 0; j < source_width(plan, s); j++)
+            *finding++ = (struct finding){.tail = tail, .edge = -INFINITY};
+    }
+    return finding != NULL;
+}
+
+/* A far quantile rests on its own tail, and is safe if that lies well past all that is missed. */
+static bool is_harmless(const struct finding *finding, double samples)
+{
+    return finding->missed <= HARMLESS_ERRORS / sqrt(samples) * finding->reached ||
+           finding->beyond / TRIAL_DRAWS > 2 * fmin(finding->tail, 1 - finding->tail);
 }
 
 static bool try_formulas(const struct plan *plan, const struct sampler *sampler, size_t n,
                          bool *counts, struct arena *arena, struct error *error)
 {
     struct trial trial = {.n = n, .source_count = plan->collector->asked_count};
-    for (size_t s = 0; s < trial.source_count; s++)
-        trial.width += shape_width(formula_shape(plan->collector->outputs.items[s]));
+    if (!start_findings(&trial, plan, arena, error))
+        return false;
 
     /* The verdict must not depend on the run's engine or seed. */
     struct rng_settings settings = rng_defaults();
@@ -69,15 +115,12 @@ static bool try_formulas(const struct plan *plan, const struct sampler *sampler,
         !draw_start(&trial.drawer, plan, plan->from_uniforms ? NULL : family, n, arena, error))
         return false;
     rng_stream_key(trial.uniforms, 0, 0);
-    const double *reached = weigh(&trial, NULL, arena, error);
-    const double *missed = reached ? weigh(&trial, sampler, arena, error) : NULL;
-    if (!missed)
+    if (!weigh(&trial, sampler, error) || !weigh(&trial, NULL, error))
         return false;
 
-    double harmless = HARMLESS_ERRORS / sqrt((double)plan->model->experiment->samples);
     *counts = false;
     for (size_t j = 0; j < trial.width; j++)
-        *counts |= !(missed[j] <= harmless * reached[j]);
+        *counts |= !is_harmless(&trial.findings[j], (double)plan->model->experiment->samples);
     return true;
 }
 

@@ -217,7 +217,24 @@ START_TEST(intervals_cover_the_truth)
 }
 END_TEST
 
+/* The proposal hardly ever goes below 0, which matters to one tail and not to the other. */
+START_TEST(a_quantile_needs_only_its_own_tail_covered)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                AIMED("normal(4, 1)") "samples: 20000\nestimates:\n  q: quantile(z, 1 - 1e-5)\n", 1,
+                1);
+    assert_estimate(&outcome, "q", 4.2648907939, 0.01);
+    arena_free(&outcome.arena);
+    outcome_run(&outcome,
+                AIMED("normal(4, 1)") "samples: 20000\nestimates:\n  q: quantile(z, 0.1)\n", 1, 1);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "q")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, intervals_cover_the_truth, 0, COUNT_OF(rows));
+    tcase_add_test(tests, a_quantile_needs_only_its_own_tail_covered);
 }

@@ -64,7 +64,7 @@ static void cycling(gsl_rng *rng, struct feed_draw *draw)
 #define CHAINS(text, generator, count, steps)                                                      \
     {                                                                                              \
         .estimate = (text), .draw = (generator), .draws = (uint64_t)(count) * (steps),             \
-        .design = {ESTIMATE_CHAINS, (count), .first_round = 4096},                                 \
+        .design = {ESTIMATE_CHAINS, .sequences = (count), .first_round = 4096},                    \
     }
 
 static const struct sound {
