@@ -141,8 +141,11 @@ static void add_varying(struct trial *trial, uint32_t varying, size_t draws, con
     for (size_t k = 0; k < VARIATE_MOST_PARAMETERS; k++)
         if (varying >> k & 1)
             mixed.arguments[k] = plan.decoy->arguments[k];
-    plan = (struct subject_plan){plan.setting, plan.decoy, varying, (size_t)2 * TRIAL_POINTS,
-                                 draws,        manner,     NULL};
+    plan.varying = varying;
+    plan.lanes = (size_t)2 * TRIAL_POINTS;
+    plan.draws = draws;
+    plan.manner = manner;
+    plan.call = NULL;
     struct error refusal;
     if (setting_try(&mixed, trial->stream, &refusal) && mixed.width == trial->width)
         add_subject(trial, plan, &refusal);
