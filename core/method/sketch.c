@@ -53,8 +53,10 @@ struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design
     struct sketch sketch = {.plan = plan, .design = design};
     size_t rows = BUDGET / row_width(&sketch);
     sketch.sequences = least(design.sequences, has_chains(&sketch) ? MOST_CHAINS : rows);
-    sketch.each = rows / sketch.sequences;
-    sketch.room = least(rows, most_draws);
+    /* Sobol points are balanced at powers of two. */
+    for (sketch.each = 1; 2 * sketch.each * sketch.sequences <= rows;)
+        sketch.each *= 2;
+    sketch.room = least(sketch.each * sketch.sequences, most_draws);
     sketch.rows = arena_alloc(arena, sketch.room, row_width(&sketch) * sizeof(double), error);
     return sketch.rows ? arena_copy(arena, &sketch, 1, sizeof sketch, error) : NULL;
 }

@@ -87,8 +87,9 @@ struct number_text output_round_like(double number, const struct result_estimate
         return output_round_digits(number, UNRELIABLE_DIGITS);
     if (error == 0)
         return output_round_digits(number, number == floor(number) ? DOUBLE_DIGITS : EXACT_DIGITS);
-    int leading = leading_place(fmax(fabs(estimate->value), error));
     int place = round_to(error, 2).place;
+    int leading = fabs(estimate->value) > error ? leading_place(estimate->value) : place;
+    leading = leading > place ? leading : place + 1; /* an error may round up to a power of ten */
     if (leading - place >= DOUBLE_DIGITS - 1 || leading_place(number) - place >= DOUBLE_DIGITS)
         return output_round_digits(number, number == error ? 2 : DOUBLE_DIGITS);
     bool plain = leading >= LEAST_PLAIN && leading <= MOST_PLAIN;

@@ -48,7 +48,8 @@ static void place_points(struct picture_curves *curves, const struct result_summ
 {
     double span = summary->high - summary->low;
     double margin = discrete ? 0 : OVERHANG * span;
-    curves->count = discrete && span < PICTURE_CURVE_POINTS ? (size_t)span : PICTURE_CURVE_POINTS;
+    curves->count =
+        discrete && span < PICTURE_CURVE_POINTS ? (size_t)ceil(span) : PICTURE_CURVE_POINTS;
     for (size_t i = 0; i < curves->count; i++) {
         double share = ((double)i + 0.5) / (double)curves->count;
         double x = summary->low - margin + share * (span + 2 * margin);

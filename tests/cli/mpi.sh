@@ -40,6 +40,16 @@ agree --set stop.relative_error=0.001 --samples 1e9
 agree --set 'sweep={shape: [1, 2]}'
 agree --set 'sweep={shape: [1, 2, 3, 4]}' --set method=metropolis --output 'draws{shape}.f64'
 
+# same_report OPTION...
+same_report() {
+    variate run run.yaml --seed 5 --quiet --report one.html "$@"
+    on 3 run.yaml --seed 5 --quiet --report many.html "$@"
+    same <(without_seconds <one.html) <(without_seconds <many.html)
+}
+
+same_report
+same_report --set 'sweep={shape: [1, 2, 3, 4, 5]}'
+
 # one_message STATUS OPTION...: the same message as from one process, once.
 one_message() {
     local status=$1
@@ -55,6 +65,7 @@ one_message 1 --set 'variables.z=log(12 - y)' --output draws.csv
 [ ! -e draws.csv ] || fail "a failed run left samples"
 one_message 2 --set 'sweep={shape: [1, -2, 3, 4]}'
 one_message 2 --set sampels=3
+one_message 1 --report missing/page.html
 
 if ldd "$VARIATE" | grep -i libmpi; then
     fail "the plain command links MPI"

@@ -40,9 +40,10 @@ break_with() {
 for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'metropolis 4e5 npy' 'gibbs 4e5 csv'; do
     read -r method samples format <<<"$case"
     experiment "$method" "$samples" >run.yaml
-    options=(run.yaml --seed 3 --json --output "draws.$format")
+    options=(run.yaml --seed 3 --json --output "draws.$format" --report page.html)
     variate run "${options[@]}" | without_seconds >whole.json
     mv "draws.$format" whole
+    mv page.html whole.html
 
     break_with KILL "${options[@]}" --threads 2
     [ ! -e "draws.$format" ] || fail "an unfinished file has the final name"
@@ -52,18 +53,20 @@ for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'metropolis 4e5 npy' 'gibbs 4e
     variate run "${options[@]}" --checkpoint saved | without_seconds >resumed.json
     same whole.json resumed.json
     same whole "draws.$format"
+    same <(without_seconds <whole.html) <(without_seconds <page.html)
     equal "$(echo saved* draws.*)" "saved* draws.$format"
     rm "draws.$format"
 done
 
 # A sweep with a fresh seed; its finished points are printed again.
 experiment monte_carlo 8000 "sweep: {unused: [$(seq -s, 60)]}" >sweep.yaml
-break_with KILL sweep.yaml --json
+break_with KILL sweep.yaml --json --report page.html
 seed=$(head -1 out | sed -E 's/.*"seed": ?([0-9]+).*/\1/')
 cp saved good
-variate run sweep.yaml --json --checkpoint saved | without_seconds >resumed.json
-variate run sweep.yaml --json --seed "$seed" | without_seconds >whole.json
+variate run sweep.yaml --json --report page.html --checkpoint saved | without_seconds >resumed.json
+variate run sweep.yaml --json --report whole.html --seed "$seed" | without_seconds >whole.json
 same whole.json resumed.json
+same <(without_seconds <whole.html) <(without_seconds <page.html)
 
 # refused PATTERN OPTION...: the checkpoint is refused and left alone.
 refused() {
@@ -76,7 +79,8 @@ refused() {
 }
 cp good saved
 refused 'another experiment' run.yaml
-refused 'another experiment' sweep.yaml --samples 9000
+refused 'another experiment' sweep.yaml --report page.html --samples 9000
+refused 'another experiment' sweep.yaml
 head -c -9 good >saved
 refused damaged sweep.yaml
 { head -c 40 good && printf 'XXXXXXXX' && tail -c +49 good; } >saved

@@ -39,9 +39,9 @@ equal() {
     [ "$1" = "$2" ] || fail "got '$1', not '$2'"
 }
 
-# The one field of a result that may differ between two runs of a seed.
+# The one field of a result or a report that may differ between two runs of a seed.
 without_seconds() {
-    sed -E 's/"seconds": ?[^,]*,//'
+    sed -E 's/"seconds": ?[^,]*,//; /<dt>seconds/d'
 }
 
 # near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.

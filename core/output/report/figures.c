@@ -70,18 +70,33 @@ static struct chart histogram_chart(FILE *out, const struct picture_variable *pi
     return chart;
 }
 
+static bool has_bar_for_each_integer(const struct picture_variable *picture)
+{
+    const struct result_summary *summary = &picture->summary;
+    return picture->whole && summary->high - summary->low == (double)summary->bins;
+}
+
+static bool has_dots(const struct picture_variable *picture)
+{
+    return has_bar_for_each_integer(picture) && picture->curves.density_kind == PICTURE_MARGINAL;
+}
+
 static void draw_curves(const struct chart *chart, const struct picture_variable *picture)
 {
     const struct picture_curves *curves = &picture->curves;
-    struct chart_points cover = {curves->count, curves->x, curves->cover};
-    struct chart_points density = {curves->count, curves->x, curves->density};
-    if (curves->cover_kind != PICTURE_NO_COVER)
-        (curves->cover_kind == PICTURE_STEPS || picture->whole ? chart_steps : chart_line)(
-            chart, covers[curves->cover_kind].style, cover);
-    if (curves->density_kind == PICTURE_MARGINAL && curves->count == picture->summary.bins)
-        chart_dots(chart, "density dots", density);
+    struct chart_points points = {curves->count, curves->x, curves->density};
+    if (has_dots(picture))
+        chart_dots(chart, "density dots", points);
     else if (curves->density_kind != PICTURE_NO_DENSITY)
-        chart_line(chart, densities[curves->density_kind].style, density);
+        chart_line(chart, densities[curves->density_kind].style, points);
+
+    if (curves->cover_kind == PICTURE_NO_COVER)
+        return;
+    points.y = curves->cover;
+    if (curves->cover_kind == PICTURE_STEPS || picture->whole)
+        chart_steps(chart, covers[curves->cover_kind].style, points);
+    else
+        chart_line(chart, covers[curves->cover_kind].style, points);
 }
 
 static void write_keys(FILE *out, const struct picture_variable *picture,
@@ -94,8 +109,8 @@ static void write_keys(FILE *out, const struct picture_variable *picture,
          picture->draws < result->samples ? " of the" : "",
          isnan(result->weights_ess) ? "" : "weighted ", result->samples == 1 ? "draw" : "draws");
     if (density->label)
-        html(out, "<span class=%s>%s</span>", density->style,
-             masses ? "probability" : density->label);
+        html(out, "<span class=\"%s%s\">%s</span>", density->style,
+             has_dots(picture) ? " dots" : "", masses ? "probability" : density->label);
     if (cover->label)
         html(out, "<span class=%s>%s</span>", cover->style, cover->label);
     html(out, "</p>");
@@ -110,7 +125,7 @@ static void write_histogram(FILE *out, const struct picture_variable *picture,
     if (picture->summary.bins > 0) {
         struct chart chart = histogram_chart(out, picture);
         chart_open(&chart);
-        chart_bars(&chart, &picture->summary, picture->whole);
+        chart_bars(&chart, &picture->summary, has_bar_for_each_integer(picture));
         draw_curves(&chart, picture);
         chart_close(&chart);
         write_keys(out, picture, result);

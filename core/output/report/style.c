@@ -36,6 +36,7 @@ static const char layout[] =
     "background:var(--card);break-inside:avoid}\n"
     ".table{overflow-x:auto}table{width:100%;border-collapse:collapse;"
     "font-variant-numeric:tabular-nums}\n"
+    "@media screen{.table{max-height:520px}th{position:sticky;top:0;background:var(--card)}}\n"
     "td,th{padding:8px 18px;text-align:right;white-space:nowrap}\n"
     "td{border-top:1px solid var(--rule)}.remark td{padding-top:0;border:0}\n"
     ".name{text-align:left}.value{font-weight:600}\n"
@@ -59,11 +60,14 @@ static const char charts[] =
     "path.bars{fill:var(--bars);stroke:none}path.dots{stroke-width:12}\n"
     "path.band{fill:var(--own);opacity:.2;stroke-width:2}path.trace{opacity:.75;stroke-width:2}\n"
     "path.level{stroke:var(--faint);stroke-width:2;stroke-dasharray:2 9}\n"
+    "path.envelope{stroke-width:3}"
     "path.prior,path.proposal{stroke-dasharray:10 10}\n"
     ".keys{display:flex;flex-wrap:wrap;gap:2px 18px}\n"
     ".keys span::before{content:'';display:inline-block;width:16px;margin-right:6px;"
     "border-top:2px solid var(--own);vertical-align:middle}\n"
     ".keys .prior::before,.keys .proposal::before{border-top-style:dashed}\n"
+    ".keys .dots::before{width:6px;border-radius:3px;background:var(--own);"
+    "height:6px;border:0}\n"
     ".keys .bars::before{border-top:10px solid var(--bars)}\n"
     ".keys .band::before{border-top-width:10px;opacity:.25}\n";
 

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { TABLES_MOST_ROWS = 50 };
+enum { TABLES_MOST_ROWS = 200 };
 
 /* With its error, if it is reliable. */
 void tables_value(FILE *out, const struct result_estimate *estimate);
