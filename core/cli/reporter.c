@@ -12,9 +12,15 @@ static const char *as_path(const char *name)
     return strcmp(name, "-") == 0 ? "/dev/stdout" : name;
 }
 
-static bool spares(const char *report, const char *other, const char *what, struct error *error)
+/* Refuses to share a name with another of the run's files, and lists that one among those that a
+ * partial page must not replace either. */
+static bool spare(struct output_file_request *file, const char **kept, const char *other,
+                  const char *what, struct error *error)
 {
-    return !other || !path_same_file(as_path(report), as_path(other)) ||
+    if (!other)
+        return true;
+    kept[file->input_count++] = other;
+    return !path_same_file(as_path(file->path), as_path(other)) ||
            error_input(error, NOWHERE,
                        "the report and the %s would both be written to %s; give the report "
                        "another name, such as report.html",
@@ -25,12 +31,16 @@ bool reporter_open(struct reporter *reporter, struct error *error)
 {
     const struct experiment *experiment = reporter->experiment;
     const struct run_options *options = reporter->options;
-    if (!spares(options->report, experiment->output.text, "samples", error) ||
-        !spares(options->report, options->checkpoint, "checkpoint", error))
+    const char **kept =
+        ARENA_NEW(reporter->arena, const char *, experiment->input_count + 2, error);
+    if (!kept)
         return false;
-    struct output_file_request file = {.path = options->report,
-                                       .input_count = experiment->input_count,
-                                       .inputs = experiment->inputs};
+    memcpy(kept, experiment->inputs, experiment->input_count * sizeof *kept);
+    struct output_file_request file = {
+        .path = options->report, .input_count = experiment->input_count, .inputs = kept};
+    if (!spare(&file, kept, experiment->output.text, "samples", error) ||
+        !spare(&file, kept, options->checkpoint, "checkpoint", error))
+        return false;
     reporter->report = report_open(&file, reporter->arena, error);
     return reporter->report != NULL;
 }

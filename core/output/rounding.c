@@ -88,7 +88,7 @@ struct number_text output_round_like(double number, const struct result_estimate
     if (error == 0)
         return output_round_digits(number, number == floor(number) ? DOUBLE_DIGITS : EXACT_DIGITS);
     int place = round_to(error, 2).place;
-    int leading = fabs(estimate->value) > error ? leading_place(estimate->value) : place;
+    int leading = leading_place(fmax(fabs(estimate->value), error));
     leading = leading > place ? leading : place + 1; /* an error may round up to a power of ten */
     if (leading - place >= DOUBLE_DIGITS - 1 || leading_place(number) - place >= DOUBLE_DIGITS)
         return output_round_digits(number, number == error ? 2 : DOUBLE_DIGITS);

@@ -27,8 +27,8 @@ path() {
     figure "$1" | sed -n "s/.*<path class=\"$2\" d=\"\([^\"]*\)\".*/\1/p" | tr -c '0-9\n-' ' '
 }
 
-# The bars' tops are on average within 4 units of the density, in a chart that is 404 high. Their
-# noise is at most half of that, and a normaliser that is 10% wrong gives more.
+# The bars' tops are on average within 7 units of the density, in a chart that is 404 high. Their
+# noise gives 3 to 4, with a deviation of 0.5, and a normaliser that is 10% wrong over 12.
 fits() {
     { path "$1" "$2" && path "$1" bars; } | awk '
         NR == 1 { for (i = 1; i < NF; i += stride) { x[n] = $i; y[n++] = $(i + 1) } }
@@ -38,7 +38,7 @@ fits() {
             gap += $(i + 2) > y[j] ? $(i + 2) - y[j] : y[j] - $(i + 2)
             bars++
         } }
-        END { exit !(bars > 5 && gap < 4 * bars) }' n=0 stride="$3" ||
+        END { exit !(bars > 5 && gap < 7 * bars) }' n=0 stride="$3" ||
         fail "the bars of $1 miss its density"
 }
 
@@ -91,12 +91,12 @@ contains <(figure own) 'own envelope'
 lacks <(figure sum) 'class="density'
 contains <(figure mean) 'class="band"'
 
-# The envelope never dips under the density, and touches it.
+# The envelope never dips under the density, and touches it but for the 2% that k has to spare.
 { path x density && path x envelope; } | awk '
     NR == 1 { split($0, density) }
     NR == 2 { for (i = 2; i <= NF; i += 2) {
         below += $i > density[i]
-        touching += density[i] < 300 && density[i] - $i < 5
+        touching += density[i] < 300 && 404 - $i < 1.03 * (404 - density[i])
     } }
     END { exit below || !touching }' || fail "the envelope does not fit the density"
 

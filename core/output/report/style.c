@@ -36,7 +36,7 @@ static const char layout[] =
     "background:var(--card);break-inside:avoid}\n"
     ".table{overflow-x:auto}table{width:100%;border-collapse:collapse;"
     "font-variant-numeric:tabular-nums}\n"
-    "@media screen{.table{max-height:520px}th{position:sticky;top:0;background:var(--card)}}\n"
+    "@media screen{.table{max-height:500px}th{position:sticky;top:0;background:var(--card)}}\n"
     "td,th{padding:8px 18px;text-align:right;white-space:nowrap}\n"
     "td{border-top:1px solid var(--rule)}.remark td{padding-top:0;border:0}\n"
     ".name{text-align:left}.value{font-weight:600}\n"
@@ -54,6 +54,8 @@ static const char layout[] =
 static const char charts[] =
     "figure>svg{display:block;width:100%;overflow:visible}\n"
     "text{fill:var(--faint);font-size:23px;text-anchor:middle}.y{text-anchor:end}\n"
+    "@media (min-width:761px){figure:only-child{grid-column:1/-1}"
+    "figure:only-child>svg{max-width:680px;margin:auto}figure:only-child text{font-size:18px}}\n"
     "path{fill:none;stroke:var(--own);stroke-width:3.6;stroke-linejoin:round;"
     "stroke-linecap:round}\n"
     "path.grid{stroke:var(--rule);stroke-width:2}path.axis{stroke:var(--axis);stroke-width:2}\n"
