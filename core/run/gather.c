@@ -60,10 +60,13 @@ bool gather_readings(struct pictures *pictures, const struct method *method, str
 static struct estimate_totals *new_totals(const struct sketch *sketch, struct arena *arena,
                                           struct error *error)
 {
-    struct formula_graph *graph = formula_graph_new(arena, error);
-    const struct formula *value = graph ? formula_input(graph, "", 0, SHAPE_SCALAR, error) : NULL;
+    struct formula_scope *scope = ARENA_NEW(arena, struct formula_scope, 1, error);
+    if (!scope || !(scope->graph = formula_graph_new(arena, error)))
+        return NULL;
+    const struct formula *value = formula_input(scope->graph, "", 0, SHAPE_SCALAR, error);
+    struct estimate_model model = {.scope = scope};
     struct estimate_questions *questions =
-        value ? estimate_questions_new(&(struct estimate_model){0}, arena, error) : NULL;
+        value ? estimate_questions_new(&model, arena, error) : NULL;
     if (!questions || !estimate_ask_summary(questions, "", value, error))
         return NULL;
     struct estimate_design design = {.dependence = ESTIMATE_INDEPENDENT,
