@@ -139,7 +139,8 @@ static struct method_worker *new_worker(const struct method *method, struct aren
         return NULL;
     worker->base.method = method;
     worker->work.stream = rng_stream_new(self->family, arena, error);
-    worker->before = ARENA_NEW(arena, double, (target->joint_width * self->lanes), error);
+    worker->before =
+        ARENA_NEW(arena, double, (chain_position_columns(target) * self->lanes), error);
     worker->labels = ARENA_NEW(arena, double, 2 * self->lanes, error);
     return worker->work.stream && worker->before && worker->labels ? &worker->base : NULL;
 }
@@ -161,8 +162,8 @@ static bool warm_up(const struct chains *self, struct worker *worker, struct err
     const struct chain_warmup *warmup = &self->warmup;
     struct chain_work *work = &worker->work;
     uint64_t middle = warmup->window_start + (warmup->window_end - warmup->window_start) / 2;
-    memcpy(worker->before, work->state.u,
-           self->plan.target->joint_width * work->state.n * sizeof(double));
+    memcpy(worker->before, work->state.x,
+           chain_position_columns(self->plan.target) * work->state.n * sizeof(double));
     for (uint64_t time = self->done; time < self->done + self->span; time++)
         if (warmup->frozen ? !chain_make_moves(work, 0, self->plan.first_kept, time, error)
                            : !chain_watch(work, time, time >= middle, worker->before, error))

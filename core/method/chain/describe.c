@@ -43,7 +43,7 @@ static bool list_variables(const struct chain_warmup *warmup, struct result *res
         return false;
     for (size_t i = 0; i < plan->count; i++) {
         const struct chain_variable *variable = plan->moves[i].variable;
-        if (variable && plan->moves[i].kernel != chain_redraw)
+        if (variable && !plan->moves[i].optional)
             main_moves[variable - target->variables] =
                 variable->role == CHAIN_JOINT ? plan->first_kept - 1 : i;
     }

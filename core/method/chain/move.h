@@ -14,10 +14,10 @@ struct chain_move;
 typedef bool chain_kernel(struct chain_work *work, const struct chain_move *move, size_t part,
                           struct error *error);
 
-chain_kernel chain_crank, chain_leap;                             /* joint.c */
-chain_kernel chain_walk;                                          /* walk.c */
-chain_kernel chain_propose_step, chain_propose_law, chain_redraw; /* propose.c */
-chain_kernel chain_draw_anew, chain_slice;                        /* conditional.c */
+chain_kernel chain_crank, chain_leap;                                          /* joint.c */
+chain_kernel chain_walk;                                                       /* walk.c */
+chain_kernel chain_propose_step, chain_propose_law, chain_redraw, chain_carry; /* propose.c */
+chain_kernel chain_draw_anew, chain_slice;                                     /* conditional.c */
 
 /* What decides a move's rate. */
 enum chain_use {
@@ -33,9 +33,10 @@ struct chain_move {
     enum chain_use use;
     const struct chain_variable *variable; /* NULL for a joint move */
     const struct chain_blanket *blanket;
-    size_t parts; /* a vector whose elements cannot move at once moves in so many turns */
-    double rate;  /* whole moves in a transition, at the most */
-    double cost;  /* of a whole move */
+    size_t parts;  /* a vector whose elements cannot move at once moves in so many turns */
+    double rate;   /* whole moves in a transition, at the most */
+    double cost;   /* of a whole move */
+    bool optional; /* it is made less often if it seldom succeeds */
 
     /* The user's proposal: a step, which keeps columns from `memory` on, or a law. */
     const struct plugin_call *step;
@@ -51,7 +52,8 @@ struct chain_plan {
     const struct chain_blanket *all; /* NULL under gibbs */
     struct chain_move *moves;
     size_t first_joint, first_kept, count;
-    size_t memory; /* columns that steps keep */
+    size_t memory;  /* columns that steps keep */
+    bool may_cycle; /* the laws are no conditionals, but a chain of the user's own */
 };
 
 /* `density` holds one chain, and `starts` are some valid points, one after the other. */
@@ -151,6 +153,14 @@ void chain_weigh_trial(struct chain_work *work, const struct chain_move *move,
                        struct chain_columns changed);
 void chain_close_trial(struct chain_work *work, const struct chain_move *move,
                        struct chain_columns changed);
+
+/* The two halves of a walk's proposal. The first begins `log_ratio`, and the second steps. */
+void chain_walk_from(struct chain_work *work, const struct chain_move *move, size_t part);
+void chain_walk_to(struct chain_work *work, const struct chain_move *move, size_t part,
+                   const double *scales);
+
+/* Whether chain_carry takes the variable along. */
+bool chain_is_carried(const struct chain_variable *variable);
 
 /* During warm-up, leads the scales of these columns toward a share of moves accepted. */
 void chain_tune(struct chain_work *work, struct chain_columns columns, double acceptance,

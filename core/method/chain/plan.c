@@ -8,6 +8,7 @@ enum { REPEATED_SLICES = 32 };
 enum { MOST_TURNS = 64 };
 
 #define LEAP_RATE (1.0 / 16)
+#define CARRY_COST 12.0 /* for each value carried */
 
 struct planner {
     struct chain_plan *plan;
@@ -62,9 +63,27 @@ static bool add_default(const struct planner *planner, const struct chain_variab
         return false;
     enum chain_use use = variable->role == CHAIN_JOINT ? CHAIN_USE_LOCALLY : CHAIN_USE_ALWAYS;
     add_walk(planner, use, variable, blanket);
-    if (variable->drawn && (variable->law->elementwise || law_is_discrete(variable->law)))
-        add(planner, chain_redraw, use, variable, blanket)->cost += variable->cost;
+    if (variable->drawn && (variable->law->elementwise || law_is_discrete(variable->law))) {
+        struct chain_move *redraw = add(planner, chain_redraw, use, variable, blanket);
+        redraw->cost += variable->cost;
+        redraw->optional = true;
+    }
     return true;
+}
+
+/* One value makes no funnel deep enough to repay weighing the whole model. */
+static void add_carry(const struct planner *planner, const struct chain_variable *parent)
+{
+    double values = 0;
+    for (size_t i = 0; i < parent->dependent_count; i++)
+        if (chain_is_carried(parent->dependents[i]))
+            values += (double)parent->dependents[i]->width;
+    if (parent->role != CHAIN_JOINT || parent->width > 1 || values < 2)
+        return;
+    struct chain_move *carry =
+        add(planner, chain_carry, CHAIN_USE_LOCALLY, parent, planner->plan->all);
+    carry->cost = planner->plan->all->cost + CARRY_COST * values;
+    carry->optional = true;
 }
 
 static bool add_proposed(const struct planner *planner, const struct chain_variable *variable)
@@ -109,6 +128,8 @@ static bool plan_metropolis(const struct planner *planner)
             (variable->role == CHAIN_PROPOSED && !add_proposed(planner, variable)))
             return false;
     }
+    for (size_t place = 0; place < count; place++)
+        add_carry(planner, chain_in_order(target, place));
     plan->first_joint = plan->count;
     if (target->joint_width > 0)
         add_joint(planner);
@@ -141,7 +162,7 @@ static bool may_be_conditionals(const struct chain_target *target)
 static bool plan_gibbs(const struct planner *planner)
 {
     struct chain_plan *plan = planner->plan;
-    double slices = may_be_conditionals(plan->target) ? 1 : REPEATED_SLICES;
+    plan->may_cycle = !may_be_conditionals(plan->target);
     for (size_t i = 0; i < plan->target->model->variable_count; i++) {
         const struct chain_variable *variable = &plan->target->variables[i];
         if (variable->role == CHAIN_DRAWN)
@@ -153,7 +174,7 @@ static bool plan_gibbs(const struct planner *planner)
             return false;
         struct chain_move *slice = add(planner, chain_slice, CHAIN_USE_ALWAYS, variable, blanket);
         split(slice, 8);
-        slice->rate = slices;
+        slice->rate = plan->may_cycle ? REPEATED_SLICES : 1;
     }
     plan->first_joint = plan->first_kept = plan->count;
     return true;
@@ -163,7 +184,7 @@ bool chain_plan_moves(struct chain_plan *plan, struct chain_density *density, si
                       const double *starts, struct error *error)
 {
     const struct chain_target *target = density->target;
-    size_t most = 2 * target->model->variable_count + 2;
+    size_t most = 3 * target->model->variable_count + 2;
     *plan = (struct chain_plan){
         .target = target, .moves = ARENA_NEW(target->model->arena, struct chain_move, most, error)};
     struct planner planner = {plan, density, start_count, starts, error};

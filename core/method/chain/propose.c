@@ -1,10 +1,11 @@
-/* Metropolis-Hastings moves in x: by a step plugin, or by a draw from a law. */
+/* Metropolis-Hastings moves in x: by a step plugin, by a draw from a law, or by its quantiles. */
 #include "method/chain/move.h"
 
 #include "method/chain/chain_kernels.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
+#include <math.h>
 #include <string.h>
 
 static struct chain_proposer *proposer_of(const struct chain_work *work,
@@ -141,5 +142,86 @@ bool chain_redraw(struct chain_work *work, const struct chain_move *move, size_t
     find_coordinates(work, move, changed);
     chain_weigh_trial(work, move, changed);
     chain_close_trial(work, move, changed);
+    return true;
+}
+
+bool chain_is_carried(const struct chain_variable *variable)
+{
+    const struct law *law = variable->law;
+    return variable->role == CHAIN_JOINT && law->constraint == LAW_INTERVAL &&
+           law->slots.log_tail && law->slots.quantile && !law->slow_quantile;
+}
+
+/* Notes where each value stands in its law. Too far out, doubles could not bring it back. */
+static bool lift(struct chain_work *work, const struct chain_move *move,
+                 const struct chain_variable *child, struct error *error)
+{
+    const struct chain_factor *factor = chain_factor_of(&work->density, child);
+    size_t n = work->state.n;
+    const double *x = work->state.x + child->first * n;
+    double *shares = work->white + child->first * n;
+    struct law_tile tile;
+    if (!chain_caller_run(&factor->arguments, n, work->state.x, &tile, error) ||
+        !add_proposal_density(work, move, factor->law, tile, x, 1, error) ||
+        !child->law->slots.log_tail(factor->law, tile, LAW_BELOW, x, shares, error))
+        return false;
+    size_t count = child->width * n;
+    array_exp(count, shares, shares);
+    for (size_t i = 0;
+         (i += array_find_outside(count - i, shares + i, 1e-200, 1 - 1e-6)) < count;) {
+        work->log_ratio[i % n] = -INFINITY;
+        shares[i] = 0.5;
+    }
+    return true;
+}
+
+static bool set_down(struct chain_work *work, const struct chain_move *move,
+                     const struct chain_variable *child, struct error *error)
+{
+    const struct chain_factor *factor = chain_factor_of(&work->density, child);
+    size_t n = work->state.n;
+    double *x = work->state.x + child->first * n;
+    struct law_tile tile;
+    if (!chain_caller_run(&factor->arguments, n, work->state.x, &tile, error) ||
+        !child->law->slots.quantile(factor->law, tile, LAW_BELOW, work->white + child->first * n, x,
+                                    error) ||
+        !add_proposal_density(work, move, factor->law, tile, x, -1, error))
+        return false;
+    find_coordinates(work, move, (struct chain_columns){n, child->first, child->width, false});
+    return true;
+}
+
+static bool each_carried(struct chain_work *work, const struct chain_move *move,
+                         bool (*act)(struct chain_work *, const struct chain_move *,
+                                     const struct chain_variable *, struct error *))
+{
+    const struct chain_variable *parent = move->variable;
+    struct error ignored;
+    for (size_t i = 0; i < parent->dependent_count; i++)
+        if (chain_is_carried(parent->dependents[i]) &&
+            !act(work, move, parent->dependents[i], &ignored))
+            return false;
+    return true;
+}
+
+/* A walk of one number that takes along the variables whose laws name it, each at its own quantile.
+ * This is the non-centred half of the interweaving of Yu and Meng (2011), and passes through the
+ * neck of a funnel in one step. */
+bool chain_carry(struct chain_work *work, const struct chain_move *move, size_t part,
+                 struct error *error)
+{
+    (void)error;
+    size_t n = work->state.n;
+    struct chain_columns joint = {n, 0, work->plan->target->joint_width, false};
+    double *scales = work->spare + n;
+    array_fill(n, work->tuning->spreads[move->variable->first], scales);
+    chain_open_trial(work, move, joint);
+    chain_walk_from(work, move, part);
+    bool carried = each_carried(work, move, lift);
+    chain_walk_to(work, move, part, scales);
+    if (!carried || !each_carried(work, move, set_down))
+        array_fill(n, -INFINITY, work->log_ratio);
+    chain_weigh_trial(work, move, joint);
+    chain_close_trial(work, move, joint);
     return true;
 }

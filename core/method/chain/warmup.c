@@ -19,11 +19,12 @@ enum {
 /* Half a window then spans about seven autocorrelation times. */
 #define SETTLED_BETWEEN 0.15
 
-#define MOST_COST 4e9
+#define MOST_COST 2e9
 #define LAST_WINDOW_COST 3e8
 #define KEPT_DRAW_COST 2000.0
 #define KEPT_DRAWS_PER_EFFECTIVE 4.0
 #define CLIMBING_LOCAL_SHARE 32.0
+#define LONG_JUMP 0.5 /* squared; independent draws make 2 */
 #define USEFUL_ACCEPTANCE 0.05
 #define THRIFT 0.125
 
@@ -71,7 +72,8 @@ static void set_rates(struct chain_warmup *warmup, double share)
     }
 }
 
-/* More goes to the family that moves its slowest column further for its cost. */
+/* Compares how far each family moves its slowest column for its cost. Short joint jumps flatter
+ * themselves, since they do least where the target is least like a normal law. */
 static double choose_share(const struct chain_warmup *warmup, const struct chain_findings *findings)
 {
     const struct chain_plan *plan = warmup->plan;
@@ -81,10 +83,12 @@ static double choose_share(const struct chain_warmup *warmup, const struct chain
             costs[i >= plan->first_joint] += warmup->tuning.rates[i] * plan->moves[i].cost;
     double local = findings->slowest[0] * costs[1];
     double joint = findings->slowest[1] * costs[0];
-    return local > 2 * joint ? 4 : joint > 2 * local ? 0.25 : 1;
+    if (findings->slowest[1] > LONG_JUMP || joint > 32 * local)
+        return 0.25;
+    return joint > 8 * local ? 1 : 8;
 }
 
-static void review_redraws(struct chain_warmup *warmup)
+static void review_optional_moves(struct chain_warmup *warmup)
 {
     for (size_t i = 0; i < warmup->plan->count; i++) {
         double accepted = 0;
@@ -93,7 +97,7 @@ static void review_redraws(struct chain_warmup *warmup)
             accepted += warmup->groups->states[group].accepted[i];
             tried += warmup->groups->states[group].tried[i];
         }
-        if (warmup->plan->moves[i].kernel == chain_redraw && tried > 0)
+        if (warmup->plan->moves[i].optional && tried > 0)
             warmup->thrift[i] = accepted > USEFUL_ACCEPTANCE * tried ? 1 : THRIFT;
     }
 }
@@ -243,7 +247,7 @@ void chain_warmup_learn(struct chain_warmup *warmup)
     bool over = is_over(warmup, &findings, length);
 
     learn_metric(warmup, &findings, length);
-    review_redraws(warmup);
+    review_optional_moves(warmup);
     choose_leaders(warmup);
     for (size_t group = 0; group < groups->count; group++)
         chain_state_clear_sums(&groups->states[group]);

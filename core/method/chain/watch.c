@@ -13,6 +13,7 @@
 #define INTEGER_VARIANCE 0.05
 
 #define MOST_VARIANCE_RATIO 16.0
+#define HOLDING_BACK 0.25
 
 /* The log density in u, which no pole makes large. */
 static void find_level(struct chain_work *work, double *level)
@@ -34,6 +35,18 @@ static void watch_metric(struct chain_work *work)
     chain_metric_add_moments(metric, n, work->noise, work->state.moments);
 }
 
+/* Chains that hold back at random fall out of step, so that a periodic one has a true error. */
+static void hold_some_back(struct chain_work *work, double *before)
+{
+    const struct chain_state *state = &work->state;
+    struct chain_columns both = {state->n, 0, chain_position_columns(work->plan->target), false};
+    rng_uniform(work->stream, state->n, work->flags);
+    for (size_t i = 0; i < state->n; i++)
+        work->flags[i] = work->flags[i] > HOLDING_BACK;
+    SIMD_PICK(chain_kernels)->restore(both, work->flags, before, state->x);
+    memcpy(before, state->x, both.count * both.n * sizeof *before);
+}
+
 bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, double *before,
                  struct error *error)
 {
@@ -45,8 +58,11 @@ bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, doub
     for (size_t family = 0; family < 2; family++) {
         if (!chain_make_moves(work, ends[family], ends[family + 1], transition, error))
             return false;
-        kernels->add_jumps(target->joint_width * state->n, state->u, before, state->jumps[family]);
+        kernels->add_jumps(target->joint_width * state->n, state->u, before + (state->u - state->x),
+                           state->jumps[family]);
     }
+    if (plan->may_cycle && !target->model->experiment->has_warmup)
+        hold_some_back(work, before);
     if (plan->all)
         find_level(work, state->u + target->width * state->n);
     kernels->add_moments(state->n, target->width + 1, state->u, work->tuning->centres,

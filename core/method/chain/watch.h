@@ -10,8 +10,14 @@ struct chain_groups {
     size_t chains; /* in all */
 };
 
-/* Makes a transition, and adds it to the sums of one half of the window. `before` is a tile of the
- * joint columns of u, which it keeps up to date. */
+/* How many columns x and u make, as they lie at the start of a state. */
+static inline size_t chain_position_columns(const struct chain_target *target)
+{
+    return 2 * (target->width + 1);
+}
+
+/* Makes a transition, and adds it to the sums of one half of the window. `before` starts as a copy
+ * of those columns, and is left fit for the next transition. */
 bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, double *before,
                  struct error *error);
 
