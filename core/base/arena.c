@@ -50,7 +50,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size, struct error *
         error_memory(error);
         return NULL;
     }
-    if (bytes >= LARGEST_SHARED)
+    if (bytes > LARGEST_SHARED)
         return add_block(arena, bytes, error);
 
     size_t skip = padding(arena->next, bytes < CACHE_LINE ? SMALL_ALIGNMENT : CACHE_LINE);
