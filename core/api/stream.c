@@ -1,6 +1,7 @@
 /* Streams draw whole tiles, always of one size, so their values do not depend on how the caller
  * asks for them. */
 #include "api/sampler.h"
+#include "base/whole.h"
 #include "method/chunks.h"
 #include "output/format.h"
 
@@ -109,8 +110,7 @@ static bool refill(variate_stream *self)
 
 static size_t take(variate_stream *self, double *values, size_t wanted)
 {
-    size_t held = (size_t)(self->end - self->next);
-    size_t count = wanted < held ? wanted : held;
+    size_t count = whole_min(wanted, (size_t)(self->end - self->next));
     if (count > 0) {
         memcpy(values, self->next, count * sizeof *values);
         self->next += count;

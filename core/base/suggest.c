@@ -1,12 +1,9 @@
 #include "base/suggest.h"
 
+#include "base/whole.h"
+
 #include <string.h>
 #include <strings.h>
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool same_letter(const char *a, const char *b)
 {
@@ -26,10 +23,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         row[0] = i;
         for (size_t j = 1; j <= b_length; j++) {
             size_t replaced = above[j - 1] + !same_letter(a + i - 1, b + j - 1);
-            row[j] = least(replaced, least(above[j], row[j - 1]) + 1);
+            row[j] = whole_min(replaced, whole_min(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && same_letter(a + i - 1, b + j - 2) &&
                 same_letter(a + i - 2, b + j - 1))
-                row[j] = least(row[j], two_above[j - 2] + 1);
+                row[j] = whole_min(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a_length % 3][b_length];

@@ -1,5 +1,6 @@
 /* variate bits: an engine's own outputs from its usual seeding, as its authors publish them. */
 #include "base/number.h"
+#include "base/whole.h"
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "rng/engine.h"
@@ -18,7 +19,7 @@ struct request {
     struct cli_whole seed, count, a, c;
 };
 
-struct job {
+struct listing {
     struct rng_settings settings;
     uint64_t count;
     bool raw;
@@ -58,13 +59,16 @@ static bool read_settings(const struct request *request, struct rng_settings *se
     return rng_check(settings, error);
 }
 
-static bool read_job(const struct request *request, struct job *job, struct error *error)
+static bool read_listing(const struct request *request, struct listing *listing,
+                         struct error *error)
 {
-    job->raw = strcasecmp(request->format, "raw") == 0;
-    if (!job->raw && strcasecmp(request->format, "text") != 0)
+    listing->raw = strcasecmp(request->format, "raw") == 0;
+    if (!listing->raw && strcasecmp(request->format, "text") != 0)
         return error_input(error, NOWHERE, "--format is text or raw, not '%s'", request->format);
-    job->count = request->count.given ? request->count.value : job->raw ? UINT64_MAX : TEXT_COUNT;
-    return read_settings(request, &job->settings, error);
+    listing->count = request->count.given ? request->count.value
+                     : listing->raw       ? UINT64_MAX
+                                          : TEXT_COUNT;
+    return read_settings(request, &listing->settings, error);
 }
 
 static size_t output_bytes(const struct rng_settings *settings)
@@ -94,29 +98,29 @@ static char *put_raw(char *out, uint64_t word, size_t bytes)
     return out + bytes;
 }
 
-static bool write_batch(const struct job *job, void *state, size_t count)
+static bool write_batch(const struct listing *listing, void *state, size_t count)
 {
     static char text[BATCH * LONGEST_LINE];
     uint64_t words[BATCH];
     for (size_t done = 0; done < count;)
-        done += job->settings.engine->outputs(state, words + done);
-    size_t bytes = output_bytes(&job->settings);
+        done += listing->settings.engine->outputs(state, words + done);
+    size_t bytes = output_bytes(&listing->settings);
     char *end = text;
     for (size_t i = 0; i < count; i++)
-        end = job->raw ? put_raw(end, words[i], bytes) : put_line(end, words[i]);
+        end = listing->raw ? put_raw(end, words[i], bytes) : put_line(end, words[i]);
     return fwrite(text, (size_t)(end - text), 1, stdout) == 1;
 }
 
-static bool write_outputs(const struct job *job, struct arena *arena, struct error *error)
+static bool write_outputs(const struct listing *listing, struct arena *arena, struct error *error)
 {
-    void *state = arena_alloc(arena, 1, job->settings.engine->state_size, error);
+    void *state = arena_alloc(arena, 1, listing->settings.engine->state_size, error);
     if (!state)
         return false;
-    job->settings.engine->seed(state, &job->settings);
+    listing->settings.engine->seed(state, &listing->settings);
     bool written = true;
-    for (uint64_t left = job->count; written && left > 0;) {
-        size_t count = left < BATCH ? left : BATCH;
-        written = write_batch(job, state, count);
+    for (uint64_t left = listing->count; written && left > 0;) {
+        size_t count = whole_min(left, BATCH);
+        written = write_batch(listing, state, count);
         left -= count;
     }
     if ((written && fflush(stdout) == 0) || errno == EPIPE)
@@ -148,8 +152,8 @@ int cli_bits(int argc, char **argv)
 
     struct arena arena = {0};
     struct error error;
-    struct job job;
-    bool done = read_job(&request, &job, &error) && write_outputs(&job, &arena, &error);
+    struct listing listing;
+    bool done = read_listing(&request, &listing, &error) && write_outputs(&listing, &arena, &error);
     arena_free(&arena);
     return done ? EXIT_SUCCESS : cli_fail(NULL, &error);
 }

@@ -23,6 +23,9 @@ int cli_run_shared(int argc, char **argv, const struct run_cluster *cluster, siz
 void cli_begin(void);
 int cli_end(int status);
 
+/* Fails if any output to this standard stream has been lost. */
+bool cli_flush(FILE *stream, struct error *error);
+
 /* Whether the stream is a terminal, and NO_COLOR allows colour. */
 bool cli_has_colour(FILE *stream);
 

@@ -1,4 +1,5 @@
 /* variate-mpi: `variate run`, with its work shared among the ranks of an MPI job. */
+#include "base/whole.h"
 #include "cli/cli.h"
 #include "config.h"
 #include "run/cluster.h"
@@ -74,7 +75,7 @@ static size_t default_threads(void)
     MPI_Comm_size(machine, &neighbours);
     MPI_Comm_free(&machine);
     size_t share = (size_t)(sysconf(_SC_NPROCESSORS_ONLN) / neighbours);
-    return share < 1 ? 1 : share < run_cores() ? share : run_cores();
+    return whole_max(1, whole_min(share, run_cores()));
 }
 
 /* At exit, because a wrong command line ends the program from within. */

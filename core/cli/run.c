@@ -8,7 +8,6 @@
 #include "run/cluster.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct request {
@@ -25,12 +24,8 @@ struct request {
 struct audience {
     const struct request *request;
     FILE *stream;
-    struct watch watch;
     struct reporter reporter; /* with no report unless this process writes one */
-    size_t points;
     size_t delivered;
-    bool interrupted;
-    bool reliable;
 };
 
 static void read_request(struct request *request, int argc, char **argv)
@@ -78,21 +73,10 @@ static bool gather_overrides(const struct request *request, struct experiment_ov
                         arena_format(arena, error, "rng.seed=%" PRIu64, request->seed.value)));
 }
 
-static bool watch(void *context, const struct run_progress *progress)
-{
-    struct audience *audience = context;
-    audience->points = progress->points;
-    return watch_progress(&audience->watch, progress);
-}
-
 static bool deliver(void *context, const struct result *result, struct error *error)
 {
     struct audience *audience = context;
     const struct request *request = audience->request;
-    bool reliable = result_is_reliable(result);
-    audience->reliable &= reliable;
-    watch_clear(&audience->watch);
-
     if (request->json && !output_json(audience->stream, result, error))
         return false;
     if (!request->json && !request->quiet) {
@@ -101,8 +85,9 @@ static bool deliver(void *context, const struct result *result, struct error *er
         output_table(audience->stream, result, cli_has_colour(audience->stream));
     }
     audience->delivered++;
-    audience->interrupted = result->end == RESULT_INTERRUPTED;
-    fflush(audience->stream);
+    /* A result that is lost must fail the run, or its checkpoint would go too. */
+    if (!cli_flush(audience->stream, error))
+        return false;
     return !audience->reporter.report || reporter_add(&audience->reporter, result, error);
 }
 
@@ -128,7 +113,6 @@ static const struct experiment *prepare(struct audience *audience, struct run_op
     options->checkpoint = request->checkpoint;
     options->report = request->report;
     options->context = audience;
-    options->watch = watch;
     options->deliver = deliver;
 
     audience->reporter = (struct reporter){
@@ -139,28 +123,24 @@ static const struct experiment *prepare(struct audience *audience, struct run_op
 
 static bool is_standard_output(const char *path)
 {
-    return path && strcmp(path, "-") == 0;
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
 }
 
 static int run(const struct request *request, struct run_options options, struct arena *arena)
 {
     struct error error;
-    struct audience audience = {.request = request, .reliable = true};
+    struct audience audience = {.request = request};
     const struct experiment *experiment = prepare(&audience, &options, arena, &error);
     if (!cluster_agree(options.cluster, experiment != NULL, &error) || !experiment)
         return cli_fail(request->path, &error);
 
     bool samples_on_stdout = is_standard_output(experiment->output.text);
     audience.stream = samples_on_stdout || is_standard_output(request->report) ? stderr : stdout;
-    watch_start(&audience.watch, request->quiet || samples_on_stdout);
-    bool succeeded = run_experiment(experiment, &options, &error);
-    watch_clear(&audience.watch);
-
-    bool partial = audience.interrupted || audience.delivered < audience.points;
-    if (!succeeded ||
-        (audience.reporter.report && !reporter_finish(&audience.reporter, partial, &error)))
+    struct watch_outcome outcome;
+    if (!watch_run(experiment, &options, request->quiet || samples_on_stdout, &outcome, &error) ||
+        (audience.reporter.report && !reporter_finish(&audience.reporter, outcome.partial, &error)))
         return cli_fail(request->path, &error);
-    return watch_status(audience.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE);
+    return outcome.status;
 }
 
 int cli_run_shared(int argc, char **argv, const struct run_cluster *cluster, size_t threads)

@@ -6,7 +6,6 @@
 #include "run/law_experiment.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_DRAWS = 10 };
@@ -18,12 +17,6 @@ struct request {
     const char *engine;
     const char *format;
     const char *output;
-};
-
-struct audience {
-    struct watch watch;
-    bool show_seed;
-    bool reliable;
 };
 
 static void read_request(struct request *request, int argc, char **argv)
@@ -62,41 +55,28 @@ static bool apply(const struct request *request, struct experiment *experiment,
            rng_check(&experiment->rng, error);
 }
 
-static bool watch(void *context, const struct run_progress *progress)
-{
-    return watch_progress(&((struct audience *)context)->watch, progress);
-}
-
 static bool deliver(void *context, const struct result *result, struct error *error)
 {
     (void)error;
-    struct audience *audience = context;
-    watch_clear(&audience->watch);
-    if (audience->show_seed)
+    const struct request *request = context;
+    if (!request->seed.given)
         fprintf(stderr, "variate: seed %" PRIu64 "\n", result->seed);
     for (size_t i = 0; i < result->warning_count; i++)
         fprintf(stderr, "variate: warning: %s\n", result->warnings[i]);
-    audience->reliable = result_is_reliable(result);
     return true;
 }
 
-static int sample(const struct request *request, struct arena *arena)
+static int sample(struct request *request, struct arena *arena)
 {
     struct error error;
-    struct audience audience = {.show_seed = !request->seed.given};
-    struct run_options options = {
-        .headless = true, .context = &audience, .watch = watch, .deliver = deliver};
+    struct watch_outcome outcome;
+    struct run_options options = {.headless = true, .context = request, .deliver = deliver};
     struct experiment *experiment =
         law_experiment(request->law, request->plugins.items, request->plugins.count, arena, &error);
-    if (!experiment || !apply(request, experiment, &options, &error))
+    if (!experiment || !apply(request, experiment, &options, &error) ||
+        !watch_run(experiment, &options, strcmp(request->output, "-") == 0, &outcome, &error))
         return cli_fail(NULL, &error);
-
-    watch_start(&audience.watch, strcmp(request->output, "-") == 0);
-    bool succeeded = run_experiment(experiment, &options, &error);
-    watch_clear(&audience.watch);
-    if (!succeeded)
-        return cli_fail(NULL, &error);
-    return watch_status(audience.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE);
+    return outcome.status;
 }
 
 int cli_sample(int argc, char **argv)

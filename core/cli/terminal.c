@@ -1,27 +1,28 @@
 /* The standard streams. */
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 void cli_begin(void)
 {
-    /* A closed pipe ends the program quietly, and a file's size limit is an error like a full disk.
-     */
+    /* A closed pipe ends the program quietly; a file's size limit is an error, like a full disk. */
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
 }
 
+bool cli_flush(FILE *stream, struct error *error)
+{
+    return (fflush(stream) == 0 && !ferror(stream)) ||
+           error_run(error, NOWHERE, "cannot write to standard %s: %m",
+                     stream == stdout ? "output" : "error");
+}
+
 int cli_end(int status)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
     struct error error;
-    error_run(&error, NOWHERE, "cannot write to standard output: %s", strerror(errno));
-    return status == ERROR_RUN ? status : cli_fail(NULL, &error);
+    return cli_flush(stdout, &error) || status == ERROR_RUN ? status : cli_fail(NULL, &error);
 }
 
 bool cli_has_colour(FILE *stream)

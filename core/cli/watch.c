@@ -1,15 +1,31 @@
 #include "cli/watch.h"
 
+#include "cli/cli.h"
 #include "run/clock.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define FIRST_SHOWN_AFTER 0.5
 #define REDRAWN_EVERY 0.1
 enum { BAR_WIDTH = 24, SIGNAL_STATUS = 128 };
+
+struct watch {
+    const struct run_options *options;
+    size_t points;
+    size_t completed;
+    bool reliable;
+
+    bool has_bar;
+    bool shown;
+    double started;
+    double drawn_at;
+    double first_fraction; /* above 0 in a run that resumed; NaN until the first progress */
+};
 
 static atomic_int caught;
 static atomic_long caught_at;
@@ -25,15 +41,6 @@ static void catch_signal(int number)
         signal(number, SIG_DFL);
         raise(number);
     }
-}
-
-void watch_start(struct watch *watch, bool quiet)
-{
-    *watch = (struct watch){.has_bar = !quiet && isatty(STDERR_FILENO), .started = clock_now()};
-    watch->drawn_at = watch->started + FIRST_SHOWN_AFTER;
-    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
 }
 
 static void print_rate(double rate)
@@ -73,12 +80,13 @@ static void draw_bar(const struct watch *watch, const struct run_progress *progr
     fputs("\033[K", stderr);
 }
 
-bool watch_progress(struct watch *watch, const struct run_progress *progress)
+static bool show_progress(void *context, const struct run_progress *progress)
 {
+    struct watch *watch = context;
     double fraction = ((double)progress->point + progress->fraction) / (double)progress->points;
-    if (!watch->has_first)
+    watch->points = progress->points;
+    if (isnan(watch->first_fraction))
         watch->first_fraction = fraction;
-    watch->has_first = true;
     if (watch->has_bar && clock_now() >= watch->drawn_at + REDRAWN_EVERY) {
         watch->drawn_at = clock_now();
         watch->shown = true;
@@ -87,14 +95,45 @@ bool watch_progress(struct watch *watch, const struct run_progress *progress)
     return caught == 0;
 }
 
-void watch_clear(struct watch *watch)
+static void erase_bar(struct watch *watch)
 {
     if (watch->shown)
         fputs("\r\033[K", stderr);
     watch->shown = false;
 }
 
-int watch_status(int status)
+static bool pass_on(void *context, const struct result *result, struct error *error)
 {
-    return caught ? SIGNAL_STATUS + caught : status;
+    struct watch *watch = context;
+    watch->completed += result->end != RESULT_INTERRUPTED;
+    watch->reliable &= result_is_reliable(result);
+    erase_bar(watch);
+    return watch->options->deliver(watch->options->context, result, error);
+}
+
+bool watch_run(const struct experiment *experiment, const struct run_options *options, bool quiet,
+               struct watch_outcome *outcome, struct error *error)
+{
+    struct watch watch = {.options = options,
+                          .reliable = true,
+                          .has_bar = !quiet && isatty(STDERR_FILENO),
+                          .started = clock_now(),
+                          .drawn_at = clock_now() + FIRST_SHOWN_AFTER,
+                          .first_fraction = NAN};
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    struct run_options watched = *options;
+    watched.context = &watch;
+    watched.watch = show_progress;
+    watched.deliver = pass_on;
+    bool succeeded = run_experiment(experiment, &watched, error);
+    erase_bar(&watch);
+
+    outcome->partial = watch.completed < watch.points;
+    outcome->status = watch.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE;
+    if (caught)
+        outcome->status = SIGNAL_STATUS + caught;
+    return succeeded;
 }

@@ -4,25 +4,14 @@
 
 #include "run/run.h"
 
-struct watch {
-    bool has_bar;
-    bool shown;
-    double started;
-    double drawn_at;
-    double first_fraction; /* above 0 in a run that resumed */
-    bool has_first;
+struct watch_outcome {
+    bool partial; /* a point was cut short, or never began */
+    int status;   /* to exit with; as shells report it if a signal ended the run */
 };
 
-/* From here on, SIGINT and SIGTERM ask the run to end. A bar is only ever drawn on a terminal. */
-void watch_start(struct watch *watch, bool quiet);
-
-/* For run_options' watch. */
-bool watch_progress(struct watch *watch, const struct run_progress *progress);
-
-/* Erases the bar, before something else is printed. */
-void watch_clear(struct watch *watch);
-
-/* The status, or as shells report it if a signal ended the run. */
-int watch_status(int status);
+/* As run_experiment, but SIGINT and SIGTERM ask the run to end, and a terminal gets a bar unless
+ * `quiet`. The bar is erased before each result is delivered. */
+bool watch_run(const struct experiment *experiment, const struct run_options *options, bool quiet,
+               struct watch_outcome *outcome, struct error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "estimate/plan.h"
 
+#include "base/whole.h"
+
 /* After memory has run out, the planner only goes through the motions. */
 struct planner {
     struct plan *plan;
@@ -172,11 +174,6 @@ static struct item *plan_request(struct planner *planner, const struct request *
     return planner->failed ? NULL : items;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Wide plans get fewer cells, so that a tally stays small. Replicates or chains beyond the table's
  * size share its rows or lanes. */
 static void size_cells(struct plan *plan)
@@ -189,11 +186,11 @@ static void size_cells(struct plan *plan)
     plan->rows = 1;
     plan->lanes = cells;
     if (plan->design.dependence == ESTIMATE_REPLICATES) {
-        plan->rows = smaller(sequences, cells);
+        plan->rows = whole_min(sequences, cells);
         while (plan->rows * plan->lanes > cells)
             plan->lanes /= 2;
     } else if (plan_has_chains(plan)) {
-        plan->lanes = smaller(sequences, cells > CHAIN_CELLS ? cells / STRETCHES : 16);
+        plan->lanes = whole_min(sequences, cells > CHAIN_CELLS ? cells / STRETCHES : 16);
         plan->rows = STRETCHES;
         while (plan->rows * plan->lanes < CHAIN_CELLS)
             plan->rows *= 2;

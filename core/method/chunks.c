@@ -1,6 +1,7 @@
 #include "method/chunks.h"
 
 #include "base/shape.h"
+#include "base/whole.h"
 
 /* Budgets, in doubles. */
 enum {
@@ -29,7 +30,7 @@ struct chunks chunks_for(size_t width, size_t working_width)
     tile = fit(THREAD_MEMORY, width + working_width, 8, tile);
 
     size_t largest = fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, 2048), 65536);
-    size_t smallest = largest < 64 ? largest : 64;
+    size_t smallest = whole_min(largest, 64);
     return (struct chunks){.tile = tile,
                            .smallest = smallest,
                            .largest = largest,

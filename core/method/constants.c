@@ -2,8 +2,7 @@
 
 #include "method/order.h"
 #include "method/scope.h"
-
-#include <math.h>
+#include "simd/array.h"
 
 struct user {
     const struct model *model;
@@ -47,14 +46,12 @@ bool constants_check(const struct formula *constant, const char *name, struct po
                      struct error *error)
 {
     struct shape shape = formula_shape(constant);
-    const double *values = formula_values(constant);
-    for (size_t i = 0; i < shape_width(shape); i++)
-        if (isnan(values[i]))
-            return error_input(error, where,
-                               "%s%s is not a number (NaN); look for 0/0, or the log or root of a "
-                               "negative value",
-                               name, shape_subscript(shape, i).text);
-    return true;
+    size_t at = array_find_nan(shape_width(shape), formula_values(constant));
+    return at == shape_width(shape) ||
+           error_input(error, where,
+                       "%s%s is not a number (NaN); look for 0/0, or the log or root of a "
+                       "negative value",
+                       name, shape_subscript(shape, at).text);
 }
 
 static bool define(struct model *model, size_t index, struct error *error)

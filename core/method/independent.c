@@ -2,6 +2,7 @@
  * Task t makes chunk t / replicates of sequence t % replicates. */
 #include "method/independent.h"
 
+#include "base/whole.h"
 #include "method/chunks.h"
 #include "method/coverage.h"
 #include "method/draw.h"
@@ -40,11 +41,6 @@ static size_t variable_count(const struct method *method)
     return method->model->variable_count;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* How many draws each sequence has at the end of the round that follows `done`. Between rounds the
  * statistics narrow their watch on the tails, and a goal is tested. Sobol points are balanced only
  * at powers of two. */
@@ -56,8 +52,8 @@ static uint64_t next_length(const struct independent *self, uint64_t done)
         return 4 * done;
     if (self->sobol)
         return 2 * done;
-    uint64_t work_for_all = least(done / 2, 8 * self->chunks.largest);
-    return done + (done / 8 > work_for_all ? done / 8 : work_for_all);
+    uint64_t work_for_all = whole_min(done / 2, 8 * self->chunks.largest);
+    return done + whole_max(done / 8, work_for_all);
 }
 
 static bool next_round(struct method *method, struct method_round *round, struct error *error)
@@ -67,7 +63,7 @@ static bool next_round(struct method *method, struct method_round *round, struct
         if (method->merged > 0 && !method_end_round(method, error))
             return false;
         uint64_t done = chunks_start(&self->chunks, method->merged / self->replicates);
-        uint64_t length = least(next_length(self, done), self->length);
+        uint64_t length = whole_min(next_length(self, done), self->length);
         if (!method->goal_met)
             self->round_end = chunks_covering(&self->chunks, length) * self->replicates;
     }
@@ -92,7 +88,7 @@ static struct method_task *new_task(const struct method *method, struct arena *a
 {
     const struct independent *self = (const struct independent *)method;
     struct task *task = ARENA_NEW(arena, struct task, 1, error);
-    size_t most_draws = least(self->chunks.largest, self->length);
+    size_t most_draws = whole_min(self->chunks.largest, self->length);
     if (!task || !collect_part_new(&task->base.part, method->collector, most_draws, arena, error))
         return NULL;
     task->tallies = ARENA_NEW(arena, struct sampler_tally, variable_count(method), error);
@@ -121,20 +117,20 @@ static bool run_task(struct method_worker *worker, uint64_t index, struct method
     uint64_t end = chunks_start(&self->chunks, chunk + 1);
     struct sobol_block tile = {.replicate = index % self->replicates,
                                .first = chunks_start(&self->chunks, chunk)};
-    tile.n = least(self->chunks.tile, end - tile.first);
+    tile.n = whole_min(self->chunks.tile, end - tile.first);
 
     collect_begin(
         &task->part,
         (struct estimate_task){.index = index, .sequence = tile.replicate, .first = tile.first});
     draw_begin_chunk(drawer, chunk);
     bool drawn = true;
-    for (; drawn && tile.first < least(end, self->length); tile.first += tile.n) {
+    for (; drawn && tile.first < whole_min(end, self->length); tile.first += tile.n) {
         for (size_t j = 0; self->sobol && j < self->plan->random_width; j++)
             sobol_fill(self->sobol, tile, j, drawer->uniforms + j * tile.n);
         struct collect_tile draws;
-        drawn =
-            draw_tile(drawer, tile.n, least(tile.n, self->length - tile.first), &draws, error) &&
-            collect_tile(self->method.collector, &task->part, &draws, error);
+        drawn = draw_tile(drawer, tile.n, whole_min(tile.n, self->length - tile.first), &draws,
+                          error) &&
+                collect_tile(self->method.collector, &task->part, &draws, error);
     }
     read_samplers(drawer, (struct task *)task);
     return drawn;
@@ -314,7 +310,7 @@ struct method *independent_sobol(const struct model *model, struct collect_reque
     size_t first_round = chunks->first_round;
     while (chunks->first_round > 1 && chunks->first_round * self->replicates > first_round)
         chunks->first_round /= 2;
-    chunks->smallest = least(chunks->smallest, chunks->first_round);
+    chunks->smallest = whole_min(chunks->smallest, chunks->first_round);
     chunks->per_doubling = 1;
 
     self->sobol = sobol_new(self->plan->random_width, experiment->rng.seed, model->arena, error);

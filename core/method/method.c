@@ -37,6 +37,18 @@ void method_merge(struct method *method, const struct method_task *task)
     method->merged++;
 }
 
+bool method_warn(struct result *result, const char *warning, struct arena *arena,
+                 struct error *error)
+{
+    const char **warnings =
+        arena_grow(arena, result->warnings, result->warning_count, sizeof *warnings, error);
+    if (!warning || !warnings)
+        return false;
+    warnings[result->warning_count++] = warning;
+    result->warnings = warnings;
+    return true;
+}
+
 void method_archive_task(const struct method *method, struct method_task *task,
                          struct archive *archive)
 {

@@ -82,6 +82,10 @@ bool method_end_round(struct method *method, struct error *error);
 
 void method_merge(struct method *method, const struct method_task *task);
 
+/* The only way to add to a result's warnings. `warning` is NULL only if making it failed. */
+bool method_warn(struct result *result, const char *warning, struct arena *arena,
+                 struct error *error);
+
 void method_archive_task(const struct method *method, struct method_task *task,
                          struct archive *archive);
 void method_archive(struct method *method, struct archive *archive);

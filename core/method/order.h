@@ -14,8 +14,8 @@ struct order_node {
 
 bool order_add_use(struct order_node *node, size_t used, struct arena *arena, struct error *error);
 
-/* The nodes' indices, otherwise in the order given. A circle is an ERROR_INPUT that spells it out.
- */
+/* The nodes' indices, each after those that it uses and otherwise in the order given. A circle is
+ * an ERROR_INPUT that spells it out. */
 size_t *order_sort(const struct order_node *nodes, size_t count, struct arena *arena,
                    struct error *error);
 

@@ -1,6 +1,7 @@
 #include "method/sketch.h"
 
 #include "base/hash.h"
+#include "base/whole.h"
 
 #include <string.h>
 
@@ -10,11 +11,6 @@ enum {
     FEW_ELEMENTS = 4, /* what a vector gets when other variables want pictures too */
     HIGHEST_LEVEL = 63,
 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 struct sketch_plan *sketch_choose(const struct model *model, struct formula_list *outputs,
                                   struct error *error)
@@ -29,7 +25,7 @@ struct sketch_plan *sketch_choose(const struct model *model, struct formula_list
         size_t room = PICTURES_MOST - plan->count;
         size_t share = room > FEW_ELEMENTS + 2 * later ? room - 2 * later : FEW_ELEMENTS;
         plan->elements += width;
-        for (size_t j = 0; j < least(width, least(share, room)); j++)
+        for (size_t j = 0; j < whole_min(width, whole_min(share, room)); j++)
             plan->columns[plan->count++] = (struct sketch_column){variable, j, outputs->count};
         if (room > 0 && !formula_list_add(outputs, variable->value, model->arena, error))
             return NULL;
@@ -52,11 +48,11 @@ struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design
 {
     struct sketch sketch = {.plan = plan, .design = design};
     size_t rows = BUDGET / row_width(&sketch);
-    sketch.sequences = least(design.sequences, has_chains(&sketch) ? MOST_CHAINS : rows);
+    sketch.sequences = whole_min(design.sequences, has_chains(&sketch) ? MOST_CHAINS : rows);
     /* Sobol points are balanced at powers of two. */
     for (sketch.each = 1; 2 * sketch.each * sketch.sequences <= rows;)
         sketch.each *= 2;
-    sketch.room = least(sketch.each * sketch.sequences, most_draws);
+    sketch.room = whole_min(sketch.each * sketch.sequences, most_draws);
     sketch.rows = arena_alloc(arena, sketch.room, row_width(&sketch) * sizeof(double), error);
     return sketch.rows ? arena_copy(arena, &sketch, 1, sizeof sketch, error) : NULL;
 }
@@ -109,8 +105,9 @@ static size_t admit(struct sketch *sketch, struct estimate_task place, size_t dr
     if (place.sequence >= sketch->sequences)
         return 0;
     if (!has_chains(sketch))
-        return place.first < sketch->each ? least(draws, sketch->each - place.first) : 0;
-    return admits_step(sketch, place.first) ? least(draws, sketch->sequences - place.sequence) : 0;
+        return place.first < sketch->each ? whole_min(draws, sketch->each - place.first) : 0;
+    return admits_step(sketch, place.first) ? whole_min(draws, sketch->sequences - place.sequence)
+                                            : 0;
 }
 
 void sketch_add(struct sketch *sketch, const struct estimate_tile *tile)

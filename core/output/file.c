@@ -2,6 +2,7 @@
  * file systems have no such files, and get a hidden name. A rename then puts it in place. */
 #include "output/file.h"
 
+#include "base/whole.h"
 #include "output/path.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ struct output_file {
     bool discards;         /* /dev/null, where nothing needs taking back */
     int descriptor;
     uint64_t size;
+    struct output_mark summed; /* the whole words that the checksum has covered so far */
     struct arena *arena;
 };
 
@@ -89,8 +91,38 @@ static bool open_unfinished(struct output_file *file, mode_t mode, struct error 
 static bool cut(struct output_file *file, uint64_t size)
 {
     file->size = size;
+    if (size < file->summed.size)
+        file->summed = (struct output_mark){0};
     return ftruncate(file->descriptor, (off_t)size) == 0 &&
            lseek(file->descriptor, (off_t)size, SEEK_SET) >= 0;
+}
+
+/* One to one in each argument, so a change in any single word always shows. */
+static uint64_t add_word(uint64_t checksum, uint64_t word)
+{
+    checksum = (checksum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return checksum ^ checksum >> 32;
+}
+
+/* Of the first `size` bytes. It reads only those that no earlier call has. */
+static bool find_checksum(struct output_file *file, uint64_t size, uint64_t *checksum)
+{
+    for (struct output_mark *summed = &file->summed;;) {
+        uint64_t words[4096];
+        size_t bytes = whole_min(sizeof words, size - summed->size);
+        size_t count = bytes / sizeof *words;
+        if (bytes < sizeof words)
+            words[count] = 0;
+        if (pread(file->descriptor, words, bytes, (off_t)summed->size) != (ssize_t)bytes)
+            return false;
+        for (size_t i = 0; i < count; i++)
+            summed->checksum = add_word(summed->checksum, words[i]);
+        summed->size += count * sizeof *words;
+        if (bytes < sizeof words) {
+            *checksum = add_word(summed->checksum, words[count]);
+            return true;
+        }
+    }
 }
 
 static bool open_resumable(struct output_file *file, mode_t mode, struct error *error)
@@ -98,15 +130,16 @@ static bool open_resumable(struct output_file *file, mode_t mode, struct error *
     file->temporary = arena_format(file->arena, error, "%s.unfinished", file->target);
     if (!file->temporary || !spares_inputs(file, file->temporary, error))
         return false;
-    file->descriptor = open(file->temporary, O_CREAT | O_NOFOLLOW | O_WRONLY | O_CLOEXEC, mode);
-    struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+    file->descriptor = open(file->temporary, O_CREAT | O_NOFOLLOW | O_RDWR | O_CLOEXEC, mode);
+    if (file->descriptor < 0)
         return fail(file, error);
     if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_run(error, NOWHERE, "another run is writing %s; wait for it to end",
                          file->request.path);
-    uint64_t kept = file->request.resume_bytes;
-    return cut(file, (uint64_t)status.st_size >= kept ? kept : 0) || fail(file, error);
+    struct output_mark mark = file->request.resume;
+    uint64_t checksum = 0;
+    bool intact = find_checksum(file, mark.size, &checksum) && checksum == mark.checksum;
+    return cut(file, intact ? mark.size : 0) || fail(file, error);
 }
 
 /* `old` is NULL if there is no such file yet. */
@@ -195,9 +228,11 @@ uint64_t output_file_size(const struct output_file *file)
     return file->size;
 }
 
-bool output_file_sync(struct output_file *file, struct error *error)
+bool output_file_sync(struct output_file *file, struct output_mark *mark, struct error *error)
 {
-    return !file->target || fdatasync(file->descriptor) == 0 || fail(file, error);
+    mark->size = file->size;
+    return (find_checksum(file, file->size, &mark->checksum) && fdatasync(file->descriptor) == 0) ||
+           fail(file, error);
 }
 
 bool output_file_replace_start(struct output_file *file, const void *bytes, size_t size,
@@ -227,8 +262,8 @@ bool output_file_commit(struct output_file *file, struct error *error)
 {
     if (!file->target)
         return true;
-    if ((file->request.durable || file->request.resumable) && !output_file_sync(file, error))
-        return false;
+    if ((file->request.durable || file->request.resumable) && fdatasync(file->descriptor) != 0)
+        return fail(file, error);
     /* A network file system may only report a full disk when the file is closed. */
     if (close(dup(file->descriptor)) != 0)
         return fail(file, error);

@@ -5,6 +5,12 @@
 
 #include "base/arena.h"
 
+/* How far an unfinished file had come. */
+struct output_mark {
+    uint64_t size;
+    uint64_t checksum;
+};
+
 struct output_file_request {
     const char *path; /* "-" for standard output */
 
@@ -14,10 +20,10 @@ struct output_file_request {
 
     bool durable; /* it is on the disk before it takes its name, so it outlives a power cut */
 
-    /* The unfinished file is PATH.unfinished and outlives a failure. Its first `resume_bytes` are
-     * kept if it has so many; otherwise it starts empty. */
+    /* The unfinished file is PATH.unfinished and outlives a failure. It is kept up to `resume` if
+     * it still holds those very bytes; otherwise it starts empty. */
     bool resumable;
-    uint64_t resume_bytes;
+    struct output_mark resume;
 };
 
 /* Freeing the arena before a commit discards what was written, and leaves an old file be. */
@@ -28,7 +34,9 @@ struct output_file *output_file_open(const struct output_file_request *request, 
 bool output_file_write(struct output_file *file, const void *bytes, size_t size,
                        struct error *error);
 uint64_t output_file_size(const struct output_file *file);
-bool output_file_sync(struct output_file *file, struct error *error);
+
+/* Puts a resumable file's bytes on the disk, and gives the mark that keeps them. */
+bool output_file_sync(struct output_file *file, struct output_mark *mark, struct error *error);
 
 /* Neither can be done to bytes that have left down a pipe. */
 bool output_file_replace_start(struct output_file *file, const void *bytes, size_t size,

@@ -1,5 +1,7 @@
 #include "output/grid.h"
 
+#include "base/whole.h"
+
 #include <string.h>
 
 enum { GAP = 2, WIDEST = 40 };
@@ -10,11 +12,6 @@ static const char *const escapes[] = {
     [GRID_ALERT] = "\033[33m",
     [GRID_PICTURE] = "\033[36m",
 };
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
 
 static size_t characters(const char *text)
 {
@@ -49,10 +46,10 @@ static void place(struct grid *grid, enum grid_style style, size_t indent, const
     struct grid_column *column = &grid->columns[grid->column++];
     size_t width = indent + characters(text);
     if (grid->measuring && width <= WIDEST)
-        column->width = larger(column->width, width);
+        column->width = whole_max(column->width, width);
     grid->owed += indent;
     grid_span(grid, style, text);
-    grid->owed += larger(column->width, width) - width + (column->width > 0 ? GAP : 0);
+    grid->owed += whole_max(column->width, width) - width + (column->width > 0 ? GAP : 0);
 }
 
 void grid_text(struct grid *grid, enum grid_style style, const char *text)
@@ -65,9 +62,9 @@ void grid_number(struct grid *grid, enum grid_style style, const char *text)
     struct grid_column *column = &grid->columns[grid->column];
     size_t from_point = characters(text + strcspn(text, ".e*"));
     size_t before_point = characters(text) - from_point;
-    column->before_point = larger(column->before_point, before_point);
-    column->from_point = larger(column->from_point, from_point);
-    column->width = larger(column->width, column->before_point + column->from_point);
+    column->before_point = whole_max(column->before_point, before_point);
+    column->from_point = whole_max(column->from_point, from_point);
+    column->width = whole_max(column->width, column->before_point + column->from_point);
     place(grid, style, column->before_point - before_point, text);
 }
 

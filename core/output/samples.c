@@ -1,7 +1,5 @@
 #include "output/samples.h"
 
-#include "output/file.h"
-
 #include <string.h>
 
 struct output_samples {
@@ -29,7 +27,7 @@ struct output_samples *output_open(const struct output_request *request, struct 
                                        .input_count = request->input_count,
                                        .inputs = request->inputs,
                                        .resumable = request->resumable,
-                                       .resume_bytes = request->resume_bytes};
+                                       .resume = request->resume};
     *samples = (struct output_samples){
         .request = *request, .file = output_file_open(&file, arena, error), .arena = arena};
     return samples->file && make_header(samples, request->rows, &samples->header, error) ? samples
@@ -49,10 +47,9 @@ bool output_write(struct output_samples *samples, const char *bytes, size_t size
     return begin(samples, error) && output_file_write(samples->file, bytes, size, error);
 }
 
-bool output_sync(struct output_samples *samples, uint64_t *bytes, struct error *error)
+bool output_sync(struct output_samples *samples, struct output_mark *mark, struct error *error)
 {
-    *bytes = output_file_size(samples->file);
-    return output_file_sync(samples->file, error);
+    return output_file_sync(samples->file, mark, error);
 }
 
 bool output_rewind(struct output_samples *samples)

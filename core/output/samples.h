@@ -2,6 +2,7 @@
 #ifndef OUTPUT_SAMPLES_H
 #define OUTPUT_SAMPLES_H
 
+#include "output/file.h"
 #include "output/format.h"
 
 struct output_request {
@@ -15,10 +16,9 @@ struct output_request {
     size_t input_count;
     const char *const *inputs;
 
-    /* For a run that can resume: the unfinished file gets a fixed name and outlives a failure, and
-     * its first `resume_bytes` are kept. If it has fewer, it starts empty. */
+    /* For a run that can resume: as in output_file_request. */
     bool resumable;
-    uint64_t resume_bytes;
+    struct output_mark resume;
 };
 
 /* Freeing the arena before output_commit discards what was written, and leaves an old file be. */
@@ -29,8 +29,8 @@ struct output_samples *output_open(const struct output_request *request, struct 
 bool output_write(struct output_samples *samples, const char *bytes, size_t size,
                   struct error *error);
 
-/* Puts what was written on the disk, and gives the `resume_bytes` that keep it. */
-bool output_sync(struct output_samples *samples, uint64_t *bytes, struct error *error);
+/* Puts a resumable file's rows on the disk, and gives the mark that keeps them. */
+bool output_sync(struct output_samples *samples, struct output_mark *mark, struct error *error);
 
 /* Takes back every row, to start again. False if rows have already left, down a pipe. */
 bool output_rewind(struct output_samples *samples);

@@ -1,16 +1,14 @@
 #include "run/checkpoint.h"
 
-#include "base/hash.h"
-#include "base/limits.h"
 #include "experiment/contents.h"
 #include "output/file.h"
+#include "output/path.h"
 #include "run/clock.h"
 #include "run/record.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The seconds between saves grow with the run, within these. */
@@ -22,46 +20,11 @@
 
 struct checkpoint {
     const struct job *job;
+    const char *target; /* its name, with links followed */
     struct saved saved; /* owns its results; the point is the one that was read */
     double opened;
     double due;
 };
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
-}
-
-static bool hash_file(uint64_t *hash, const char *path, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_input(
-            error, NOWHERE,
-            "a run with a checkpoint must be able to read %s again; save it as a file", path);
-    struct arena arena = {0};
-    struct contents contents;
-    bool read = contents_read(path, LIMIT_DATA_BYTES, &contents, &arena, error);
-    if (read)
-        *hash = hash_bytes(*hash, contents.bytes, contents.size);
-    arena_free(&arena);
-    return read;
-}
-
-/* Of all that decides the bytes. Threads and ranks do not, so they may change between runs. */
-static bool fingerprint(const struct job *job, uint64_t *hash, struct error *error)
-{
-    const struct experiment_overrides *overrides = &job->options.overrides;
-    *hash = hash_bytes(HASH_START, &job->options.summarise, sizeof job->options.summarise);
-    *hash = hash_text(*hash, job->options.report ? "with pictures" : NULL);
-    *hash = hash_text(*hash, overrides->output);
-    for (size_t i = 0; i < overrides->count; i++)
-        *hash = hash_text(*hash, overrides->settings[i]);
-    for (size_t i = 0; i < job->experiment.input_count; i++)
-        if (!hash_file(hash, job->experiment.inputs[i], error))
-            return false;
-    return true;
-}
 
 static bool refuse(const struct checkpoint *checkpoint, struct error *error)
 {
@@ -86,7 +49,8 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
         return refuse(checkpoint, error);
     if (saved.fingerprint != checkpoint->saved.fingerprint) {
         error_input(error, NOWHERE,
-                    "is from another experiment: its file, data, plugins or options differ");
+                    "is from another experiment: its file, data, plugins, options or version of "
+                    "Variate differ");
         return refuse(checkpoint, error);
     }
     if (saved.finished > job->sweep.points)
@@ -106,14 +70,20 @@ static void release(void *resource)
 
 struct checkpoint *checkpoint_open(struct job *job, struct error *error)
 {
+    if (strcmp(job->options.checkpoint, "-") == 0) {
+        error_input(error, NOWHERE, "a checkpoint cannot go to standard output; name a file");
+        return NULL;
+    }
     struct checkpoint *checkpoint = ARENA_NEW(&job->arena, struct checkpoint, 1, error);
     if (!checkpoint || !arena_defer(&job->arena, release, checkpoint, error))
         return NULL;
     checkpoint->job = job;
+    checkpoint->saved.fingerprint = job->fingerprint;
     checkpoint->saved.seed = job->experiment.rng.seed;
     checkpoint->opened = clock_now();
     checkpoint->due = checkpoint->opened + SHORTEST_INTERVAL;
-    if (!fingerprint(job, &checkpoint->saved.fingerprint, error))
+    checkpoint->target = path_follow(job->options.checkpoint, &job->arena, error);
+    if (!checkpoint->target)
         return NULL;
     bool exists = access(job->options.checkpoint, F_OK) == 0;
     return !exists || load(checkpoint, job, error) ? checkpoint : NULL;
@@ -171,5 +141,5 @@ bool checkpoint_save(struct checkpoint *checkpoint, const struct saved_point *po
 
 void checkpoint_remove(const struct checkpoint *checkpoint)
 {
-    unlink(checkpoint->job->options.checkpoint);
+    unlink(checkpoint->target);
 }

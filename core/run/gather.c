@@ -1,5 +1,6 @@
 #include "run/gather.h"
 
+#include "base/whole.h"
 #include "method/sketch.h"
 #include "run/curves.h"
 
@@ -84,7 +85,7 @@ static bool tally_column(struct estimate_tally *tally, const struct sketch *sket
     struct estimate_nan nan;
     estimate_tally_begin(tally, (struct estimate_task){0});
     for (size_t first = 0; first < sketch->count; first += TILE_DRAWS) {
-        size_t n = sketch->count - first < TILE_DRAWS ? sketch->count - first : TILE_DRAWS;
+        size_t n = whole_min(sketch->count - first, TILE_DRAWS);
         for (size_t i = 0; i < n; i++) {
             values[i] = sketch_row(sketch, first + i)[SKETCH_VALUES + column];
             log_weights[i] = sketch_row(sketch, first + i)[SKETCH_LOG_WEIGHT];
@@ -162,7 +163,7 @@ static void trace_chain(struct picture_trace *trace, const struct sketch *sketch
 static void trace_chains(struct picture_variable *picture, const struct sketch *sketch,
                          size_t column)
 {
-    picture->trace_count = sketch->sequences < PICTURE_TRACES ? sketch->sequences : PICTURE_TRACES;
+    picture->trace_count = whole_min(sketch->sequences, PICTURE_TRACES);
     for (size_t chain = 0; chain < picture->trace_count; chain++)
         trace_chain(&picture->traces[chain], sketch, column, chain);
 }

@@ -1,6 +1,8 @@
 #include "run/job.h"
 
 #include "plugin/registry.h"
+#include "run/cluster.h"
+#include "run/fingerprint.h"
 #include "simd/dispatch.h"
 
 #include <sched.h>
@@ -50,6 +52,11 @@ static bool list_kept(struct job *job, struct error *error)
     return true;
 }
 
+size_t job_ranks(const struct job *job)
+{
+    return job->options.cluster ? job->options.cluster->size : 1;
+}
+
 bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error)
 {
@@ -59,10 +66,12 @@ bool job_open(struct job *job, const struct experiment *experiment,
     /* With no estimates, it is the summary that a goal is about. */
     job->options.summarise |= experiment->estimate_count == 0 && experiment_has_goal(experiment);
 
+    bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);
     return job->plugins && choose_format(job, error) && list_kept(job, error) &&
            (experiment->has_seed || rng_fresh_seed(&job->experiment.rng.seed, error)) &&
-           sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error);
+           sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error) &&
+           (!compared || fingerprint_job(job, &job->fingerprint, error));
 }
 
 static bool is_pictured(const struct job *job, size_t point)

@@ -13,6 +13,7 @@ struct job {
     struct plugin_registry *plugins;
     struct sweep sweep;
     struct checkpoint *checkpoint; /* or NULL */
+    uint64_t fingerprint;          /* only with a checkpoint or several ranks */
 
     /* The files that samples must not replace: the inputs, the checkpoint and the report. */
     size_t kept_count;
@@ -22,6 +23,8 @@ struct job {
 /* Free the job's arena afterwards, also on failure. */
 bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error);
+
+size_t job_ranks(const struct job *job);
 
 /* The method that makes one point's draws. */
 struct method *job_plan(const struct job *job, size_t point, struct arena *arena,

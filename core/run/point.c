@@ -3,6 +3,7 @@
 #include "output/samples.h"
 #include "run/checkpoint.h"
 #include "run/clock.h"
+#include "run/cluster.h"
 #include "run/gather.h"
 #include "run/record.h"
 #include "run/share.h"
@@ -28,7 +29,7 @@ struct point {
     struct error *error;
 };
 
-static bool open_samples(struct point *point, uint64_t resume_bytes)
+static bool open_samples(struct point *point, struct output_mark resume)
 {
     const struct job *job = point->job;
     const struct experiment *experiment = &job->experiment;
@@ -45,7 +46,7 @@ static bool open_samples(struct point *point, uint64_t resume_bytes)
         .input_count = job->kept_count,
         .inputs = job->kept,
         .resumable = job->checkpoint != NULL,
-        .resume_bytes = resume_bytes,
+        .resume = resume,
     };
     point->samples = request.path ? output_open(&request, point->arena, point->error) : NULL;
     return point->samples || error_locate(point->error, experiment->output.where);
@@ -69,7 +70,7 @@ static void archive_state(struct point *point, struct archive *archive)
 static bool save(struct point *point)
 {
     struct saved_point state = {.seconds = clock_now() - point->started};
-    if (point->samples && !output_sync(point->samples, &state.sample_bytes, point->error))
+    if (point->samples && !output_sync(point->samples, &state.samples, point->error))
         return false;
     archive_state(point, &state.method);
     bool saved = checkpoint_save(point->job->checkpoint, &state, point->error);
@@ -77,21 +78,21 @@ static bool save(struct point *point)
     return saved;
 }
 
-/* If the unfinished sample file has gone, the point starts again, which gives the same bytes. */
+/* If the unfinished sample file has gone or changed, the point starts again, to the same bytes. */
 static bool resume(struct point *point)
 {
     struct checkpoint *checkpoint = point->job->checkpoint;
     struct saved_point state =
         checkpoint ? checkpoint_take_point(checkpoint) : (struct saved_point){0};
-    if (!open_samples(point, state.sample_bytes))
+    if (!open_samples(point, state.samples))
         return false;
     if (state.method.size == 0) /* saving at once finds a path that cannot be written */
         return !checkpoint || point->index > 0 || save(point);
 
-    uint64_t kept = 0;
+    struct output_mark kept = {0};
     if (point->samples && !output_sync(point->samples, &kept, point->error))
         return false;
-    if (kept != state.sample_bytes)
+    if (kept.size != state.samples.size)
         return true;
     point->started -= state.seconds;
     archive_state(point, &state.method);
@@ -99,7 +100,7 @@ static bool resume(struct point *point)
            checkpoint_refuse_damaged(checkpoint, point->error);
 }
 
-static enum pause look_up(struct point *point)
+static enum pause find_pause(struct point *point)
 {
     const struct job *job = point->job;
     const struct method *method = point->method;
@@ -137,7 +138,7 @@ static bool take(void *context, struct method_task *task, const struct error *fa
         method_merge(point->method, task);
         bool read =
             !point->pictures || gather_readings(point->pictures, point->method, point->error);
-        point->pause = read ? look_up(point) : FAILED;
+        point->pause = read ? find_pause(point) : FAILED;
     }
     return point->pause == RUNNING;
 }
@@ -152,7 +153,7 @@ static bool run_rounds(struct point *point, struct arena *arena)
                        !(crew.spare = method->slots->new_task(method, arena, point->error))))
         return false;
 
-    for (point->pause = RUNNING; point->pause <= SAVE_DUE;) {
+    for (point->pause = RUNNING; point->pause == RUNNING || point->pause == SAVE_DUE;) {
         struct method_round round;
         if (!method->slots->next_round(method, &round, point->error))
             return false;
@@ -170,7 +171,7 @@ static bool run_rounds(struct point *point, struct arena *arena)
 }
 
 /* A failure stands unless the method has learnt from it and no biased row has left. */
-static bool run_until_it_stands(struct point *point)
+static bool run_with_restarts(struct point *point)
 {
     const struct method_slots *slots = point->method->slots;
     for (;;) {
@@ -189,16 +190,20 @@ static bool run_until_it_stands(struct point *point)
     }
 }
 
-/* With a checkpoint, an interrupted run's rows stay where the next run goes on from them. */
 static bool close_samples(const struct point *point, struct result *result)
 {
-    if (!point->samples || (point->pause == INTERRUPTED && point->job->checkpoint))
+    if (!point->samples)
         return true;
     if (point->pause != INTERRUPTED)
         return output_commit(point->samples, result->samples, point->error);
+
+    /* A checkpoint's rows wait for the next run. Another rank's are dropped, as its result is. */
+    const struct run_cluster *cluster = point->job->options.cluster;
+    if (point->job->checkpoint || (cluster && cluster->rank > 0))
+        return true;
     const char *path = NULL;
     return output_commit_partial(point->samples, result->samples, &path, point->error) &&
-           verdict_warn(
+           method_warn(
                result,
                arena_format(point->arena, point->error, "the samples so far are in %s", path),
                point->arena, point->error);
@@ -239,7 +244,7 @@ bool point_run(const struct job *job, size_t point, struct result *result, struc
     struct point self = {
         .job = job, .index = point, .arena = arena, .started = clock_now(), .error = error};
     self.method = job_plan(job, point, arena, error);
-    return (self.method && open_pictures(&self) && resume(&self) && run_until_it_stands(&self) &&
+    return (self.method && open_pictures(&self) && resume(&self) && run_with_restarts(&self) &&
             conclude(&self, result)) ||
            sweep_blame(&job->sweep, point, error);
 }

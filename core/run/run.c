@@ -86,7 +86,8 @@ bool run_experiment(const struct experiment *experiment, const struct run_option
 {
     struct job job;
     const struct run_cluster *cluster = options->cluster;
-    bool succeeded = cluster_agree(cluster, job_open(&job, experiment, options, error), error);
+    bool succeeded = cluster_agree(cluster, job_open(&job, experiment, options, error), error) &&
+                     cluster_agree(cluster, share_compare_jobs(&job, error), error);
     if (succeeded && cluster && cluster->rank > 0) {
         share_serve(&job);
     } else if (succeeded) {

@@ -40,7 +40,7 @@ static void archive_saved(struct archive *file, struct saved *saved)
     archive_count(file, &saved->finished, LIMIT_SWEEP_POINTS);
     archive_block(file, &saved->results);
     ARCHIVE(file, &saved->point.seconds, 1);
-    ARCHIVE(file, &saved->point.sample_bytes, 1);
+    ARCHIVE(file, &saved->point.samples, 1);
     archive_block(file, &saved->point.method);
 }
 
@@ -70,7 +70,7 @@ bool saved_decode(struct saved *saved, const char *bytes, size_t size, struct er
     if (checksum != hash_bytes(HASH_START, bytes, file.size))
         return error_input(error, NOWHERE, "is damaged: its checksum is wrong");
     if (header.version != FORMAT_VERSION)
-        return error_input(error, NOWHERE, "has format %" PRIu64 ", which needs a newer Variate",
+        return error_input(error, NOWHERE, "has format %" PRIu64 ", which is another version's",
                            header.version);
     *saved = (struct saved){0};
     archive_saved(&file, saved);

@@ -7,12 +7,12 @@
 #define RUN_SAVED_H
 
 #include "base/archive.h"
-#include "base/error.h"
+#include "output/file.h"
 
 /* The point that is under way; {0} before it starts. */
 struct saved_point {
     double seconds;
-    uint64_t sample_bytes;
+    struct output_mark samples;
     struct archive method;
 };
 

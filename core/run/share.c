@@ -16,6 +16,27 @@ struct order {
     struct method_round round;
 };
 
+static bool refuse_stranger(size_t rank, struct error *error)
+{
+    return error_run(error, NOWHERE,
+                     "rank %zu runs another experiment; give every rank the same files", rank);
+}
+
+bool share_compare_jobs(const struct job *job, struct error *error)
+{
+    const struct run_cluster *cluster = job->options.cluster;
+    uint64_t leaders = job->fingerprint;
+    if (cluster && cluster->rank > 0) {
+        struct archive message = cluster_receive(cluster, 0);
+        ARCHIVE(&message, &leaders, 1);
+        free(message.bytes);
+        return leaders == job->fingerprint || refuse_stranger(cluster->rank, error);
+    }
+    for (size_t rank = 1; cluster && rank < cluster->size; rank++)
+        cluster->send(cluster->context, rank, (const unsigned char *)&leaders, sizeof leaders);
+    return true;
+}
+
 static void give_order(const struct job *job, struct order order, struct method *method)
 {
     order.seed = job->experiment.rng.seed;
@@ -48,8 +69,7 @@ static bool take_from_rank(struct gatherer *gatherer, size_t rank)
     free(message.bytes);
 
     if (message.failed && succeeded)
-        error_run(&error, NOWHERE,
-                  "rank %zu runs another experiment; give every rank the same files", rank);
+        refuse_stranger(rank, &error);
     return gatherer->take(gatherer->context, message.failed ? NULL : gatherer->spare,
                           succeeded && !message.failed ? NULL : &error);
 }
@@ -76,21 +96,16 @@ void share_round(const struct job *job, size_t point, struct share_crew crew,
     cluster_dismiss(cluster);
 }
 
-static size_t ranks(const struct job *job)
-{
-    return job->options.cluster ? job->options.cluster->size : 1;
-}
-
 /* Chains settle things between all their short rounds, which no network is quick enough for. */
 bool share_by_points(const struct job *job)
 {
-    return ranks(job) > 1 &&
-           (job->sweep.points >= ranks(job) || experiment_runs_chains(job->experiment.method));
+    return job_ranks(job) > 1 &&
+           (job->sweep.points >= job_ranks(job) || experiment_runs_chains(job->experiment.method));
 }
 
 bool share_by_tasks(const struct job *job)
 {
-    return ranks(job) > 1 && !share_by_points(job);
+    return job_ranks(job) > 1 && !share_by_points(job);
 }
 
 void share_order_points(const struct job *job, size_t first)
@@ -121,7 +136,7 @@ struct server {
     struct arena arena; /* of the crew */
     struct share_crew crew;
     size_t point;
-    uint64_t merged; /* at the last order; fewer at the next means that the run has started again */
+    uint64_t first; /* task of the last order; no later at the next if the run has started again */
 };
 
 static bool while_wanted(void *context, const struct run_progress *progress)
@@ -171,7 +186,7 @@ static bool catch_up(struct server *server, const struct order *order, struct ar
                      struct error *error)
 {
     struct share_crew *crew = &server->crew;
-    if (!crew->team || order->point != server->point || order->round.first <= server->merged) {
+    if (!crew->team || order->point != server->point || order->round.first <= server->first) {
         arena_free(&server->arena);
         *crew = (struct share_crew){.method =
                                         job_plan(server->job, order->point, &server->arena, error)};
@@ -179,12 +194,10 @@ static bool catch_up(struct server *server, const struct order *order, struct ar
             return false;
     }
     server->point = order->point;
-    server->merged = order->round.first;
+    server->first = order->round.first;
     method_archive(crew->method, state);
     if (state->failed)
-        return error_run(error, NOWHERE,
-                         "rank %zu runs another experiment; give every rank the same files",
-                         server->job->options.cluster->rank);
+        return refuse_stranger(server->job->options.cluster->rank, error);
     if (!crew->team)
         crew->team = team_new(crew->method, server->job->options.threads, &server->arena, error);
     return crew->team != NULL;

@@ -6,6 +6,9 @@
 #include "run/job.h"
 #include "run/team.h"
 
+/* Called by every rank. Fails on one whose files or options are not those of rank 0. */
+bool share_compare_jobs(const struct job *job, struct error *error);
+
 /* What the ranks share out: whole points of the sweep, or the tasks of each point. Neither, for a
  * single process. */
 bool share_by_points(const struct job *job);

@@ -1,6 +1,7 @@
 #include "run/sweep.h"
 
 #include "base/limits.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "method/constants.h"
 
@@ -29,6 +30,27 @@ static bool read_axis(struct sweep_axis *axis, const struct experiment_formula *
     return true;
 }
 
+static bool check_file_names(const struct sweep *sweep, struct experiment_text output,
+                             struct error *error)
+{
+    struct arena arena = {0};
+    struct names seen = {0};
+    bool distinct = true;
+    for (size_t point = 0; distinct && point < sweep->points; point++) {
+        const char *name = sweep_file_name(sweep, point, output.text, &arena, error);
+        size_t earlier = 0;
+        if (name && names_find(&seen, name, &earlier))
+            distinct = error_input(error, output.where,
+                                   "points %zu and %zu of the sweep would both write %s; list each "
+                                   "value once, and put a '_' between the {NAME}s",
+                                   earlier + 1, point + 1, name);
+        else
+            distinct = name && names_put(&seen, name, point, &arena, error);
+    }
+    arena_free(&arena);
+    return distinct;
+}
+
 bool sweep_read(struct sweep *sweep, const struct experiment *experiment,
                 struct plugin_registry *plugins, struct arena *arena, struct error *error)
 {
@@ -51,7 +73,7 @@ bool sweep_read(struct sweep *sweep, const struct experiment *experiment,
                                "the sweep has more than the limit of %d points; split it",
                                LIMIT_SWEEP_POINTS);
     }
-    return true;
+    return !experiment->output.text || check_file_names(sweep, experiment->output, error);
 }
 
 struct result_setting sweep_setting(const struct sweep *sweep, size_t point, size_t axis)

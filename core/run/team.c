@@ -1,5 +1,6 @@
 #include "run/team.h"
 
+#include "base/whole.h"
 #include "run/clock.h"
 
 #include <pthread.h>
@@ -143,7 +144,7 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
     struct team *team = ARENA_NEW(arena, struct team, 1, error);
     if (!team)
         return NULL;
-    threads = threads < TEAM_MOST_THREADS ? threads : TEAM_MOST_THREADS;
+    threads = whole_min(threads, TEAM_MOST_THREADS);
     *team = (struct team){
         .method = method,
         .arena = arena,
@@ -165,7 +166,7 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
     /* A very wide model on very many cores must not fill the memory. */
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t affordable = memory / 4 / (arena->bytes * team->slots_per_hire);
-    team->most_hired = affordable < team->most_hired ? affordable : team->most_hired;
+    team->most_hired = whole_min(affordable, team->most_hired);
     return arena_defer(arena, disband, team, error) ? team : NULL;
 }
 

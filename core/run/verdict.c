@@ -1,24 +1,8 @@
 #include "run/verdict.h"
 
 #include <math.h>
-#include <string.h>
 
 #define ROUGH_U_ERROR 1e-9
-
-bool verdict_warn(struct result *result, const char *warning, struct arena *arena,
-                  struct error *error)
-{
-    size_t count = result->warning_count;
-    const char **warnings = warning ? ARENA_NEW(arena, const char *, count + 1, error) : NULL;
-    if (!warnings)
-        return false;
-    if (count > 0)
-        memcpy(warnings, result->warnings, count * sizeof *warnings);
-    warnings[count] = warning;
-    result->warnings = warnings;
-    result->warning_count++;
-    return true;
-}
 
 static void distrust(struct result_estimate *estimate, const char *reason)
 {
@@ -38,7 +22,7 @@ static bool distrust_all(struct result *result, const char *reason, struct arena
         for (size_t j = 0; j < RESULT_QUANTILES; j++)
             distrust(&summary->quantiles[j], reason);
     }
-    return verdict_warn(result, reason, arena, error);
+    return method_warn(result, reason, arena, error);
 }
 
 static bool warn_of_rough_tables(struct result *result, struct arena *arena, struct error *error)
@@ -46,12 +30,12 @@ static bool warn_of_rough_tables(struct result *result, struct arena *arena, str
     for (size_t i = 0; i < result->variable_count; i++) {
         const struct result_variable *variable = &result->variables[i];
         if (variable->u_error > ROUGH_U_ERROR &&
-            !verdict_warn(result,
-                          arena_format(arena, error,
-                                       "the density of %s is rough, so its table's probabilities "
-                                       "are right only to %.1g",
-                                       variable->name, variable->u_error),
-                          arena, error))
+            !method_warn(result,
+                         arena_format(arena, error,
+                                      "the density of %s is rough, so its table's probabilities "
+                                      "are right only to %.1g",
+                                      variable->name, variable->u_error),
+                         arena, error))
             return false;
     }
     return true;

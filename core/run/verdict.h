@@ -7,8 +7,4 @@
 bool verdict_read(const struct method *method, struct result *result, struct arena *arena,
                   struct error *error);
 
-/* `warning` is NULL only if making it failed. */
-bool verdict_warn(struct result *result, const char *warning, struct arena *arena,
-                  struct error *error);
-
 #endif

@@ -78,6 +78,11 @@ equal "$(grep -Eo '"sweep": ?\{[^}]*' out | tr -dc '0-9.,\n' | sed 's/\.0//g' | 
 equal "$(echo draws_*)" 'draws_1_3.npy draws_1_4.npy draws_2.5_3.npy draws_2.5_4.npy'
 expect 2 variate run pair.yaml --set 'sweep={scale: [1, -1]}'
 contains err 'at scale = -1'
+expect 2 variate run pair.yaml --set 'sweep={scale: [1, 2, 1.0]}' --output 'twice_{scale}.csv'
+contains err 'points 1 and 3 .* twice_1.csv'
+expect 2 variate run pair.yaml --set 'sweep={scale: [1, 1.5], other: [2, 5.2]}' \
+    --output 'twice_{scale}.{other}.csv'
+equal "$(echo twice_*)" 'twice_*'
 
 expect 0 variate sample 'integers(1, 6)' -n 1e3 --seed 1
 equal "$(sort -u out | xargs)" '1 2 3 4 5 6'

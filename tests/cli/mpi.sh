@@ -67,6 +67,15 @@ one_message 2 --set 'sweep={shape: [1, -2, 3, 4]}'
 one_message 2 --set sampels=3
 one_message 1 --report missing/page.html
 
+# A point that another rank must give up leaves no short file.
+expect 2 on 2 run.yaml --set 'sweep={shape: [-1, 2]}' --samples 1e9 --output 'cut{shape}.f64'
+equal "$(echo cut*)" 'cut*'
+
+mkdir elsewhere
+sed 's/shape: 2/shape: 3/' run.yaml >elsewhere/run.yaml
+expect 1 mpirun -n 1 "$VARIATE-mpi" run run.yaml : -n 1 "$VARIATE-mpi" run elsewhere/run.yaml
+contains err 'rank 1 runs another experiment'
+
 if ldd "$VARIATE" | grep -i libmpi; then
     fail "the plain command links MPI"
 fi

@@ -99,6 +99,22 @@ rm draws.f64.*
 variate run run.yaml --seed 3 --quiet --output draws.f64 --checkpoint saved
 same whole.f64 draws.f64
 
+# So it does if another run has written over them.
+break_with KILL run.yaml --seed 3 --output draws.f64
+variate run run.yaml --seed 4 --quiet --output other.f64
+mv other.f64 draws.f64.unfinished
+variate run run.yaml --seed 3 --quiet --output draws.f64 --checkpoint saved
+same whole.f64 draws.f64
+
+# A result that cannot be printed keeps its checkpoint. One behind a link goes at the end.
+ln -s real linked
+status=0
+variate run run.yaml --checkpoint linked >/dev/full 2>err || status=$?
+equal "$status $(wc -l <err) $(echo real*)" '1 1 real'
+variate run run.yaml --checkpoint linked --quiet
+equal "$(echo real*)" 'real*'
+expect 2 variate run run.yaml --checkpoint -
+
 # Ctrl-C with no checkpoint: the samples so far are a valid file, and an old one stays.
 expect 130 env DAWDLE=1 timeout --preserve-status -s INT 1 \
     "$VARIATE" run run.yaml --seed 3 --samples 1e9 --json --output draws.f64

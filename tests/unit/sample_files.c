@@ -216,11 +216,37 @@ START_TEST(a_failed_write_leaves_nothing)
 }
 END_TEST
 
+START_TEST(does_not_resume_from_other_bytes)
+{
+    enum { LENGTH = 70001 }; /* some blocks, and part of a word */
+    static char rows[LENGTH + 1];
+    const size_t changed[] = {0, LENGTH / 2, LENGTH - 1};
+    memset(rows, '0', LENGTH);
+    struct output_request request = {.path = "d.f64", .resumable = true};
+    struct output_mark first, found;
+    ck_assert(output_sync(start(request, rows), &first, &error));
+    arena_free(&arena);
+
+    for (size_t i = 0; i <= COUNT_OF(changed); i++) {
+        memset(rows, '0', LENGTH);
+        if (i < COUNT_OF(changed))
+            rows[changed[i]] = '1';
+        request.resume = (struct output_mark){0};
+        start(request, rows);
+        arena_free(&arena);
+        request.resume = first;
+        ck_assert(output_sync(start(request, ""), &found, &error));
+        arena_free(&arena);
+        ck_assert_uint_eq(found.size, i < COUNT_OF(changed) ? 0 : LENGTH);
+    }
+}
+END_TEST
+
 START_TEST(resumes_from_what_was_synced)
 {
     struct output_request request = {.path = "d.csv", .resumable = true};
     struct output_samples *samples = start(request, "1\n");
-    ck_assert(output_sync(samples, &request.resume_bytes, &error));
+    ck_assert(output_sync(samples, &request.resume, &error));
     ck_assert(output_write(samples, "lost\n", 5, &error));
     ck_assert_ptr_null(output_open(&request, &arena, &error));
     ASSERT_CONTAINS(error.message, "another run");
@@ -248,5 +274,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_input_is_spared_under_any_name);
     tcase_add_test(tests, pipes_and_devices_are_streams);
     tcase_add_test(tests, a_failed_write_leaves_nothing);
+    tcase_add_test(tests, does_not_resume_from_other_bytes);
     tcase_add_test(tests, resumes_from_what_was_synced);
 }

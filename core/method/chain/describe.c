@@ -1,8 +1,8 @@
 #include "method/chain/describe.h"
 
-#include <math.h>
+#include "method/method.h"
 
-enum { MOST_WARNINGS = 2 };
+#include <math.h>
 
 static const char *way_of(const struct chain_variable *variable)
 {
@@ -76,27 +76,22 @@ static const struct chain_variable *find_factor_as_written(const struct chain_ta
 static bool warn(const struct chain_warmup *warmup, struct result *result, struct arena *arena,
                  struct error *error)
 {
-    const char **warnings =
-        ARENA_NEW(arena, const char *, result->warning_count + MOST_WARNINGS, error);
-    if (!warnings)
+    if (warmup->gave_up &&
+        !method_warn(result,
+                     "warm-up ended before the chains agreed on every variable; the model may have "
+                     "separate modes, or need a longer 'warmup'",
+                     arena, error))
         return false;
-    for (size_t i = 0; i < result->warning_count; i++)
-        warnings[i] = result->warnings[i];
-    result->warnings = warnings;
-    if (warmup->gave_up)
-        warnings[result->warning_count++] =
-            "warm-up ended before the chains agreed on every variable; the model may have separate "
-            "modes, or need a longer 'warmup'";
 
     const struct chain_variable *factor = find_factor_as_written(warmup->plan->target);
     if (!factor)
         return true;
-    warnings[result->warning_count] =
+    const char *warning =
         arena_format(arena, error,
                      "the %s of %s names other variables, and is taken as written, as a factor of "
                      "the joint density: it is not normalised for each of their values",
                      factor->law->name, factor->source->name);
-    return warnings[result->warning_count++] != NULL;
+    return method_warn(result, warning, arena, error);
 }
 
 bool chain_describe(const struct chain_warmup *warmup, struct result *result, struct arena *arena,

@@ -1,0 +1,47 @@
+#include "run/fingerprint.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "config.h"
+#include "experiment/contents.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
+}
+
+static bool hash_file(uint64_t *hash, const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_input(
+            error, NOWHERE,
+            "a run with a checkpoint or several ranks must be able to read %s again; "
+            "save it as a file",
+            path);
+    struct arena arena = {0};
+    struct contents contents;
+    bool read = contents_read(path, LIMIT_DATA_BYTES, &contents, &arena, error);
+    if (read)
+        *hash = hash_bytes(*hash, contents.bytes, contents.size);
+    arena_free(&arena);
+    return read;
+}
+
+bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
+{
+    const struct experiment_overrides *overrides = &job->options.overrides;
+    *hash = hash_text(HASH_START, PACKAGE_VERSION);
+    *hash = hash_bytes(*hash, &job->options.summarise, sizeof job->options.summarise);
+    *hash = hash_text(*hash, job->options.report ? "with pictures" : NULL);
+    *hash = hash_text(*hash, overrides->output);
+    for (size_t i = 0; i < overrides->count; i++)
+        *hash = hash_text(*hash, overrides->settings[i]);
+    for (size_t i = 0; i < job->experiment.input_count; i++)
+        if (!hash_file(hash, job->experiment.inputs[i], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Tells whether two processes run the same job: before and after a checkpoint, or on two ranks. */
+#ifndef RUN_FINGERPRINT_H
+#define RUN_FINGERPRINT_H
+
+#include "run/job.h"
+
+/* A hash of all that decides the bytes, but for a fresh seed. Threads and ranks do not. */
+bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error);
+
+#endif
