@@ -24,11 +24,11 @@ figure() {
 
 # path NAME CLASS: the numbers of such a path in that figure.
 path() {
-    figure "$1" | sed -n "s/.*<path class=\"$2\" d=\"\([^\"]*\)\".*/\1/p" | tr -c '0-9\n-' ' '
+    figure "$1" | sed -n "s/.*<path class=\"$2\" d=\"\([^\"]*\)\".*/\1/p" | tr -c '0-9.\n-' ' '
 }
 
 # The bars' tops are on average within 7 units of the density, in a chart that is 404 high. Their
-# noise gives 3 to 4, with a deviation of 0.5, and a normaliser that is 10% wrong over 12.
+# noise gives up to about 4, and a normaliser that is 10% wrong over 10.
 fits() {
     { path "$1" "$2" && path "$1" bars; } | awk '
         NR == 1 { for (i = 1; i < NF; i += stride) { x[n] = $i; y[n++] = $(i + 1) } }
@@ -149,7 +149,7 @@ equal "$(figure middle | grep -c 'class="band"') $(grep -c '<details' page.html)
 
 echo 'variables: {v: {target: "normal(0, 1)", size: 5000}}' >wide.yaml
 report 0 wide.yaml --samples 200 --quiet
-contains page.html 'first 12 of 5,000 variables'
+contains page.html 'Showing 12 of 5,000'
 [ "$(wc -c <page.html)" -lt 150000 ] || fail "the page of a long vector is large"
 
 # A bad path is refused before the run, which here would never end.

@@ -2,7 +2,7 @@
 
 #include "output/report/html.h"
 
-/* In the drawing's units, of about half a pixel, so that whole ones are fine enough. */
+/* In the drawing's units, of about half a pixel. */
 enum {
     WIDTH = 940,
     HEIGHT = 470,
@@ -96,9 +96,13 @@ static void end_path(const struct chart *chart)
     html(chart->out, "\"/>\n");
 }
 
+/* To a tenth of a unit, or a smooth curve would wobble. */
 static void move(const struct chart *chart, const char *command, double x, double y)
 {
-    html(chart->out, "%s%d %d", command, across(chart, x), down(chart, y));
+    int right = units(axis_share(&chart->x, x), 10 * chart->width);
+    int below = units(1 - axis_share(&chart->y, y), 10 * INNER_HEIGHT);
+    html(chart->out, "%s%s %s", command, number_format(right / 10.0).text,
+         number_format(below / 10.0).text);
 }
 
 static bool has_point(struct chart_points points, size_t i)

@@ -210,7 +210,11 @@ static void write_variables(FILE *out, const struct result *result)
 {
     const struct pictures *pictures = result->pictures;
     html(out, "<h2>Variables</h2>\n");
-    html_first_of(out, pictures->variable_count, pictures->elements, "variables and elements");
+    if (pictures->variable_count < pictures->elements)
+        html(out,
+             "<p class=note>Showing %d of %s: the first variables, and the first elements of "
+             "a vector.</p>\n",
+             (int)pictures->variable_count, output_count(pictures->elements).text);
     html(out, "<div class=figures>\n");
     for (size_t i = 0; i < pictures->variable_count; i++)
         write_histogram(out, &pictures->variables[i], result);
