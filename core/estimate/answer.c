@@ -4,24 +4,25 @@
 #include <math.h>
 
 /* Readings whose deviations nobody needs afterwards, and which so share their room. */
-static struct reading *readings_new(struct reader *reader, size_t count, struct error *error)
+static struct reading *readings_new(struct estimator *estimator, size_t count, struct error *error)
 {
-    struct reading *readings = ARENA_NEW(&reader->arena, struct reading, count, error);
-    double *room = ARENA_NEW(&reader->arena, double, 2 * reader->batches.count, error);
+    struct reading *readings = ARENA_NEW(&estimator->arena, struct reading, count, error);
+    double *room = ARENA_NEW(&estimator->arena, double, 2 * estimator->batches.count, error);
     for (size_t i = 0; readings && room && i < count; i++)
-        readings[i].deviations = room + i % 2 * reader->batches.count;
+        readings[i].deviations = room + i % 2 * estimator->batches.count;
     return room ? readings : NULL;
 }
 
-static bool answer(struct reader *reader, const struct question *question,
+static bool answer(struct estimator *estimator, const struct question *question,
                    struct result_estimate *estimates, bool *lucky, struct error *error)
 {
     if (question->program)
-        return reader_combine(reader, question, estimates, lucky, error);
-    const struct request *request = &reader->plan->questions->requests[question->first_request];
-    struct reading *readings = readings_new(reader, request->outputs, error);
+        return estimator_combine(estimator, question, estimates, lucky, error);
+    const struct request *request =
+        &estimator->layout->questions->requests[question->first_request];
+    struct reading *readings = readings_new(estimator, request->outputs, error);
     for (size_t element = 0; readings && element < request->elements; element++) {
-        if (!reader_read(reader, question->first_request, element, readings, error))
+        if (!estimator_read(estimator, question->first_request, element, readings, error))
             return false;
         for (size_t i = 0; i < request->outputs; i++) {
             *estimates++ = readings[i].estimate;
@@ -64,12 +65,12 @@ static void fill_histogram(const struct distribution *law, struct result_summary
     }
 }
 
-static bool summarise(struct reader *reader, const struct question *question, size_t element,
+static bool summarise(struct estimator *estimator, const struct question *question, size_t element,
                       struct reading *readings, struct result_summary *summary, struct error *error)
 {
     size_t first = question->first_request;
     for (size_t part = 0; part <= SUMMARY_QUANTILES; part++)
-        if (!reader_read(reader, first + part, element, readings + part, error))
+        if (!estimator_read(estimator, first + part, element, readings + part, error))
             return false;
     for (size_t i = 0; i < SUMMARY_QUANTILES + RESULT_QUANTILES; i++)
         readings[i].estimate.name = summary->name;
@@ -77,7 +78,8 @@ static bool summarise(struct reader *reader, const struct question *question, si
     summary->sd = readings[SUMMARY_SD].estimate;
     for (size_t i = 0; i < RESULT_QUANTILES; i++)
         summary->quantiles[i] = readings[SUMMARY_QUANTILES + i].estimate;
-    fill_histogram(reader_law(reader, reader->plan->items[first][element].columns[0]), summary);
+    fill_histogram(estimator_law(estimator, estimator->layout->items[first][element].columns[0]),
+                   summary);
     return true;
 }
 
@@ -96,17 +98,17 @@ static const char *name_element(const struct question *question, size_t element,
                         shape_subscript(question->shape, element).text);
 }
 
-static bool read_estimates(struct reader *reader, struct result *result, struct arena *arena,
+static bool read_estimates(struct estimator *estimator, struct result *result, struct arena *arena,
                            struct error *error)
 {
-    const struct estimate_questions *asked = reader->plan->questions;
+    const struct estimate_questions *asked = estimator->layout->questions;
     result->estimate_count = count_elements(asked->estimate_count, asked->estimates);
     result->estimates = ARENA_NEW(arena, struct result_estimate, result->estimate_count, error);
     struct result_estimate *estimate = result->estimates;
     for (size_t i = 0; estimate && i < asked->estimate_count; i++) {
         const struct question *question = &asked->estimates[i];
         bool lucky = false;
-        if (!answer(reader, question, estimate, &lucky, error))
+        if (!answer(estimator, question, estimate, &lucky, error))
             return false;
         for (size_t element = 0; element < shape_width(question->shape); element++, estimate++) {
             estimate->name = name_element(question, element, arena, error);
@@ -117,13 +119,13 @@ static bool read_estimates(struct reader *reader, struct result *result, struct 
     return estimate != NULL;
 }
 
-static bool read_summaries(struct reader *reader, struct result *result, struct arena *arena,
+static bool read_summaries(struct estimator *estimator, struct result *result, struct arena *arena,
                            struct error *error)
 {
-    const struct estimate_questions *asked = reader->plan->questions;
+    const struct estimate_questions *asked = estimator->layout->questions;
     result->summary_count = count_elements(asked->summary_count, asked->summaries);
     result->summaries = ARENA_NEW(arena, struct result_summary, result->summary_count, error);
-    struct reading *readings = readings_new(reader, SUMMARY_QUANTILES + RESULT_QUANTILES, error);
+    struct reading *readings = readings_new(estimator, SUMMARY_QUANTILES + RESULT_QUANTILES, error);
     if (!result->summaries || !readings)
         return false;
     struct result_summary *summary = result->summaries;
@@ -131,7 +133,8 @@ static bool read_summaries(struct reader *reader, struct result *result, struct 
         const struct question *question = &asked->summaries[i];
         for (size_t element = 0; element < shape_width(question->shape); element++, summary++) {
             summary->name = name_element(question, element, arena, error);
-            if (!summary->name || !summarise(reader, question, element, readings, summary, error))
+            if (!summary->name ||
+                !summarise(estimator, question, element, readings, summary, error))
                 return false;
         }
     }
@@ -141,25 +144,25 @@ static bool read_summaries(struct reader *reader, struct result *result, struct 
 bool estimate_read(const struct estimate_totals *totals, struct result *result, struct arena *arena,
                    struct error *error)
 {
-    struct reader reader;
-    bool read = reader_start(&reader, totals, error) &&
-                read_estimates(&reader, result, arena, error) &&
-                read_summaries(&reader, result, arena, error);
-    result->weights_ess = reader.weights_ess;
-    arena_free(&reader.arena);
+    struct estimator estimator;
+    bool read = estimator_start(&estimator, totals, error) &&
+                read_estimates(&estimator, result, arena, error) &&
+                read_summaries(&estimator, result, arena, error);
+    result->weights_ess = estimator.weights_ess;
+    arena_free(&estimator.arena);
     return read;
 }
 
-static bool is_done(const struct reader *reader, const struct result_estimate *estimate, bool lucky,
-                    struct estimate_goal goal)
+static bool is_done(const struct estimator *estimator, const struct result_estimate *estimate,
+                    bool lucky, struct estimate_goal goal)
 {
     /* Nothing tells a constant from a rare event but time. */
     enum { DRAWS_TO_BELIEVE_A_CONSTANT = 1 << 20 };
-    if (estimate->reason || (lucky && reader->sums->draws < DRAWS_TO_BELIEVE_A_CONSTANT))
+    if (estimate->reason || (lucky && estimator->sums->draws < DRAWS_TO_BELIEVE_A_CONSTANT))
         return false;
-    double ess = plan_has_chains(reader->plan)    ? estimate->ess
-                 : plan_is_weighted(reader->plan) ? reader->weights_ess
-                                                  : (double)reader->sums->draws;
+    double ess = layout_has_chains(estimator->layout)    ? estimate->ess
+                 : layout_is_weighted(estimator->layout) ? estimator->weights_ess
+                                                         : (double)estimator->sums->draws;
     if (ess < goal.min_ess)
         return false;
     if (goal.relative_error == 0 && goal.absolute_error == 0)
@@ -168,41 +171,41 @@ static bool is_done(const struct reader *reader, const struct result_estimate *e
            fmax(goal.relative_error * fabs(estimate->value), goal.absolute_error);
 }
 
-static bool estimates_meet(struct reader *reader, struct estimate_goal goal, bool *met,
+static bool estimates_meet(struct estimator *estimator, struct estimate_goal goal, bool *met,
                            struct error *error)
 {
-    const struct estimate_questions *asked = reader->plan->questions;
+    const struct estimate_questions *asked = estimator->layout->questions;
     for (size_t i = 0; *met && i < asked->estimate_count; i++) {
         size_t width = shape_width(asked->estimates[i].shape);
         struct result_estimate *estimates =
-            ARENA_NEW(&reader->arena, struct result_estimate, width, error);
+            ARENA_NEW(&estimator->arena, struct result_estimate, width, error);
         bool lucky = false;
-        if (!estimates || !answer(reader, &asked->estimates[i], estimates, &lucky, error))
+        if (!estimates || !answer(estimator, &asked->estimates[i], estimates, &lucky, error))
             return false;
         for (size_t element = 0; element < width; element++)
-            *met &= is_done(reader, &estimates[element], lucky, goal);
+            *met &= is_done(estimator, &estimates[element], lucky, goal);
     }
     return true;
 }
 
 /* A summary is judged by its mean, or by its median if the mean is not reliable. */
-static bool summaries_meet(struct reader *reader, struct estimate_goal goal, bool *met,
+static bool summaries_meet(struct estimator *estimator, struct estimate_goal goal, bool *met,
                            struct error *error)
 {
-    const struct estimate_questions *asked = reader->plan->questions;
-    struct reading *readings = readings_new(reader, RESULT_QUANTILES, error);
+    const struct estimate_questions *asked = estimator->layout->questions;
+    struct reading *readings = readings_new(estimator, RESULT_QUANTILES, error);
     for (size_t i = 0; readings && i < asked->summary_count; i++) {
         size_t first = asked->summaries[i].first_request;
         for (size_t element = 0; *met && element < asked->requests[first].elements; element++) {
-            if (!reader_read(reader, first + SUMMARY_MEAN, element, readings, error))
+            if (!estimator_read(estimator, first + SUMMARY_MEAN, element, readings, error))
                 return false;
             const struct reading *judged = readings;
             if (judged->estimate.reason) {
-                if (!reader_read(reader, first + SUMMARY_QUANTILES, element, readings, error))
+                if (!estimator_read(estimator, first + SUMMARY_QUANTILES, element, readings, error))
                     return false;
                 judged = &readings[RESULT_QUANTILES / 2];
             }
-            *met = is_done(reader, &judged->estimate, judged->lucky, goal);
+            *met = is_done(estimator, &judged->estimate, judged->lucky, goal);
         }
     }
     return readings != NULL;
@@ -211,11 +214,12 @@ static bool summaries_meet(struct reader *reader, struct estimate_goal goal, boo
 bool estimate_meets(const struct estimate_totals *totals, struct estimate_goal goal, bool *met,
                     struct error *error)
 {
-    struct reader reader;
+    struct estimator estimator;
     *met = true;
-    bool judged =
-        reader_start(&reader, totals, error) && estimates_meet(&reader, goal, met, error) &&
-        (totals->plan.questions->estimate_count > 0 || summaries_meet(&reader, goal, met, error));
-    arena_free(&reader.arena);
+    bool judged = estimator_start(&estimator, totals, error) &&
+                  estimates_meet(&estimator, goal, met, error) &&
+                  (totals->layout.questions->estimate_count > 0 ||
+                   summaries_meet(&estimator, goal, met, error));
+    arena_free(&estimator.arena);
     return judged;
 }

@@ -9,16 +9,16 @@ enum { FEWEST_CHAIN_BATCHES = 32 };
 
 static size_t group_of(const struct batches *batches, size_t row, size_t lane)
 {
-    const struct plan *plan = batches->sums->plan;
-    if (!plan_has_chains(plan))
-        return plan->design.dependence == ESTIMATE_REPLICATES ? row : lane;
-    size_t pieces = (FEWEST_CHAIN_BATCHES + plan->lanes - 1) / plan->lanes;
+    const struct layout *layout = batches->sums->layout;
+    if (!layout_has_chains(layout))
+        return layout->design.dependence == ESTIMATE_REPLICATES ? row : lane;
+    size_t pieces = (FEWEST_CHAIN_BATCHES + layout->lanes - 1) / layout->lanes;
     return lane * pieces + row * pieces / batches->rows;
 }
 
 static void add_up(const struct batches *batches, const double *cells, double *totals)
 {
-    size_t used = batches->rows * batches->sums->plan->lanes;
+    size_t used = batches->rows * batches->sums->layout->lanes;
     memset(totals, 0, batches->count * sizeof *totals);
     for (size_t cell = 0; cell < used; cell++)
         totals[batches->of_cell[cell]] += cells[cell];
@@ -27,9 +27,9 @@ static void add_up(const struct batches *batches, const double *cells, double *t
 static void count_cells(struct batches *batches)
 {
     const struct sums *sums = batches->sums;
-    size_t lanes = sums->plan->lanes;
+    size_t lanes = sums->layout->lanes;
     batches->rows = 0;
-    for (size_t row = 0; row < sums->plan->rows; row++) {
+    for (size_t row = 0; row < sums->layout->rows; row++) {
         for (size_t cell = row * lanes; cell < (row + 1) * lanes; cell++) {
             batches->cell_draws[cell] = sums->counts[cell] + sums->laps[row * lanes];
             if (batches->cell_draws[cell] > 0)
@@ -40,12 +40,12 @@ static void count_cells(struct batches *batches)
 
 void batches_start(struct batches *batches, const struct sums *sums)
 {
-    size_t lanes = sums->plan->lanes;
+    size_t lanes = sums->layout->lanes;
     batches->sums = sums;
     batches->count = 0;
     count_cells(batches);
 
-    uint16_t numbers[PLAN_MOST_CELLS] = {0}; /* of each group's batch, from 1 */
+    uint16_t numbers[LAYOUT_MOST_CELLS] = {0}; /* of each group's batch, from 1 */
     for (size_t row = 0; row < batches->rows; row++) {
         for (size_t lane = 0; lane < lanes; lane++) {
             uint16_t *number = &numbers[group_of(batches, row, lane)];
@@ -56,7 +56,7 @@ void batches_start(struct batches *batches, const struct sums *sums)
     }
     add_up(batches, batches->cell_draws, batches->draws);
     add_up(batches,
-           plan_is_weighted(sums->plan) ? sums_cells(sums, PLAN_WEIGHT) : batches->cell_draws,
+           layout_is_weighted(sums->layout) ? sums_cells(sums, LAYOUT_WEIGHT) : batches->cell_draws,
            batches->weights);
     batches->total_weight = array_sum(batches->count, batches->weights);
 

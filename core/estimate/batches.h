@@ -9,10 +9,10 @@ struct batches {
     const struct sums *sums;
     size_t count; /* none is empty */
     size_t rows;  /* that hold any draw, counted from the first */
-    uint16_t of_cell[PLAN_MOST_CELLS];
-    double cell_draws[PLAN_MOST_CELLS];
-    double draws[PLAN_MOST_CELLS];
-    double weights[PLAN_MOST_CELLS]; /* the draws, when unweighted */
+    uint16_t of_cell[LAYOUT_MOST_CELLS];
+    double cell_draws[LAYOUT_MOST_CELLS];
+    double draws[LAYOUT_MOST_CELLS];
+    double weights[LAYOUT_MOST_CELLS]; /* the draws, when unweighted */
     double total_weight;
     double correction; /* for deviations from a mean that they helped to make */
 };

@@ -21,7 +21,7 @@ enum {
 enum { ARM_STEPS = 8, PATH_POINTS = 2 * ARM_STEPS + 1 };
 
 struct combiner {
-    struct reader *reader;
+    struct estimator *estimator;
     const struct question *question;
     struct arena arena;
     size_t inputs; /* numbers that the formula takes */
@@ -39,7 +39,7 @@ struct combiner {
 
 static const struct request *request_at(const struct combiner *combiner, size_t i)
 {
-    return &combiner->reader->plan->questions->requests[combiner->question->first_request + i];
+    return &combiner->estimator->layout->questions->requests[combiner->question->first_request + i];
 }
 
 static bool allocate(struct combiner *combiner, struct error *error)
@@ -50,7 +50,7 @@ static bool allocate(struct combiner *combiner, struct error *error)
     for (size_t i = 0; i < question->request_count; i++)
         combiner->inputs += request_at(combiner, i)->elements * request_at(combiner, i)->outputs;
     combiner->outputs = shape_width(question->shape);
-    combiner->move_count = combiner->reader->batches.count + EXTRA_MOVES;
+    combiner->move_count = combiner->estimator->batches.count + EXTRA_MOVES;
     size_t width = formula_program_width(question->program) + combiner->inputs + 1;
     combiner->capacity = width * 64 <= MOST_DOUBLES ? 64 : width < MOST_DOUBLES ? 8 : 1;
 
@@ -76,7 +76,7 @@ static void take_turn(double *moves, size_t number, double size)
 static void set_extra_moves(const struct combiner *combiner, size_t input, size_t element)
 {
     const struct reading *reading = &combiner->readings[input];
-    double *extra = reading->deviations + combiner->reader->batches.count;
+    double *extra = reading->deviations + combiner->estimator->batches.count;
     if (reading->estimate.reason) {
         memset(reading->deviations, 0, combiner->move_count * sizeof(double));
         extra[MOVE_DOUBT] = NAN;
@@ -98,8 +98,8 @@ static bool read_inputs(struct combiner *combiner, struct error *error)
     for (size_t i = 0; i < question->request_count; i++) {
         const struct request *request = request_at(combiner, i);
         for (size_t element = 0; element < request->elements; element++, elements++) {
-            if (!reader_read(combiner->reader, question->first_request + i, element,
-                             combiner->readings + input, error))
+            if (!estimator_read(combiner->estimator, question->first_request + i, element,
+                                combiner->readings + input, error))
                 return false;
             for (size_t output = 0; output < request->outputs; output++)
                 set_extra_moves(combiner, input++, elements);
@@ -143,13 +143,13 @@ static void evaluate(const struct combiner *combiner, size_t n, const double *mo
 
 static struct spread spread_of_responses(const struct combiner *combiner, double *responses)
 {
-    const struct reader *reader = combiner->reader;
-    size_t batches = reader->batches.count;
+    const struct estimator *estimator = combiner->estimator;
+    size_t batches = estimator->batches.count;
     double *extra = responses + batches;
     struct spread spread = spread_of(batches, responses);
     /* A ratio of rare sums has only as many degrees of freedom as events (Satterthwaite). */
     double excess = spread.kurtosis - 3 / (double)batches - spread.skewness * spread.skewness;
-    if (combiner->inputs > 1 && reader->plan->design.dependence == ESTIMATE_INDEPENDENT &&
+    if (combiner->inputs > 1 && estimator->layout->design.dependence == ESTIMATE_INDEPENDENT &&
         excess > 0)
         spread.freedom = 2 / (2 / spread.freedom + excess);
 
@@ -169,7 +169,7 @@ static void lay_path(const struct combiner *combiner, const double *responses, s
                      double *path)
 {
     size_t n = combiner->move_count - EXTRA_MOVES + MOVE_DOUBT;
-    double directions[PLAN_MOST_CELLS + EXTRA_MOVES];
+    double directions[LAYOUT_MOST_CELLS + EXTRA_MOVES];
     for (size_t i = 0; i < n; i++)
         directions[i] = responses[i] / spread.error;
     double ends[2];
@@ -266,10 +266,10 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
     return true;
 }
 
-bool reader_combine(struct reader *reader, const struct question *question,
-                    struct result_estimate *estimates, bool *lucky, struct error *error)
+bool estimator_combine(struct estimator *estimator, const struct question *question,
+                       struct result_estimate *estimates, bool *lucky, struct error *error)
 {
-    struct combiner combiner = {.reader = reader, .question = question};
+    struct combiner combiner = {.estimator = estimator, .question = question};
     bool combined = combine(&combiner, estimates, lucky, error);
     arena_free(&combiner.arena);
     return combined;

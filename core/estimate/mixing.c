@@ -45,7 +45,7 @@ struct table {
     size_t lanes;
     const double *sums;
     const double *squares;
-    struct moments lane_halves[PLAN_MOST_CELLS / 8][2];
+    struct moments lane_halves[LAYOUT_MOST_CELLS / 8][2];
     struct moments halves[2];
     struct moments all;
 };
@@ -70,9 +70,9 @@ static struct moments lane_of(const struct table *table, size_t lane)
 static void read_table(struct table *table, const struct batches *batches, size_t summand)
 {
     const struct sums *sums = batches->sums;
-    bool own_square = sums->plan->summands[summand].probe != PLAN_NONE;
+    bool own_square = sums->layout->summands[summand].probe != LAYOUT_NONE;
     *table = (struct table){.batches = batches,
-                            .lanes = sums->plan->lanes,
+                            .lanes = sums->layout->lanes,
                             .sums = sums_cells(sums, summand),
                             .squares = sums_cells(sums, own_square ? summand : summand + 1)};
     for (size_t row = 0; row < batches->rows; row++) {
@@ -167,7 +167,7 @@ struct mixing mixing_of(const struct batches *batches, size_t summand)
     if (!(variance > 0))
         return mixing;
 
-    double deviations[PLAN_MOST_CELLS];
+    double deviations[LAYOUT_MOST_CELLS];
     batches_ratio(batches, summand, batches->draws, deviations);
     double error = spread_of(batches->count, deviations).error;
     /* Antithetic chains beat independent draws, but the gain is capped as Vehtari et al. do. */

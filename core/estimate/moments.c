@@ -11,32 +11,32 @@ enum { FEWEST_FOR_VARIANCE = 20 };
 #define MOST_WEIGHTED_SKEWNESS 0.45
 #define MOST_CHAIN_SKEWNESS 0.32
 
-static bool never_varied(const struct reader *reader, size_t summand)
+static bool never_varied(const struct estimator *estimator, size_t summand)
 {
-    struct range range = reader->sums->ranges[summand];
+    struct range range = estimator->sums->ranges[summand];
     return range.low == 0 && range.high == 0;
 }
 
-static void check_terms(const struct reader *reader, size_t summand,
+static void check_terms(const struct estimator *estimator, size_t summand,
                         struct result_estimate *estimate)
 {
-    struct range range = reader->sums->ranges[summand];
-    bool weighted = reader->plan->summands[summand].weighted;
-    if (weighted && reader->plan->summands[summand].kind != SUMMAND_UNCENTRED)
-        estimate_doubt(estimate, reader->weights_reason);
+    struct range range = estimator->sums->ranges[summand];
+    bool weighted = estimator->layout->summands[summand].weighted;
+    if (weighted && estimator->layout->summands[summand].kind != SUMMAND_UNCENTRED)
+        estimate_doubt(estimate, estimator->weights_reason);
     if (isinf(range.low) || isinf(range.high))
         estimate_doubt(estimate, REASON_INFINITE);
-    if (!estimate->reason && reader_is_heavy(reader, summand, 2))
+    if (!estimate->reason && estimator_is_heavy(estimator, summand, 2))
         estimate_doubt(estimate, weighted ? REASON_HEAVY_WEIGHTS : REASON_HEAVY);
 }
 
-static void check_skewness(const struct reader *reader, size_t summand, struct spread spread,
+static void check_skewness(const struct estimator *estimator, size_t summand, struct spread spread,
                            struct result_estimate *estimate)
 {
     double skewness = fabs(spread.skewness);
-    if (reader->plan->summands[summand].weighted && skewness > MOST_WEIGHTED_SKEWNESS)
+    if (estimator->layout->summands[summand].weighted && skewness > MOST_WEIGHTED_SKEWNESS)
         estimate_doubt(estimate, REASON_COLLAPSED);
-    if (plan_has_chains(reader->plan) && skewness > MOST_CHAIN_SKEWNESS)
+    if (layout_has_chains(estimator->layout) && skewness > MOST_CHAIN_SKEWNESS)
         estimate_doubt(estimate, REASON_FEW_VISITS);
 }
 
@@ -49,46 +49,46 @@ static struct spread binomial_spread(double p, double n)
 
 /* Batches that all get the same sum can still be off by a part of one draw, and chains that go
  * round one cycle together are all off the same way. */
-static double in_step(const struct plan *plan)
+static double in_step(const struct layout *layout)
 {
-    return plan_has_chains(plan) ? (double)plan->design.sequences : 1;
+    return layout_has_chains(layout) ? (double)layout->design.sequences : 1;
 }
 
-bool read_mean(struct reader *reader, const struct request *request, const struct item *item,
-               struct reading *reading, struct error *error)
+bool estimator_mean(struct estimator *estimator, const struct request *request,
+                    const struct layout_item *item, struct reading *reading, struct error *error)
 {
-    const struct batches *batches = &reader->batches;
-    const struct summand *summand = &reader->plan->summands[item->summand];
+    const struct batches *batches = &estimator->batches;
+    const struct summand *summand = &estimator->layout->summands[item->summand];
     struct result_estimate *estimate = &reading->estimate;
-    struct centring centring = reader->frame->centrings[item->columns[0]];
+    struct centring centring = estimator->frame->centrings[item->columns[0]];
     bool plain = summand->kind == SUMMAND_UNCENTRED;
-    double unit = (plain ? math_exp(reader->frame->log_shift) : 1) / centring.scale;
+    double unit = (plain ? math_exp(estimator->frame->log_shift) : 1) / centring.scale;
     double mean = batches_ratio(batches, item->summand,
                                 summand->weighted && !plain ? batches->weights : batches->draws,
                                 reading->deviations);
     estimate->value = (plain ? 0 : centring.centre) + mean * unit;
     array_affine(batches->count, reading->deviations, 0, unit, reading->deviations);
 
-    bool condition = formula_is_condition(plan_source(reader->plan, item->columns[0]));
+    bool condition = formula_is_condition(layout_source(estimator->layout, item->columns[0]));
     if (condition)
         reading->bounds = (struct range){0, plain ? INFINITY : 1};
-    reader_check_chains(reader, item->columns[0], item->summand, estimate);
-    check_terms(reader, item->summand, estimate);
-    if (never_varied(reader, item->summand))
-        return reader_allow_for_unseen(reader, request, item, reading, error);
+    estimator_check_chains(estimator, item->columns[0], item->summand, estimate);
+    check_terms(estimator, item->summand, estimate);
+    if (never_varied(estimator, item->summand))
+        return estimator_allow_for_unseen(estimator, request, item, reading, error);
     if (unit == 0)
         estimate_doubt(estimate, REASON_COLLAPSED);
 
-    double draws = (double)reader->sums->draws;
-    struct range range = reader->sums->ranges[item->summand];
+    double draws = (double)estimator->sums->draws;
+    struct range range = estimator->sums->ranges[item->summand];
     struct spread spread = spread_of(batches->count, reading->deviations);
-    check_skewness(reader, item->summand, spread, estimate);
+    check_skewness(estimator, item->summand, spread, estimate);
     if (condition || fabs(spread.skewness) > 0.1)
         reading->event = fmax(1 / draws * condition, spread.error * fabs(spread.skewness));
-    if (condition && plan_is_plain(reader->plan))
+    if (condition && layout_is_plain(estimator->layout))
         spread = binomial_spread(estimate->value, draws);
     if (spread.error == 0 && !summand->weighted)
-        reading->slack = 2 * (range.high - range.low) * unit / draws * in_step(reader->plan);
+        reading->slack = 2 * (range.high - range.low) * unit / draws * in_step(estimator->layout);
     spread_apply(spread_add(spread, reading->slack, 0), estimate);
     return true;
 }
@@ -97,22 +97,23 @@ bool read_mean(struct reader *reader, const struct request *request, const struc
 struct covariance {
     double value;
     double slack;
-    double deviations[PLAN_MOST_CELLS];
+    double deviations[LAYOUT_MOST_CELLS];
 };
 
-static void find_covariance(const struct reader *reader, size_t product, struct covariance *found)
+static void find_covariance(const struct estimator *estimator, size_t product,
+                            struct covariance *found)
 {
-    const struct batches *batches = &reader->batches;
-    const struct plan *plan = reader->plan;
+    const struct batches *batches = &estimator->batches;
+    const struct layout *layout = estimator->layout;
     size_t n = batches->count;
     double means[2];
-    double deviations[2][PLAN_MOST_CELLS];
+    double deviations[2][LAYOUT_MOST_CELLS];
     for (size_t i = 0; i < 2; i++) {
-        size_t centred = plan->columns[plan->summands[product].columns[i]].centred;
+        size_t centred = layout->columns[layout->summands[product].columns[i]].centred;
         means[i] = batches_ratio(batches, centred, batches->weights, deviations[i]);
     }
-    double draws = (double)reader->sums->draws;
-    double bessel = plan_is_plain(plan) ? draws / (draws - 1) : 1;
+    double draws = (double)estimator->sums->draws;
+    double bessel = layout_is_plain(layout) ? draws / (draws - 1) : 1;
     double mean = batches_ratio(batches, product, batches->weights, found->deviations);
     found->value = bessel * (mean - means[0] * means[1]);
     for (size_t i = 0; i < n; i++)
@@ -123,17 +124,17 @@ static void find_covariance(const struct reader *reader, size_t product, struct 
                    sqrt(array_dot(n, deviations[1], deviations[1]));
 }
 
-static void check_column(const struct reader *reader, size_t column, size_t product,
+static void check_column(const struct estimator *estimator, size_t column, size_t product,
                          struct reading *reading)
 {
-    const struct plan *plan = reader->plan;
-    const struct formula *source = plan_source(plan, column);
-    size_t centred = plan->columns[column].centred;
-    reader_check_chains(reader, column, product, &reading->estimate);
-    check_terms(reader, centred, &reading->estimate);
+    const struct layout *layout = estimator->layout;
+    const struct formula *source = layout_source(layout, column);
+    size_t centred = layout->columns[column].centred;
+    estimator_check_chains(estimator, column, product, &reading->estimate);
+    check_terms(estimator, centred, &reading->estimate);
 
-    struct range range = reader->sums->ranges[centred];
-    if (!never_varied(reader, centred)) {
+    struct range range = estimator->sums->ranges[centred];
+    if (!never_varied(estimator, centred)) {
         if (fmax(range.high, -range.low) < 1e-140)
             estimate_doubt(&reading->estimate, REASON_OUT_OF_SCALE);
     } else if (!formula_values(source)) {
@@ -143,110 +144,114 @@ static void check_column(const struct reader *reader, size_t column, size_t prod
     }
 }
 
-static void check_product(const struct reader *reader, size_t product, struct reading *reading)
+static void check_product(const struct estimator *estimator, size_t product,
+                          struct reading *reading)
 {
-    const struct summand *summand = &reader->plan->summands[product];
+    const struct summand *summand = &estimator->layout->summands[product];
     struct result_estimate *estimate = &reading->estimate;
     bool square = summand->columns[0] == summand->columns[1];
-    if (reader->sums->draws < FEWEST_FOR_VARIANCE)
+    if (estimator->sums->draws < FEWEST_FOR_VARIANCE)
         estimate_doubt(estimate, REASON_FEW_DRAWS);
     for (size_t i = 0; i < (square ? 1 : 2); i++)
-        check_column(reader, summand->columns[i], product, reading);
+        check_column(estimator, summand->columns[i], product, reading);
     if (estimate->reason)
         return;
     /* A product has a variance if both its factors have a fourth moment. */
-    bool suspect = summand->weighted || isinf(reader->sums->ranges[product].high);
+    bool suspect = summand->weighted || isinf(estimator->sums->ranges[product].high);
     for (size_t i = 0; i < (square ? 1 : 2); i++)
-        suspect |= reader_is_heavy(reader, reader->plan->columns[summand->columns[i]].centred, 4);
+        suspect |= estimator_is_heavy(estimator,
+                                      estimator->layout->columns[summand->columns[i]].centred, 4);
     if (suspect)
-        check_terms(reader, product, estimate);
-    if (suspect && summand->watch == PLAN_NONE)
+        check_terms(estimator, product, estimate);
+    if (suspect && summand->watch == LAYOUT_NONE)
         estimate_doubt(estimate, REASON_HEAVY_SQUARES);
 }
 
 /* Gives the reading the error of `found`, in the same units. */
-static void take(const struct reader *reader, size_t product, const struct covariance *found,
+static void take(const struct estimator *estimator, size_t product, const struct covariance *found,
                  struct reading *reading)
 {
-    struct spread spread = spread_of(reader->batches.count, found->deviations);
-    check_product(reader, product, reading);
-    check_skewness(reader, product, spread, &reading->estimate);
+    struct spread spread = spread_of(estimator->batches.count, found->deviations);
+    check_product(estimator, product, reading);
+    check_skewness(estimator, product, spread, &reading->estimate);
     reading->estimate.value = found->value;
     spread_apply(spread_add(spread, found->slack, 0), &reading->estimate);
-    array_affine(reader->batches.count, found->deviations, 0, 1, reading->deviations);
+    array_affine(estimator->batches.count, found->deviations, 0, 1, reading->deviations);
     reading->slack = found->slack;
 }
 
-static void scale_error(const struct reader *reader, double factor, struct reading *reading)
+static void scale_error(const struct estimator *estimator, double factor, struct reading *reading)
 {
-    array_affine(reader->batches.count, reading->deviations, 0, factor, reading->deviations);
+    array_affine(estimator->batches.count, reading->deviations, 0, factor, reading->deviations);
     reading->slack *= factor;
     reading->estimate.error *= factor;
 }
 
-static void change_units(const struct reader *reader, size_t column, struct reading *reading)
+static void change_units(const struct estimator *estimator, size_t column, struct reading *reading)
 {
-    double unit = 1 / reader->frame->centrings[column].scale;
-    scale_error(reader, unit, reading);
+    double unit = 1 / estimator->frame->centrings[column].scale;
+    scale_error(estimator, unit, reading);
     reading->estimate.value *= unit;
     reading->estimate.interval[0] *= unit;
     reading->estimate.interval[1] *= unit;
 }
 
-static void read_centred_covariance(const struct reader *reader, const struct item *item,
-                                    struct reading *reading)
+static void read_centred_covariance(const struct estimator *estimator,
+                                    const struct layout_item *item, struct reading *reading)
 {
     struct covariance found;
-    find_covariance(reader, item->summand, &found);
+    find_covariance(estimator, item->summand, &found);
     if (item->columns[0] == item->columns[1]) {
         reading->bounds.low = 0;
         found.value = found.value < 0 ? 0 : found.value;
     }
-    take(reader, item->summand, &found, reading);
+    take(estimator, item->summand, &found, reading);
 }
 
-bool read_covariance(struct reader *reader, const struct request *request, const struct item *item,
-                     struct reading *reading, struct error *error)
+bool estimator_covariance(struct estimator *estimator, const struct request *request,
+                          const struct layout_item *item, struct reading *reading,
+                          struct error *error)
 {
     (void)request;
     (void)error;
-    read_centred_covariance(reader, item, reading);
+    read_centred_covariance(estimator, item, reading);
     bool varies = reading->estimate.error > 0;
-    change_units(reader, item->columns[0], reading);
-    change_units(reader, item->columns[1], reading);
+    change_units(estimator, item->columns[0], reading);
+    change_units(estimator, item->columns[1], reading);
     if (varies && reading->estimate.error == 0)
         estimate_doubt(&reading->estimate, REASON_UNDERFLOW);
     return true;
 }
 
-bool read_sd(struct reader *reader, const struct request *request, const struct item *item,
-             struct reading *reading, struct error *error)
+bool estimator_sd(struct estimator *estimator, const struct request *request,
+                  const struct layout_item *item, struct reading *reading, struct error *error)
 {
     (void)request;
     (void)error;
     struct result_estimate *estimate = &reading->estimate;
-    read_centred_covariance(reader, item, reading);
+    read_centred_covariance(estimator, item, reading);
     estimate->value = sqrt(estimate->value);
     for (size_t i = 0; i < 2; i++)
         estimate->interval[i] = sqrt(fmax(estimate->interval[i], 0));
     if (estimate->value > 0)
-        scale_error(reader, 1 / (2 * estimate->value), reading);
-    change_units(reader, item->columns[0], reading);
+        scale_error(estimator, 1 / (2 * estimate->value), reading);
+    change_units(estimator, item->columns[0], reading);
     return true;
 }
 
-bool read_correlation(struct reader *reader, const struct request *request, const struct item *item,
-                      struct reading *reading, struct error *error)
+bool estimator_correlation(struct estimator *estimator, const struct request *request,
+                           const struct layout_item *item, struct reading *reading,
+                           struct error *error)
 {
     (void)request;
     (void)error;
     struct covariance found;
     struct covariance variances[2];
-    find_covariance(reader, item->summand, &found);
+    find_covariance(estimator, item->summand, &found);
     for (size_t i = 0; i < 2; i++) {
-        size_t square = reader->plan->columns[item->columns[i]].square;
-        find_covariance(reader, square, &variances[i]);
-        check_product(reader, square, reading);
+        size_t square = estimator->layout->columns[item->columns[i]].square;
+        find_covariance(estimator, square, &variances[i]);
+        check_product(estimator, square, reading);
     }
     double scale = sqrt(variances[0].value) * sqrt(variances[1].value);
     if (!(scale > 0)) {
@@ -254,7 +259,7 @@ bool read_correlation(struct reader *reader, const struct request *request, cons
         return true;
     }
     double r = fmin(fmax(found.value / scale, -1), 1);
-    for (size_t i = 0; i < reader->batches.count; i++)
+    for (size_t i = 0; i < estimator->batches.count; i++)
         found.deviations[i] =
             found.deviations[i] / scale - r / 2 *
                                               (variances[0].deviations[i] / variances[0].value +
@@ -262,6 +267,6 @@ bool read_correlation(struct reader *reader, const struct request *request, cons
     found.value = r;
     found.slack *= (1 - r * r) / scale;
     reading->bounds = (struct range){-1, 1};
-    take(reader, item->summand, &found, reading);
+    take(estimator, item->summand, &found, reading);
     return true;
 }

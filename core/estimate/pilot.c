@@ -5,45 +5,45 @@
 
 #include <string.h>
 
-static size_t kept_columns(const struct plan *plan)
+static size_t kept_columns(const struct layout *layout)
 {
-    return plan->column_count + plan_is_weighted(plan);
+    return layout->column_count + layout_is_weighted(layout);
 }
 
-size_t pilot_bytes(const struct plan *plan)
+size_t pilot_bytes(const struct layout *layout)
 {
-    return kept_columns(plan) * plan->design.first_round * sizeof(double);
+    return kept_columns(layout) * layout->design.first_round * sizeof(double);
 }
 
-struct pilot pilot_in(const struct plan *plan, void *block, struct piece *pieces)
+struct pilot pilot_in(const struct layout *layout, void *block, struct piece *pieces)
 {
-    return (struct pilot){.plan = plan, .pieces = pieces, .values = block};
+    return (struct pilot){.layout = layout, .pieces = pieces, .values = block};
 }
 
 static bool has_room(struct pilot *pilot, size_t draws)
 {
-    pilot->overflowed |= draws > pilot->plan->design.first_round - pilot->draws;
+    pilot->overflowed |= draws > pilot->layout->design.first_round - pilot->draws;
     return !pilot->overflowed;
 }
 
-/* A task's strips make one piece. */
-void pilot_add(struct pilot *pilot, const struct strip *strip)
+/* A task's slices make one piece. */
+void pilot_add(struct pilot *pilot, const struct slice *slice)
 {
-    const struct plan *plan = pilot->plan;
-    if (!has_room(pilot, strip->n))
+    const struct layout *layout = pilot->layout;
+    if (!has_room(pilot, slice->n))
         return;
-    size_t bytes = strip->n * sizeof(double);
-    for (size_t i = 0; i < plan->column_count; i++)
-        memcpy(pilot_column(pilot, i) + pilot->draws, strip_column(strip, &plan->columns[i]),
+    size_t bytes = slice->n * sizeof(double);
+    for (size_t i = 0; i < layout->column_count; i++)
+        memcpy(pilot_column(pilot, i) + pilot->draws, slice_column(slice, &layout->columns[i]),
                bytes);
-    if (strip->log_weight)
-        memcpy(pilot_column(pilot, plan->column_count) + pilot->draws, strip->log_weight, bytes);
+    if (slice->log_weight)
+        memcpy(pilot_column(pilot, layout->column_count) + pilot->draws, slice->log_weight, bytes);
 
     if (pilot->piece_count == 0)
         pilot->pieces[pilot->piece_count++] = (struct piece){
-            strip->sequence, strip->position, plan_has_chains(plan) ? strip->n : 0, 0};
-    pilot->pieces[0].draws += strip->n;
-    pilot->draws += strip->n;
+            slice->sequence, slice->position, layout_has_chains(layout) ? slice->n : 0, 0};
+    pilot->pieces[0].draws += slice->n;
+    pilot->draws += slice->n;
 }
 
 static void append_piece(struct pilot *pilot, struct piece piece)
@@ -63,7 +63,7 @@ void pilot_merge(struct pilot *pilot, const struct pilot *more)
     pilot->overflowed |= more->overflowed;
     if (!has_room(pilot, more->draws))
         return;
-    for (size_t i = 0; i < kept_columns(pilot->plan); i++)
+    for (size_t i = 0; i < kept_columns(pilot->layout); i++)
         memcpy(pilot_column(pilot, i) + pilot->draws, pilot_column(more, i),
                more->draws * sizeof(double));
     for (size_t i = 0; i < more->piece_count; i++)
@@ -86,10 +86,10 @@ static bool pieces_add_up(const struct pilot *pilot)
 void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive)
 {
     archive_flag(archive, &pilot->overflowed);
-    archive_count(archive, &pilot->draws, pilot->plan->design.first_round);
+    archive_count(archive, &pilot->draws, pilot->layout->design.first_round);
     archive_count(archive, &pilot->piece_count, most_pieces);
     ARCHIVE(archive, pilot->pieces, pilot->piece_count);
-    for (size_t i = 0; i < kept_columns(pilot->plan); i++)
+    for (size_t i = 0; i < kept_columns(pilot->layout); i++)
         ARCHIVE(archive, pilot_column(pilot, i), pilot->draws);
     archive->failed |= !pieces_add_up(pilot);
 }

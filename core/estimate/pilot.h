@@ -14,7 +14,7 @@ struct piece {
 };
 
 struct pilot {
-    const struct plan *plan;
+    const struct layout *layout;
     size_t draws;
     size_t piece_count;
     bool overflowed; /* more draws came than the design allowed for */
@@ -22,23 +22,24 @@ struct pilot {
     double *values; /* first_round for each column, and then for the log weights */
 };
 
-size_t pilot_bytes(const struct plan *plan);
+size_t pilot_bytes(const struct layout *layout);
 /* `pieces` has room for all that will be merged, or for the one that is added. */
-struct pilot pilot_in(const struct plan *plan, void *block, struct piece *pieces);
+struct pilot pilot_in(const struct layout *layout, void *block, struct piece *pieces);
 
-void pilot_add(struct pilot *pilot, const struct strip *strip);
+void pilot_add(struct pilot *pilot, const struct slice *slice);
 void pilot_merge(struct pilot *pilot, const struct pilot *more);
 void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive);
 
 static inline double *pilot_column(const struct pilot *pilot, size_t column)
 {
-    return pilot->values + column * pilot->plan->design.first_round;
+    return pilot->values + column * pilot->layout->design.first_round;
 }
 
 /* NULL when unweighted. */
 static inline const double *pilot_log_weights(const struct pilot *pilot)
 {
-    return plan_is_weighted(pilot->plan) ? pilot_column(pilot, pilot->plan->column_count) : NULL;
+    return layout_is_weighted(pilot->layout) ? pilot_column(pilot, pilot->layout->column_count)
+                                             : NULL;
 }
 
 /* Room to sort the pilot's columns in. */

@@ -21,10 +21,10 @@ static double odds_of(double p)
 
 /* However even a replicate is, it counts whole draws. In one dimension this is all of its error,
  * and it differs between the probe and the quantile. Bin edges round at places of their own. */
-static double rounding_variance(const struct reader *reader, double share, bool binned)
+static double rounding_variance(const struct estimator *estimator, double share, bool binned)
 {
-    double draws = (double)reader->sums->draws;
-    double replicates = (double)reader->batches.count;
+    double draws = (double)estimator->sums->draws;
+    double replicates = (double)estimator->batches.count;
     double part = fmod(share * draws / replicates, 1);
     double each = fmax(part * (1 - part), binned ? 1.0 / 9 : 0.5 / replicates);
     return replicates * each / (draws * draws);
@@ -32,12 +32,12 @@ static double rounding_variance(const struct reader *reader, double share, bool 
 
 /* Leaves deviations whose squares add up to 1, with the signs of the quantile's. The probe's error
  * is scaled to the quantile's own tail as a count's would be. */
-static void read_probe(const struct reader *reader, size_t probe, double probability, bool plain,
-                       struct place *place, double *deviations)
+static void read_probe(const struct estimator *estimator, size_t probe, double probability,
+                       bool plain, struct place *place, double *deviations)
 {
-    const struct batches *batches = &reader->batches;
-    bool upper = reader->frame->probes[reader->plan->summands[probe].probe].low > -INFINITY;
-    double unit = plain ? math_exp(reader->frame->log_shift) : 1;
+    const struct batches *batches = &estimator->batches;
+    bool upper = estimator->frame->probes[estimator->layout->summands[probe].probe].low > -INFINITY;
+    double unit = plain ? math_exp(estimator->frame->log_shift) : 1;
     double seen =
         unit * batches_ratio(batches, probe, plain ? batches->draws : batches->weights, deviations);
     double error = spread_of(batches->count, deviations).error;
@@ -49,42 +49,43 @@ static void read_probe(const struct reader *reader, size_t probe, double probabi
     double tail = upper ? 1 - probability : probability;
     double ratio = odds_of(tail) / odds_of(seen);
     place->likeness = error > 0 ? sqrt(fmin(ratio, 1 / ratio)) : 0;
-    if (plan_is_plain(reader->plan))
+    if (layout_is_plain(estimator->layout))
         return;
     double counted = place->error;
     place->factor = spread_factor((double)batches->count - 1);
     place->error = unit * error * sqrt(tail * (1 - tail) / (seen * (1 - seen)));
-    if (reader->plan->design.dependence != ESTIMATE_REPLICATES || plain)
+    if (estimator->layout->design.dependence != ESTIMATE_REPLICATES || plain)
         return;
     /* Far from the probe, the gain over independent draws is unknown. */
     if (fmin(ratio, 1 / ratio) < 0.5) {
         place->error = fmax(place->error, counted);
         return;
     }
-    double smooth = place->error * place->error - rounding_variance(reader, seen, false);
-    bool binned = reader->totals->pilot.draws == 0;
-    place->error = sqrt(fmax(smooth, 0) + rounding_variance(reader, tail, binned));
+    double smooth = place->error * place->error - rounding_variance(estimator, seen, false);
+    bool binned = estimator->totals->pilot.draws == 0;
+    place->error = sqrt(fmax(smooth, 0) + rounding_variance(estimator, tail, binned));
 }
 
-static struct place find_place(struct reader *reader, size_t column, size_t probe,
+static struct place find_place(struct estimator *estimator, size_t column, size_t probe,
                                double probability, bool plain, struct reading *reading)
 {
-    const struct distribution *law = reader_law(reader, column);
+    const struct distribution *law = estimator_law(estimator, column);
     struct result_estimate *estimate = &reading->estimate;
     struct place place = {
         .share = plain ? distribution_share(law, probability) : probability,
         .error = sqrt(probability * (1 - probability) / law->draws),
         .factor = spread_factor(INFINITY),
     };
-    if (probe != PLAN_NONE) {
-        read_probe(reader, probe, probability, plain, &place, reading->deviations);
-        reader_check_chains(reader, column, probe, estimate);
+    if (probe != LAYOUT_NONE) {
+        read_probe(estimator, probe, probability, plain, &place, reading->deviations);
+        estimator_check_chains(estimator, column, probe, estimate);
     }
     if (plain) {
         place.error *= law->expected / law->total;
-        estimate_doubt(estimate, reader_is_heavy(reader, probe, 2) ? REASON_HEAVY_WEIGHTS : NULL);
+        estimate_doubt(estimate,
+                       estimator_is_heavy(estimator, probe, 2) ? REASON_HEAVY_WEIGHTS : NULL);
     } else {
-        estimate_doubt(estimate, reader->weights_reason);
+        estimate_doubt(estimate, estimator->weights_reason);
     }
     return place;
 }
@@ -97,9 +98,10 @@ static void find_arms(const struct distribution *law, double share, double play,
     arms[1] = distribution_quantile(law, share + play) - value;
 }
 
-static void read_place(const struct reader *reader, struct place place, struct reading *reading)
+static void read_place(const struct estimator *estimator, struct place place,
+                       struct reading *reading)
 {
-    const struct distribution *law = &reader->law;
+    const struct distribution *law = &estimator->law;
     struct result_estimate *estimate = &reading->estimate;
     double arms[2];
     find_arms(law, place.share, place.factor * place.error, arms);
@@ -119,57 +121,59 @@ static void read_place(const struct reader *reader, struct place place, struct r
         estimate->interval[i] = estimate->value + (i == 0 ? -arm : arm);
         reading->stretch[i] = arm > 0 ? arm / (place.factor * estimate->error) : 0;
     }
-    array_affine(reader->batches.count, reading->deviations, 0, sampling * place.likeness,
+    array_affine(estimator->batches.count, reading->deviations, 0, sampling * place.likeness,
                  reading->deviations);
     reading->slack = math_hypot(blur, sampling * sqrt(1 - place.likeness * place.likeness));
 }
 
-static size_t probe_of(const struct item *item, size_t output)
+static size_t probe_of(const struct layout_item *item, size_t output)
 {
-    return item->summand == PLAN_NONE ? PLAN_NONE : item->summand + output;
+    return item->summand == LAYOUT_NONE ? LAYOUT_NONE : item->summand + output;
 }
 
-static bool has_draws(struct reader *reader, const struct request *request, size_t column,
+static bool has_draws(struct estimator *estimator, const struct request *request, size_t column,
                       struct reading *readings)
 {
-    bool any = reader_law(reader, column)->count > 0;
+    bool any = estimator_law(estimator, column)->count > 0;
     for (size_t i = 0; i < request->outputs && !any; i++)
         estimate_doubt(&readings[i].estimate, REASON_COLLAPSED);
     return any;
 }
 
-bool read_quantiles(struct reader *reader, const struct request *request, const struct item *item,
-                    struct reading *readings, struct error *error)
+bool estimator_quantiles(struct estimator *estimator, const struct request *request,
+                         const struct layout_item *item, struct reading *readings,
+                         struct error *error)
 {
     (void)error;
     size_t column = item->columns[0];
-    if (!has_draws(reader, request, column, readings))
+    if (!has_draws(estimator, request, column, readings))
         return true;
     for (size_t i = 0; i < request->outputs; i++) {
         double probability = request->levels[i];
-        bool plain = distribution_is_plain_tail(&reader->law, probability);
+        bool plain = distribution_is_plain_tail(&estimator->law, probability);
         struct place place =
-            find_place(reader, column, probe_of(item, i), probability, plain, &readings[i]);
-        read_place(reader, place, &readings[i]);
+            find_place(estimator, column, probe_of(item, i), probability, plain, &readings[i]);
+        read_place(estimator, place, &readings[i]);
         /* The interval must have a draw at each end. */
         readings[i].bounds =
-            (struct range){reader->law.low[0], reader->law.high[reader->law.count - 1]};
+            (struct range){estimator->law.low[0], estimator->law.high[estimator->law.count - 1]};
         bool beyond = fmin(place.share, 1 - place.share) > place.factor * place.error;
-        if (!beyond && !formula_values(plan_source(reader->plan, column)))
+        if (!beyond && !formula_values(layout_source(estimator->layout, column)))
             estimate_doubt(&readings[i].estimate, REASON_FEW_BEYOND);
     }
     return true;
 }
 
-bool read_shortest(struct reader *reader, const struct request *request, const struct item *item,
-                   struct reading *readings, struct error *error)
+bool estimator_shortest(struct estimator *estimator, const struct request *request,
+                        const struct layout_item *item, struct reading *readings,
+                        struct error *error)
 {
     enum { FEWEST_OUTSIDE = 10 };
     (void)error;
     size_t column = item->columns[0];
-    if (!has_draws(reader, request, column, readings))
+    if (!has_draws(estimator, request, column, readings))
         return true;
-    const struct distribution *law = &reader->law;
+    const struct distribution *law = &estimator->law;
     double coverage = request->levels[0];
     double start = distribution_shortest(law, coverage);
 
@@ -177,7 +181,7 @@ bool read_shortest(struct reader *reader, const struct request *request, const s
     double draws = law->draws; /* what they are worth, at the end where that is less */
     for (size_t i = 0; i < 2; i++) {
         double share = start + (double)i * coverage;
-        places[i] = find_place(reader, column, probe_of(item, i), share, false, &readings[i]);
+        places[i] = find_place(estimator, column, probe_of(item, i), share, false, &readings[i]);
         draws = fmin(draws, share * (1 - share) / (places[i].error * places[i].error));
     }
     double play = distribution_shortest_play(law, start, coverage, draws);
@@ -187,7 +191,7 @@ bool read_shortest(struct reader *reader, const struct request *request, const s
         find_arms(law, places[i].share, fmin(play, start), down);
         find_arms(law, places[i].share, fmin(play, 1 - coverage - start), up);
         readings[i].shift = fmax(down[0], up[1]) / places[i].factor;
-        read_place(reader, places[i], &readings[i]);
+        read_place(estimator, places[i], &readings[i]);
         if (fmin(coverage, 1 - coverage) * draws < FEWEST_OUTSIDE)
             estimate_doubt(&readings[i].estimate, REASON_FEW_DRAWS);
     }

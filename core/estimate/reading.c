@@ -6,70 +6,71 @@
 #include <math.h>
 #include <string.h>
 
-bool reader_is_heavy(const struct reader *reader, size_t summand, unsigned order)
+bool estimator_is_heavy(const struct estimator *estimator, size_t summand, unsigned order)
 {
-    size_t watch = reader->plan->summands[summand].watch;
-    unsigned fineness = reader->plan->fineness;
-    return watch != PLAN_NONE &&
-           (tail_is_heavy(sums_tail(reader->sums, 2 * watch), fineness, order) ||
-            tail_is_heavy(sums_tail(reader->sums, 2 * watch + 1), fineness, order));
+    size_t watch = estimator->layout->summands[summand].watch;
+    unsigned fineness = estimator->layout->fineness;
+    return watch != LAYOUT_NONE &&
+           (tail_is_heavy(sums_tail(estimator->sums, 2 * watch), fineness, order) ||
+            tail_is_heavy(sums_tail(estimator->sums, 2 * watch + 1), fineness, order));
 }
 
 /* The effective size is Kish's. */
-static void judge_weights(struct reader *reader)
+static void judge_weights(struct estimator *estimator)
 {
     enum { FEWEST_EFFECTIVE = 25 };
-    const struct sums *sums = reader->sums;
-    double total = reader->batches.total_weight;
-    double squares = array_sum(sums_cell_count(sums), sums_cells(sums, PLAN_SQUARED_WEIGHT));
+    const struct sums *sums = estimator->sums;
+    double total = estimator->batches.total_weight;
+    double squares = array_sum(sums_cell_count(sums), sums_cells(sums, LAYOUT_SQUARED_WEIGHT));
     double ess = total / squares * total;
-    reader->weights_ess = isfinite(ess) ? ess : 0;
-    if (reader->weights_ess < fmin(FEWEST_EFFECTIVE, (double)sums->draws / 2))
-        reader->weights_reason = REASON_COLLAPSED;
-    else if (reader_is_heavy(reader, PLAN_WEIGHT, 2))
-        reader->weights_reason = REASON_HEAVY_WEIGHTS;
+    estimator->weights_ess = isfinite(ess) ? ess : 0;
+    if (estimator->weights_ess < fmin(FEWEST_EFFECTIVE, (double)sums->draws / 2))
+        estimator->weights_reason = REASON_COLLAPSED;
+    else if (estimator_is_heavy(estimator, LAYOUT_WEIGHT, 2))
+        estimator->weights_reason = REASON_HEAVY_WEIGHTS;
 }
 
-bool reader_start(struct reader *reader, const struct estimate_totals *totals, struct error *error)
+bool estimator_start(struct estimator *estimator, const struct estimate_totals *totals,
+                     struct error *error)
 {
-    const struct plan *plan = &totals->plan;
-    *reader = (struct reader){.totals = totals,
-                              .plan = plan,
-                              .frame = totals->frame,
-                              .sums = totals->sums,
-                              .weights_ess = NAN,
-                              .column = PLAN_NONE,
-                              .bounded_source = PLAN_NONE};
+    const struct layout *layout = &totals->layout;
+    *estimator = (struct estimator){.totals = totals,
+                                    .layout = layout,
+                                    .frame = totals->frame,
+                                    .sums = totals->sums,
+                                    .weights_ess = NAN,
+                                    .column = LAYOUT_NONE,
+                                    .bounded_source = LAYOUT_NONE};
     const struct pilot *pilot = &totals->pilot;
     if (!totals->settled && !pilot_settle(pilot, false, totals->frame, totals->sums, error))
         return false;
-    batches_start(&reader->batches, reader->sums);
-    if (plan_is_weighted(plan))
-        judge_weights(reader);
-    if (plan->grid_count == 0)
+    batches_start(&estimator->batches, estimator->sums);
+    if (layout_is_weighted(layout))
+        judge_weights(estimator);
+    if (layout->grid_count == 0)
         return true;
 
-    double log_shift = reader->frame->log_shift;
-    size_t capacity = pilot->draws > 0 ? pilot->draws : grid_bin_count(plan->grid_size);
-    if (!distribution_start(&reader->law, capacity, &reader->arena, error))
+    double log_shift = estimator->frame->log_shift;
+    size_t capacity = pilot->draws > 0 ? pilot->draws : grid_bin_count(layout->grid_size);
+    if (!distribution_start(&estimator->law, capacity, &estimator->arena, error))
         return false;
-    distribution_expect(&reader->law, plan->design.weights, reader->sums->draws, log_shift);
-    return sorter_start(&reader->sorter, pilot, log_shift, &reader->arena, error);
+    distribution_expect(&estimator->law, layout->design.weights, estimator->sums->draws, log_shift);
+    return sorter_start(&estimator->sorter, pilot, log_shift, &estimator->arena, error);
 }
 
-const struct distribution *reader_law(struct reader *reader, size_t column)
+const struct distribution *estimator_law(struct estimator *estimator, size_t column)
 {
-    const struct plan *plan = reader->plan;
-    if (reader->column == column)
-        return &reader->law;
-    reader->column = column;
-    if (reader->totals->pilot.draws > 0)
-        distribution_of_points(&reader->law, sorter_sort(&reader->sorter, column),
-                               reader->sorter.sorted);
+    const struct layout *layout = estimator->layout;
+    if (estimator->column == column)
+        return &estimator->law;
+    estimator->column = column;
+    if (estimator->totals->pilot.draws > 0)
+        distribution_of_points(&estimator->law, sorter_sort(&estimator->sorter, column),
+                               estimator->sorter.sorted);
     else
-        distribution_of_bins(&reader->law, grid_bin_count(plan->grid_size),
-                             sums_bins(reader->sums, plan->columns[column].grid));
-    return &reader->law;
+        distribution_of_bins(&estimator->law, grid_bin_count(layout->grid_size),
+                             sums_bins(estimator->sums, layout->columns[column].grid));
+    return &estimator->law;
 }
 
 static void heed(struct mixing mixing, struct result_estimate *estimate)
@@ -79,23 +80,24 @@ static void heed(struct mixing mixing, struct result_estimate *estimate)
 }
 
 /* The column's probes stand in for ranks: they see the bulk and both tails, however heavy. */
-void reader_check_chains(const struct reader *reader, size_t column, size_t summand,
-                         struct result_estimate *estimate)
+void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
+                            struct result_estimate *estimate)
 {
-    const struct plan *plan = reader->plan;
-    if (!plan_has_chains(plan) || formula_values(plan_source(plan, column)))
+    const struct layout *layout = estimator->layout;
+    if (!layout_has_chains(layout) || formula_values(layout_source(layout, column)))
         return;
-    const struct column *own = &plan->columns[column];
-    struct mixing values = mixing_of(&reader->batches, own->centred);
-    struct mixing mixing = summand == own->centred ? values : mixing_of(&reader->batches, summand);
+    const struct layout_column *own = &layout->columns[column];
+    struct mixing values = mixing_of(&estimator->batches, own->centred);
+    struct mixing mixing =
+        summand == own->centred ? values : mixing_of(&estimator->batches, summand);
     estimate->ess = isnan(mixing.ess) ? values.ess : mixing.ess;
 
     /* Probes tell a frozen chain from one that is dwarfed by another's heavy tail. */
     bool frozen = values.frozen;
     struct result_estimate checked = {.rhat = estimate->rhat};
     heed(mixing, &checked);
-    for (size_t i = 0; own->checks != PLAN_NONE && i < PLAN_CHECKS; i++) {
-        struct mixing probe = mixing_of(&reader->batches, own->checks + i);
+    for (size_t i = 0; own->checks != LAYOUT_NONE && i < LAYOUT_CHECKS; i++) {
+        struct mixing probe = mixing_of(&estimator->batches, own->checks + i);
         frozen &= probe.frozen;
         heed(probe, &checked);
     }
@@ -115,20 +117,20 @@ void estimate_finish(struct result_estimate *estimate, struct range bounds)
         estimate->error = interval[0] = interval[1] = NAN;
 }
 
-bool reader_read(struct reader *reader, size_t request, size_t element, struct reading *readings,
-                 struct error *error)
+bool estimator_read(struct estimator *estimator, size_t request, size_t element,
+                    struct reading *readings, struct error *error)
 {
-    static statistic_reader *const readers[STATISTICS] = {
-        [STATISTIC_MEAN] = read_mean,
-        [STATISTIC_UNWEIGHTED_MEAN] = read_mean,
-        [STATISTIC_COVARIANCE] = read_covariance,
-        [STATISTIC_SD] = read_sd,
-        [STATISTIC_CORRELATION] = read_correlation,
-        [STATISTIC_QUANTILE] = read_quantiles,
-        [STATISTIC_SHORTEST] = read_shortest,
+    static estimator_rule *const rules[STATISTICS] = {
+        [STATISTIC_MEAN] = estimator_mean,
+        [STATISTIC_UNWEIGHTED_MEAN] = estimator_mean,
+        [STATISTIC_COVARIANCE] = estimator_covariance,
+        [STATISTIC_SD] = estimator_sd,
+        [STATISTIC_CORRELATION] = estimator_correlation,
+        [STATISTIC_QUANTILE] = estimator_quantiles,
+        [STATISTIC_SHORTEST] = estimator_shortest,
     };
-    const struct request *asked = &reader->plan->questions->requests[request];
-    const char *reason = reader->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
+    const struct request *asked = &estimator->layout->questions->requests[request];
+    const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
     for (size_t i = 0; i < asked->outputs; i++) {
         readings[i] = (struct reading){
             .estimate = {.value = NAN, .ess = NAN, .rhat = NAN, .reason = reason},
@@ -136,11 +138,11 @@ bool reader_read(struct reader *reader, size_t request, size_t element, struct r
             .bounds = {-INFINITY, INFINITY},
             .stretch = {1, 1},
         };
-        memset(readings[i].deviations, 0, reader->batches.count * sizeof(double));
+        memset(readings[i].deviations, 0, estimator->batches.count * sizeof(double));
     }
-    const struct item *item = &reader->plan->items[request][element];
-    if (reader->batches.count > 0 &&
-        !readers[asked->statistic](reader, asked, item, readings, error))
+    const struct layout_item *item = &estimator->layout->items[request][element];
+    if (estimator->batches.count > 0 &&
+        !rules[asked->statistic](estimator, asked, item, readings, error))
         return false;
     for (size_t i = 0; i < asked->outputs; i++)
         estimate_finish(&readings[i].estimate, readings[i].bounds);

@@ -24,9 +24,9 @@ struct reading {
     double stretch[2];   /* of its interval's two arms, over those of a symmetric one */
 };
 
-struct reader {
+struct estimator {
     const struct estimate_totals *totals;
-    const struct plan *plan;
+    const struct layout *layout;
     const struct frame *frame;
     const struct sums *sums;
     struct arena arena;
@@ -34,34 +34,35 @@ struct reader {
     double weights_ess;
     const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
 
-    size_t column; /* whose law this is, or PLAN_NONE */
+    size_t column; /* whose law this is, or LAYOUT_NONE */
     struct distribution law;
     struct sorter sorter;
 
-    size_t bounded_source; /* whose bounds these are, or PLAN_NONE */
+    size_t bounded_source; /* whose bounds these are, or LAYOUT_NONE */
     const double *low, *high;
 };
 
-/* On failure too, the caller frees the reader's arena. */
-bool reader_start(struct reader *reader, const struct estimate_totals *totals, struct error *error);
+/* On failure too, the caller frees the estimator's arena. */
+bool estimator_start(struct estimator *estimator, const struct estimate_totals *totals,
+                     struct error *error);
 
 /* Fills a reading for each of the request's outputs. */
-bool reader_read(struct reader *reader, size_t request, size_t element, struct reading *readings,
-                 struct error *error);
+bool estimator_read(struct estimator *estimator, size_t request, size_t element,
+                    struct reading *readings, struct error *error);
 
 /* Fills an estimate for each element of the question; `lucky` is set if any statistic is. */
-bool reader_combine(struct reader *reader, const struct question *question,
-                    struct result_estimate *estimates, bool *lucky, struct error *error);
+bool estimator_combine(struct estimator *estimator, const struct question *question,
+                       struct result_estimate *estimates, bool *lucky, struct error *error);
 
-const struct distribution *reader_law(struct reader *reader, size_t column);
+const struct distribution *estimator_law(struct estimator *estimator, size_t column);
 
 /* The rest is for those that read one kind of statistic. */
 
-typedef bool statistic_reader(struct reader *reader, const struct request *request,
-                              const struct item *item, struct reading *readings,
-                              struct error *error);
-statistic_reader read_mean, read_covariance, read_sd, read_correlation, read_quantiles,
-    read_shortest;
+typedef bool estimator_rule(struct estimator *estimator, const struct request *request,
+                            const struct layout_item *item, struct reading *readings,
+                            struct error *error);
+estimator_rule estimator_mean, estimator_covariance, estimator_sd, estimator_correlation,
+    estimator_quantiles, estimator_shortest;
 
 /* The first reason that is given stands. */
 static inline void estimate_doubt(struct result_estimate *estimate, const char *reason)
@@ -72,14 +73,15 @@ static inline void estimate_doubt(struct result_estimate *estimate, const char *
 /* Hides the error of an estimate in doubt, and keeps any other's interval about its value. */
 void estimate_finish(struct result_estimate *estimate, struct range bounds);
 
-bool reader_is_heavy(const struct reader *reader, size_t summand, unsigned order);
+bool estimator_is_heavy(const struct estimator *estimator, size_t summand, unsigned order);
 
 /* Under chains, judges a statistic of the column by how its own summand and the column mix. */
-void reader_check_chains(const struct reader *reader, size_t column, size_t summand,
-                         struct result_estimate *estimate);
+void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
+                            struct result_estimate *estimate);
 
 /* Completes the reading of a mean whose terms were all the same. */
-bool reader_allow_for_unseen(struct reader *reader, const struct request *request,
-                             const struct item *item, struct reading *reading, struct error *error);
+bool estimator_allow_for_unseen(struct estimator *estimator, const struct request *request,
+                                const struct layout_item *item, struct reading *reading,
+                                struct error *error);
 
 #endif

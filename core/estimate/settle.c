@@ -95,24 +95,25 @@ static void order(struct ordered *ordered, size_t column)
 static bool settle_orders(const struct sorter *sorter, bool with_grids, struct frame *frame,
                           struct sums *sums, struct arena *arena, struct error *error)
 {
-    const struct plan *plan = sorter->pilot->plan;
-    struct ordered ordered = {.sorter = *sorter, .column = PLAN_NONE};
-    if (plan->probe_count == 0 && (plan->grid_count == 0 || !with_grids))
+    const struct layout *layout = sorter->pilot->layout;
+    struct ordered ordered = {.sorter = *sorter, .column = LAYOUT_NONE};
+    if (layout->probe_count == 0 && (layout->grid_count == 0 || !with_grids))
         return true;
     if (!distribution_start(&ordered.law, sorter->pilot->draws, arena, error))
         return false;
-    distribution_expect(&ordered.law, plan->design.weights, sorter->pilot->draws, frame->log_shift);
+    distribution_expect(&ordered.law, layout->design.weights, sorter->pilot->draws,
+                        frame->log_shift);
 
-    for (size_t i = 0; i < plan->summand_count; i++) {
-        const struct summand *summand = &plan->summands[i];
+    for (size_t i = 0; i < layout->summand_count; i++) {
+        const struct summand *summand = &layout->summands[i];
         if (summand->kind == SUMMAND_ONE)
             continue;
-        const struct column *column = &plan->columns[summand->columns[0]];
-        if (with_grids && i == column->centred && column->grid != PLAN_NONE) {
+        const struct layout_column *column = &layout->columns[summand->columns[0]];
+        if (with_grids && i == column->centred && column->grid != LAYOUT_NONE) {
             order(&ordered, summand->columns[0]);
-            grid_fit(frame->grids + column->grid * plan->grid_size.segments, plan->grid_size,
+            grid_fit(frame->grids + column->grid * layout->grid_size.segments, layout->grid_size,
                      ordered.n, ordered.sorter.sorted, sums->bins);
-        } else if (summand->probe != PLAN_NONE) {
+        } else if (summand->probe != LAYOUT_NONE) {
             order(&ordered, summand->columns[0]);
             frame->probes[summand->probe] =
                 ordered.n == 0 ? (struct range){-INFINITY, 0}
@@ -127,31 +128,31 @@ static bool settle_orders(const struct sorter *sorter, bool with_grids, struct f
 static void replay(const struct pilot *pilot, bool with_grids, const double **sources,
                    struct frame *frame, struct sums *sums)
 {
-    const struct plan *plan = pilot->plan;
-    struct strip strip = {.sources = sources,
-                          .stride = plan->design.first_round,
+    const struct layout *layout = pilot->layout;
+    struct slice slice = {.sources = sources,
+                          .stride = layout->design.first_round,
                           .log_weight = pilot_log_weights(pilot)};
-    for (size_t i = plan->column_count; i-- > 0;)
-        sources[plan->columns[i].source] = pilot_column(pilot, i);
+    for (size_t i = layout->column_count; i-- > 0;)
+        sources[layout->columns[i].source] = pilot_column(pilot, i);
 
     for (const struct piece *piece = pilot->pieces; piece < pilot->pieces + pilot->piece_count;
          piece++) {
         size_t most = piece->chains > 0 ? piece->chains : TILE_DRAWS;
-        strip.sequence = piece->sequence;
-        strip.position = piece->position;
-        for (size_t left = piece->draws; left > 0; left -= strip.n) {
-            strip.n = left < most ? left : most;
-            sums_add(sums, frame, &strip);
+        slice.sequence = piece->sequence;
+        slice.position = piece->position;
+        for (size_t left = piece->draws; left > 0; left -= slice.n) {
+            slice.n = left < most ? left : most;
+            sums_add(sums, frame, &slice);
             if (with_grids)
-                sums_bin(sums, frame, &strip);
-            if (sums->draws % TILE_DRAWS < strip.n || sums->draws == pilot->draws) {
+                sums_bin(sums, frame, &slice);
+            if (sums->draws % TILE_DRAWS < slice.n || sums->draws == pilot->draws) {
                 sums_raise_floors(sums, pilot->draws);
                 sums_publish_floors(sums, frame);
             }
-            strip.position += piece->chains > 0 ? 1 : strip.n;
-            strip.log_weight = strip.log_weight ? strip.log_weight + strip.n : NULL;
-            for (size_t i = 0; i < plan->questions->sources.count; i++)
-                sources[i] += strip.n;
+            slice.position += piece->chains > 0 ? 1 : slice.n;
+            slice.log_weight = slice.log_weight ? slice.log_weight + slice.n : NULL;
+            for (size_t i = 0; i < layout->questions->sources.count; i++)
+                sources[i] += slice.n;
         }
     }
 }
@@ -159,21 +160,22 @@ static void replay(const struct pilot *pilot, bool with_grids, const double **so
 static bool settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
                    struct sums *sums, struct arena *arena, struct error *error)
 {
-    const struct plan *plan = pilot->plan;
+    const struct layout *layout = pilot->layout;
     const double *log_weights = pilot_log_weights(pilot);
     double largest = log_weights ? array_greatest(pilot->draws, log_weights) : 0;
     frame->log_shift = isfinite(largest) ? largest : 0;
 
     struct sorter sorter = {.pilot = pilot};
-    bool sorts = log_weights || plan->probe_count > 0 || (plan->grid_count > 0 && with_grids);
+    bool sorts = log_weights || layout->probe_count > 0 || (layout->grid_count > 0 && with_grids);
     if (sorts && !sorter_start(&sorter, pilot, frame->log_shift, arena, error))
         return false;
-    for (size_t i = 0; i < plan->column_count; i++) {
-        const double *weights = plan->columns[i].unweighted == PLAN_NONE ? sorter.weights : NULL;
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const double *weights =
+            layout->columns[i].unweighted == LAYOUT_NONE ? sorter.weights : NULL;
         frame->centrings[i] = centring_of(pilot->draws, pilot_column(pilot, i), weights);
     }
     const double **sources =
-        ARENA_NEW(arena, const double *, plan->questions->sources.count, error);
+        ARENA_NEW(arena, const double *, layout->questions->sources.count, error);
     if (!sources || !settle_orders(&sorter, with_grids, frame, sums, arena, error))
         return false;
     sums_clear(sums);

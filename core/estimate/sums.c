@@ -8,62 +8,62 @@
 
 #define AS_IT_IS ((struct centring){0, 1})
 
-static size_t bin_count(const struct plan *plan)
+static size_t bin_count(const struct layout *layout)
 {
-    return plan->grid_count * grid_bin_count(plan->grid_size);
+    return layout->grid_count * grid_bin_count(layout->grid_size);
 }
 
 /* The counts, the laps and the cells. The laps get a whole table, so that all are summed alike. */
-static size_t table_count(const struct plan *plan)
+static size_t table_count(const struct layout *layout)
 {
-    return 2 + plan->summand_count;
+    return 2 + layout->summand_count;
 }
 
-static size_t tails_bytes(const struct plan *plan)
+static size_t tails_bytes(const struct layout *layout)
 {
-    return 2 * plan->watch_count * tail_bytes(plan->fineness);
+    return 2 * layout->watch_count * tail_bytes(layout->fineness);
 }
 
-size_t sums_bytes(const struct plan *plan)
+size_t sums_bytes(const struct layout *layout)
 {
-    return table_count(plan) * plan->rows * plan->lanes * sizeof(double) +
-           plan->summand_count * sizeof(struct range) + bin_count(plan) * sizeof(struct grid_bin) +
-           tails_bytes(plan);
+    return table_count(layout) * layout->rows * layout->lanes * sizeof(double) +
+           layout->summand_count * sizeof(struct range) +
+           bin_count(layout) * sizeof(struct grid_bin) + tails_bytes(layout);
 }
 
-struct sums sums_in(const struct plan *plan, void *block)
+struct sums sums_in(const struct layout *layout, void *block)
 {
-    struct sums sums = {.plan = plan, .counts = block};
+    struct sums sums = {.layout = layout, .counts = block};
     sums.laps = sums.counts + sums_cell_count(&sums);
     sums.cells = sums.laps + sums_cell_count(&sums);
-    sums.ranges = (struct range *)sums_cells(&sums, plan->summand_count);
-    sums.bins = (struct grid_bin *)(sums.ranges + plan->summand_count);
-    sums.tails = (char *)(sums.bins + bin_count(plan));
+    sums.ranges = (struct range *)sums_cells(&sums, layout->summand_count);
+    sums.bins = (struct grid_bin *)(sums.ranges + layout->summand_count);
+    sums.tails = (char *)(sums.bins + bin_count(layout));
     return sums;
 }
 
 void sums_clear(struct sums *sums)
 {
-    const struct plan *plan = sums->plan;
+    const struct layout *layout = sums->layout;
     sums->draws = 0;
     sums->row_bits = 0;
-    memset(sums->counts, 0, table_count(plan) * sums_cell_count(sums) * sizeof(double));
-    for (size_t i = 0; i < plan->summand_count; i++)
+    memset(sums->counts, 0, table_count(layout) * sums_cell_count(sums) * sizeof(double));
+    for (size_t i = 0; i < layout->summand_count; i++)
         sums->ranges[i] = (struct range){INFINITY, -INFINITY};
-    grid_clear(bin_count(plan), sums->bins);
-    memset(sums->tails, 0, tails_bytes(plan));
+    grid_clear(bin_count(layout), sums->bins);
+    memset(sums->tails, 0, tails_bytes(layout));
 }
 
-bool strip_check(const struct plan *plan, const struct strip *strip, struct estimate_nan *nan)
+bool slice_check(const struct layout *layout, const struct slice *slice, struct estimate_nan *nan)
 {
-    for (size_t i = 0; i < plan->column_count; i++) {
-        const struct column *column = &plan->columns[i];
-        const double *x = strip_column(strip, column);
-        for (size_t draw = 0; (draw += array_find_nan(strip->n - draw, x + draw)) < strip->n;
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const struct layout_column *column = &layout->columns[i];
+        const double *x = slice_column(slice, column);
+        for (size_t draw = 0; (draw += array_find_nan(slice->n - draw, x + draw)) < slice->n;
              draw++) {
             *nan = (struct estimate_nan){column->source, draw};
-            if (!strip->log_weight || strip->log_weight[draw] != -INFINITY ||
-                column->unweighted != PLAN_NONE)
+            if (!slice->log_weight || slice->log_weight[draw] != -INFINITY ||
+                column->unweighted != LAYOUT_NONE)
                 return false;
         }
     }
@@ -73,9 +73,9 @@ bool strip_check(const struct plan *plan, const struct strip *strip, struct esti
 /* Makes each row of every table hold twice as many steps. */
 static void fold_rows(struct sums *sums)
 {
-    size_t rows = sums->plan->rows;
-    size_t lanes = sums->plan->lanes;
-    for (size_t i = 0; i < table_count(sums->plan); i++) {
+    size_t rows = sums->layout->rows;
+    size_t lanes = sums->layout->lanes;
+    for (size_t i = 0; i < table_count(sums->layout); i++) {
         double *table = sums->counts + i * rows * lanes;
         for (size_t row = 0; row < rows; row += 2)
             array_add(lanes, table + row * lanes, table + (row + 1) * lanes,
@@ -85,25 +85,25 @@ static void fold_rows(struct sums *sums)
     sums->row_bits++;
 }
 
-/* Counts the strip's draws, and says where they go in the first summand's table. */
-static struct lanes place(struct sums *sums, const struct strip *strip)
+/* Counts the slice's draws, and says where they go in the first summand's table. */
+static struct lanes place(struct sums *sums, const struct slice *slice)
 {
-    const struct plan *plan = sums->plan;
-    size_t row = strip->sequence % plan->rows;
-    size_t first = strip->position % plan->lanes;
-    if (plan_has_chains(plan)) {
-        while (strip->position >> sums->row_bits >= plan->rows)
+    const struct layout *layout = sums->layout;
+    size_t row = slice->sequence % layout->rows;
+    size_t first = slice->position % layout->lanes;
+    if (layout_has_chains(layout)) {
+        while (slice->position >> sums->row_bits >= layout->rows)
             fold_rows(sums);
-        row = strip->position >> sums->row_bits;
-        first = strip->sequence % plan->lanes;
+        row = slice->position >> sums->row_bits;
+        first = slice->sequence % layout->lanes;
     }
-    size_t start = row * plan->lanes;
-    size_t laps = strip->n / plan->lanes;
-    sums->draws += strip->n;
+    size_t start = row * layout->lanes;
+    size_t laps = slice->n / layout->lanes;
+    sums->draws += slice->n;
     sums->laps[start] += (double)laps;
-    for (size_t lane = first; lane < first + strip->n % plan->lanes; lane++)
-        sums->counts[start + (lane < plan->lanes ? lane : lane - plan->lanes)]++;
-    return (struct lanes){sums->cells + start, first, plan->lanes};
+    for (size_t lane = first; lane < first + slice->n % layout->lanes; lane++)
+        sums->counts[start + (lane < layout->lanes ? lane : lane - layout->lanes)]++;
+    return (struct lanes){sums->cells + start, first, layout->lanes};
 }
 
 /* A summand's terms are these values, centred. */
@@ -112,39 +112,39 @@ struct terms {
     struct centring centring;
 };
 
-/* What the summands of one strip share. */
+/* What the summands of one slice share. */
 struct adder {
     const struct tally_kernels *kernels;
-    const struct plan *plan;
+    const struct layout *layout;
     const struct frame *frame;
-    const struct strip *strip;
+    const struct slice *slice;
     _Alignas(64) double weights[TILE_DRAWS];
     _Alignas(64) double made[TILE_DRAWS];
     _Alignas(64) double outliers[TILE_DRAWS];
 };
 
-static void weights_of(const struct strip *strip, const struct frame *frame, double *weights)
+static void weights_of(const struct slice *slice, const struct frame *frame, double *weights)
 {
-    array_affine(strip->n, strip->log_weight, -frame->log_shift, 1, weights);
-    array_exp(strip->n, weights, weights);
+    array_affine(slice->n, slice->log_weight, -frame->log_shift, 1, weights);
+    array_exp(slice->n, weights, weights);
 }
 
 static struct terms terms_of_column(const struct adder *adder, size_t column)
 {
-    return (struct terms){strip_column(adder->strip, &adder->plan->columns[column]),
+    return (struct terms){slice_column(adder->slice, &adder->layout->columns[column]),
                           adder->frame->centrings[column]};
 }
 
 static struct terms multiply(struct adder *adder, struct terms a, struct terms b)
 {
-    adder->kernels->product(adder->strip->n, a.values, a.centring, b.values, b.centring,
+    adder->kernels->product(adder->slice->n, a.values, a.centring, b.values, b.centring,
                             adder->made);
     return (struct terms){adder->made, AS_IT_IS};
 }
 
 static struct terms weighted_terms(struct adder *adder, const struct summand *summand)
 {
-    size_t n = adder->strip->n;
+    size_t n = adder->slice->n;
     if (summand->kind == SUMMAND_ONE)
         return (struct terms){adder->weights, AS_IT_IS};
     struct terms terms = terms_of_column(adder, summand->columns[0]);
@@ -152,7 +152,7 @@ static struct terms weighted_terms(struct adder *adder, const struct summand *su
         terms.centring.centre = 0;
     } else if (summand->kind == SUMMAND_PRODUCT) {
         terms = multiply(adder, terms, terms_of_column(adder, summand->columns[1]));
-    } else if (summand->probe != PLAN_NONE) {
+    } else if (summand->probe != LAYOUT_NONE) {
         adder->kernels->within(n, terms.values, adder->frame->probes[summand->probe], adder->made);
         terms = (struct terms){adder->made, AS_IT_IS};
     }
@@ -165,13 +165,13 @@ static struct terms weighted_terms(struct adder *adder, const struct summand *su
 static void watch(struct adder *adder, struct sums *sums, size_t number, struct terms terms,
                   struct range seen)
 {
-    unsigned fineness = adder->plan->fineness;
+    unsigned fineness = adder->layout->fineness;
     const uint32_t *floors = adder->frame->floors + 2 * number;
     struct range ordinary = {-tail_threshold(floors[0], fineness),
                              tail_threshold(floors[1], fineness)};
     if (seen.low > ordinary.low && seen.high < ordinary.high)
         return;
-    size_t count = adder->kernels->outside(adder->strip->n, terms.values, terms.centring, ordinary,
+    size_t count = adder->kernels->outside(adder->slice->n, terms.values, terms.centring, ordinary,
                                            adder->outliers);
     struct tail *tails[2] = {sums_tail(sums, 2 * number), sums_tail(sums, 2 * number + 1)};
     tail_add(tails, fineness, count, adder->outliers);
@@ -183,103 +183,103 @@ static void widen(struct range *range, struct range more)
     range->high = more.high > range->high ? more.high : range->high;
 }
 
-bool sums_add(struct sums *sums, const struct frame *frame, const struct strip *strip)
+bool sums_add(struct sums *sums, const struct frame *frame, const struct slice *slice)
 {
-    const struct plan *plan = sums->plan;
+    const struct layout *layout = sums->layout;
     struct adder adder; /* an initialiser would clear its arrays */
     adder.kernels = SIMD_PICK(tally_kernels);
-    adder.plan = plan;
+    adder.layout = layout;
     adder.frame = frame;
-    adder.strip = strip;
-    if (strip->log_weight)
-        weights_of(strip, frame, adder.weights);
+    adder.slice = slice;
+    if (slice->log_weight)
+        weights_of(slice, frame, adder.weights);
 
     bool clean = true;
-    struct lanes lanes = place(sums, strip);
+    struct lanes lanes = place(sums, slice);
     struct terms terms = {0};
-    for (size_t i = 0; i < plan->summand_count; i++) {
-        const struct summand *summand = &plan->summands[i];
+    for (size_t i = 0; i < layout->summand_count; i++) {
+        const struct summand *summand = &layout->summands[i];
         terms = summand->squared ? multiply(&adder, terms, terms) : weighted_terms(&adder, summand);
         bool maybe_nan;
         struct range seen =
-            adder.kernels->add(strip->n, terms.values, terms.centring, lanes, &maybe_nan);
+            adder.kernels->add(slice->n, terms.values, terms.centring, lanes, &maybe_nan);
         clean &= !maybe_nan;
         widen(&sums->ranges[i], seen);
-        if (summand->watch != PLAN_NONE)
+        if (summand->watch != LAYOUT_NONE)
             watch(&adder, sums, summand->watch, terms, seen);
         lanes.sums += sums_cell_count(sums);
     }
     return clean;
 }
 
-void sums_bin(struct sums *sums, const struct frame *frame, const struct strip *strip)
+void sums_bin(struct sums *sums, const struct frame *frame, const struct slice *slice)
 {
-    const struct plan *plan = sums->plan;
-    if (plan->grid_count == 0)
+    const struct layout *layout = sums->layout;
+    if (layout->grid_count == 0)
         return;
     double weights[TILE_DRAWS];
-    if (strip->log_weight)
-        weights_of(strip, frame, weights);
-    for (size_t i = 0; i < plan->column_count; i++) {
-        const struct column *column = &plan->columns[i];
-        if (column->grid != PLAN_NONE)
-            grid_add(frame->grids + column->grid * plan->grid_size.segments, plan->grid_size,
-                     strip->n, strip_column(strip, column), strip->log_weight ? weights : NULL,
+    if (slice->log_weight)
+        weights_of(slice, frame, weights);
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const struct layout_column *column = &layout->columns[i];
+        if (column->grid != LAYOUT_NONE)
+            grid_add(frame->grids + column->grid * layout->grid_size.segments, layout->grid_size,
+                     slice->n, slice_column(slice, column), slice->log_weight ? weights : NULL,
                      sums_bins(sums, column->grid));
     }
 }
 
 static void merge_tables(struct sums *sums, const struct sums *more)
 {
-    const struct plan *plan = sums->plan;
+    const struct layout *layout = sums->layout;
     size_t cells = sums_cell_count(sums);
     while (sums->row_bits < more->row_bits)
         fold_rows(sums);
     uint64_t folds = sums->row_bits - more->row_bits;
     if (folds == 0) {
-        array_add(table_count(plan) * cells, sums->counts, more->counts, sums->counts);
+        array_add(table_count(layout) * cells, sums->counts, more->counts, sums->counts);
         return;
     }
-    for (size_t table = 0; table < table_count(plan); table++) {
-        for (size_t row = 0; row < plan->rows; row++) {
-            double *to = sums->counts + table * cells + (row >> folds) * plan->lanes;
-            array_add(plan->lanes, to, more->counts + table * cells + row * plan->lanes, to);
+    for (size_t table = 0; table < table_count(layout); table++) {
+        for (size_t row = 0; row < layout->rows; row++) {
+            double *to = sums->counts + table * cells + (row >> folds) * layout->lanes;
+            array_add(layout->lanes, to, more->counts + table * cells + row * layout->lanes, to);
         }
     }
 }
 
 void sums_merge(struct sums *sums, const struct sums *more)
 {
-    const struct plan *plan = sums->plan;
+    const struct layout *layout = sums->layout;
     sums->draws += more->draws;
     merge_tables(sums, more);
-    for (size_t i = 0; i < plan->summand_count; i++)
+    for (size_t i = 0; i < layout->summand_count; i++)
         widen(&sums->ranges[i], more->ranges[i]);
-    grid_merge(bin_count(plan), sums->bins, more->bins);
-    for (size_t i = 0; i < 2 * plan->watch_count; i++)
-        tail_merge(sums_tail(sums, i), sums_tail(more, i), plan->fineness);
+    grid_merge(bin_count(layout), sums->bins, more->bins);
+    for (size_t i = 0; i < 2 * layout->watch_count; i++)
+        tail_merge(sums_tail(sums, i), sums_tail(more, i), layout->fineness);
     sums_raise_floors(sums, sums->draws);
 }
 
 void sums_raise_floors(struct sums *sums, uint64_t draws)
 {
-    for (size_t i = 0; i < 2 * sums->plan->watch_count; i++)
-        tail_raise_floor(sums_tail(sums, i), sums->plan->fineness, (double)draws);
+    for (size_t i = 0; i < 2 * sums->layout->watch_count; i++)
+        tail_raise_floor(sums_tail(sums, i), sums->layout->fineness, (double)draws);
 }
 
 void sums_publish_floors(const struct sums *sums, struct frame *frame)
 {
-    for (size_t i = 0; i < 2 * sums->plan->watch_count; i++)
+    for (size_t i = 0; i < 2 * sums->layout->watch_count; i++)
         frame->floors[i] = sums_tail(sums, i)->floor;
 }
 
 void sums_archive(struct sums *sums, struct archive *archive)
 {
     size_t row_bits = sums->row_bits;
-    archive_count(archive, &row_bits, plan_has_chains(sums->plan) ? 60 : 0);
+    archive_count(archive, &row_bits, layout_has_chains(sums->layout) ? 60 : 0);
     sums->row_bits = row_bits;
     ARCHIVE(archive, &sums->draws, 1);
-    archive_bytes(archive, sums->counts, sums_bytes(sums->plan));
-    for (size_t i = 0; i < 2 * sums->plan->watch_count; i++)
+    archive_bytes(archive, sums->counts, sums_bytes(sums->layout));
+    for (size_t i = 0; i < 2 * sums->layout->watch_count; i++)
         archive->failed |= sums_tail(sums, i)->top > UINT16_MAX;
 }

@@ -1,8 +1,8 @@
-/* The sums, tails and bins of a plan: all that is kept of the draws after the first round. */
+/* The sums, tails and bins of a layout: all that is kept of the draws after the first round. */
 #ifndef ESTIMATE_SUMS_H
 #define ESTIMATE_SUMS_H
 
-#include "estimate/plan.h"
+#include "estimate/layout.h"
 #include "estimate/tail.h"
 #include "estimate/tally_kernels.h"
 
@@ -16,7 +16,7 @@ struct frame {
 };
 
 struct sums {
-    const struct plan *plan;
+    const struct layout *layout;
     uint64_t draws;
     uint64_t row_bits; /* under chains, a row holds 2^row_bits steps */
 
@@ -29,13 +29,13 @@ struct sums {
     char *tails;
 };
 
-size_t sums_bytes(const struct plan *plan);
+size_t sums_bytes(const struct layout *layout);
 /* The block is not touched until sums_clear. */
-struct sums sums_in(const struct plan *plan, void *block);
+struct sums sums_in(const struct layout *layout, void *block);
 void sums_clear(struct sums *sums);
 
 /* Draws that lie side by side: neighbours in a sequence, or one step of neighbouring chains. */
-struct strip {
+struct slice {
     size_t n; /* at most TILE_DRAWS */
     size_t sequence;
     uint64_t position; /* the first draw's number in its sequence */
@@ -44,17 +44,18 @@ struct strip {
     const double *log_weight;
 };
 
-static inline const double *strip_column(const struct strip *strip, const struct column *column)
+static inline const double *slice_column(const struct slice *slice,
+                                         const struct layout_column *column)
 {
-    return strip->sources[column->source] + column->element * strip->stride;
+    return slice->sources[column->source] + column->element * slice->stride;
 }
 
 /* False if a draw that counts holds NaN. */
-bool strip_check(const struct plan *plan, const struct strip *strip, struct estimate_nan *nan);
+bool slice_check(const struct layout *layout, const struct slice *slice, struct estimate_nan *nan);
 
 /* False if a draw may have held NaN. */
-bool sums_add(struct sums *sums, const struct frame *frame, const struct strip *strip);
-void sums_bin(struct sums *sums, const struct frame *frame, const struct strip *strip);
+bool sums_add(struct sums *sums, const struct frame *frame, const struct slice *slice);
+void sums_bin(struct sums *sums, const struct frame *frame, const struct slice *slice);
 
 void sums_merge(struct sums *sums, const struct sums *more);
 
@@ -66,7 +67,7 @@ void sums_archive(struct sums *sums, struct archive *archive);
 
 static inline size_t sums_cell_count(const struct sums *sums)
 {
-    return sums->plan->rows * sums->plan->lanes;
+    return sums->layout->rows * sums->layout->lanes;
 }
 
 static inline double *sums_cells(const struct sums *sums, size_t summand)
@@ -77,12 +78,12 @@ static inline double *sums_cells(const struct sums *sums, size_t summand)
 /* The lower tail of a watch is 2 * watch, and the upper follows it. */
 static inline struct tail *sums_tail(const struct sums *sums, size_t number)
 {
-    return (struct tail *)(sums->tails + number * tail_bytes(sums->plan->fineness));
+    return (struct tail *)(sums->tails + number * tail_bytes(sums->layout->fineness));
 }
 
 static inline struct grid_bin *sums_bins(const struct sums *sums, size_t grid)
 {
-    return sums->bins + grid * grid_bin_count(sums->plan->grid_size);
+    return sums->bins + grid * grid_bin_count(sums->layout->grid_size);
 }
 
 #endif

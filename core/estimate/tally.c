@@ -11,14 +11,15 @@ struct estimate_tally {
     struct piece piece;
 };
 
-static struct frame *frame_new(const struct plan *plan, struct arena *arena, struct error *error)
+static struct frame *frame_new(const struct layout *layout, struct arena *arena,
+                               struct error *error)
 {
     struct frame frame = {
-        .centrings = ARENA_NEW(arena, struct centring, plan->column_count, error),
-        .probes = ARENA_NEW(arena, struct range, plan->probe_count, error),
-        .grids = ARENA_NEW(arena, struct grid_segment, plan->grid_count * plan->grid_size.segments,
-                           error),
-        .floors = ARENA_NEW(arena, uint32_t, 2 * plan->watch_count, error),
+        .centrings = ARENA_NEW(arena, struct centring, layout->column_count, error),
+        .probes = ARENA_NEW(arena, struct range, layout->probe_count, error),
+        .grids = ARENA_NEW(arena, struct grid_segment,
+                           layout->grid_count * layout->grid_size.segments, error),
+        .floors = ARENA_NEW(arena, uint32_t, 2 * layout->watch_count, error),
     };
     if (!frame.centrings || !frame.probes || !frame.grids || !frame.floors)
         return NULL;
@@ -26,9 +27,9 @@ static struct frame *frame_new(const struct plan *plan, struct arena *arena, str
 }
 
 /* A piece holds at least one draw. */
-static size_t most_pieces(const struct plan *plan)
+static size_t most_pieces(const struct layout *layout)
 {
-    return plan->design.first_round;
+    return layout->design.first_round;
 }
 
 struct estimate_totals *estimate_totals_new(const struct estimate_questions *questions,
@@ -36,33 +37,34 @@ struct estimate_totals *estimate_totals_new(const struct estimate_questions *que
                                             struct error *error)
 {
     struct estimate_totals *totals = ARENA_NEW(arena, struct estimate_totals, 1, error);
-    if (!totals || !plan_build(&totals->plan, questions, design, arena, error))
+    if (!totals || !layout_build(&totals->layout, questions, design, arena, error))
         return NULL;
-    const struct plan *plan = &totals->plan;
-    void *pilot_block = arena_alloc(arena, pilot_bytes(plan), 1, error);
-    void *sums_block = arena_alloc(arena, sums_bytes(plan), 1, error);
-    struct piece *pieces = ARENA_NEW(arena, struct piece, most_pieces(plan), error);
-    totals->frame = frame_new(plan, arena, error);
+    const struct layout *layout = &totals->layout;
+    void *pilot_block = arena_alloc(arena, pilot_bytes(layout), 1, error);
+    void *sums_block = arena_alloc(arena, sums_bytes(layout), 1, error);
+    struct piece *pieces = ARENA_NEW(arena, struct piece, most_pieces(layout), error);
+    totals->frame = frame_new(layout, arena, error);
     totals->sums = ARENA_NEW(arena, struct sums, 1, error);
     if (!pilot_block || !sums_block || !pieces || !totals->frame || !totals->sums)
         return NULL;
-    totals->pilot = pilot_in(plan, pilot_block, pieces);
-    *totals->sums = sums_in(plan, sums_block);
+    totals->pilot = pilot_in(layout, pilot_block, pieces);
+    *totals->sums = sums_in(layout, sums_block);
     return totals;
 }
 
 struct estimate_tally *estimate_tally_new(const struct estimate_totals *totals, struct arena *arena,
                                           struct error *error)
 {
-    const struct plan *plan = &totals->plan;
-    size_t bytes = pilot_bytes(plan) > sums_bytes(plan) ? pilot_bytes(plan) : sums_bytes(plan);
+    const struct layout *layout = &totals->layout;
+    size_t bytes =
+        pilot_bytes(layout) > sums_bytes(layout) ? pilot_bytes(layout) : sums_bytes(layout);
     struct estimate_tally *tally = ARENA_NEW(arena, struct estimate_tally, 1, error);
     void *block = tally ? arena_alloc(arena, bytes, 1, error) : NULL;
     if (!block)
         return NULL;
     tally->totals = totals;
-    tally->pilot = pilot_in(plan, block, &tally->piece);
-    tally->sums = sums_in(plan, block);
+    tally->pilot = pilot_in(layout, block, &tally->piece);
+    tally->sums = sums_in(layout, block);
     return tally;
 }
 
@@ -70,7 +72,7 @@ void estimate_tally_begin(struct estimate_tally *tally, struct estimate_task tas
 {
     tally->task = task;
     tally->summing = tally->totals->settled;
-    tally->pilot = pilot_in(&tally->totals->plan, tally->pilot.values, &tally->piece);
+    tally->pilot = pilot_in(&tally->totals->layout, tally->pilot.values, &tally->piece);
     if (tally->summing)
         sums_clear(&tally->sums);
 }
@@ -78,24 +80,24 @@ void estimate_tally_begin(struct estimate_tally *tally, struct estimate_task tas
 bool estimate_tally_add(struct estimate_tally *tally, const struct estimate_tile *tile,
                         struct estimate_nan *nan)
 {
-    const struct plan *plan = &tally->totals->plan;
-    struct strip strip = {
+    const struct layout *layout = &tally->totals->layout;
+    struct slice slice = {
         .n = tile->used,
         .sequence = tally->task.sequence,
         .position = tally->task.first,
         .sources = tile->sources,
         .stride = tile->n,
-        .log_weight = plan_is_weighted(plan) ? tile->log_weight : NULL,
+        .log_weight = layout_is_weighted(layout) ? tile->log_weight : NULL,
     };
-    tally->task.first += plan_has_chains(plan) ? 1 : tile->used;
-    if (strip.n == 0)
+    tally->task.first += layout_has_chains(layout) ? 1 : tile->used;
+    if (slice.n == 0)
         return true;
     if (!tally->summing) {
-        pilot_add(&tally->pilot, &strip);
-        return strip_check(plan, &strip, nan);
+        pilot_add(&tally->pilot, &slice);
+        return slice_check(layout, &slice, nan);
     }
-    sums_bin(&tally->sums, tally->totals->frame, &strip);
-    return sums_add(&tally->sums, tally->totals->frame, &strip) || strip_check(plan, &strip, nan);
+    sums_bin(&tally->sums, tally->totals->frame, &slice);
+    return sums_add(&tally->sums, tally->totals->frame, &slice) || slice_check(layout, &slice, nan);
 }
 
 void estimate_merge(struct estimate_totals *totals, const struct estimate_tally *tally)
@@ -129,18 +131,18 @@ void estimate_tally_archive(struct estimate_tally *tally, struct archive *archiv
 
 void estimate_totals_archive(struct estimate_totals *totals, struct archive *archive)
 {
-    const struct plan *plan = &totals->plan;
+    const struct layout *layout = &totals->layout;
     struct frame *frame = totals->frame;
     archive_flag(archive, &totals->settled);
-    pilot_archive(&totals->pilot, most_pieces(plan), archive);
+    pilot_archive(&totals->pilot, most_pieces(layout), archive);
     if (!totals->settled)
         return;
     ARCHIVE(archive, &frame->log_shift, 1);
-    ARCHIVE(archive, frame->centrings, plan->column_count);
-    ARCHIVE(archive, frame->probes, plan->probe_count);
-    size_t segments = plan->grid_count * plan->grid_size.segments;
+    ARCHIVE(archive, frame->centrings, layout->column_count);
+    ARCHIVE(archive, frame->probes, layout->probe_count);
+    size_t segments = layout->grid_count * layout->grid_size.segments;
     ARCHIVE(archive, frame->grids, segments);
-    archive->failed |= !grid_is_sound(segments, frame->grids, plan->grid_size);
-    ARCHIVE(archive, frame->floors, 2 * plan->watch_count);
+    archive->failed |= !grid_is_sound(segments, frame->grids, layout->grid_size);
+    ARCHIVE(archive, frame->floors, 2 * layout->watch_count);
     sums_archive(totals->sums, archive);
 }

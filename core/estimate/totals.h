@@ -7,7 +7,7 @@
 /* Until it is settled, only the pilot has a meaning. No tally then looks at the frame or the sums,
  * so a reading may fill them for itself. */
 struct estimate_totals {
-    struct plan plan;
+    struct layout layout;
     bool settled;
     struct pilot pilot; /* emptied when further draws are merged */
     struct frame *frame;

@@ -17,20 +17,20 @@ static const double *filled(size_t n, double value, struct arena *arena, struct 
 
 /* Bounds the source while every value that it uses ranges over `box`. The bounds are NULL if they
  * cannot be had. */
-static bool bound_source(struct reader *reader, size_t number, struct range box,
+static bool bound_source(struct estimator *estimator, size_t number, struct range box,
                          struct error *error)
 {
-    const struct estimate_questions *questions = reader->plan->questions;
+    const struct estimate_questions *questions = estimator->layout->questions;
     struct formula_graph *graph = questions->source_graph;
-    struct arena *arena = &reader->arena;
+    struct arena *arena = &estimator->arena;
     const struct formula *source = questions->sources.items[number];
     struct formula_list inputs = {0};
     if (!formula_inputs(graph, source, &inputs, error))
         return false;
     const struct formula_program *program =
         formula_compile(graph, inputs, (struct formula_list){1, &source}, arena, error);
-    reader->bounded_source = number;
-    reader->low = reader->high = NULL;
+    estimator->bounded_source = number;
+    estimator->low = estimator->high = NULL;
     if (!program || !formula_has_bounds(program))
         return program != NULL;
 
@@ -46,36 +46,38 @@ static bool bound_source(struct reader *reader, size_t number, struct range box,
             return false;
     }
     struct formula_range range = formula_bound(bounder, 1, given);
-    reader->low = range.low;
-    reader->high = range.high;
+    estimator->low = range.low;
+    estimator->high = range.high;
     return true;
 }
 
 /* A formula with no branch stays put by luck if it is made of rare counts, so it is tried with
  * counts of 0 and 1. */
-static bool find_range(struct reader *reader, const struct request *request, size_t column,
+static bool find_range(struct estimator *estimator, const struct request *request, size_t column,
                        struct range *range, struct error *error)
 {
-    const struct column *own = &reader->plan->columns[column];
+    const struct layout_column *own = &estimator->layout->columns[column];
     struct range box =
         request->branches ? (struct range){-INFINITY, INFINITY} : (struct range){0, 1};
-    if (reader->bounded_source != own->source && !bound_source(reader, own->source, box, error))
+    if (estimator->bounded_source != own->source &&
+        !bound_source(estimator, own->source, box, error))
         return false;
-    *range = reader->low ? (struct range){reader->low[own->element], reader->high[own->element]}
-                         : (struct range){-INFINITY, INFINITY};
+    *range = estimator->low
+                 ? (struct range){estimator->low[own->element], estimator->high[own->element]}
+                 : (struct range){-INFINITY, INFINITY};
     return true;
 }
 
 /* The share of the mean that one more draw could have. */
-static double share_of_one(const struct reader *reader, const struct summand *summand)
+static double share_of_one(const struct estimator *estimator, const struct summand *summand)
 {
-    double draws = (double)reader->sums->draws;
+    double draws = (double)estimator->sums->draws;
     if (!summand->weighted)
         return 1 / draws;
-    double heaviest = reader->sums->ranges[PLAN_WEIGHT].high;
+    double heaviest = estimator->sums->ranges[LAYOUT_WEIGHT].high;
     if (summand->kind == SUMMAND_UNCENTRED)
-        return heaviest * math_exp(reader->frame->log_shift) / draws;
-    return heaviest / reader->batches.total_weight;
+        return heaviest * math_exp(estimator->frame->log_shift) / draws;
+    return heaviest / estimator->batches.total_weight;
 }
 
 /* An event that was missed n times has a probability below 1 - 0.025^(1/n). */
@@ -96,13 +98,14 @@ static void allow_for(struct range range, double share, struct reading *reading)
     estimate->interval[1] = estimate->value + up * most;
 }
 
-bool reader_allow_for_unseen(struct reader *reader, const struct request *request,
-                             const struct item *item, struct reading *reading, struct error *error)
+bool estimator_allow_for_unseen(struct estimator *estimator, const struct request *request,
+                                const struct layout_item *item, struct reading *reading,
+                                struct error *error)
 {
-    const struct formula *source = plan_source(reader->plan, item->columns[0]);
-    const struct summand *summand = &reader->plan->summands[item->summand];
+    const struct formula *source = layout_source(estimator->layout, item->columns[0]);
+    const struct summand *summand = &estimator->layout->summands[item->summand];
     double value = reading->estimate.value;
-    double share = share_of_one(reader, summand);
+    double share = share_of_one(estimator, summand);
     if (summand->weighted && !(share > 0))
         estimate_doubt(&reading->estimate, REASON_COLLAPSED);
 
@@ -115,7 +118,7 @@ bool reader_allow_for_unseen(struct reader *reader, const struct request *reques
     } else if (integral && value == 0) {
         estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
     } else if (request->branches || !integral) {
-        if (!find_range(reader, request, item->columns[0], &range, error))
+        if (!find_range(estimator, request, item->columns[0], &range, error))
             return false;
         bool bounded = isfinite(range.low) && isfinite(range.high);
         if (!request->branches && !(bounded && (range.low == value || range.high == value)))

@@ -3,26 +3,27 @@
  * Each sum is kept apart in a table of cells, from which the batches that give errors are made.
  * Independent draws are dealt in turn to the lanes of one row. A replicate has a row. A chain has a
  * lane, and the rows are then stretches of time. */
-#ifndef ESTIMATE_PLAN_H
-#define ESTIMATE_PLAN_H
+#ifndef ESTIMATE_LAYOUT_H
+#define ESTIMATE_LAYOUT_H
 
 #include "estimate/asked.h"
 #include "estimate/grid.h"
 #include "estimate/tally.h"
 
-#define PLAN_NONE SIZE_MAX
+#define LAYOUT_NONE SIZE_MAX
 
-enum { PLAN_MOST_CELLS = 512, PLAN_CHECKS = 3 };
+enum { LAYOUT_MOST_CELLS = 512, LAYOUT_CHECKS = 3 };
 
-/* One element of a source. The other fields number its summands and its grid, or are PLAN_NONE. */
-struct column {
+/* One element of a source. The other fields number its summands and its grid, or are LAYOUT_NONE.
+ */
+struct layout_column {
     size_t source;
     size_t element;
     size_t centred;
     size_t unweighted; /* the same, if it counts even where the weight is 0 */
     size_t uncentred;
     size_t square;
-    size_t checks; /* the first of PLAN_CHECKS probes that show how chains mix */
+    size_t checks; /* the first of LAYOUT_CHECKS probes that show how chains mix */
     size_t grid;
 };
 
@@ -45,28 +46,28 @@ struct summand {
     bool weighted;
     bool squared;
     size_t columns[2];
-    size_t watch; /* the number of its pair of tails, or PLAN_NONE */
-    size_t probe; /* its number among the probes, or PLAN_NONE */
+    size_t watch; /* the number of its pair of tails, or LAYOUT_NONE */
+    size_t probe; /* its number among the probes, or LAYOUT_NONE */
     double level;
 };
 
-enum { PLAN_WEIGHT, PLAN_SQUARED_WEIGHT };
+enum { LAYOUT_WEIGHT, LAYOUT_SQUARED_WEIGHT };
 
 /* One element of a request. */
-struct item {
+struct layout_item {
     size_t columns[2];
-    size_t summand; /* of its mean or product, or its first probe; PLAN_NONE if it needs none */
+    size_t summand; /* of its mean or product, or its first probe; LAYOUT_NONE if it needs none */
 };
 
-struct plan {
+struct layout {
     const struct estimate_questions *questions;
     struct estimate_design design;
 
     size_t column_count;
-    struct column *columns;
+    struct layout_column *columns;
     size_t summand_count;
     struct summand *summands;
-    struct item **items; /* for each request, one for each element */
+    struct layout_item **items; /* for each request, one for each element */
     size_t watch_count;
     size_t probe_count;
     size_t grid_count;
@@ -77,28 +78,28 @@ struct plan {
     struct grid_size grid_size;
 };
 
-bool plan_build(struct plan *plan, const struct estimate_questions *questions,
-                struct estimate_design design, struct arena *arena, struct error *error);
+bool layout_build(struct layout *layout, const struct estimate_questions *questions,
+                  struct estimate_design design, struct arena *arena, struct error *error);
 
-static inline bool plan_is_weighted(const struct plan *plan)
+static inline bool layout_is_weighted(const struct layout *layout)
 {
-    return plan->design.weights != ESTIMATE_UNWEIGHTED;
+    return layout->design.weights != ESTIMATE_UNWEIGHTED;
 }
 
-static inline bool plan_has_chains(const struct plan *plan)
+static inline bool layout_has_chains(const struct layout *layout)
 {
-    return plan->design.dependence == ESTIMATE_CHAINS;
+    return layout->design.dependence == ESTIMATE_CHAINS;
 }
 
 /* Whether counts of the draws are binomial. */
-static inline bool plan_is_plain(const struct plan *plan)
+static inline bool layout_is_plain(const struct layout *layout)
 {
-    return plan->design.dependence == ESTIMATE_INDEPENDENT && !plan_is_weighted(plan);
+    return layout->design.dependence == ESTIMATE_INDEPENDENT && !layout_is_weighted(layout);
 }
 
-static inline const struct formula *plan_source(const struct plan *plan, size_t column)
+static inline const struct formula *layout_source(const struct layout *layout, size_t column)
 {
-    return plan->questions->sources.items[plan->columns[column].source];
+    return layout->questions->sources.items[layout->columns[column].source];
 }
 
 #endif
