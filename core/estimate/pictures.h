@@ -59,6 +59,7 @@ struct picture_history {
 
 struct pictures {
     uint64_t elements; /* of all the variables, pictured or not */
+    bool as_proposed;  /* the histograms leave out the importance weights */
     size_t variable_count;
     struct picture_variable variables[PICTURES_MOST];
     size_t history_count;

@@ -9,6 +9,15 @@
 
 enum { FIRST_READING = 100 };
 
+/* A proposal that aims at a rare event leaves a few draws with nearly all the weight. Below this
+ * effective share of the draws, a weighted histogram would be noise. */
+#define LEAST_EFFECTIVE_SHARE 0.02
+
+static bool shows_as_proposed(const struct result *result)
+{
+    return result->weights_ess < LEAST_EFFECTIVE_SHARE * (double)result->samples;
+}
+
 /* A reading covers all that was asked, so a wide experiment can afford few. */
 static double growth_between_readings(const struct collector *collector)
 {
@@ -78,7 +87,8 @@ static struct estimate_totals *new_totals(const struct sketch *sketch, struct ar
 }
 
 /* False if the column holds NaN, as a formula that no estimate uses may under chains. */
-static bool tally_column(struct estimate_tally *tally, const struct sketch *sketch, size_t column)
+static bool tally_column(struct estimate_tally *tally, const struct sketch *sketch, size_t column,
+                         bool as_proposed)
 {
     double values[TILE_DRAWS], log_weights[TILE_DRAWS];
     const double *source = values;
@@ -87,8 +97,10 @@ static bool tally_column(struct estimate_tally *tally, const struct sketch *sket
     for (size_t first = 0; first < sketch->count; first += TILE_DRAWS) {
         size_t n = whole_min(sketch->count - first, TILE_DRAWS);
         for (size_t i = 0; i < n; i++) {
-            values[i] = sketch_row(sketch, first + i)[SKETCH_VALUES + column];
-            log_weights[i] = sketch_row(sketch, first + i)[SKETCH_LOG_WEIGHT];
+            const double *row = sketch_row(sketch, first + i);
+            values[i] = row[SKETCH_VALUES + column];
+            double log_weight = row[SKETCH_LOG_WEIGHT];
+            log_weights[i] = as_proposed && isfinite(log_weight) ? 0 : log_weight;
         }
         if (!estimate_tally_add(tally, &(struct estimate_tile){n, n, &source, log_weights}, &nan))
             return false;
@@ -97,13 +109,13 @@ static bool tally_column(struct estimate_tally *tally, const struct sketch *sket
 }
 
 static bool summarise_sketch(struct result_summary *summary, const struct sketch *sketch,
-                             size_t column, struct error *error)
+                             size_t column, bool as_proposed, struct error *error)
 {
     struct arena scratch = {0};
     struct estimate_totals *totals = new_totals(sketch, &scratch, error);
     struct estimate_tally *tally = totals ? estimate_tally_new(totals, &scratch, error) : NULL;
     bool succeeded = tally != NULL;
-    if (succeeded && tally_column(tally, sketch, column)) {
+    if (succeeded && tally_column(tally, sketch, column, as_proposed)) {
         struct result result;
         estimate_merge(totals, tally);
         succeeded = estimate_read(totals, &result, &scratch, error);
@@ -120,11 +132,13 @@ static bool find_histogram(struct picture_variable *picture, const char *name,
                            struct error *error)
 {
     struct result_summary found = {0};
-    for (size_t i = 0; !found.name && i < result->summary_count; i++)
+    bool as_proposed = shows_as_proposed(result);
+    for (size_t i = 0; !as_proposed && !found.name && i < result->summary_count; i++)
         if (strcmp(result->summaries[i].name, name) == 0)
             found = result->summaries[i];
     picture->draws = found.name ? result->samples : sketch->count;
-    if (!found.name && sketch->count > 0 && !summarise_sketch(&found, sketch, column, error))
+    if (!found.name && sketch->count > 0 &&
+        !summarise_sketch(&found, sketch, column, as_proposed, error))
         return false;
     picture->summary = (struct result_summary){
         .name = name, .low = found.low, .high = found.high, .bins = found.bins};
@@ -174,6 +188,7 @@ bool gather_pictures(struct pictures *pictures, const struct method *method,
     const struct sketch *sketch = method->collector->sketch;
     add_readings(pictures, result, (double)result->samples);
     pictures->elements = sketch->plan->elements;
+    pictures->as_proposed = shows_as_proposed(result);
     pictures->variable_count = sketch->plan->count;
     for (size_t i = 0; i < pictures->variable_count; i++) {
         const struct sketch_column *column = &sketch->plan->columns[i];

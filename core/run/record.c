@@ -139,6 +139,7 @@ static void record_pictures(struct record record, struct result *result)
     if (!pictures)
         return;
     ARCHIVE(archive, &pictures->elements, 1);
+    archive_flag(archive, &pictures->as_proposed);
     archive_count(archive, &pictures->variable_count, PICTURES_MOST);
     for (size_t i = 0; i < pictures->variable_count; i++)
         record_picture(record, &pictures->variables[i]);

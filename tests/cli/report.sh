@@ -104,6 +104,10 @@ unchanged weighted.yaml
 fits x density 2
 contains page.html 'class="proposal"'
 
+report 0 weighted.yaml --set 'variables.x.proposal=normal(4, 1)' --set 'estimates={p: probability(x > 4)}'
+contains page.html 'as proposed'
+fits x proposal 2
+
 unchanged weighted.yaml --set method=sobol --set 'variables.x=normal(0, 1)'
 fits x density 2
 

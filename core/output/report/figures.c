@@ -104,10 +104,11 @@ static void write_keys(FILE *out, const struct picture_variable *picture,
 {
     const struct curve_look *density = &densities[picture->curves.density_kind];
     const struct curve_look *cover = &covers[picture->curves.cover_kind];
+    bool weighted = !isnan(result->weights_ess) && !result->pictures->as_proposed;
     bool masses = picture->whole && picture->curves.density_kind == PICTURE_MARGINAL;
     html(out, "<p class=keys><span class=bars>%s%s %s%s</span>", output_count(picture->draws).text,
-         picture->draws < result->samples ? " of the" : "",
-         isnan(result->weights_ess) ? "" : "weighted ", result->samples == 1 ? "draw" : "draws");
+         picture->draws < result->samples ? " of the" : "", weighted ? "weighted " : "",
+         result->samples == 1 ? "draw" : "draws");
     if (density->label)
         html(out, "<span class=\"%s%s\">%s</span>", density->style,
              has_dots(picture) ? " dots" : "", masses ? "probability" : density->label);
@@ -210,6 +211,9 @@ static void write_variables(FILE *out, const struct result *result)
 {
     const struct pictures *pictures = result->pictures;
     html(out, "<h2>Variables</h2>\n");
+    if (pictures->as_proposed)
+        html(out, "<p class=note>The importance weights are too uneven for a histogram, so these "
+                  "show the draws as proposed, without their weights.</p>\n");
     if (pictures->variable_count < pictures->elements)
         html(out,
              "<p class=note>Showing %d of %s: the first variables, and the first elements of "
