@@ -33,6 +33,25 @@ method: sobol
 variables: {x: "normal(0, 1)", y: "exponential(rate=1 + x^2)", n: poisson(3)}
 samples: 100000
 END
+cat >metropolis.yaml <<'END'
+method: {name: metropolis, chains: 75}
+variables:
+  scale: gamma(2)
+  share: beta(2, 2)
+  weights: dirichlet([2, 3])
+  centres: normal([-2, 2], scale)
+  picks: {target: categorical(weights), size: 5}
+  own: {target: gamma(3), proposal: log_walk(1)}
+  y: {target: "normal(centres[picks], share + own)", observed: [-2, -1, 2, 3, 2]}
+samples: 20000
+END
+cat >gibbs.yaml <<'END'
+method: {name: gibbs, chains: 75, thin: 2}
+variables:
+  x: log_pdf((3 + k) * log(x) - 2 * x, lower=0)
+  k: poisson(x)
+samples: 20000
+END
 
 # run NAME FILE OPTION...
 run() {
@@ -46,7 +65,7 @@ compare() {
     same first.json other.json
 }
 
-for file in plain.yaml weighted.yaml sobol.yaml; do
+for file in plain.yaml weighted.yaml sobol.yaml metropolis.yaml gibbs.yaml; do
     run first "$file" --threads 1
     for threads in 2 7; do
         run other "$file" --threads "$threads"
@@ -75,7 +94,7 @@ variate run plain.yaml --samples 20001 --seed 8 --quiet --output other.f64
 ! cmp -s prefix.f64 other.f64 || fail "two seeds gave the same draws"
 
 # The count that max_seconds reports repeats the run.
-for method in monte_carlo sobol; do
+for method in monte_carlo sobol metropolis; do
     echo "{method: $method, variables: {x: gamma(3)}, estimates: {m: mean(x), q: median(x)}}" >timed.yaml
     variate run timed.yaml --seed 7 --json --set stop.max_seconds=0.2 | without_seconds >first.json
     count=$(sed -E 's/.*"samples": ?([0-9]+).*/\1/' first.json)

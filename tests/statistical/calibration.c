@@ -113,6 +113,31 @@ static const struct problem several = {
     },
 };
 
+/* Chains have no integrals. */
+static const struct problem from_chains = {
+    "estimates:\n"
+    "  mean: mean(x)\n"
+    "  probability: probability(y > x + 2)\n"
+    "  variance: variance(y)\n"
+    "  correlation: correlation(x, y)\n"
+    "  median: median(x)\n"
+    "  interval: interval(x, 0.95)\n"
+    "  shortest: shortest_interval(x, 0.9)\n"
+    "  ratio: mean(x * (x > 8)) / probability(x > 8)\n",
+    {
+        {"mean", 4, false},
+        {"probability", 0.15865525393, true},
+        {"variance", 8, false},
+        {"correlation", 0.70710678119, false},
+        {"median", 3.6720607489, false},
+        {"interval[1]", 1.0898653736, false},
+        {"interval[2]", 8.7672730697, false},
+        {"shortest[1]", 0.93729500438, true},
+        {"shortest[2]", 6.9461135160, true},
+        {"ratio", 9.4036939314, false},
+    },
+};
+
 static const struct problem one_shortest = {
     "estimates:\n  shortest: shortest_interval(x, 0.9)\n",
     {{"shortest[1]", 0.93729500438, true}, {"shortest[2]", 6.9461135160, true}},
@@ -137,6 +162,13 @@ static const struct problem one_quantile = {"estimates:\n  quantile: quantile(y 
     "normal([0, 0], 1)\n"                                                                          \
     "  z: sum(v) / sqrt(2)\n  y: x + 2 * z\n  g: exponential(rate=0.3)\n"
 #define SOBOL_LINE "method: sobol\nvariables:\n  z: normal(0, 1)\n"
+#define METROPOLIS "method: metropolis\nvariables:\n  x: gamma(4)\n  y: normal(x, 2)\n"
+#define OWN_STEP                                                                                   \
+    "method: {name: metropolis, chains: 4}\nvariables:\n  x: {target: gamma(4), proposal: "        \
+    "log_walk(1)}\n"
+#define GIBBS                                                                                      \
+    "method: gibbs\nvariables:\n  x: log_pdf((3 + k) * log(x) - 2 * x, lower=0)\n  k: "            \
+    "poisson(x)\n  y: normal(x, 2)\n"
 #define STOP(goal) "samples: 2e6\nstop: {" goal "}\n"
 #define AIMED(proposal)                                                                            \
     "variables:\n  z:\n    target: normal(0, 1)\n    sampler: importance\n    proposal: " proposal \
@@ -163,6 +195,10 @@ static const struct row {
     {"sobol", SOBOL "samples: 4096\n", &every_statistic},
     {"sobol, one dimension", SOBOL_LINE "samples: 32768\n", &on_a_line},
     {"sobol, stop", SOBOL STOP("absolute_error: 0.006"), &several},
+    {"metropolis", METROPOLIS "samples: 20000\n", &from_chains},
+    {"metropolis, stop", METROPOLIS STOP("min_ess: 15000"), &one_mean},
+    {"metropolis, 4 chains", OWN_STEP "samples: 20000\n", &one_mean},
+    {"gibbs", GIBBS "samples: 20000\n", &from_chains},
 };
 
 struct score {

@@ -3,15 +3,12 @@
 #include "method/chain/chain.h"
 
 #include "method/chain/describe.h"
-#include "method/chain/start.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    MOST_CHAIN_VALUES = 1 << 24, /* over all the chains that a user asks for */
-    CHECKED_STARTS = 64,
     MOST_TASK_DRAWS = 256, /* of each chain */
     TASK_VALUES = 1 << 20,
     PILOT_VALUES = 1 << 23,
@@ -27,7 +24,6 @@ struct chains {
     struct chain_warmup warmup;
     struct chain_call outputs; /* the collector's */
     const struct rng_family *family;
-    size_t lanes;
 
     /* Counts of kept draws of each chain: in a whole run, in a task, and when the statistics next
      * end a round of theirs. */
@@ -83,7 +79,7 @@ static uint64_t kept_by(const struct chains *self, uint64_t transitions)
 
 static uint64_t next_span(const struct chains *self)
 {
-    double cost = chain_warmup_cost(&self->warmup) * (double)self->lanes;
+    double cost = chain_warmup_cost(&self->warmup) * (double)self->groups.lanes;
     if (!is_sampling(self))
         return within(TASK_COST / cost, self->warmup.window_end - self->done);
     uint64_t kept = kept_by(self, self->done);
@@ -133,15 +129,16 @@ static struct method_worker *new_worker(const struct method *method, struct aren
     const struct chain_target *target = self->plan.target;
     struct worker *worker = ARENA_NEW(arena, struct worker, 1, error);
     if (!worker ||
-        !chain_work_start(&worker->work, &self->plan, &self->warmup.tuning, self->lanes, arena,
-                          error) ||
-        !chain_caller_start(&worker->outputs, target, &self->outputs, self->lanes, arena, error))
+        !chain_work_start(&worker->work, &self->plan, &self->warmup.tuning, self->groups.lanes,
+                          arena, error) ||
+        !chain_caller_start(&worker->outputs, target, &self->outputs, self->groups.lanes, arena,
+                            error))
         return NULL;
     worker->base.method = method;
     worker->work.stream = rng_stream_new(self->family, arena, error);
     worker->before =
-        ARENA_NEW(arena, double, (chain_position_columns(target) * self->lanes), error);
-    worker->labels = ARENA_NEW(arena, double, 2 * self->lanes, error);
+        ARENA_NEW(arena, double, (chain_position_columns(target) * self->groups.lanes), error);
+    worker->labels = ARENA_NEW(arena, double, 2 * self->groups.lanes, error);
     return worker->work.stream && worker->before && worker->labels ? &worker->base : NULL;
 }
 
@@ -150,7 +147,7 @@ static struct method_task *new_task(const struct method *method, struct arena *a
 {
     const struct chains *self = (const struct chains *)method;
     struct task *task = ARENA_NEW(arena, struct task, 1, error);
-    size_t most_draws = least(self->task_length, self->length) * self->lanes;
+    size_t most_draws = least(self->task_length, self->length) * self->groups.lanes;
     if (!task || !collect_part_new(&task->base.part, method->collector, most_draws, arena, error))
         return NULL;
     task->block = ARENA_NEW(arena, double, self->groups.states->size, error);
@@ -216,7 +213,7 @@ static bool run_task(struct method_worker *base, uint64_t index, struct method_t
     const struct chain_state *state = &self->groups.states[group];
     double *block = ((struct task *)task)->block;
     bool sampling = is_sampling(self);
-    struct estimate_task draws = {index, group * self->lanes,
+    struct estimate_task draws = {index, group * self->groups.lanes,
                                   sampling ? kept_by(self, self->done) : 0};
 
     memcpy(block, state->x, state->size * sizeof *block);
@@ -336,28 +333,6 @@ static bool start_collector(struct chains *self, struct collect_request request,
            chain_call_compile(&self->outputs, model, self->method.collector->outputs, error);
 }
 
-/* Costly models get narrower groups, which stay in cache and give more threads work, and the
- * costliest get fewer chains to warm up. */
-static bool size_groups(struct chains *self, const struct chain_target *target, struct error *error)
-{
-    static const struct {
-        double cost;
-        size_t lanes, chains;
-    } sizes[] = {{150, 64, 64}, {1500, 32, 64}, {5e4, 16, 64}, {INFINITY, 8, 16}};
-    const struct experiment *experiment = target->model->experiment;
-    size_t row = 0;
-    while (target->cost + 2 * (double)target->width > sizes[row].cost)
-        row++;
-    if (experiment->chains > MOST_CHAIN_VALUES / (target->width + 15))
-        return error_input(error, experiment->method_where,
-                           "this model has room for at most %zu chains; ask for fewer",
-                           MOST_CHAIN_VALUES / (target->width + 15));
-    self->groups.chains = experiment->chains > 0 ? experiment->chains : sizes[row].chains;
-    self->lanes = least(sizes[row].lanes, self->groups.chains);
-    self->groups.count = (self->groups.chains + self->lanes - 1) / self->lanes;
-    return true;
-}
-
 /* What is written or summarised besides the estimates must not change the rounds. */
 static double count_columns(const struct model *model, const struct collector *collector)
 {
@@ -378,46 +353,8 @@ static void size_rounds(struct chains *self, const struct chain_target *target)
     double columns = count_columns(target->model, self->method.collector);
     double pilot = fmin(fmax(PILOT_COST / target->cost, 1024), fmin(PILOT_VALUES / columns, 16384));
     self->length = (self->method.samples - 1) / self->groups.chains + 1;
-    self->task_length = within(TASK_VALUES / columns / (double)self->lanes, MOST_TASK_DRAWS);
+    self->task_length = within(TASK_VALUES / columns / (double)self->groups.lanes, MOST_TASK_DRAWS);
     self->next_check = self->pilot_length = within(pilot / chains, UINT32_MAX);
-}
-
-static bool fill_groups(struct chains *self, const double *x, const double *u, struct error *error)
-{
-    struct chain_groups *groups = &self->groups;
-    struct arena *arena = self->method.model->arena;
-    size_t width = self->plan.target->width;
-    groups->states = ARENA_NEW(arena, struct chain_state, groups->count, error);
-    for (size_t group = 0; groups->states && group < groups->count; group++) {
-        size_t first = group * self->lanes;
-        size_t n = least(self->lanes, groups->chains - first);
-        double *block = ARENA_NEW(arena, double, chain_state_in(&self->plan, n, NULL).size, error);
-        if (!block)
-            return false;
-        struct chain_state state = groups->states[group] = chain_state_in(&self->plan, n, block);
-        for (size_t at = 0; at < width * n; at++) {
-            state.x[at] = x[(first + at % n) * width + at / n];
-            state.u[at] = u[(first + at % n) * width + at / n];
-        }
-    }
-    return groups->states != NULL;
-}
-
-static bool start_chains(struct chains *self, const struct chain_target *target,
-                         struct arena *scratch, struct error *error)
-{
-    size_t chains = self->groups.chains;
-    struct rng_stream *stream = rng_stream_new(self->family, scratch, error);
-    double *x = ARENA_NEW(scratch, double, (chains * target->width), error);
-    double *u = ARENA_NEW(scratch, double, (chains * target->width), error);
-    struct chain_density density;
-    if (!stream || !x || !u || !chain_density_start(&density, target, 1, scratch, error))
-        return false;
-    rng_stream_key(stream, 0, 0);
-    return chain_start(&density, chains, stream, x, u, scratch, error) &&
-           chain_plan_moves(&self->plan, &density, least(chains, CHECKED_STARTS), x, error) &&
-           fill_groups(self, x, u, error) &&
-           chain_warmup_start(&self->warmup, &self->plan, &self->groups, error);
 }
 
 struct method *chain_method(const struct model *model, struct collect_request request,
@@ -436,17 +373,15 @@ struct method *chain_method(const struct model *model, struct collect_request re
         .strained = model->variable_count,
     };
     if (!self->family || !start_collector(self, request, error) ||
-        !size_groups(self, target, error))
+        !chain_groups_size(&self->groups, target, error))
         return NULL;
     size_rounds(self, target);
 
-    struct arena scratch = {0};
-    bool started = start_chains(self, target, &scratch, error);
-    arena_free(&scratch);
     struct estimate_design design = {.dependence = ESTIMATE_CHAINS,
                                      .sequences = self->groups.chains,
                                      .first_round = self->pilot_length * self->groups.chains};
-    return started && collect_start(self->method.collector, design, model->arena, error)
-               ? &self->method
-               : NULL;
+    bool started = chain_groups_start(&self->groups, &self->plan, target, self->family, error) &&
+                   chain_warmup_start(&self->warmup, &self->plan, &self->groups, error) &&
+                   collect_start(self->method.collector, design, model->arena, error);
+    return started ? &self->method : NULL;
 }

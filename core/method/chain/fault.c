@@ -10,7 +10,7 @@
 
 #define VANISHING_LOG_RATIO 14.0
 
-enum { HALVINGS = 48, MOST_SHOWN = 8 };
+enum { HALVINGS = 64, MOST_SHOWN = 8 };
 
 static void append_values(const struct chain_variable *variable, const double *x, size_t *shown,
                           struct error *error)
@@ -88,7 +88,7 @@ static bool vanishes_on_the_way(struct chain_density *density)
     if (!weigh_point(density, density->fault.valid, &start, &ignored))
         return false;
     for (int halving = 0; halving < HALVINGS; halving++) {
-        double middle = (valid + faulty) / 2;
+        double middle = law_midpoint(valid, faulty);
         double value = 0;
         if (!weigh_point(density, point_at(density, middle), &value, &ignored))
             faulty = middle;

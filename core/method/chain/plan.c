@@ -47,22 +47,16 @@ static const struct chain_blanket *blanket_of(const struct planner *planner,
     return chain_blanket_of(planner->density, variable, may_part, planner->starts, planner->error);
 }
 
-static void add_walk(const struct planner *planner, enum chain_use use,
-                     const struct chain_variable *variable, const struct chain_blanket *blanket)
-{
-    struct chain_move *walk = add(planner, chain_walk, use, variable, blanket);
-    split(walk, 1);
-    if (walk->parts > MOST_TURNS)
-        walk->rate = MOST_TURNS / (double)walk->parts;
-}
-
-static bool add_default(const struct planner *planner, const struct chain_variable *variable)
+static bool add_default(const struct planner *planner, const struct chain_variable *variable,
+                        enum chain_use use)
 {
     const struct chain_blanket *blanket = blanket_of(planner, variable, true);
     if (!blanket)
         return false;
-    enum chain_use use = variable->role == CHAIN_JOINT ? CHAIN_USE_LOCALLY : CHAIN_USE_ALWAYS;
-    add_walk(planner, use, variable, blanket);
+    struct chain_move *walk = add(planner, chain_walk, use, variable, blanket);
+    split(walk, 1);
+    if (walk->parts > MOST_TURNS)
+        walk->rate = MOST_TURNS / (double)walk->parts;
     if (variable->drawn && (variable->law->elementwise || law_is_discrete(variable->law))) {
         struct chain_move *redraw = add(planner, chain_redraw, use, variable, blanket);
         redraw->cost += variable->cost;
@@ -88,11 +82,9 @@ static void add_carry(const struct planner *planner, const struct chain_variable
 
 static bool add_proposed(const struct planner *planner, const struct chain_variable *variable)
 {
-    const struct chain_blanket *apart = blanket_of(planner, variable, true);
-    const struct chain_blanket *whole = apart ? blanket_of(planner, variable, false) : NULL;
-    if (!whole)
+    const struct chain_blanket *whole = blanket_of(planner, variable, false);
+    if (!whole || !add_default(planner, variable, CHAIN_USE_HELPING))
         return false;
-    add_walk(planner, CHAIN_USE_HELPING, variable, apart);
     struct chain_move *move = add(planner, NULL, CHAIN_USE_GIVEN, variable, whole);
     if (!chain_read_proposal(move, planner->density, planner->start_count, planner->starts,
                              planner->error))
@@ -123,8 +115,8 @@ static bool plan_metropolis(const struct planner *planner)
         return false;
     for (size_t place = 0; place < count; place++) {
         const struct chain_variable *variable = chain_in_order(target, place);
-        bool by_default = variable->role == CHAIN_JOINT || variable->role == CHAIN_ALONE;
-        if ((by_default && !add_default(planner, variable)) ||
+        if ((variable->role == CHAIN_JOINT && !add_default(planner, variable, CHAIN_USE_LOCALLY)) ||
+            (variable->role == CHAIN_ALONE && !add_default(planner, variable, CHAIN_USE_ALWAYS)) ||
             (variable->role == CHAIN_PROPOSED && !add_proposed(planner, variable)))
             return false;
     }

@@ -2,13 +2,7 @@
 #ifndef METHOD_CHAIN_WATCH_H
 #define METHOD_CHAIN_WATCH_H
 
-#include "method/chain/move.h"
-
-struct chain_groups {
-    size_t count;
-    struct chain_state *states;
-    size_t chains; /* in all */
-};
+#include "method/chain/groups.h"
 
 /* How many columns x and u make, as they lie at the start of a state. */
 static inline size_t chain_position_columns(const struct chain_target *target)

@@ -1,0 +1,213 @@
+/* Chains on problems with known answers, on those that they must flag, and on those that they must
+ * refuse. Each answer is held to five errors, a false alarm about once in a million, and each error
+ * to a cap, so that a move which stops working shows too. */
+#include "support/experiment.h"
+#include "support/suite.h"
+
+#include <string.h>
+
+#define METROPOLIS "method: metropolis\nsamples: 1e5\nvariables:\n"
+#define GIBBS "method: gibbs\nsamples: 1e5\nvariables:\n"
+#define ASK(statistic) "estimates:\n  it: " statistic "\n"
+#define SEEN(law, data) "  y:\n    target: " law "\n    observed: " data "\n"
+#define WITH(name, law, key) "  " name ":\n    target: " law "\n    " key "\n"
+
+static const struct known {
+    const char *text;
+    double truth;
+    double cap;
+} knowns[] = {
+    /* Each kind of link needs its Jacobian. */
+    {METROPOLIS "  x: gamma(0.5)\n" ASK("mean(x)"), 0.5, 0.006},
+    {METROPOLIS "  x: pdf(exp(x), upper=2)\n" ASK("mean(x)"), 1, 0.01},
+    {METROPOLIS "  p: beta(1, 1)\n" SEEN("binomial(8, p)", "1") ASK("mean(p)"), 0.2, 0.001},
+    {METROPOLIS "  p: dirichlet([0.5, 0.5, 2, 1])\n" SEEN("multinomial(17, p)", "[0, 5, 2, 10]")
+         ASK("mean(p[1])"),
+     0.5 / 21, 0.0003},
+
+    /* Bounds that move, and a truncation that must keep its mass. */
+    {METROPOLIS "  a: uniform(0, 1)\n  b: uniform(0, a)\n" ASK("mean(b)"), 0.25, 0.002},
+    {METROPOLIS "  m: normal(0, 1)\n  t: truncated(normal(m, 1), lower=1)\n" ASK("mean(m)"), 0,
+     0.01},
+
+    /* Scales 1e7 apart, far from the starts, with a correlation of 0.9999. */
+    {METROPOLIS
+     "  a: log_pdf(0)\n  b: normal(0.9999e-7 * (a - 1e9), 1e-4 * sqrt(1 - 0.9999^2))\n" SEEN(
+         "normal(a, 1e3)", "1e9") ASK("correlation(a, b)"),
+     0.9999, 2e-6},
+
+    /* Hierarchies: the funnel, centred eight schools, and groups picked by an index. */
+    {METROPOLIS "  v: normal(0, 3)\n" WITH("x", "normal(0, exp(v / 2))", "size: 9")
+         ASK("probability(v < -5)"),
+     0.04779035227, 0.003},
+    {METROPOLIS "  mu: normal(0, 5)\n  tau: truncated(cauchy(0, 5), lower=0)\n" WITH(
+         "theta", "normal(mu, tau)", "size: 8")
+         SEEN("normal(theta, [15, 10, 16, 11, 9, 11, 10, 18])", "[28, 8, -3, 7, -1, 1, 18, 12]")
+             ASK("mean(tau)"),
+     3.597705484, 0.04},
+    {METROPOLIS WITH("rate", "gamma(2)", "size: 3")
+         SEEN("poisson(rate[[1, 3, 3, 1, 3]])", "[0, 4, 6, 1, 8]") ASK("mean(rate[3])"),
+     5, 0.01},
+
+    /* A prior so vague that half its draws underflow, and a prediction. */
+    {METROPOLIS "  rate: gamma(0.001, rate=0.001)\n  next: poisson(rate)\n" SEEN(
+         "poisson(rate)", "[3, 5]") ASK("variance(next)"),
+     8.001 / 2.001 * (1 + 1 / 2.001), 0.06},
+
+    /* Integers: a needle in a wide range, and indicators. */
+    {METROPOLIS "  k: integers(1, 1e9)\n" SEEN("normal(k, 3)", "12345678") ASK("sd(k)"), 3, 0.03},
+    {METROPOLIS WITH("on", "bernoulli(0.25)", "size: 6")
+         SEEN("normal(2 * on, 1)", "[1, 1, 1, 1, 1, 1]") ASK("mean(sum(on))"),
+     1.5, 0.01},
+
+    /* A matrix of rows, and data under a law with no likelihood of its own. */
+    {METROPOLIS WITH("m", "log_pdf(0)", "size: 2")
+         SEEN("multivariate_normal(m, [[3, 1], [1, 1]])", "[[0, 1], [2, 2], [7, 0]]")
+             ASK("mean(m[1]) + variance(m[1])"),
+     4, 0.015},
+    {METROPOLIS "  rate: gamma(1)\n" SEEN("truncated(exponential(rate=rate), lower=1)", "[2, 3]")
+         ASK("mean(rate)"),
+     0.75, 0.004},
+
+    /* Modes 50 standard deviations apart; and a spread that is refused only where no mass is. */
+    {METROPOLIS
+     "  x: pdf(0.7 * exp(-x^2 / 2) + 0.3 * exp(-(x - 50)^2 / 2))\n" ASK("probability(x > 25)"),
+     0.3, 0.004},
+    {METROPOLIS "  rate: log_pdf(0)\n" SEEN("exponential(rate=rate)", "[1, 1]") ASK("mean(rate)"),
+     1.5, 0.008},
+
+    /* The user's proposals, alone and beside the default. */
+    {METROPOLIS WITH("x", "gamma(3)", "proposal: log_walk(1)") "  z: normal(x, 1)\n" ASK("mean(z)"),
+     3, 0.04},
+    {METROPOLIS WITH("x", "gamma(3)", "proposal: exponential(rate=0.5)") ASK("mean(x)"), 3, 0.015},
+    {METROPOLIS WITH("x", "normal(2, 1)", "proposal: normal(x / 2, 2)") ASK("mean(x)"), 2, 0.015},
+    {METROPOLIS WITH("k", "poisson(2)",
+                     "proposal: random_walk(2)") "  z: poisson(k)\n" ASK("mean(k)"),
+     2, 0.04},
+
+    /* Slice steps: on integers, on a joint vector, and where one step would not do for a draw. */
+    {GIBBS "  k: pmf(exp(-lgamma(k + 1) - lgamma(17 - k)) * (p / (1 - p))^k, upper=16)\n  p: "
+           "pdf(p^(k + 1) * (1 - p)^(19 - k), lower=0, upper=1)\n" ASK("mean(k)"),
+     16.0 / 3, 0.05},
+    {GIBBS WITH("x", "log_pdf(-(x[1]^2 - x[1] * x[2] + x[2]^2) / 1.5)", "size: 2")
+         ASK("covariance(x[1], x[2])"),
+     0.5, 0.008},
+    {GIBBS "  m: normal(0, 10)\n" WITH("x", "pdf(exp(-(x - m)^2 / 2))", "size: 2")
+         ASK("variance(x[2] - m)"),
+     1, 0.008},
+    {GIBBS "  a: uniform(0, 1)\n  b: pdf(b, lower=0, upper=a)\n" ASK("mean(b)"), 1.0 / 3, 0.0015},
+
+    /* Laws that name their own last value; the second has period 2. */
+    {GIBBS WITH("x", "normal(0.9 * x, 1)", "init: 1e30") ASK("variance(x)"), 1 / 0.19, 0.12},
+    {GIBBS WITH("s", "categorical([[0, 1], [1, 0]][s])", "init: 1") ASK("probability(s == 1)"), 0.5,
+     0.001},
+};
+
+START_TEST(known_answers)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, knowns[_i].text, 1, 1);
+    assert_estimate(&outcome, "it", knowns[_i].truth, knowns[_i].cap);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+static const char *const doubtful[] = {
+    METROPOLIS "  x: log_pdf(0)\n" ASK("probability(x > 0)"),
+    METROPOLIS "  x: pdf(1 / x, lower=0)\n" ASK("median(log(x))"),
+    METROPOLIS "  x: beta(0.1, 0.1)\n" ASK("mean(x)"),
+    METROPOLIS WITH("x", "normal(0, 1)", "proposal: random_walk(1e-6)") ASK("mean(x)"),
+    METROPOLIS WITH("x", "mixture([1, 2], normal(-20, 1), normal(20, 1))",
+                    "proposal: random_walk(1)\n    init: 20") ASK("mean(x)"),
+    GIBBS "  s: categorical([[1, 1, 0], [1, 1, 0], [0, 0, 1]][s])\n" ASK("probability(s == 1)"),
+    GIBBS WITH("x", "normal(x, 1)", "init: 0") ASK("mean(x)"),
+};
+
+START_TEST(doubtful_chains_are_flagged)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, doubtful[_i], 1, 1);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "it")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+static const struct refusal {
+    const char *text;
+    const char *part;
+} refusals[] = {
+    {METROPOLIS "  x: normal(0, 1)\n" ASK("integral(x)"), "integral needs"},
+    {METROPOLIS WITH("x", "normal(0, 1)", "proposal: log_walk(1)"), "cannot cover"},
+    {METROPOLIS WITH("x", "gamma(2)", "proposal: uniform(0, 5)"), "cannot cover"},
+    {METROPOLIS WITH("x", "gamma(2)", "proposal: poisson(2)"), "same kind"},
+    {METROPOLIS WITH("x", "gamma(2)", "proposal: random_walk(x)"), "cannot depend on x"},
+    {METROPOLIS WITH("x", "dirichlet([1, 1])", "proposal: random_walk(1)"), "sum to 1"},
+    {METROPOLIS WITH("x", "gamma(2)", "init: -1"), "outside the support"},
+    {METROPOLIS WITH("x", "poisson(2)", "init: 0.5"), "whole numbers"},
+    {METROPOLIS WITH("x", "normal([0, 0], 1)", "init: [1, 2, 3]"), "init is a vector of 3"},
+    {METROPOLIS "  m: normal([0, 0], 1)\n" SEEN("normal(m, 1)", "1"), "the data of y"},
+    {METROPOLIS "  b: uniform(0, 1)\n" SEEN("uniform(0, b)", "2"), "data of y is zero"},
+    {METROPOLIS "  x: log_pdf(sqrt(-1 - x^2))\n", "is NaN"},
+    {METROPOLIS "  x: log_pdf(sqrt(x) - x^2)\n", "is NaN at x = -"},
+    {METROPOLIS "  x: pdf(x * exp(-x^2))\n", "is negative"},
+    {METROPOLIS "  s: normal(0, 1)\n  x: normal(0, s)\n", "sd is out of range"},
+    {METROPOLIS "  s: empirical([0.5, 2])\n" SEEN("normal(0, s)", "1"), "needs the density"},
+    {GIBBS WITH("x", "normal(0, 1)", "proposal: random_walk(1)"), "slice step"},
+};
+
+START_TEST(faults_are_refused)
+{
+    assert_refused(refusals[_i].text, refusals[_i].part);
+}
+END_TEST
+
+START_TEST(a_pdf_of_other_variables_is_a_factor_and_the_result_says_so)
+{
+    struct outcome outcome;
+    outcome_run(
+        &outcome,
+        METROPOLIS "  rate: gamma(3)\n  x: pdf(exp(-rate * x), lower=0)\n" ASK("mean(rate)"), 1, 1);
+    assert_estimate(&outcome, "it", 2, 0.015);
+    ck_assert_uint_eq(outcome.result.warning_count, 1);
+    ck_assert_ptr_nonnull(strstr(outcome.result.warnings[0], "as written"));
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+START_TEST(a_run_stops_at_its_effective_size)
+{
+    struct outcome outcome;
+    outcome_run(
+        &outcome,
+        "method: metropolis\nstop: {min_ess: 50000}\nvariables:\n  x: gamma(3)\n" ASK("mean(x)"), 1,
+        1);
+    assert_estimate(&outcome, "it", 3, 0.008);
+    ck_assert_double_ge(outcome_estimate(&outcome, "it")->ess, 50000);
+    ck_assert_uint_lt(outcome.result.samples, 500000);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+/* Past the limit of the full covariance. */
+START_TEST(a_long_vector_mixes)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                "method: metropolis\nsamples: 20000\nvariables:\n" WITH(
+                    "x", "log_pdf(-sum((x - 5)^2) / 8)", "size: 300")
+                    ASK("mean(average((x - 5)^2))"),
+                1, 1);
+    assert_estimate(&outcome, "it", 4, 0.01);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, known_answers, 0, COUNT_OF(knowns));
+    tcase_add_loop_test(tests, doubtful_chains_are_flagged, 0, COUNT_OF(doubtful));
+    tcase_add_loop_test(tests, faults_are_refused, 0, COUNT_OF(refusals));
+    tcase_add_test(tests, a_pdf_of_other_variables_is_a_factor_and_the_result_says_so);
+    tcase_add_test(tests, a_run_stops_at_its_effective_size);
+    tcase_add_test(tests, a_long_vector_mixes);
+}
