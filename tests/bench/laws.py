@@ -20,7 +20,7 @@ class Law:
 WEIGHTS = ", ".join(repr(1 / k) for k in range(1, 1001))
 COVARIANCE = [[0.5 ** abs(i - j) for j in range(10)] for i in range(10)]
 WIGGLE = "pdf(exp(-x^2/2) * (1 + sin(6*x)^2 + 3 * (cos(x) * sin(4*x))^2))"
-PLUGIN = "tests/bench/wiggle.so"
+PLUGIN = "plugins/examples/wiggle.so"
 
 CONTINUOUS = {
     "uniform": Law("uniform({0}, {1})", "", (-2, 5), (0, (1, 3))),
