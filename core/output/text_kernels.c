@@ -62,29 +62,41 @@ VECTOR_INLINE vdouble carry(vdouble *x)
     return quotient;
 }
 
-/* Scaled, an ulp is from 1 to 10: take the multiple of ten within half of one, if there is any, and
- * otherwise the nearest whole number. In this range neither end of that interval is whole. */
-VECTOR_INLINE struct decimal shortest(vdouble x)
+/* The value times 10^decimals is exactly high * 1e8 + tens + rest, and its ulp from 1 to 10. */
+struct scaled {
+    vdouble high, tens, rest, ulp;
+    vmask decimals;
+};
+
+VECTOR_INLINE struct scaled scale(vdouble x)
 {
     vword biased = (vword)x >> 52;
     vdouble ulp = (vdouble)((biased - 52) << 52);
     vmask decimals = vector_to_integer(vector_from_integer(1075 - (vmask)biased) * LOG10_2 + 0.5);
     vdouble power = vector_gather(powers, (vword)decimals);
-    vdouble scaled = x * power;
+    vdouble product = x * power;
 
-    vdouble high = nearest(scaled * 1e-8);
-    vdouble low = scaled - high * 1e8;
+    vdouble high = nearest(product * 1e-8);
+    vdouble low = product - high * 1e8;
     vdouble tens = 10 * nearest(low * 0.1);
-    vdouble rest = (low - tens) + product_error(x, power, scaled);
-    vdouble ten = 10 * nearest(rest * 0.1);
-    low = tens + vector_select(2 * vector_abs(rest - ten) < ulp * power, ten, nearest(rest));
-    high += carry(&low);
+    vdouble rest = (low - tens) + product_error(x, power, product);
+    return (struct scaled){high, tens, rest, ulp * power, decimals};
+}
+
+/* Takes the multiple of ten within half an ulp, if there is any, and otherwise the nearest whole
+ * number. In this range neither end of that interval is whole. */
+VECTOR_INLINE struct decimal shortest(struct scaled x)
+{
+    vdouble ten = 10 * nearest(x.rest * 0.1);
+    vdouble low =
+        x.tens + vector_select(2 * vector_abs(x.rest - ten) < x.ulp, ten, nearest(x.rest));
+    vdouble high = x.high + carry(&low);
 
     vmask sixteen_digits = high < 1e8;
     vdouble factor = vector_select(sixteen_digits, vector_of(10), vector_of(1));
     low *= factor;
     high = high * factor + carry(&low);
-    return (struct decimal){high, low, decimals - sixteen_digits};
+    return (struct decimal){high, low, x.decimals - sixteen_digits};
 }
 
 /* The eight digits of a number below 1e8, one a byte with the first lowest. */
@@ -110,20 +122,30 @@ VECTOR_INLINE vmask significant(vword middle, vword last)
     return (in_last & 8) + (in_upper & 4) + (vmask)((bits + 7) >> 3);
 }
 
-VECTOR_INLINE void prepare(vdouble value, struct texts *texts, size_t at)
-{
-    vdouble size = vector_abs(value);
-    vmask in_range = (size >= LEAST) & (size < BEYOND);
-    /* number_write is quicker with whole numbers, and than two lanes. */
-    if (!mask_any(in_range & (size != nearest(size))) || VECTOR_LANES == 2)
-        return;
-    vmask zero = size == 0;
-    struct decimal decimal = shortest(vector_select(in_range, size, vector_of(1)));
-    vword first = (vword)(vector_to_integer(carry(&decimal.high)) & ~zero);
-    vword middle = spread(decimal.high);
-    vword last = spread(decimal.low);
+/* The 17 digits, one a byte. */
+struct digits {
+    vword first, middle, last;
+};
 
-    vmask exponent = 16 - decimal.decimals;
+VECTOR_INLINE struct digits digits_of(struct decimal decimal)
+{
+    vword first = (vword)vector_to_integer(carry(&decimal.high));
+    return (struct digits){first, spread(decimal.high), spread(decimal.low)};
+}
+
+VECTOR_INLINE vmask in_range(vdouble size)
+{
+    return (size >= LEAST) & (size < BEYOND);
+}
+
+VECTOR_INLINE void lay_out(vdouble size, struct digits digits, vmask decimals, struct texts *texts,
+                           size_t at)
+{
+    vmask zero = size == 0;
+    vword first = digits.first & (vword)~zero;
+    vword middle = digits.middle;
+    vword last = digits.last;
+    vmask exponent = 16 - decimals;
     vmask zeros = -exponent & (exponent < 0);
     vmask point = exponent + zeros + 1;
     vmask count = zeros + 1 + significant(middle, last);
@@ -136,14 +158,43 @@ VECTOR_INLINE void prepare(vdouble value, struct texts *texts, size_t at)
     vword_store(texts->middle + at, middle | EIGHT_ZEROS);
     vword_store(texts->last + at, last | EIGHT_ZEROS);
     vword_store(texts->offset + at, (vword)zeros + 2);
-    vword_store(texts->length + at, length & (vword)(in_range | zero));
+    vword_store(texts->length + at, length & (vword)(in_range(size) | zero));
+}
+
+/* In passes, since the processor would hardly overlap such long chains of steps if they were one.
+ */
+VECTOR_INLINE void prepare(size_t count, const double *values, struct texts *texts)
+{
+    enum { MOST_VECTORS = TEXT_BATCH / VECTOR_LANES };
+    size_t vectors = (count + VECTOR_LANES - 1) / VECTOR_LANES;
+    vdouble sizes[MOST_VECTORS];
+    vmask fractions = {0};
+    for (size_t v = 0, i = 0; v < vectors; v++, i += VECTOR_LANES) {
+        sizes[v] = vector_abs(vector_load_part(values + i, count - i, 1));
+        fractions |= in_range(sizes[v]) & (sizes[v] != nearest(sizes[v]));
+    }
+    /* number_write is quicker with whole numbers, and than two lanes. */
+    if (!mask_any(fractions) || VECTOR_LANES == 2) {
+        memset(texts->length, 0, sizeof texts->length);
+        return;
+    }
+    struct scaled scaled[MOST_VECTORS];
+    struct decimal decimals[MOST_VECTORS];
+    struct digits digits[MOST_VECTORS];
+    for (size_t v = 0; v < vectors; v++)
+        scaled[v] = scale(vector_select(in_range(sizes[v]), sizes[v], vector_of(1)));
+    for (size_t v = 0; v < vectors; v++)
+        decimals[v] = shortest(scaled[v]);
+    for (size_t v = 0; v < vectors; v++)
+        digits[v] = digits_of(decimals[v]);
+    for (size_t v = 0; v < vectors; v++)
+        lay_out(sizes[v], digits[v], decimals[v].decimals, texts, v * VECTOR_LANES);
 }
 
 static char *write_batch(char *out, size_t count, const double *values, const char *endings)
 {
-    struct texts texts = {0};
-    for (size_t i = 0; i < count; i += VECTOR_LANES)
-        prepare(vector_load_part(values + i, count - i, 1), &texts, i);
+    struct texts texts;
+    prepare(count, values, &texts);
     for (size_t i = 0; i < count; i++) {
         if (texts.length[i] == 0) {
             out = number_write(out, values[i]);

@@ -14,14 +14,62 @@
         vector_map2(n, x, y, out, function);                                                       \
     }
 
+/* A function is one long chain of steps, and a processor overlaps only as many chains as it can
+ * hold. So the two commonest take a stretch of values in two passes, which saves a fifth. */
+enum { STRETCH = 64, STRETCH_VECTORS = STRETCH / VECTOR_LANES };
+
+VECTOR_INLINE bool exp_stretch(const double *x, double *out)
+{
+    vdouble steps[STRETCH_VECTORS];
+    vdouble reduced[STRETCH_VECTORS];
+    vmask ordinary = mask_first(VECTOR_LANES);
+    for (size_t v = 0; v < STRETCH_VECTORS; v++) {
+        vdouble value = vector_load(x + v * VECTOR_LANES);
+        ordinary &= vector_abs(value) < EXP_ORDINARY;
+        steps[v] = exp_steps(value);
+        reduced[v] = exp_reduce(value, steps[v]);
+    }
+    if (!mask_all(ordinary))
+        return false;
+    for (size_t v = 0; v < STRETCH_VECTORS; v++)
+        vector_store(out + v * VECTOR_LANES, exp_scale(exp_reduced(reduced[v]), steps[v]));
+    return true;
+}
+
+VECTOR_INLINE bool log_stretch(const double *x, double *out)
+{
+    struct log_parts parts[STRETCH_VECTORS];
+    vmask ordinary = mask_first(VECTOR_LANES);
+    for (size_t v = 0; v < STRETCH_VECTORS; v++) {
+        vdouble value = vector_load(x + v * VECTOR_LANES);
+        ordinary &= log_is_ordinary(value);
+        parts[v] = log_split(value);
+    }
+    if (!mask_all(ordinary))
+        return false;
+    for (size_t v = 0; v < STRETCH_VECTORS; v++)
+        vector_store(out + v * VECTOR_LANES, log_natural(parts[v]));
+    return true;
+}
+
+/* The first stretch with a value that is not ordinary leaves all the rest to the function. */
+#define STRETCHED(name, stretch, function)                                                         \
+    static void name(size_t n, const double *x, double *out)                                       \
+    {                                                                                              \
+        size_t done = 0;                                                                           \
+        while (done + STRETCH <= n && stretch(x + done, out + done))                               \
+            done += STRETCH;                                                                       \
+        vector_map(n - done, x + done, out + done, function);                                      \
+    }
+
+STRETCHED(map_exp, exp_stretch, vector_exp)
+STRETCHED(map_log, log_stretch, vector_log)
 UNARY(map_abs, vector_abs)
 UNARY(map_sqrt, vector_sqrt)
 UNARY(map_floor, vector_floor)
 UNARY(map_ceil, vector_ceil)
 UNARY(map_round, vector_round)
-UNARY(map_exp, vector_exp)
 UNARY(map_expm1, vector_expm1)
-UNARY(map_log, vector_log)
 UNARY(map_log1p, vector_log1p)
 UNARY(map_log2, vector_log2)
 UNARY(map_log10, vector_log10)

@@ -38,11 +38,16 @@ VECTOR_INLINE vdouble exp_scale_far(vdouble y, vdouble steps)
     return exp_scale(y, half) * exp_scale(vector_of(1), steps - half + VECTOR_ROUNDER);
 }
 
-/* e^r */
-VECTOR_INLINE vdouble exp_reduced(vdouble x, vdouble steps)
+/* r */
+VECTOR_INLINE vdouble exp_reduce(vdouble x, vdouble steps)
 {
     vdouble k = steps - VECTOR_ROUNDER;
-    vdouble r = (x - k * LN2_HIGH) - k * LN2_LOW;
+    return (x - k * LN2_HIGH) - k * LN2_LOW;
+}
+
+/* e^r */
+VECTOR_INLINE vdouble exp_reduced(vdouble r)
+{
     return 1 + (r + exp_remainder(r));
 }
 
@@ -60,7 +65,7 @@ VECTOR_INLINE vdouble exp_far(vdouble x, double factor)
 {
     vdouble bounded = vector_min(vector_of(EXP_FAR), vector_max(vector_of(-EXP_FAR), x));
     vdouble steps = exp_steps(bounded);
-    vdouble y = exp_scale_far(factor * exp_reduced(bounded, steps), steps);
+    vdouble y = exp_scale_far(factor * exp_reduced(exp_reduce(bounded, steps)), steps);
     return vector_select(vector_is_nan(x), x, y);
 }
 
@@ -69,7 +74,7 @@ VECTOR_INLINE vdouble vector_exp(vdouble x)
     if (!USUALLY(mask_all(vector_abs(x) < EXP_ORDINARY)))
         return exp_far(x, 1);
     vdouble steps = exp_steps(x);
-    return exp_scale(exp_reduced(x, steps), steps);
+    return exp_scale(exp_reduced(exp_reduce(x, steps)), steps);
 }
 
 /* For |x| below EXP_ORDINARY. The first two terms cancel only where they are exact. */

@@ -8,12 +8,12 @@
 #include <float.h>
 
 struct log_parts {
-    vdouble k, f;
+    vdouble k, f, s;
 };
 
-VECTOR_INLINE bool log_all_ordinary(vdouble x)
+VECTOR_INLINE vmask log_is_ordinary(vdouble x)
 {
-    return mask_all((x >= DBL_MIN) & (x <= DBL_MAX));
+    return (x >= DBL_MIN) & (x <= DBL_MAX);
 }
 
 /* For a positive normal number. The offset makes the exponent step up at sqrt 2, and not at 2. */
@@ -22,16 +22,16 @@ VECTOR_INLINE struct log_parts log_split(vdouble x)
     vword root_half = (vword)vector_of(M_SQRT1_2);
     vword offset = (vword)x + ((vword)vector_of(1) - root_half);
     vdouble k = (vdouble)(offset >> 52 | (vword)vector_of(0x1p52)) - (0x1p52 + 1023);
-    return (struct log_parts){k, (vdouble)((offset & ((UINT64_C(1) << 52) - 1)) + root_half) - 1};
+    vdouble f = (vdouble)((offset & ((UINT64_C(1) << 52) - 1)) + root_half) - 1;
+    return (struct log_parts){k, f, f / (2 + f)};
 }
 
 /* f - log(1 + f), from 2 s = f - s f. */
-VECTOR_INLINE vdouble log_shortfall(vdouble f)
+VECTOR_INLINE vdouble log_shortfall(vdouble f, vdouble s)
 {
     static const double terms[] = {0.666666666666667,   0.39999999999899444, 0.2857142862600327,
                                    0.22222211130259878, 0.18182889455674947, 0.15331710618210773,
                                    0.14616585424888623};
-    vdouble s = f / (2 + f);
     vdouble square = s * s;
     vdouble half_f_squared = 0.5 * f * f;
     return half_f_squared - s * (half_f_squared + square * VECTOR_POLYNOMIAL(square, terms));
@@ -39,14 +39,14 @@ VECTOR_INLINE vdouble log_shortfall(vdouble f)
 
 VECTOR_INLINE vdouble log_natural(struct log_parts x)
 {
-    return x.k * LN2_HIGH + (x.f - (log_shortfall(x.f) - x.k * LN2_LOW));
+    return x.k * LN2_HIGH + (x.f - (log_shortfall(x.f, x.s) - x.k * LN2_LOW));
 }
 
 /* k per_k + log(1 + f) per_nat. The high parts of both are short, so their products are exact. */
 VECTOR_INLINE vdouble log_in_base(struct log_parts x, const double per_k[2],
                                   const double per_nat[2])
 {
-    vdouble shortfall = log_shortfall(x.f);
+    vdouble shortfall = log_shortfall(x.f, x.s);
     vdouble high = vector_truncate(x.f - shortfall, 21);
     vdouble low = (x.f - high) - shortfall;
     struct vector_sum sum = vector_exact_sum(x.k * per_k[0], high * per_nat[0]);
@@ -74,7 +74,7 @@ VECTOR_INLINE vdouble log_or_limit(vdouble x, vdouble y)
 
 VECTOR_INLINE vdouble log_anywhere(vdouble x, vdouble (*logarithm)(struct log_parts))
 {
-    if (USUALLY(log_all_ordinary(x)))
+    if (USUALLY(mask_all(log_is_ordinary(x))))
         return logarithm(log_split(x));
     vmask subnormal = x < DBL_MIN;
     struct log_parts parts = log_split(vector_select(subnormal, x * 0x1p54, x));
@@ -105,9 +105,10 @@ VECTOR_INLINE vdouble vector_log1p(vdouble x)
     vmask near = parts.k == 0;
     vdouble f = vector_select(near, x, parts.f);
     vdouble lost = vector_select(near, vector_of(0), (x - (sum - 1)) / sum);
-    vdouble y = parts.k * LN2_HIGH + (f - (log_shortfall(f) - (parts.k * LN2_LOW + lost)));
+    vdouble shortfall = log_shortfall(f, f / (2 + f));
+    vdouble y = parts.k * LN2_HIGH + (f - (shortfall - (parts.k * LN2_LOW + lost)));
     y = vector_copysign(y, x);
-    return USUALLY(log_all_ordinary(sum)) ? y : log_or_limit(sum, y);
+    return USUALLY(mask_all(log_is_ordinary(sum))) ? y : log_or_limit(sum, y);
 }
 
 /* log x to about 63 bits, with 26 in the high part. With t the first 17 bits of s, whose cube is
@@ -122,7 +123,7 @@ VECTOR_INLINE struct vector_sum log_precise(struct log_parts x)
                                    0.1333480469384731,
                                    0.11706236339491206,
                                    0.11723178623876518};
-    vdouble t = vector_truncate(x.f / (2 + x.f), 17);
+    vdouble t = vector_truncate(x.s, 17);
     vdouble f_high = vector_truncate(x.f, 36);
     vdouble d = ((x.f - 2 * t) - t * f_high - t * (x.f - f_high)) / (2 + (x.f - t * x.f));
     vdouble square = t * t;
