@@ -45,6 +45,16 @@ static const double CENTRAL_QUANTILE[] = {
     -4.949188055590375e-19,  -1.5747038487797289e-21, 4.583048198098026e-21};
 static const double CENTRAL_REACH = 6.25;
 
+/* Beyond that, z / r in 1 / r - 1 / 4, for r = sqrt(-log P(Z > z)) from 2.75 to 8. */
+static const double OUTER_QUANTILE[] = {
+    1.294335305134426,   -0.7947997995570381, -0.9577895430450823, 0.7495834464320399,
+    -0.9076808712457304, 1.4968022425035,     -3.0448292522749405, 7.03574910820504,
+    -17.633325345057255, 46.89990855166267,   -130.78772908798385, 379.7051225737013,
+    -1143.240850509662,  3446.659477146876,   -10107.49482043978,  38818.00106564541,
+    -172134.783873997,   167897.29626181215,  1092952.1865531215,  10055374.4809028,
+    -59357629.10190014};
+static const double OUTER_REACH = 8;
+
 VECTOR_INLINE vdouble mills_ratio(vdouble z)
 {
     return VECTOR_POLYNOMIAL(1 - 8 / (z + 4), MILLS) / (z + 1);
@@ -64,8 +74,8 @@ VECTOR_INLINE vdouble normal_log_cdf(vdouble z)
            vector_select(negative, log_density, rounded_off);
 }
 
-/* The z > 3.2 with log P(Z > z) = log_p, by Newton's method from the leading asymptotic terms. */
-static vdouble far_quantile(vdouble log_p)
+/* By Newton's method from the leading asymptotic terms. */
+static vdouble farthest_quantile(vdouble log_p)
 {
     vdouble half_square = -log_p - 0.5 * (vector_log(-log_p) + M_LN2) - LOG_SQRT_2PI;
     vdouble z = M_SQRT2 * vector_sqrt(half_square);
@@ -76,6 +86,15 @@ static vdouble far_quantile(vdouble log_p)
     }
     /* Further out the start is exact, and z^2 may overflow. */
     return vector_select(log_p > -1e100, z, vector_select(log_p == -INFINITY, -log_p, start));
+}
+
+/* The z > 3.2 with log P(Z > z) = log_p. */
+static vdouble far_quantile(vdouble log_p)
+{
+    vdouble r = vector_sqrt(-log_p);
+    vdouble z = r * VECTOR_POLYNOMIAL(1 / r - 0.25, OUTER_QUANTILE);
+    vmask beyond = r > OUTER_REACH;
+    return mask_any(beyond) ? vector_select(beyond, farthest_quantile(log_p), z) : z;
 }
 
 VECTOR_INLINE vdouble central_quantile(vdouble p, vdouble q, vmask *far)
