@@ -22,6 +22,15 @@ struct rng_key {
 /* Writes blocks of words that are independent between keys, to fill an engine's state from. */
 void rng_hash(struct rng_key key, size_t blocks, void *out);
 
+/* The output of SplitMix64 that has this number, from 0. */
+static inline uint64_t rng_splitmix(uint64_t seed, uint64_t number)
+{
+    uint64_t z = seed + (number + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    z = (z ^ z >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    z = (z ^ z >> 27) * UINT64_C(0x94D049BB133111EB);
+    return z ^ z >> 31;
+}
+
 struct rng_engine {
     const char *name;
     const char *help;

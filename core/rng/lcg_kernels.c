@@ -79,11 +79,30 @@ VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enu
     }
 }
 
+/* The default modulus, 2^64, needs no reduction, and a word is the high halves of two outputs. */
+static void generate_full(struct lcg *state, size_t blocks, uint64_t *out)
+{
+    enum { VECTORS = RNG_BLOCK / VECTOR_LANES };
+    const struct lcg_plan *plan = state->key.family->shared;
+    struct affine step = plan->step;
+    struct affine block_step = plan->block_step;
+    vword x[VECTORS];
+    memcpy(x, state->x, sizeof x);
+    for (size_t block = 0; block < blocks; block++)
+        FOR_UNROLLED (size_t v = 0; v < VECTORS; v++, out += VECTOR_LANES) {
+            vword_store(out, (x[v] & UINT64_MAX << 32) | (x[v] * step.a + step.c) >> 32);
+            x[v] = x[v] * block_step.a + block_step.c;
+        }
+    memcpy(state->x, x, sizeof x);
+}
+
 static void words(void *opaque, size_t blocks, void *out)
 {
     struct lcg *state = opaque;
     const struct lcg_plan *plan = state->key.family->shared;
-    if (modular_is_binary(plan->modulus))
+    if (plan->modulus > UINT64_MAX)
+        generate_full(state, blocks, out);
+    else if (modular_is_binary(plan->modulus))
         generate(state, blocks, out, BINARY);
     else if (plan->modulus <= UINT32_MAX)
         generate(state, blocks, out, NARROW);

@@ -5,9 +5,13 @@
 #include "rng/sobol_kernels.h"
 #include "rng/sobol_numbers.h"
 
+struct dimension {
+    uint64_t directions[SOBOL_BITS];
+    uint64_t seeds[RNG_BLOCK]; /* of the scramblings */
+};
+
 struct sobol {
-    uint64_t seed;
-    uint64_t directions[][SOBOL_BITS];
+    struct dimension *dimensions;
 };
 
 /* The recurrence of Sobol 1967, as Joe and Kuo 2008 write it, on reversed bits. */
@@ -42,21 +46,22 @@ const struct sobol *sobol_new(size_t dimensions, uint64_t seed, struct arena *ar
                   SOBOL_DIMENSIONS, dimensions);
         return NULL;
     }
-    size_t size = sizeof(struct sobol) + dimensions * SOBOL_BITS * sizeof(uint64_t);
-    struct sobol *sobol = arena_alloc(arena, 1, size, error);
-    if (!sobol)
+    struct sobol *sobol = ARENA_NEW(arena, struct sobol, 1, error);
+    if (!sobol || !(sobol->dimensions = ARENA_NEW(arena, struct dimension, dimensions, error)))
         return NULL;
-    sobol->seed = seed;
-    for (size_t d = 0; d < dimensions; d++)
-        sobol_directions(d, sobol->directions[d]);
+    for (size_t d = 0; d < dimensions; d++) {
+        sobol_directions(d, sobol->dimensions[d].directions);
+        /* The complement keeps these keys apart from those of a run's streams. */
+        rng_hash((struct rng_key){.seed = seed, .variable = ~d}, 1, sobol->dimensions[d].seeds);
+    }
     return sobol;
 }
 
 void sobol_fill(const struct sobol *sobol, struct sobol_block block, size_t dimension, double *out)
 {
-    /* The complement keeps these keys apart from those of a run's streams. */
-    struct rng_key key = {.seed = sobol->seed, .variable = ~dimension, .chunk = block.replicate};
-    uint64_t random[RNG_BLOCK];
-    rng_hash(key, 1, random);
-    SIMD_PICK(sobol_kernels)->fill(sobol->directions[dimension], random, block, out);
+    const struct dimension *own = &sobol->dimensions[dimension];
+    uint64_t random[SOBOL_SCRAMBLING_WORDS];
+    for (size_t i = 0; i < SOBOL_SCRAMBLING_WORDS; i++)
+        random[i] = rng_splitmix(own->seeds[i], block.replicate);
+    SIMD_PICK(sobol_kernels)->fill(own->directions, random, block, out);
 }

@@ -5,7 +5,7 @@
 /* Nested scrambling by a hash in which each bit depends only on those below it (Laine and Karras
  * 2011; Burley 2020). The first line alone gives any two points the joint law that Owen's (1995)
  * scrambling gives them, and so his variance. The rest bring the error's law close to normal. */
-VECTOR_INLINE vword scramble(vword x, const uint64_t random[5])
+VECTOR_INLINE vword scramble(vword x, const uint64_t random[SOBOL_SCRAMBLING_WORDS])
 {
     x = x * (random[0] | 1) + random[1];
     x ^= vword_multiply_halves(x, vword_of(random[2] << 1));
@@ -18,7 +18,7 @@ static void fill(const uint64_t directions[SOBOL_BITS], const uint64_t *random,
                  struct sobol_block block, double *out)
 {
     const int lane_bits = __builtin_ctz(VECTOR_LANES);
-    uint64_t scrambling[5];
+    uint64_t scrambling[SOBOL_SCRAMBLING_WORDS];
     memcpy(scrambling, random, sizeof scrambling);
     vword points = {0};
     for (uint64_t bits = block.first; bits; bits &= bits - 1)

@@ -5,12 +5,12 @@
 #include "rng/sobol.h"
 #include "simd/dispatch.h"
 
-enum { SOBOL_BITS = 64 };
+enum { SOBOL_BITS = 64, SOBOL_SCRAMBLING_WORDS = 5 };
 
 void sobol_directions(size_t dimension, uint64_t directions[SOBOL_BITS]);
 
 struct sobol_kernels {
-    /* `random` holds five words that choose the scrambling. */
+    /* `random` holds the words that choose the scrambling. */
     void (*fill)(const uint64_t directions[SOBOL_BITS], const uint64_t *random,
                  struct sobol_block block, double *out);
 };

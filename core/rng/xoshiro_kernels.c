@@ -66,12 +66,8 @@ static void key(void *state, struct rng_key name)
 static void seed(void *opaque, const struct rng_settings *settings)
 {
     struct xoshiro *state = opaque;
-    for (size_t part = 0; part < 4; part++) {
-        uint64_t z = settings->seed + (part + 1) * UINT64_C(0x9E3779B97F4A7C15);
-        z = (z ^ z >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-        z = (z ^ z >> 27) * UINT64_C(0x94D049BB133111EB);
-        state->parts[part][0] = z ^ z >> 31;
-    }
+    for (size_t part = 0; part < 4; part++)
+        state->parts[part][0] = rng_splitmix(settings->seed, part);
 }
 
 static size_t outputs(void *state, uint64_t out[RNG_MOST_OUTPUTS])
