@@ -42,9 +42,11 @@ static void append(struct distribution *law, double low, double high, double mas
 
 void distribution_of_points(struct distribution *law, size_t n, struct points sorted)
 {
-    empty(law);
+    struct distribution own = *law; /* a copy stays in registers */
+    empty(&own);
     for (size_t i = 0; i < n; i++)
-        append(law, sorted.values[i], sorted.values[i], sorted.weights ? sorted.weights[i] : 1);
+        append(&own, sorted.values[i], sorted.values[i], sorted.weights ? sorted.weights[i] : 1);
+    *law = own;
 }
 
 void distribution_of_bins(struct distribution *law, size_t n, const struct grid_bin *bins)

@@ -17,28 +17,27 @@ VECTOR_INLINE vword bin_numbers(vdouble x, struct maps maps)
     return (vword)vector_to_integer(vector_min(vector_max(bin, maps.first), maps.last));
 }
 
-VECTOR_INLINE struct maps among_few(const struct grid_segment *segments, vdouble x)
-{
-    struct maps maps = {vector_of(segments->origin), vector_of(segments->start),
-                        vector_of(segments->density), vector_of(segments->first),
-                        vector_of(segments->last)};
-    for (size_t k = 1; k < GRID_FEW_SEGMENTS; k++) {
-        vmask past = x >= segments[k].knot;
-        maps.origin = vector_select(past, vector_of(segments[k].origin), maps.origin);
-        maps.start = vector_select(past, vector_of(segments[k].start), maps.start);
-        maps.density = vector_select(past, vector_of(segments[k].density), maps.density);
-        maps.first = vector_select(past, vector_of(segments[k].first), maps.first);
-        maps.last = vector_select(past, vector_of(segments[k].last), maps.last);
-    }
-    return maps;
-}
-
 static void locate_among_few(const struct grid_segment *restrict segments, size_t n,
                              const double *x, uint64_t *restrict numbers)
 {
+    _Static_assert(GRID_FEW_SEGMENTS == 4, "vector_pick takes four");
+    double origins[4], starts[4], densities[4], firsts[4], lasts[4];
+    for (size_t k = 0; k < GRID_FEW_SEGMENTS; k++) {
+        origins[k] = segments[k].origin;
+        starts[k] = segments[k].start;
+        densities[k] = segments[k].density;
+        firsts[k] = segments[k].first;
+        lasts[k] = segments[k].last;
+    }
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
         vdouble values = vector_load_part(x + i, n - i, 0);
-        vword_store(numbers + i, bin_numbers(values, among_few(segments, values)));
+        vword found = {0};
+        for (size_t k = 1; k < GRID_FEW_SEGMENTS; k++)
+            found -= (vword)(values >= segments[k].knot);
+        struct maps maps = {vector_pick(origins, found), vector_pick(starts, found),
+                            vector_pick(densities, found), vector_pick(firsts, found),
+                            vector_pick(lasts, found)};
+        vword_store(numbers + i, bin_numbers(values, maps));
     }
 }
 

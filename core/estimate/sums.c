@@ -85,6 +85,12 @@ static void fold_rows(struct sums *sums)
     sums->row_bits++;
 }
 
+static void count_one_each(size_t n, double *counts)
+{
+    if (n > 0)
+        array_affine(n, counts, 1, 1, counts);
+}
+
 /* Counts the slice's draws, and says where they go in the first summand's table. */
 static struct lanes place(struct sums *sums, const struct slice *slice)
 {
@@ -101,8 +107,10 @@ static struct lanes place(struct sums *sums, const struct slice *slice)
     size_t laps = slice->n / layout->lanes;
     sums->draws += slice->n;
     sums->laps[start] += (double)laps;
-    for (size_t lane = first; lane < first + slice->n % layout->lanes; lane++)
-        sums->counts[start + (lane < layout->lanes ? lane : lane - layout->lanes)]++;
+    size_t rest = slice->n % layout->lanes;
+    size_t wrapped = first + rest > layout->lanes ? first + rest - layout->lanes : 0;
+    count_one_each(rest - wrapped, sums->counts + start + first);
+    count_one_each(wrapped, sums->counts + start);
     return (struct lanes){sums->cells + start, first, layout->lanes};
 }
 

@@ -236,6 +236,12 @@ VECTOR_INLINE void reduce(size_t n, size_t width, double *out, const struct oper
 {
     size_t strip = (size_t)STRIP_VECTORS * VECTOR_LANES;
     size_t i = 0;
+    if (a->varies && b->varies) { /* spelt out, so that this common case gets a loop of its own */
+        struct operand first = {a->values, a->step, true};
+        struct operand second = {b->values, b->step, true};
+        for (; i + strip <= n; i += strip)
+            reduce_strip(n, width, out, first, second, how, i, STRIP_VECTORS);
+    }
     for (; i + strip <= n; i += strip)
         reduce_strip(n, width, out, *a, *b, how, i, STRIP_VECTORS);
     for (; i < n; i += VECTOR_LANES)

@@ -5,7 +5,7 @@
 
 /* Budgets, in doubles. */
 enum {
-    FIRST_LEVEL_CACHE = 1 << 11, /* the variables' share; formulas and tables need the rest */
+    TILE_VALUES = 1 << 14, /* past the first-level cache, which costs less than shorter tiles do */
     SECOND_LEVEL_CACHE = 1 << 16,
     THREAD_MEMORY = 1 << 22,
     CHUNK_VALUES = 1 << 18,
@@ -26,7 +26,7 @@ struct chunks chunks_for(size_t width, size_t working_width)
 {
     /* Each kernel call must cover enough draws to pay for itself, so the floor gives way slowly. */
     size_t floor = fit(SECOND_LEVEL_CACHE, width, 32, 128);
-    size_t tile = fit(FIRST_LEVEL_CACHE, width, floor, TILE_DRAWS);
+    size_t tile = fit(TILE_VALUES, width, floor, TILE_DRAWS);
     tile = fit(THREAD_MEMORY, width + working_width, 8, tile);
 
     size_t largest = fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, 2048), 65536);

@@ -105,7 +105,9 @@ static bool check_region(const struct integral *integral, const struct plan_step
 static bool has_fixed_volume(const struct sampler *sampler)
 {
     const struct law *law = sampler->target;
-    return sampler->kind == SAMPLER_DIRECT && law->flat && law->elementwise && law->normalised &&
+    bool own_draws = sampler->kind == SAMPLER_DIRECT ||
+                     (sampler->kind == SAMPLER_INVERSION && isnan(law->u_error));
+    return own_draws && law->flat && law->elementwise && law->normalised &&
            law->arguments.count == 0;
 }
 

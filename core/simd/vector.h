@@ -301,6 +301,19 @@ VECTOR_INLINE vdouble vector_gather(const double *table, vword index)
     return x;
 }
 
+/* table[index], from a table so short that it stays in a register. */
+VECTOR_INLINE vdouble vector_pick(const double table[4], vword index)
+{
+#if defined(SIMD_AVX512)
+    return _mm512_permutexvar_pd((__m512i)index, _mm512_broadcast_f64x4(_mm256_loadu_pd(table)));
+#elif defined(SIMD_AVX2)
+    vword halves = index << 1 | index << 33 | UINT64_C(1) << 32;
+    return (vdouble)_mm256_permutevar8x32_epi32((__m256i)vector_load(table), (__m256i)halves);
+#else
+    return vector_gather(table, index);
+#endif
+}
+
 /* columns[j][lane] = rows[lane][j], for j = 0 and 1. */
 VECTOR_INLINE void vector_load_pairs(const double *const rows[VECTOR_LANES], vdouble columns[2])
 {
