@@ -23,8 +23,15 @@ static double standardised(const struct variate_tile *tile, size_t i, double x)
 
 static void shift_and_scale(const struct variate_tile *tile, double sign, double *z)
 {
-    for (size_t i = 0; i < tile->n; i++)
-        z[i] = tile->columns[MEAN][i] + sign * tile->columns[SD][i] * z[i];
+    double mean = tile->columns[MEAN][0];
+    double sd = sign * tile->columns[SD][0];
+    if (!tile->constant) {
+        for (size_t i = 0; i < tile->n; i++)
+            z[i] = tile->columns[MEAN][i] + sign * tile->columns[SD][i] * z[i];
+    } else if (mean != 0 || sd != 1) {
+        for (size_t i = 0; i < tile->n; i++)
+            z[i] = mean + sd * z[i];
+    }
 }
 
 static void draw(const struct variate_tile *tile, double *x)

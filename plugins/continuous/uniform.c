@@ -35,13 +35,21 @@ static void bounds(const struct variate_tile *tile, double *lower, double *upper
     }
 }
 
+/* So cheap a draw would notice even the reading of two constant columns. */
 static void draw(const struct variate_tile *tile, double *x)
 {
     const double *lower = tile->columns[LOWER];
     const double *width = tile->columns[WIDTH];
     tile->host->uniform(tile, tile->n, x);
-    for (size_t i = 0; i < tile->n; i++)
-        x[i] = lower[i] + width[i] * x[i];
+    if (!tile->constant) {
+        for (size_t i = 0; i < tile->n; i++)
+            x[i] = lower[i] + width[i] * x[i];
+    } else if (*lower != 0 || *width != 1) {
+        double shift = *lower;
+        double scale = *width;
+        for (size_t i = 0; i < tile->n; i++)
+            x[i] = shift + scale * x[i];
+    }
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)

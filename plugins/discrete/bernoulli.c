@@ -1,6 +1,8 @@
 /* P(1) = p and P(0) = 1 - p. */
 #include <variate/plugin.h>
 
+#include <string.h>
+
 enum { P, LOG_P, LOG_Q };
 
 static const struct variate_parameter parameters[] = {
@@ -15,8 +17,50 @@ static void prepare_density(const struct variate_tile *tile, double *const *deri
     tile->host->log(tile->n, tile->columns[P], derived[LOG_P]);
 }
 
+enum { WORDS = VARIATE_TILE / 64, DIGITS = 12 };
+
+/* Compares each lane's uniform with p one binary digit at a time, until they differ (Knuth and Yao
+ * 1976). A random word says for 64 lanes whether they do, so a tile takes about 100 words. */
+static void compare_digits(const struct variate_tile *tile, double p, uint64_t below[WORDS])
+{
+    uint64_t tied[WORDS];
+    memset(tied, 0xFF, sizeof tied);
+    for (uint64_t any_tied = 1; any_tied && p > 0;) {
+        uint64_t differ[DIGITS][WORDS];
+        tile->host->words(tile, (size_t)WORDS * DIGITS, (uint64_t *)differ);
+        int64_t digits = (int64_t)(p * (1 << DIGITS));
+        p = p * (1 << DIGITS) - (double)digits;
+        any_tied = 0;
+        for (size_t w = 0; w < WORDS; w++) {
+            for (size_t d = 0; d < DIGITS; d++) {
+                below[w] |= tied[w] & differ[d][w] & -(uint64_t)(digits >> (DIGITS - 1 - d) & 1);
+                tied[w] &= ~differ[d][w];
+            }
+            any_tied |= tied[w];
+        }
+    }
+}
+
+static void draw_by_digits(const struct variate_tile *tile, double p, double *x)
+{
+    static _Alignas(32) const double bits_of[16][4] = {
+        {0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0}, {0, 0, 1, 0}, {1, 0, 1, 0},
+        {0, 1, 1, 0}, {1, 1, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 1}, {0, 1, 0, 1}, {1, 1, 0, 1},
+        {0, 0, 1, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {1, 1, 1, 1}};
+    uint64_t below[WORDS] = {0};
+    compare_digits(tile, p, below);
+    for (size_t w = 0; w < tile->n / 64; w++)
+        for (size_t bit = 0; bit < 64; bit += 4)
+            memcpy(x + 64 * w + bit, bits_of[below[w] >> bit & 15], sizeof *bits_of);
+}
+
 static void draw(const struct variate_tile *tile, double *x)
 {
+    double p = tile->columns[P][0];
+    if (tile->constant && p < 1 && tile->n % 128 == 0) {
+        draw_by_digits(tile, p, x);
+        return;
+    }
     tile->host->uniform(tile, tile->n, x);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = x[i] < tile->columns[P][i] ? 1 : 0;

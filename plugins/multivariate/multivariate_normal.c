@@ -10,7 +10,7 @@
 enum { MEAN, COV };
 
 /* So many lanes are summed at once, in registers. */
-enum { STRIP = 32 };
+enum { STRIP = 64 };
 
 /* How far a correlation may be off, as rounding in the user's own arithmetic can make it. */
 static const double TOLERANCE = 1e-9;
@@ -166,18 +166,35 @@ struct strip {
     double *z;
 };
 
+/* Several in one pass, since storing a sum costs more than a term does. */
+static inline void add_terms(struct strip strip, size_t row, size_t first, size_t count,
+                             double *restrict out)
+{
+    const double *weights[4];
+    for (size_t k = 0; k < count; k++)
+        weights[k] = entry(strip.factor, first + k, row);
+    const double *z = strip.z + first * strip.count;
+    for (size_t i = 0; i < strip.count; i++) {
+        double sum = weights[0][i * strip.step] * z[i];
+        for (size_t k = 1; k < count; k++)
+            sum += weights[k][i * strip.step] * z[k * strip.count + i];
+        out[i] += sum;
+    }
+}
+
 /* The mean of the element in place `row`, given the first `terms` normals. */
 static void predict(struct strip strip, size_t row, size_t terms, double *restrict out)
 {
-    double sums[STRIP] = {0};
-    for (size_t k = 0; k < terms; k++) {
-        const double *weights = entry(strip.factor, k, row);
-        for (size_t i = 0; i < strip.count; i++)
-            sums[i] += weights[i * strip.step] * strip.z[k * strip.count + i];
-    }
     size_t element = strip.factor->order[row];
     for (size_t i = 0; i < strip.count; i++)
-        out[i] = sums[i] + variate_element(strip.tile, MEAN, element, strip.first + i);
+        out[i] = variate_element(strip.tile, MEAN, element, strip.first + i);
+    size_t k = 0;
+    for (; k + 4 <= terms; k += 4)
+        add_terms(strip, row, k, 4, out);
+    if (terms & 2)
+        add_terms(strip, row, k, 2, out);
+    if (terms & 1)
+        add_terms(strip, row, terms - 1, 1, out);
 }
 
 static void colour(struct strip strip, const double *u, double *x)
