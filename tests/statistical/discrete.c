@@ -108,6 +108,8 @@ ORACLE(categorical)
 
 static const struct fit_row ROWS[] = {
     {"bernoulli(a)", bernoulli, {0.3}},
+    {"bernoulli(a)", bernoulli, {2e-4}}, /* all of it is in the second round of digits */
+    {"bernoulli(a)", bernoulli, {0.9999}},
     {"bernoulli(a)", bernoulli, {0}},
     {"bernoulli(a)", bernoulli, {1}},
     {"geometric(a)", geometric, {0.3}},
