@@ -31,9 +31,8 @@ static const struct formula *make_average(struct use use)
 static const struct formula *make_norm(struct use use)
 {
     const struct formula *v = use.arguments[0];
-    const struct formula *squares = APPLY(use.graph, OP_MULTIPLY, use.error, v, v);
-    return APPLY(use.graph, OP_SQRT, use.error,
-                 apply_reduction(use.graph, OP_ADD, squares, use.error));
+    const struct formula *reduced = apply_reduction(use.graph, OP_HYPOT, v, use.error);
+    return node_width(v) > 1 ? reduced : APPLY(use.graph, OP_ABS, use.error, reduced);
 }
 
 static const struct formula *make_dot(struct use use)
@@ -70,7 +69,7 @@ static const struct vector_function {
     {"sum", "sum(v)", "sum of the elements", 1, make_sum},
     {"prod", "prod(v)", "product of the elements", 1, make_prod},
     {"average", "average(v)", "mean of the elements, within one draw", 1, make_average},
-    {"norm", "norm(v)", "sqrt(sum(v^2))", 1, make_norm},
+    {"norm", "norm(v)", "sqrt(sum(v^2)) without overflow", 1, make_norm},
     {"dot", "dot(a, b)", "inner, matrix-vector or matrix-matrix product", 2, make_dot},
     {"cumsum", "cumsum(v)", "running sums", 1, make_cumsum},
     {"length", "length(v)", "number of elements, or of a matrix's rows", 1, make_length},

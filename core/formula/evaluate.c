@@ -3,6 +3,14 @@
 #include "base/number.h"
 #include "formula/formula_kernels.h"
 #include "formula/token.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Below this, squares that matter may have lost digits to underflow. */
+#define LEAST_PLAIN_NORM 1e-140
 
 /* Writes `width` elements of the operand, from `first` on, as a tile. */
 static void spread(size_t n, const struct operand *operand, size_t first, size_t width, double *out)
@@ -52,6 +60,33 @@ static void multiply_matrices(const struct formula *node, size_t n, const struct
     }
 }
 
+static double careful_norm(size_t n, size_t width, const struct operand *v, size_t draw)
+{
+    double total = 0;
+    for (size_t j = 0; j < width; j++)
+        total = math_hypot(total, operand_column(v, n, j)[v->varies ? draw : 0]);
+    return total;
+}
+
+/* By the sum of squares, but for the rare draw in which they leave the range of doubles. */
+static void norm(size_t n, size_t width, const struct operand *v, double *out)
+{
+    SIMD_PICK(formula_kernels)->sum_of_products(n, width, out, v, v, v);
+    array_sqrt(n, out, out);
+    for (size_t i = array_find_outside(n, out, LEAST_PLAIN_NORM, DBL_MAX); i < n; i++)
+        if (out[i] < LEAST_PLAIN_NORM || isinf(out[i]))
+            out[i] = careful_norm(n, width, v, i);
+}
+
+static void reduce(const struct formula *node, size_t n, const struct operand *v, double *out)
+{
+    size_t width = node_width(node->operands[0]);
+    if (node->operation == OP_HYPOT)
+        norm(n, width, v, out);
+    else
+        SIMD_PICK(formula_kernels)->reduce[node->operation](n, width, out, v, v, v);
+}
+
 bool evaluate_node(const struct formula *node, size_t n, const struct operand *const *operands,
                    double *out)
 {
@@ -62,8 +97,7 @@ bool evaluate_node(const struct formula *node, size_t n, const struct operand *c
         operation_apply(node->operation, n, node_width(node), out, operands);
         break;
     case NODE_REDUCE:
-        kernels->reduce[node->operation](n, node_width(node->operands[0]), out, first, first,
-                                         first);
+        reduce(node, n, first, out);
         break;
     case NODE_CUMSUM:
         kernels->cumulative_sum(n, node_width(node), out, first, first, first);
