@@ -72,11 +72,6 @@ bool diagnose_yaml(const yaml_parser_t *parser, const char *text, struct error *
     struct position where = position_of_mark(parser->problem_mark);
     if (indented_with_tab(text, parser->problem_mark.line))
         return error_input(error, where, "YAML cannot be indented with a tab; use spaces");
-    const char *unbreakable = strstr(text, ":\u00a0");
-    if (unbreakable)
-        return error_input(
-            error, position_of_byte(text, (size_t)(unbreakable + 1 - text)),
-            "YAML does not take this non-breaking space for a space; type a plain one");
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
         if (!strstr(parser->problem, advice[i].problem))
             continue;

@@ -61,15 +61,34 @@ static bool check_misplaced(const struct node *root, struct error *error)
     return true;
 }
 
-static bool read_sections(struct reader *reader, const struct node *root)
+/* Commenting out the last entry of such a section leaves its heading behind. */
+static bool is_bare_heading(const struct node_entry *entry)
+{
+    static const char *const lists[] = {"plugins", "sweep", "constants", "estimates"};
+    for (size_t i = 0; entry->value->kind == NODE_NOTHING && i < COUNT_OF(lists); i++)
+        if (strcasecmp(entry->key->text, lists[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool find_sections(struct reader *reader, const struct node *root, struct node_entry *found)
 {
     const char *keys[COUNT_OF(sections)];
-    struct node_entry found[COUNT_OF(sections)] = {{0}};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         keys[i] = sections[i].key;
-    if (!check_misplaced(root, reader->error) ||
-        (root->kind == NODE_MAP &&
-         !field_keys(root, FIELD_WORDS("experiment", keys), found, reader->error)))
+    struct node filled = {.kind = NODE_MAP, .where = root->where, .text = ""};
+    for (size_t i = 0; i < root->count; i++)
+        if (!is_bare_heading(&root->entries[i]) &&
+            !node_append(&filled, root->entries[i], reader->arena, reader->error))
+            return false;
+    return check_misplaced(root, reader->error) &&
+           field_keys(&filled, FIELD_WORDS("experiment", keys), found, reader->error);
+}
+
+static bool read_sections(struct reader *reader, const struct node *root)
+{
+    struct node_entry found[COUNT_OF(sections)];
+    if (!find_sections(reader, root, found))
         return false;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (found[i].value && !sections[i].read(reader, &found[i]))

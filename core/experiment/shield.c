@@ -115,16 +115,31 @@ static size_t swap_signs(const struct survey *survey, size_t length, char *out)
     return written;
 }
 
+/* Text copied from a web page is laid out with non-breaking spaces, which YAML takes for letters.
+ * Those that indent or follow a key become plain; those inside a name stay. */
+static size_t copy_with_plain_spaces(const char *text, size_t length, char *out)
+{
+    size_t written = 0;
+    for (size_t i = 0; i < length; i++) {
+        bool layout = i + 1 < length && memcmp(text + i, "\u00a0", 2) == 0 &&
+                      (written == 0 || among(out[written - 1], " \r\n:-"));
+        out[written++] = (char)(layout ? ' ' : text[i]);
+        i += layout;
+    }
+    return written;
+}
+
 char *shield_formulas(const char *text, size_t *length, struct arena *arena, struct error *error)
 {
     char *padded = ARENA_NEW(arena, char, *length + 2, error);
     struct survey survey = {.opens_formula = ARENA_NEW(arena, bool, *length, error)};
     if (!padded || !survey.opens_formula)
         return NULL;
-    survey.text = memcpy(padded + 1, text, *length);
-    if (strlen(survey.text) < *length) /* UTF-16, or no text at all */
-        return padded + 1;
+    if (memchr(text, '\0', *length)) /* UTF-16, or no text at all */
+        return memcpy(padded + 1, text, *length);
 
+    *length = copy_with_plain_spaces(text, *length, padded + 1);
+    survey.text = padded + 1;
     find_formulas(&survey);
     char *out = ARENA_NEW(arena, char, swap_signs(&survey, *length, NULL) + 1, error);
     if (out)

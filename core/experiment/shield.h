@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-/* Returns a terminated copy, and changes `length` to that of the copy. */
+/* Returns a terminated copy, laid out with plain spaces, and changes `length` to its own. */
 char *shield_formulas(const char *text, size_t *length, struct arena *arena, struct error *error);
 
 /* Swaps the signs back, in place. */

@@ -125,6 +125,16 @@ START_TEST(block_lists_stay_lists)
 }
 END_TEST
 
+START_TEST(pasted_spaces_and_bare_headings_are_harmless)
+{
+    const struct experiment *experiment = read_with(
+        "constants:\n# a: 1\nvariables:\n\u00a0\u00a0x:\u00a01\n \u00a0y: 2\nestimates:\n", NULL);
+    ck_assert_uint_eq(experiment->constant_count + experiment->estimate_count, 0);
+    ck_assert_uint_eq(experiment->variable_count, 2);
+    assert_written(experiment->variables[0].target, "1");
+}
+END_TEST
+
 START_TEST(own_keys_beat_merged_ones_in_any_case)
 {
     const char *text = "variables:\n"
@@ -153,10 +163,9 @@ static const struct refusal {
     {X "seed: 1", 2, 1, "rng: {seed"},
     {X "samples: 1\nSamples: 2", 3, 1, "twice"},
     {"variables:\n  x: 1\n  x: 2", 3, 3, "twice, first on line 2"},
-    {X "estimates:\n", 2, 1, "is empty"},
+    {X "samples:\n", 2, 1, "is empty"},
     {X "stop: {}", 2, 1, "is empty"},
     {X "---\n" X, 2, 1, "second YAML document"},
-    {"variables:\n  x:\u00a01\n  y: 2", 2, 5, "non-breaking"},
     {"variables:\n\tx: 1", 2, 1, "tab"},
     {"variables:\n  x: 1\n   y: 2", 3, 5, "line it up"},
     {"variables:\n  x:normal(0, 1)", 2, 3, "space after"},
@@ -280,6 +289,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, whole_numbers_are_exact);
     tcase_add_loop_test(tests, formulas_need_no_quotes, 0, COUNT_OF(unquoted));
     tcase_add_test(tests, block_lists_stay_lists);
+    tcase_add_test(tests, pasted_spaces_and_bare_headings_are_harmless);
     tcase_add_test(tests, own_keys_beat_merged_ones_in_any_case);
     tcase_add_loop_test(tests, refusals_have_a_place_and_a_cause, 0, COUNT_OF(refusals));
     tcase_add_test(tests, limits_hold_with_aliases_expanded);
