@@ -214,5 +214,6 @@ struct law *formula_law_build(const struct law_request *request, const struct la
         !law_range_attach(&law->range, &law->law, request->arena, error))
         return NULL;
     law->law.slots = formula_law_slots(law);
+    law->law.jump_free = law->law.slots.bound && !formula_has_branch(written.formula);
     return &law->law;
 }

@@ -82,6 +82,17 @@ static double clamp(double x, double lower, double upper)
     return above < upper ? above : upper;
 }
 
+/* h[floor(x) + 1] has no element at the very end of its range, where a density has no mass. */
+static bool run_within_ends(struct formula_work *work, struct formula_machine *machine,
+                            struct law_tile tile, double *moved, double *out, struct error *error)
+{
+    const struct law *law = work->work.law;
+    for (size_t i = 0; i < shape_width(law->shape) * tile.n; i++)
+        moved[i] = clamp(moved[i], nextafter(work->lower[i], INFINITY),
+                         nextafter(work->upper[i], -INFINITY));
+    return !law_is_discrete(law) && run(work, machine, tile, moved, out, error);
+}
+
 /* The formula never sees a point outside the support, where an index could be out of range. */
 static bool evaluate(struct formula_work *work, struct formula_machine *machine,
                      struct law_tile tile, const double *x, double outside, double *out,
@@ -89,15 +100,17 @@ static bool evaluate(struct formula_work *work, struct formula_machine *machine,
 {
     const struct law *law = work->work.law;
     size_t width = shape_width(law->shape);
-    if (surely_inside(law_of(&work->work), width * tile.n, x))
-        return run(work, machine, tile, x, out, error);
+    if (surely_inside(law_of(&work->work), width * tile.n, x) &&
+        run(work, machine, tile, x, out, error))
+        return true;
     if (!support(&work->work, tile, work->lower, work->upper, error))
         return false;
 
     double *moved = work->moved[0];
     for (size_t i = 0; i < width * tile.n; i++)
         moved[i] = clamp(law_is_discrete(law) ? floor(x[i]) : x[i], work->lower[i], work->upper[i]);
-    if (!run(work, machine, tile, moved, out, error))
+    if (!run(work, machine, tile, moved, out, error) &&
+        !run_within_ends(work, machine, tile, moved, out, error))
         return false;
     for (size_t j = 0; j < width; j++) {
         double *factor = law->elementwise ? out + j * tile.n : out;

@@ -2,6 +2,8 @@
 #include "law/element.h"
 #include "law/tabled.h"
 
+#include <math.h>
+
 static bool log_density(void *context, size_t n, const double *x, double *out, struct error *error)
 {
     struct law_work *work = context;
@@ -15,12 +17,12 @@ static bool bound(void *context, size_t n, const double *x_low, const double *x_
     return work->law->slots.bound(work, law_fixed_tile(n), x_low, x_high, low, high, error);
 }
 
-static bool is_negative(void *context, double x)
+static double value(void *context, double x)
 {
     struct law_work *work = context;
     struct error ignored; /* the same point has just been evaluated without one */
-    double value;
-    return work->law->slots.density(work, law_fixed_tile(1), &x, &value, &ignored) && value < 0;
+    double out;
+    return work->law->slots.density(work, law_fixed_tile(1), &x, &out, &ignored) ? out : NAN;
 }
 
 bool law_as_density(const struct law *whole, size_t element, struct density *density,
@@ -34,10 +36,11 @@ bool law_as_density(const struct law *whole, size_t element, struct density *den
     *density = (struct density){
         .log_density = log_density,
         .bound = law->slots.bound ? bound : NULL,
-        .is_negative = law->slots.density ? is_negative : NULL,
+        .value = law->slots.density ? value : NULL,
         .context = work,
         .discrete = law_is_discrete(law),
         .unimodal = law->unimodal,
+        .jump_free = law->jump_free,
         .point_count = landmarks.point_count,
         .points = landmarks.points,
         .variable = law->variable ? law->variable : "x",

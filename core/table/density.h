@@ -18,14 +18,15 @@ struct density {
     bool (*bound)(void *context, size_t n, const double *x_low, const double *x_high, double *low,
                   double *high, struct error *error);
 
-    /* May be NULL. Whether a NaN at x stands for a negative density. */
-    bool (*is_negative)(void *context, double x);
+    /* May be NULL. The density itself, to tell whether a NaN at x stands for a negative one. */
+    double (*value)(void *context, double x);
 
     void *context;
 
     double lower, upper; /* both included; either may be infinite */
     bool discrete;       /* on the integers */
     bool unimodal;       /* it never dips, so once some mass is found there is no more to seek */
+    bool jump_free;      /* as in struct law */
 
     /* Places where mass may lie, or where the density is not smooth. */
     size_t point_count;

@@ -12,6 +12,9 @@
 #define MOST_PAST_DOUBLES 1e-12
 #define MOST_PAST_COUNTS 1e-6
 
+/* The most that may seem to be missing where a formula's arithmetic cuts its tail. */
+#define MOST_PAST_CLIFF 1e-6
+
 /* The density falls as distance^-exponent from `log_density` at `distance`. */
 struct power_law {
     double distance, log_density;
@@ -288,9 +291,36 @@ static bool extrapolate_tail(struct search *search, int side)
     return !discrete || add_uncountable(search, side, beyond, log_last);
 }
 
+/* A formula with no branch that falls to zero from one double to the next has overflowed or rounded
+ * away there, as 1 / log(1 + exp(x)) does at 709.8. What it would have been is not known. */
+static bool check_for_cliff(const struct search *search, int side)
+{
+    const struct density *density = search->density;
+    double edge = search_edge(search, side, 16 * NEGLIGIBLE);
+    double step = side * search_step(search, edge);
+    double x[4] = {edge - 1024 * step, edge - step, edge, edge + step};
+    bool inside = fmin(x[0], x[3]) > search->lower && fmax(x[0], x[3]) < search->upper;
+    if (!density->jump_free || density->discrete || !inside)
+        return true;
+    double logs[4];
+    if (!search_evaluate(search, 4, x, logs))
+        return false;
+    /* A root such as x^0.1 is not level before its zero, and abs(x) / x is NaN at its step. */
+    bool cliff = fabs(logs[0] - logs[1]) < 1e-6 && !isnan(logs[2]) && logs[3] == -INFINITY;
+    double from_middle = fabs(edge - search_edge(search, -side, 0.5));
+    if (!cliff || search_mass(search, logs[1], from_middle) <= MOST_PAST_CLIFF * search->total)
+        return true;
+    return error_input(search->error, density->where,
+                       "the density falls to zero at %s = %s only because its formula overflows or "
+                       "rounds to zero there, and may not be integrable; rewrite or rescale it, or "
+                       "end its range before that",
+                       density->variable, number_format(edge).text);
+}
+
 bool extrapolate_tails(struct search *search)
 {
     double reach = search_reach(search->density);
     return (search->density->lower >= -reach || extrapolate_tail(search, -1)) &&
-           (search->density->upper <= reach || extrapolate_tail(search, 1));
+           (search->density->upper <= reach || extrapolate_tail(search, 1)) &&
+           check_for_cliff(search, -1) && check_for_cliff(search, 1);
 }

@@ -1,6 +1,7 @@
 /* Judges the places where the density was negative, NaN or infinite. The search counted them as
  * zero, which is right for 0/0 at a point and for 0 * inf far beyond the mass. */
 #include "base/number.h"
+#include "simd/math.h"
 #include "table/search.h"
 
 #include <math.h>
@@ -9,9 +10,12 @@
  * within 1e-8 of a point. */
 #define MOST_LOST 1e-6
 
+/* One batch of points at this ratio spans ten decades. */
+#define LADDER_RATIO 1.2
+
 static bool is_negative(const struct density *density, double x)
 {
-    return density->is_negative && density->is_negative(density->context, x);
+    return density->value && density->value(density->context, x) < 0;
 }
 
 static bool refuse(const struct search *search, double x)
@@ -99,6 +103,51 @@ static bool check_run(const struct search *search, struct extent extent, size_t 
     return *doubt <= MOST_LOST || refuse(search, nearest);
 }
 
+/* Whether a NaN at x, which stands for a stretch of this width, is more than rounding or overflow.
+ */
+static bool is_faulty(const struct search *search, struct extent extent, double x, double width)
+{
+    const struct density *density = search->density;
+    double margin = 2 * MOST_LOST * extent.bulk;
+    if (extent.low - margin <= x && x <= extent.high + margin)
+        return true;
+    double value = density->value ? density->value(density->context, x) : 0;
+    return value < 0 && search_mass(search, math_log(-value), width) > MOST_LOST * search->total;
+}
+
+/* Cells without mass are never split, so x exp(-x^2) shows its negative side only at the very end
+ * of a vast cell. This climbs a ladder into such a cell, from the least distance that matters. */
+static bool explore(const struct search *search, struct extent extent, const struct cell *cell)
+{
+    double side = cell->high > 0 ? 1 : -1;
+    double start = side > 0 ? cell->low : cell->high;
+    double distance = search->density->discrete ? 1 : MOST_LOST * extent.bulk;
+    double x[DENSITY_BATCH];
+    double logs[DENSITY_BATCH];
+    size_t n = 0;
+    for (; n < DENSITY_BATCH && distance < (cell->high - cell->low) / 2; n++) {
+        x[n] = start + side * (search->density->discrete ? round(distance) : distance);
+        distance *= LADDER_RATIO;
+    }
+    if (n > 0 && !search_evaluate(search, n, x, logs))
+        return false;
+    for (size_t i = 1; i < n; i++)
+        if (isnan(logs[i - 1]) && isnan(logs[i]) &&
+            is_faulty(search, extent, x[i - 1], fabs(x[i] - x[i - 1])))
+            return refuse(search, x[i - 1]);
+    return true;
+}
+
+static bool explore_rough_cells(const struct search *search, struct extent extent)
+{
+    for (size_t i = 0; i < search->cells.count; i++) {
+        const struct cell *cell = &search->cells.items[i];
+        if (cell->kind == CELL_ROUGH && !isnan(cell->invalid_low) && !explore(search, extent, cell))
+            return false;
+    }
+    return true;
+}
+
 bool check_invalid_values(const struct search *search, double *doubt)
 {
     struct extent extent = {-INFINITY, INFINITY, 0};
@@ -113,5 +162,5 @@ bool check_invalid_values(const struct search *search, double *doubt)
             return false;
         first = last;
     }
-    return true;
+    return explore_rough_cells(search, extent);
 }

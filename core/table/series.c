@@ -57,13 +57,17 @@ double series_rise(const struct series *series)
 }
 
 /* Terms that fall fast leave an error that swings quickly, and so mostly cancels in an integral.
- * Those of a jump or of noise do not fall. */
+ * Those of a jump or of noise do not fall. Values that repeat at every third or fifth node, as
+ * those of a comb can, leave the last terms exactly 0, so the terms before them must be small too.
+ */
 double series_error(const struct series *series)
 {
     const double *terms = series->terms;
     double last = fabs(terms[LAST - 2]) / 2 + fabs(terms[LAST - 1]) + fabs(terms[LAST]);
     double middle = fabs(terms[LAST / 2]) + fabs(terms[LAST / 2 + 1]);
-    return last < middle / 256 ? last / 32 : last / 2;
+    double before = fabs(terms[LAST - 5]) + fabs(terms[LAST - 3]);
+    double aliased = before > 256 * last ? before * before / fabs(terms[0]) : 0;
+    return aliased + (last < middle / 256 ? last / 32 : last / 2);
 }
 
 struct series series_mirror(const struct series *series)

@@ -39,6 +39,7 @@ static const struct exact_law findable[] = {
      "if(x > 0.7, exp(0.7 - x) / 2, 1 - exp(x - 0.7) / 2)", 2, 0},
     {"pdf(x^5, 0, 1)", "x^6", "-expm1(6 * log(x))", 1.0 / 6, 0},
     {"pdf(1 + floor(x), 0, 40)", "(floor(x) + 1) * (x - floor(x) / 2) / 820", NULL, 820, 0},
+    {"pdf([1, 3][floor(x) + 1], 0, 2)", "(x + 2 * max(x - 1, 0)) / 4", NULL, 4, 0},
     {"pdf(sin(x)^2, 0, 100)",
      "if(x < 1e-3, x^3 * (2/3 - 2 * x^2 / 15), x - sin(2 * x) / 2) / "
      "(100 - sin(200) / 2)",
@@ -94,6 +95,7 @@ static const struct exact_law hidden[] = {
      NORMALS("0.5", "x", "x / 1e-200 - 3210"), 0, 0},
     {"pdf(abs(x - 0.377) > 1e-7, 0, 1)", "(x - min(max(x - 0.377 + 1e-7, 0), 2e-7)) / (1 - 2e-7)",
      NULL, 1 - 2e-7, 0},
+    {"pdf(mod(x, 1) < 1e-4, 0, 200)", "(floor(x) + min(mod(x, 1) / 1e-4, 1)) / 200", NULL, 0, 1e-9},
     {"pmf(1 + 1e6 * (x == 654321), 1, 1e6)", "(x + 1e6 * (x >= 654321)) / 2e6", NULL, 2e6, 0},
 };
 
@@ -105,6 +107,10 @@ static const struct {
     {"pdf(-1, 0, 1)", "negative"},
     {"pdf(exp(-x^2/2) * (1 - x^2/200))", "negative"},
     {"pdf(sin(x) + 0.99999, 0, 10)", "negative at x = 4.7"},
+    {"pdf(x * exp(-x^2/2))", "negative"},
+    {"pdf(if(abs(x) < 1, sqrt(x), 0))", "NaN"},
+    {"pdf(1 / log(1 + exp(x)), lower=0)", "falls to zero at x = 709.78"},
+    {"pdf(exp(-x^2 / 5e307))", "overflows"},
     {"pmf(x - 1, 0, 5)", "negative at x = 0"},
     {"pdf(sqrt(x) * exp(-x))", "NaN"},
     {"pdf(sqrt(abs(x - 1) - 0.01), 0, 2)", "NaN"},
