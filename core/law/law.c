@@ -102,13 +102,15 @@ bool law_add_landmarks(struct law *into, const struct law *law, struct arena *ar
 
     static const double levels[] = {1e-4, 0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98, 1 - 1e-4};
     enum { LEVELS = COUNT_OF(levels) };
-    double quantiles[LEVELS];
+    double places[LEVELS + 2]; /* the quantiles, then the ends of the support */
     struct arena scratch = {0};
     struct law_work *work = law_start(law, LEVELS, &scratch, error);
-    bool found = work && law->slots.quantile(work, law_fixed_tile(LEVELS), LAW_BELOW, levels,
-                                             quantiles, error);
+    bool found =
+        work &&
+        law->slots.quantile(work, law_fixed_tile(LEVELS), LAW_BELOW, levels, places, error) &&
+        law->slots.support(work, law_fixed_tile(1), &places[LEVELS], &places[LEVELS + 1], error);
     arena_free(&scratch);
-    return found && add_points(into, LEVELS, quantiles, arena, error);
+    return found && add_points(into, COUNT_OF(places), places, arena, error);
 }
 
 /* Counts doubles from zero, so that their order is that of the integers. */

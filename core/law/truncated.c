@@ -9,6 +9,7 @@
 #include "simd/math.h"
 
 #include <math.h>
+#include <strings.h>
 
 /* With this much of the mass kept, redraws cost about what a table does, and need no set-up. */
 #define MOSTLY 0.8
@@ -17,6 +18,10 @@
 #define LOG_LEAST_SHARE (-14.0)
 
 #define LOG_NEVER (-60.0)
+
+/* A truncation's tail takes four of its base law's, so past this many, one within another, a table
+ * of the density is far cheaper. */
+enum { MOST_MEASURED_DEPTH = 3 };
 
 /* Redraws give up after this many draws in a row have all missed. */
 enum { MOST_MISSES = 20000000, LEAST_ROUND_COST = 32 };
@@ -242,7 +247,7 @@ static bool settle(struct truncated *law, struct arena *arena, struct error *err
     if (settled && law_is_fixed(&law->law)) {
         struct truncated_work *work = (struct truncated_work *)start(&law->law, 1, &scratch, error);
         settled = work && check_support(work, error) &&
-                  (!law->base->slots.log_tail || fix_cut(law, work, arena, error));
+                  (!law->base->slots.log_tail || law->too_deep || fix_cut(law, work, arena, error));
     }
     arena_free(&scratch);
     return settled;
@@ -293,6 +298,16 @@ static const struct law *build_base(const struct law_request *request, const str
     return lacking ? law_table(base, request->arena, error) : base;
 }
 
+static size_t truncation_depth(const struct syntax *syntax)
+{
+    size_t deepest = 0;
+    for (size_t i = 0; i < syntax->count; i++) {
+        size_t depth = truncation_depth(&syntax->children[i]);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest + (syntax->kind == SYNTAX_CALL && strcasecmp(syntax->name, "truncated") == 0);
+}
+
 struct law *truncated_build(const struct law_request *request, const struct law_builtin *builtin,
                             const struct syntax *call, struct error *error)
 {
@@ -314,8 +329,10 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.flat = base->flat;
     law->law.unimodal = base->unimodal;
     law->law.smooth = base->smooth;
+    law->law.jump_free = base->jump_free;
     law->law.slow_quantile = true;
     law->law.support_varies = base->support_varies;
+    law->too_deep = law_can_table(base) && truncation_depth(call) > MOST_MEASURED_DEPTH;
     bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&
                  law_add_landmarks(&law->law, base, arena, error) && settle(law, arena, error) &&

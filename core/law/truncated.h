@@ -12,6 +12,7 @@ struct truncated {
     const struct law *base;
     struct law_range range;
     struct law_operand fixed_cut; /* of a fixed law with tails: its cut, for one draw */
+    bool too_deep;                /* holds too many others to measure by their tails */
     bool redraws;                 /* the base law can draw */
     bool mostly_kept;             /* fixed, with one element law, and redraws beat a table */
 };

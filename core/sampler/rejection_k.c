@@ -50,6 +50,16 @@ bool rejection_refuse_k(const struct rejection *rejection, const char *point, do
     return false;
 }
 
+/* Whether the search for mass followed the target smoothly through x, so that however narrow a peak
+ * it has there, that is no pole. */
+static bool is_resolved(const struct mass *mass, double x)
+{
+    for (const struct mass_cell *cell = mass->cells; cell < mass->cells + mass->count; cell++)
+        if (cell->low <= x && x <= cell->high)
+            return cell->shape != NULL;
+    return false;
+}
+
 /* Whether the ratio falls on both sides of its highest point, along some axis, within `reach`
  * scales. A point at the very edge of zero is compared with one that is still tiny. */
 static bool falls_sharply(struct scout *scout, double reach, bool *sharp, struct error *error)
@@ -66,6 +76,10 @@ static bool falls_sharply(struct scout *scout, double reach, bool *sharp, struct
     }
     if (!pair_evaluate(&scout->work, law_fixed_tile(n), scout->x, error))
         return false;
+    bool resolved = is_resolved(&scout->mass, *scout->highest.x);
+    for (size_t i = 0; resolved && i < n; i++)
+        if (isfinite(scout->work.log_target[i]))
+            scout->work.log_target[i] = scout->highest.log_target;
     for (size_t i = 0; i < n; i += 2) {
         const double *target = scout->work.log_target + i;
         const double *proposal = scout->work.log_proposal + i;

@@ -18,6 +18,9 @@ enum {
 #define REACH_BELOW 7321.0
 #define REACH_ABOVE 9873.0
 
+/* Relative to its place. A narrower gap between the parts of a proposal is taken for rounding. */
+#define NARROWEST_GAP 1e-12
+
 /* A gain in a log that is not worth climbing on for. */
 #define SMALL_GAIN 1e-3
 
@@ -109,6 +112,24 @@ static bool try_own_places(struct scout *scout, struct error *error)
                                 error) ||
             !try_batch(scout, BATCH, SCOUT_AS_GIVEN, error))
             return false;
+    return true;
+}
+
+/* A proposal's gaps, however narrow, begin at its points: where a part of a mixture ends. */
+static bool try_beside_proposal_points(struct scout *scout, struct error *error)
+{
+    const struct law *proposal = scout->work.pair->proposal;
+    size_t count = proposal && scout->width == 1 ? 2 * proposal->point_count : 0;
+    for (size_t first = 0; first < count; first += BATCH) {
+        size_t n = count - first < BATCH ? count - first : BATCH;
+        for (size_t i = 0; i < n; i++) {
+            double x = proposal->points[(first + i) / 2];
+            double step = law_is_discrete(proposal) ? 1 : NARROWEST_GAP * fabs(x);
+            scout->x[i] = i % 2 ? x + step : x - step;
+        }
+        if (!try_batch(scout, n, SCOUT_GUARDED, error))
+            return false;
+    }
     return true;
 }
 
@@ -205,7 +226,8 @@ static bool climb(struct scout *scout, struct error *error)
 
 bool scout_run(struct scout *scout, struct error *error)
 {
-    return try_own_places(scout, error) && try_rays(scout, error) &&
-           try_cells(scout, SCOUT_AS_GIVEN, error) && try_cells(scout, SCOUT_GUARDED, error) &&
-           try_boxes(scout, error) && try_widened_draws(scout, error) && climb(scout, error);
+    return try_own_places(scout, error) && try_beside_proposal_points(scout, error) &&
+           try_rays(scout, error) && try_cells(scout, SCOUT_AS_GIVEN, error) &&
+           try_cells(scout, SCOUT_GUARDED, error) && try_boxes(scout, error) &&
+           try_widened_draws(scout, error) && climb(scout, error);
 }

@@ -41,6 +41,7 @@ static const struct result_variable *variable_x(const struct outcome *outcome)
 #define WEIGH(law, proposal) TARGET(law) AND "sampler: importance" AND "proposal: " proposal
 #define SIZE(n) AND "size: " #n
 #define K(k) AND "k: " #k
+#define FOURFOLD(law) "truncated(truncated(truncated(truncated(" law ", 1), -1, 50), 0), 0.5, 40)"
 
 static const struct row rows[] = {
     {REJECT(WIGGLE, "normal(0, 1)") K(11), "probability(0 < x < 0.5)", 0.2503705466, 1e-3},
@@ -87,6 +88,10 @@ static const struct row rows[] = {
      1e-3},
     {TARGET("truncated(normal(), lower=[0, 3])"), "mean(x[2] - x[1])", 2.485214094, 2e-3},
     {TARGET("truncated(zipf(1.01), upper=3)"), "probability(x == 1)", 0.5475738806, 1.1e-3},
+    {TARGET("pdf(x * sqrt(x^2 - 1) * exp(-1000 * x), 1)"), "mean(x)", 1.001501873, 3e-6},
+    {TARGET("pdf((1 + abs(x - 1) / (x - 1)) * exp(-x))"), "mean(x)", 2, 2.2e-3},
+    {TARGET(FOURFOLD(FOURFOLD(FOURFOLD(FOURFOLD(FOURFOLD(FOURFOLD("normal()"))))))), "mean(x)",
+     1.525135276, 1e-3},
     {TARGET("normal(1e6, 1e-3)") AND "sampler: inversion", "sd(x)", 1e-3, 2e-6},
 };
 
@@ -146,6 +151,7 @@ static const struct row ratios[] = {
     {REJECT("cauchy(0, 2)", "cauchy()"), "median(x)", 2, 0},
     {REJECT("pdf(x / (exp(x) - 1), 0)", "exponential(rate=0.5)"), "mean(x)", 2, 0},
     {REJECT("pdf(1 + 50 * exp(-((x - 0.7) / 1e-6)^2), 0, 1)", "uniform()"), "mean(x)", 51, 0},
+    {REJECT("pdf(1 + 10 * exp(-((x - 0.3) / 1e-9)^2), 0, 1)", "uniform()"), "mean(x)", 11, 0},
     {REJECT("pdf(1 + 20 * exp(-sum((x - 0.7)^2) / 1e-6), 0, 1)", "uniform()") SIZE(3), "mean(x[1])",
      21, 0},
     {REJECT("pdf(exp(-sum((x - 0.2)^2) / 2))", "normal(0, 1.2)") SIZE(6), "mean(x[1])", 972.9063,
@@ -246,6 +252,7 @@ static const struct {
     {REJECT("normal(0, 1)", "uniform(-6, 6)"), "does not cover"},
     {REJECT("poisson(4)", "geometric(0.2)"), "does not cover"},
     {REJECT("uniform(0, 3)", "mixture([1, 1], uniform(0, 1), uniform(2, 3))"), "does not cover"},
+    {REJECT("uniform(0, 3)", "mixture([1, 2], uniform(), uniform(1.0001, 3))"), "does not cover"},
     {REJECT("poisson(4)", "normal(4, 3)"), "discrete but the proposal is continuous"},
     {REJECT("normal(0, 1)", "cauchy()") K(1e12), "only 1 candidate in"},
     {REJECT("pdf(sin(x), 0, 4)", "uniform(0, 4)") K(4), "negative"},
