@@ -125,6 +125,8 @@ static bool sort(struct model *model, struct error *error)
     model->order = order_sort(nodes, model->variable_count, model->arena, error);
     if (!model->order && model->experiment->method != EXPERIMENT_GIBBS)
         error_append(error, "; laws that are conditional on each other need 'method: gibbs'");
+    else if (!model->order)
+        error_append(error, "; only a law has a last value, so write empirical([formula])");
     return model->order != NULL;
 }
 

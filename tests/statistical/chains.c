@@ -49,6 +49,12 @@ static const struct known {
          SEEN("poisson(rate[[1, 3, 3, 1, 3]])", "[0, 4, 6, 1, 8]") ASK("mean(rate[3])"),
      5, 0.01},
 
+    /* The pumps, where leaps reach means that poisson refuses. By quadrature. */
+    {METROPOLIS "  a: exponential()\n  b: gamma(0.1)\n" WITH("rate", "gamma(a, rate=b)", "size: 10")
+         SEEN("poisson(rate * [94.3, 15.7, 62.9, 126, 5.24, 31.4, 1.05, 1.05, 2.1, 10.5])",
+              "[5, 1, 5, 14, 3, 19, 1, 1, 4, 22]") ASK("mean(a)"),
+     0.697168642, 0.004},
+
     /* A prior so vague that half its draws underflow, and a prediction. */
     {METROPOLIS "  rate: gamma(0.001, rate=0.001)\n  next: poisson(rate)\n" SEEN(
          "poisson(rate)", "[3, 5]") ASK("variance(next)"),
@@ -97,8 +103,11 @@ static const struct known {
      1, 0.008},
     {GIBBS "  a: uniform(0, 1)\n  b: pdf(b, lower=0, upper=a)\n" ASK("mean(b)"), 1.0 / 3, 0.0015},
 
-    /* Laws that name their own last value; the second has period 2. */
+    /* Laws that name their own last value; the last has period 2. */
     {GIBBS WITH("x", "normal(0.9 * x, 1)", "init: 1e30") ASK("variance(x)"), 1 / 0.19, 0.12},
+    {GIBBS "  gap: exponential(rate=0.5)\n  service: exponential()\n  wait: empirical([max(wait + "
+           "service - gap, 0)])\n" ASK("mean(wait)"),
+     1, 0.03},
     {GIBBS WITH("s", "categorical([[0, 1], [1, 0]][s])", "init: 1") ASK("probability(s == 1)"), 0.5,
      0.001},
 };
@@ -115,6 +124,7 @@ END_TEST
 static const char *const doubtful[] = {
     METROPOLIS "  x: log_pdf(0)\n" ASK("probability(x > 0)"),
     METROPOLIS "  x: pdf(1 / x, lower=0)\n" ASK("median(log(x))"),
+    METROPOLIS "  a: log_pdf(0)\n  b: log_pdf(0)\n" SEEN("normal(a + b, 1)", "1") ASK("mean(a)"),
     METROPOLIS "  x: beta(0.1, 0.1)\n" ASK("mean(x)"),
     METROPOLIS WITH("x", "normal(0, 1)", "proposal: random_walk(1e-6)") ASK("mean(x)"),
     METROPOLIS WITH("x", "mixture([1, 2], normal(-20, 1), normal(20, 1))",
@@ -152,6 +162,8 @@ static const struct refusal {
     {METROPOLIS "  x: pdf(x * exp(-x^2))\n", "is negative"},
     {METROPOLIS "  s: normal(0, 1)\n  x: normal(0, s)\n", "sd is out of range"},
     {METROPOLIS "  s: empirical([0.5, 2])\n" SEEN("normal(0, s)", "1"), "needs the density"},
+    {GIBBS "  x: normal(1.1 * x, 1)\n", "diverge"},
+    {GIBBS "  x: log_pdf(0 * y)\n  y: normal(0, 1)\n", "diverge"},
     {GIBBS WITH("x", "normal(0, 1)", "proposal: random_walk(1)"), "slice step"},
 };
 

@@ -2,6 +2,7 @@
  * makes the same transitions as one task, on a copy of its state that the merge takes back. */
 #include "method/chain/chain.h"
 
+#include "base/whole.h"
 #include "method/chain/describe.h"
 
 #include <math.h>
@@ -49,11 +50,6 @@ struct task {
     double *block;
 };
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t within(double count, uint64_t most)
 {
     return count < 1 ? 1 : count < (double)most ? (uint64_t)count : most;
@@ -83,8 +79,8 @@ static uint64_t next_span(const struct chains *self)
     if (!is_sampling(self))
         return within(TASK_COST / cost, self->warmup.window_end - self->done);
     uint64_t kept = kept_by(self, self->done);
-    uint64_t last = least(kept + self->task_length, self->length);
-    last = kept < self->pilot_length ? least(last, self->pilot_length) : last;
+    uint64_t last = whole_min(kept + self->task_length, self->length);
+    last = kept < self->pilot_length ? whole_min(last, self->pilot_length) : last;
     if (self->method.goal_met || kept == last)
         return 0;
     return within(TASK_COST / cost, time_of(self, last) - self->done);
@@ -102,7 +98,7 @@ static bool end_round(struct chains *self, struct error *error)
         return true;
     }
     uint64_t kept = kept_by(self, self->done);
-    if (kept < least(self->next_check, self->length))
+    if (kept < whole_min(self->next_check, self->length))
         return true;
     bool has_goal = experiment_has_goal(self->method.model->experiment);
     self->next_check = kept + 1 + (has_goal ? kept / 8 : kept);
@@ -147,7 +143,7 @@ static struct method_task *new_task(const struct method *method, struct arena *a
 {
     const struct chains *self = (const struct chains *)method;
     struct task *task = ARENA_NEW(arena, struct task, 1, error);
-    size_t most_draws = least(self->task_length, self->length) * self->groups.lanes;
+    size_t most_draws = whole_min(self->task_length, self->length) * self->groups.lanes;
     if (!task || !collect_part_new(&task->base.part, method->collector, most_draws, arena, error))
         return NULL;
     task->block = ARENA_NEW(arena, double, self->groups.states->size, error);
@@ -182,7 +178,7 @@ static bool keep(const struct chains *self, struct worker *worker, size_t first_
     chain_caller_aim(&worker->outputs, n, worker->work.state.x);
     struct collect_tile tile = {
         .n = n,
-        .used = least(n, self->method.samples - least(before, self->method.samples)),
+        .used = whole_min(n, self->method.samples - whole_min(before, self->method.samples)),
         .machine = worker->outputs.machine,
         .given = worker->outputs.given,
         .extras = labels,
@@ -201,7 +197,12 @@ static bool sample(const struct chains *self, struct worker *worker, size_t firs
              !keep(self, worker, first_chain, draw++, part, error)))
             return false;
     }
-    return chain_judge_fault(&worker->work.density, error);
+    /* Faults follow from a run to the limits of doubles, which is reported as what it is. */
+    struct chain_density *density = &worker->work.density;
+    return !density->fault.variable ||
+           chain_find_strained(self->plan.target, &worker->work.state) <
+               self->method.model->variable_count ||
+           chain_judge_fault(density, error);
 }
 
 static bool run_task(struct method_worker *base, uint64_t index, struct method_task *task,
@@ -223,7 +224,9 @@ static bool run_task(struct method_worker *base, uint64_t index, struct method_t
     bool moved = sampling ? sample(self, worker, draws.sequence, &task->part, error)
                           : warm_up(self, worker, error);
     task->part.exhausted = rng_stream_exhausted(worker->work.stream);
-    return moved;
+    /* Metropolis refuses what overflows, and goes on to a result that is flagged. Gibbs cannot. */
+    const struct chain_target *target = self->plan.target;
+    return (!target->gibbs || chain_check_divergence(target, &worker->work.state, error)) && moved;
 }
 
 static void update_doubt(struct chains *self)
@@ -260,7 +263,7 @@ static bool describe(const struct method *method, struct result *result, struct 
 {
     const struct chains *self = (const struct chains *)method;
     result->chains = self->groups.chains;
-    result->warmup = least(self->done + self->span, self->warmup.window_end);
+    result->warmup = whole_min(self->done + self->span, self->warmup.window_end);
     return chain_describe(&self->warmup, result, arena, error);
 }
 

@@ -1,5 +1,7 @@
 #include "method/chain/describe.h"
 
+#include "base/number.h"
+#include "method/chain/chain_kernels.h"
 #include "method/method.h"
 
 #include <math.h>
@@ -119,4 +121,23 @@ size_t chain_find_strained(const struct chain_target *target, const struct chain
             !is_strained(target, &target->variables[i], state)))
         i++;
     return i;
+}
+
+bool chain_check_divergence(const struct chain_target *target, const struct chain_state *state,
+                            struct error *error)
+{
+    for (size_t i = 0; i < target->model->variable_count; i++) {
+        const struct chain_variable *variable = &target->variables[i];
+        for (size_t j = variable->first; j < variable->first + variable->width; j++) {
+            size_t lane = 0;
+            while (lane < state->n && fabs(state->x[j * state->n + lane]) > CHAIN_VAST)
+                lane++;
+            if (lane == state->n)
+                return error_run(error, variable->source->where,
+                                 "the chains diverge: %s has passed %s; check that the laws have "
+                                 "a stationary law, and that no conditional is improper",
+                                 variable->source->name, number_format(CHAIN_VAST).text);
+        }
+    }
+    return true;
 }

@@ -13,4 +13,8 @@ bool chain_describe(const struct chain_warmup *warmup, struct result *result, st
  * of variables. */
 size_t chain_find_strained(const struct chain_target *target, const struct chain_state *state);
 
+/* Fails if some value has run away in all of a group's chains. */
+bool chain_check_divergence(const struct chain_target *target, const struct chain_state *state,
+                            struct error *error);
+
 #endif

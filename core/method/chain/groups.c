@@ -1,5 +1,6 @@
 #include "method/chain/groups.h"
 
+#include "base/whole.h"
 #include "method/chain/start.h"
 
 #include <math.h>
@@ -27,7 +28,7 @@ bool chain_groups_size(struct chain_groups *groups, const struct chain_target *t
                            "this model has room for at most %zu chains; ask for fewer",
                            MOST_CHAIN_VALUES / (target->width + 15));
     groups->chains = experiment->chains > 0 ? experiment->chains : sizes[row].chains;
-    groups->lanes = sizes[row].lanes < groups->chains ? sizes[row].lanes : groups->chains;
+    groups->lanes = whole_min(sizes[row].lanes, groups->chains);
     groups->count = (groups->chains + groups->lanes - 1) / groups->lanes;
     return true;
 }
@@ -40,7 +41,7 @@ static bool fill(struct chain_groups *groups, const struct chain_plan *plan, con
     groups->states = ARENA_NEW(arena, struct chain_state, groups->count, error);
     for (size_t group = 0; groups->states && group < groups->count; group++) {
         size_t first = group * groups->lanes;
-        size_t n = group + 1 < groups->count ? groups->lanes : groups->chains - first;
+        size_t n = whole_min(groups->lanes, groups->chains - first);
         double *block = ARENA_NEW(arena, double, chain_state_in(plan, n, NULL).size, error);
         if (!block)
             return false;
@@ -66,8 +67,7 @@ static bool start(struct chain_groups *groups, struct chain_plan *plan,
         return false;
     rng_stream_key(stream, 0, 0);
     return chain_start(&density, chains, stream, x, u, scratch, error) &&
-           chain_plan_moves(plan, &density, chains < CHECKED_STARTS ? chains : CHECKED_STARTS, x,
-                            error) &&
+           chain_plan_moves(plan, &density, whole_min(chains, CHECKED_STARTS), x, error) &&
            fill(groups, plan, x, u, error);
 }
 

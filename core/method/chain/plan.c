@@ -7,6 +7,8 @@ enum { REPEATED_SLICES = 32 };
 /* A long vector whose elements move one by one gets so many turns in a transition. */
 enum { MOST_TURNS = 64 };
 
+enum { FEW_VARIABLES = 16 };
+
 #define LEAP_RATE (1.0 / 16)
 #define CARRY_COST 12.0 /* for each value carried */
 
@@ -65,14 +67,15 @@ static bool add_default(const struct planner *planner, const struct chain_variab
     return true;
 }
 
-/* One value makes no funnel deep enough to repay weighing the whole model. */
+/* It weighs the whole model, which in a large one only a vector's funnel repays. */
 static void add_carry(const struct planner *planner, const struct chain_variable *parent)
 {
     double values = 0;
     for (size_t i = 0; i < parent->dependent_count; i++)
         if (chain_is_carried(parent->dependents[i]))
             values += (double)parent->dependents[i]->width;
-    if (parent->role != CHAIN_JOINT || parent->width > 1 || values < 2)
+    double least = planner->plan->target->model->variable_count > FEW_VARIABLES ? 2 : 1;
+    if (parent->role != CHAIN_JOINT || parent->width > 1 || values < least)
         return;
     struct chain_move *carry =
         add(planner, chain_carry, CHAIN_USE_LOCALLY, parent, planner->plan->all);

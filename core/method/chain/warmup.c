@@ -1,5 +1,6 @@
 #include "method/chain/warmup.h"
 
+#include "base/whole.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -203,7 +204,7 @@ static void open_window(struct chain_warmup *warmup, double share)
 {
     uint64_t start = warmup->window_end;
     uint64_t length = warmup->climbing ? start / 8 : start / 2;
-    length = length > SHORTEST_WINDOW ? length : SHORTEST_WINDOW;
+    length = whole_max(length, SHORTEST_WINDOW);
     length = (learning_end(warmup) - start) / 2 < length ? learning_end(warmup) - start : length;
     warmup->window_start = start;
     warmup->window_end = start + length;
