@@ -32,10 +32,7 @@ static bool open_rng(variate_stream *self, const char *engine, uint64_t seed, ui
     if ((engine && !(settings.engine = rng_engine_find(engine, error))) ||
         !rng_check(&settings, error))
         return false;
-    const struct rng_family *family = rng_family_new(&settings, 1, &self->arena, error);
-    self->rng = family ? rng_stream_new(family, &self->arena, error) : NULL;
-    if (self->rng)
-        rng_stream_key(self->rng, 0, number);
+    self->rng = rng_stream_single(settings, number, &self->arena, error);
     return self->rng != NULL;
 }
 
@@ -47,7 +44,6 @@ static bool open_tiles(variate_stream *self, const struct sampler *sampler, stru
     self->rows = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
     if (!self->work || !self->rows)
         return false;
-    sampler_begin_chunk(self->work);
     if (self->width == 1)
         return true;
 

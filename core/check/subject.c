@@ -1,6 +1,7 @@
 #include "check/subject.h"
 
 #include "base/number.h"
+#include "base/whole.h"
 #include "law/plugin_law.h"
 #include "plugin/bound.h"
 #include "simd/array.h"
@@ -16,11 +17,7 @@ struct rng_stream *subject_stream(uint64_t key, struct arena *arena, struct erro
 {
     struct rng_settings settings = rng_defaults();
     settings.seed = key;
-    const struct rng_family *family = rng_family_new(&settings, 1, arena, error);
-    struct rng_stream *stream = family ? rng_stream_new(family, arena, error) : NULL;
-    if (stream)
-        rng_stream_key(stream, 0, 0);
-    return stream;
+    return rng_stream_single(settings, 0, arena, error);
 }
 
 /* The lanes that count are the last of each group of this many. */
@@ -258,7 +255,7 @@ bool subject_call(struct subject *subject, enum slot slot, size_t n, const doubl
     size_t lanes = subject->plan.lanes;
     size_t most = lanes / stride_of(subject);
     for (size_t done = 0; done < n; done += most) {
-        size_t count = n - done < most ? n - done : most;
+        size_t count = whole_min(n - done, most);
         for (size_t j = 0; in && j < subject->width; j++)
             spread(subject, count, in + j * n + done, subject->in + j * lanes);
         if (!call_tile(subject, slot, error))

@@ -14,9 +14,12 @@
 /* MPI buffers small messages without limit, so now and then a sender waits for its receiver. */
 enum { TAG = 0, SENDS_AHEAD = 32 };
 
+/* Standard error as it was before the other ranks were silenced. */
+static int last_words = STDERR_FILENO;
+
 static _Noreturn void abort_job(const char *reason)
 {
-    fprintf(stderr, "variate: error: %s\n", reason);
+    dprintf(last_words, "variate: error: %s\n", reason);
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     _Exit(EXIT_FAILURE);
 }
@@ -107,6 +110,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 
     /* Every rank learns of every error, and rank 0 speaks for all. */
+    last_words = dup(STDERR_FILENO);
     if (rank > 0 && (!freopen("/dev/null", "w", stdout) || !freopen("/dev/null", "w", stderr)))
         abort_job("cannot open /dev/null");
     size_t sends = 0;

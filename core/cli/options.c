@@ -51,10 +51,21 @@ static bool store(const struct cli_option *option, const char *value, struct err
     return true;
 }
 
-static bool refuse_option(const struct cli_syntax *syntax, const char *word, struct error *error)
+static int code_of(const struct cli_syntax *syntax, size_t index)
 {
+    return syntax->options[index].letter ? syntax->options[index].letter : FIRST_CODE + (int)index;
+}
+
+/* `code` is getopt's optopt: an unknown letter, the code of a flag that was given a value, or 0. */
+static bool refuse_option(const struct cli_syntax *syntax, int code, const char *argument,
+                          struct error *error)
+{
+    char lone[] = {'-', (char)code, '\0'};
+    const char *word = code == 0 || code == 'h' ? argument : lone;
     struct suggestion suggestion = {.typed = word};
     for (size_t i = 0; i < syntax->option_count; i++) {
+        if (code == code_of(syntax, i))
+            return error_input(error, NOWHERE, "--%s takes no value", syntax->options[i].name);
         char known[SUGGEST_LONGEST];
         snprintf(known, sizeof known, "--%s", syntax->options[i].name);
         suggest_offer(&suggestion, known);
@@ -63,11 +74,6 @@ static bool refuse_option(const struct cli_syntax *syntax, const char *word, str
     if (!suggest_append(&suggestion, error))
         error_append(error, "; see 'variate %s --help'", syntax->command);
     return false;
-}
-
-static int code_of(const struct cli_syntax *syntax, size_t index)
-{
-    return syntax->options[index].letter ? syntax->options[index].letter : FIRST_CODE + (int)index;
 }
 
 static bool read_options(const struct cli_syntax *syntax, int argc, char **argv,
@@ -90,11 +96,8 @@ static bool read_options(const struct cli_syntax *syntax, int argc, char **argv,
             help(syntax);
         if (code == ':')
             return error_input(error, NOWHERE, "%s needs a value", argv[optind - 1]);
-        if (code == '?') {
-            char lone[] = {'-', (char)optopt, '\0'};
-            return refuse_option(
-                syntax, optopt > 0 && optopt < FIRST_CODE ? lone : argv[optind - 1], error);
-        }
+        if (code == '?')
+            return refuse_option(syntax, optopt, argv[optind - 1], error);
         for (size_t i = 0; i < syntax->option_count; i++)
             if (code == code_of(syntax, i) && !store(&syntax->options[i], optarg, error))
                 return false;

@@ -1,5 +1,6 @@
 /* Formulas of statistics. Each independent part of the statistics' errors is one move of all their
  * values at once; how the formula responds to the moves gives its error, correlations and all. */
+#include "base/whole.h"
 #include "estimate/reading.h"
 #include "simd/array.h"
 
@@ -122,7 +123,7 @@ static void evaluate(const struct combiner *combiner, size_t n, const double *mo
                      double *results)
 {
     for (size_t first = 0; first < n; first += combiner->capacity) {
-        size_t count = n - first < combiner->capacity ? n - first : combiner->capacity;
+        size_t count = whole_min(n - first, combiner->capacity);
         for (size_t input = 0; input < combiner->inputs; input++)
             for (size_t i = 0; i < count; i++)
                 combiner->tile[input * count + i] =

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/shape.h"
+#include "base/whole.h"
 #include "estimate/grid_kernels.h"
 #include "estimate/key.h"
 #include "simd/array.h"
@@ -191,7 +192,7 @@ static bool is_even(const struct grid_segment *segments, struct grid_size size, 
     size_t count = grid_bin_count(size);
     grid_clear(count, bins);
     for (size_t i = 0; i < n; i += TILE_DRAWS)
-        grid_add(segments, size, n - i < TILE_DRAWS ? n - i : TILE_DRAWS, draws.values + i,
+        grid_add(segments, size, whole_min(n - i, TILE_DRAWS), draws.values + i,
                  draws.weights ? draws.weights + i : NULL, bins);
     double total = draws.weights ? array_sum(n, draws.weights) : (double)n;
     for (size_t i = 0; i < count; i++)

@@ -185,7 +185,7 @@ static void size_cells(struct layout *layout)
     size_t cells = LAYOUT_MOST_CELLS;
     while (cells > FEWEST_CELLS && cells * layout->summand_count > CELLS_IN_ALL)
         cells /= 2;
-    size_t sequences = layout->design.sequences > 0 ? layout->design.sequences : 1;
+    size_t sequences = whole_max(layout->design.sequences, 1);
     layout->rows = 1;
     layout->lanes = cells;
     if (layout->design.dependence == ESTIMATE_REPLICATES) {

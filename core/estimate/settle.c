@@ -1,4 +1,5 @@
 /* Settles the frame from the pilot's draws. */
+#include "base/whole.h"
 #include "estimate/distribution.h"
 #include "estimate/pilot.h"
 #include "simd/array.h"
@@ -12,7 +13,7 @@ static double typical_value(size_t n, const double *x)
     enum { SAMPLE = 63 };
     double values[SAMPLE];
     double spare[SAMPLE];
-    size_t count = n < SAMPLE ? n : SAMPLE;
+    size_t count = whole_min(n, SAMPLE);
     for (size_t i = 0; i < count; i++)
         values[i] = x[i * n / count];
     sort_points(count, (struct points){values, NULL}, (struct points){spare, NULL});
@@ -56,7 +57,7 @@ static struct centring centring_of(size_t n, const double *x, const double *weig
 static struct range place_probe(const struct distribution *law, size_t n, const double *sorted,
                                 double level)
 {
-    size_t margin = n / 4 < 16 ? n / 4 : 16;
+    size_t margin = whole_min(n / 4, 16);
     double cut = distribution_quantile(law, distribution_share(law, level));
     cut = fmin(fmax(cut, sorted[margin]), sorted[n - 1 - margin]);
     double above = nextafter(cut, INFINITY);
@@ -141,7 +142,7 @@ static void replay(const struct pilot *pilot, bool with_grids, const double **so
         slice.sequence = piece->sequence;
         slice.position = piece->position;
         for (size_t left = piece->draws; left > 0; left -= slice.n) {
-            slice.n = left < most ? left : most;
+            slice.n = whole_min(left, most);
             sums_add(sums, frame, &slice);
             if (with_grids)
                 sums_bin(sums, frame, &slice);

@@ -1,3 +1,4 @@
+#include "base/whole.h"
 #include "estimate/totals.h"
 
 struct estimate_tally {
@@ -56,8 +57,7 @@ struct estimate_tally *estimate_tally_new(const struct estimate_totals *totals, 
                                           struct error *error)
 {
     const struct layout *layout = &totals->layout;
-    size_t bytes =
-        pilot_bytes(layout) > sums_bytes(layout) ? pilot_bytes(layout) : sums_bytes(layout);
+    size_t bytes = whole_max(pilot_bytes(layout), sums_bytes(layout));
     struct estimate_tally *tally = ARENA_NEW(arena, struct estimate_tally, 1, error);
     void *block = tally ? arena_alloc(arena, bytes, 1, error) : NULL;
     if (!block)

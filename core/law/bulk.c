@@ -1,6 +1,7 @@
 #include "law/bulk.h"
 
 #include "base/limits.h"
+#include "base/whole.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "table/alias.h"
@@ -58,7 +59,7 @@ static bool weigh_items(struct bulk *bulk, struct error *error)
     double *masses = bulk->masses;
     size_t count = bulk->items - 2;
     for (size_t done = 0; done < count; done += TILE_DRAWS) {
-        struct law_tile tile = {count - done < TILE_DRAWS ? count - done : TILE_DRAWS, NULL};
+        struct law_tile tile = {whole_min(count - done, TILE_DRAWS), NULL};
         double x[TILE_DRAWS];
         for (size_t i = 0; i < tile.n; i++)
             x[i] = bulk->first + (double)(done + i);
@@ -103,9 +104,7 @@ static bool draw_from_tail(const struct bulk *bulk, struct rng_stream *stream, d
     if (!law->slots.quantile(bulk->scalar, ONE, below ? LAW_BELOW : LAW_ABOVE, &p, &value, error))
         return false;
     *x = below ? fmin(value, *x) : fmax(value, *x);
-    return fabs(*x) <= LIMIT_COUNT ||
-           error_run(error, law->where, "%s: a draw is too large: counts are exact only up to 2^53",
-                     law->name);
+    return law_check_counts(law, 1, x, error);
 }
 
 bool bulk_draw(struct bulk *bulk, struct rng_stream *stream, size_t n, double *x,

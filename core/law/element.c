@@ -1,5 +1,7 @@
 #include "law/element.h"
 
+#include "base/whole.h"
+
 #include <string.h>
 
 struct element {
@@ -116,15 +118,14 @@ struct law_work *law_element_start(const struct law *law, size_t capacity, struc
                                    struct error *error)
 {
     size_t count = capacity * shape_width(law->shape);
-    return law_start(law->element, count < TILE_DRAWS ? count : TILE_DRAWS, arena, error);
+    return law_start(law->element, whole_min(count, TILE_DRAWS), arena, error);
 }
 
 bool law_element_draw(struct law_work *element, size_t count, struct rng_stream *stream, double *x,
                       struct error *error)
 {
     for (size_t done = 0; done < count; done += TILE_DRAWS) {
-        struct law_tile tile =
-            law_fixed_tile(count - done < TILE_DRAWS ? count - done : TILE_DRAWS);
+        struct law_tile tile = law_fixed_tile(whole_min(count - done, TILE_DRAWS));
         if (!element->law->slots.draw(element, tile, stream, x + done, error))
             return false;
     }

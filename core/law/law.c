@@ -64,10 +64,23 @@ bool law_map(struct law_work *work, struct law_tile tile, const double *u, doubl
     if (!(slots->quantile ? slots->quantile(work, tile, LAW_BELOW, u, x, error)
                           : slots->from_uniforms(work, tile, u, x, error)))
         return false;
-    size_t count = law_is_discrete(work->law) ? tile.n * shape_width(work->law->shape) : 0;
-    return array_find_outside(count, x, -LIMIT_COUNT, LIMIT_COUNT) == count ||
-           error_run(error, work->law->where,
-                     "%s: a draw is too large: counts are exact only up to 2^53", work->law->name);
+    return !law_is_discrete(work->law) ||
+           law_check_counts(work->law, tile.n * shape_width(work->law->shape), x, error);
+}
+
+bool law_check_counts(const struct law *law, size_t n, const double *x, struct error *error)
+{
+    return array_find_outside(n, x, -LIMIT_COUNT, LIMIT_COUNT) == n ||
+           error_run(error, law->where,
+                     "%s: a draw is too large: counts are exact only up to 2^53; give the law a "
+                     "finite range",
+                     law->name);
+}
+
+bool law_fixed_log_density(void *work, size_t n, const double *x, double *out, struct error *error)
+{
+    struct law_work *own = work;
+    return own->law->slots.log_density(own, law_fixed_tile(n), x, out, error);
 }
 
 void law_join_columns(size_t n, size_t columns, double *tile)

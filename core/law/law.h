@@ -143,6 +143,12 @@ const struct law *law_for_mapping(const struct law *law, struct arena *arena, st
 bool law_map(struct law_work *work, struct law_tile tile, const double *u, double *x,
              struct error *error);
 
+/* Fails if one of a discrete law's values is past 2^53. */
+bool law_check_counts(const struct law *law, size_t n, const double *x, struct error *error);
+
+/* The log density of a fixed law, as a callback whose context is the law's work. */
+bool law_fixed_log_density(void *work, size_t n, const double *x, double *out, struct error *error);
+
 /* For a law that has a quantile: a table of it, unless that would be costly, coarse or refused. */
 const struct law *law_table_if_better(const struct law *law, struct arena *arena,
                                       struct error *error);

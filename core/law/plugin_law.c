@@ -45,13 +45,6 @@ static enum variate_tail tail_of(enum law_tail tail)
     return tail == LAW_BELOW ? VARIATE_LOWER : VARIATE_UPPER;
 }
 
-static bool density_for_strips(void *context, size_t n, const double *x, double *out,
-                               struct error *error)
-{
-    struct law_work *scalar = context;
-    return scalar->law->slots.log_density(scalar, (struct law_tile){n, NULL}, x, out, error);
-}
-
 static bool build_tables(struct plugin_law_work *own, struct error *error)
 {
     struct arena *arena = &own->plugin->arena;
@@ -63,8 +56,8 @@ static bool build_tables(struct plugin_law_work *own, struct error *error)
     if (!scalar)
         return false;
     const struct plugin_call *call = direct->call;
-    struct strips_density density = {density_for_strips, scalar, call->lower, call->instance.mode,
-                                     call->upper};
+    struct strips_density density = {law_fixed_log_density, scalar, call->lower,
+                                     call->instance.mode, call->upper};
     own->tables_tried = direct->law.constraint == LAW_INTEGER
                             ? bulk_build(scalar, &own->bulk, arena, error)
                             : strips_build(&density, &own->strips, arena, error);

@@ -1,7 +1,7 @@
 #include "law/tabled.h"
 
-#include "base/limits.h"
 #include "base/number.h"
+#include "base/whole.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "table/inverse.h"
@@ -60,12 +60,7 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
 static bool check_counts(const struct law *law, const struct inverse *table, size_t n,
                          const double *x, struct error *error)
 {
-    if (!table->passes_counts || array_find_outside(n, x, -LIMIT_COUNT, LIMIT_COUNT) == n)
-        return true;
-    return error_run(error, law->where,
-                     "a draw from %s passed 2^53, where counts stop being exact; give it a finite "
-                     "range",
-                     law->name);
+    return !table->passes_counts || law_check_counts(law, n, x, error);
 }
 
 static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream *stream, double *x,
@@ -76,7 +71,7 @@ static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream 
     for (size_t j = 0; j < tabled->table_count; j++, x += n) {
         for (size_t done = 0; done < n; done += TILE_DRAWS) {
             uint64_t words[TILE_DRAWS];
-            size_t count = n - done < TILE_DRAWS ? n - done : TILE_DRAWS;
+            size_t count = whole_min(n - done, TILE_DRAWS);
             rng_words(stream, count, words);
             inverse_draw(tabled->tables[j], count, words, x + done);
         }
@@ -134,11 +129,11 @@ static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail 
 {
     const struct tabled_law *tabled = tabled_of(work);
     size_t n = values_per_table(tabled, tile);
-    for (size_t j = 0; j < tabled->table_count; j++)
+    for (size_t j = 0; j < tabled->table_count; j++) {
         inverse_quantile(tabled->tables[j], side_of(tail), n, p + j * n, x + j * n);
-    for (size_t j = 0; j < tabled->table_count; j++)
         if (!check_counts(work->law, tabled->tables[j], n, x + j * n, error))
             return false;
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "law/element.h"
 #include "law/tabled.h"
 
+<<<<<<< HEAD
 #include <math.h>
 
 static bool log_density(void *context, size_t n, const double *x, double *out, struct error *error)
@@ -10,6 +11,8 @@ static bool log_density(void *context, size_t n, const double *x, double *out, s
     return work->law->slots.log_density(work, law_fixed_tile(n), x, out, error);
 }
 
+=======
+>>>>>>> 2638686 (Write the lone stream, the check of counts and the least size once)
 static bool bound(void *context, size_t n, const double *x_low, const double *x_high, double *low,
                   double *high, struct error *error)
 {
@@ -34,7 +37,7 @@ bool law_as_density(const struct law *whole, size_t element, struct density *den
     if (!work || !law_add_landmarks(&landmarks, law, arena, error))
         return false;
     *density = (struct density){
-        .log_density = log_density,
+        .log_density = law_fixed_log_density,
         .bound = law->slots.bound ? bound : NULL,
         .value = law->slots.density ? value : NULL,
         .context = work,

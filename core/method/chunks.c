@@ -9,9 +9,12 @@ enum {
     SECOND_LEVEL_CACHE = 1 << 16,
     THREAD_MEMORY = 1 << 22,
     CHUNK_VALUES = 1 << 18,
-    WIDE_CHUNK_VALUES =
-        1 << 23, /* a merge costs much for each column, so it must cover many draws */
+    /* A merge costs much for each column, so it must cover many draws. */
+    WIDE_CHUNK_VALUES = 1 << 23,
 };
+
+/* In draws. */
+enum { SMALLEST_CHUNK = 64, WIDE_CHUNK = 2048, LARGEST_CHUNK = 65536, FIRST_ROUND = 16384 };
 
 /* The largest power of two, from `least` to `most`, of draws that fit in the budget. */
 static size_t fit(size_t budget, size_t width, size_t least, size_t most)
@@ -25,17 +28,23 @@ static size_t fit(size_t budget, size_t width, size_t least, size_t most)
 struct chunks chunks_for(size_t width, size_t working_width)
 {
     /* Each kernel call must cover enough draws to pay for itself, so the floor gives way slowly. */
+<<<<<<< HEAD
     size_t floor = fit(SECOND_LEVEL_CACHE, width, 32, 128);
     size_t tile = fit(TILE_VALUES, width, floor, TILE_DRAWS);
+=======
+    size_t least_tile = fit(SECOND_LEVEL_CACHE, width, 32, 128);
+    size_t tile = fit(FIRST_LEVEL_CACHE, width, least_tile, TILE_DRAWS);
+>>>>>>> 2638686 (Write the lone stream, the check of counts and the least size once)
     tile = fit(THREAD_MEMORY, width + working_width, 8, tile);
 
-    size_t largest = fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, 2048), 65536);
-    size_t smallest = whole_min(largest, 64);
+    size_t largest =
+        fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, WIDE_CHUNK), LARGEST_CHUNK);
+    size_t smallest = whole_min(largest, SMALLEST_CHUNK);
     return (struct chunks){.tile = tile,
                            .smallest = smallest,
                            .largest = largest,
                            .per_doubling = 8,
-                           .first_round = fit(WIDE_CHUNK_VALUES, width, 2 * smallest, 16384)};
+                           .first_round = fit(WIDE_CHUNK_VALUES, width, 2 * smallest, FIRST_ROUND)};
 }
 
 uint64_t chunks_start(const struct chunks *chunks, uint64_t chunk)

@@ -79,7 +79,7 @@ static bool check_region(const struct integral *integral, const struct plan_step
                          struct error *error)
 {
     const struct law *law = step->sampler->target;
-    if (law->arguments.count > 0 && sampler_tries(step->sampler) > 0)
+    if (law->arguments.count > 0 && step->sampler->tries > 0)
         return error_input(error, integral->where,
                            "the normaliser of %s changes with other variables, so it cannot be "
                            "integrated over; draw it by 'sampler: importance'",
@@ -146,7 +146,7 @@ static bool add_density(struct integral *integral, struct plan_step *step,
         integral->log_density
             ? formula_binary(integral->graph, integral->log_density, "+", own, error)
             : own;
-    size_t columns = sampler_tries(step->sampler);
+    size_t columns = step->sampler->tries;
     if (!integral->log_density || columns == 0)
         return integral->log_density != NULL;
     const struct formula *tries = need(integral, step, PLAN_TRIES, shape_vector(columns), error);

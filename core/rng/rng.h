@@ -38,6 +38,10 @@ struct rng_stream *rng_stream_new(const struct rng_family *family, struct arena 
                                   struct error *error);
 void rng_stream_key(struct rng_stream *stream, uint64_t variable, uint64_t chunk);
 
+/* A stream outside any run: the one variable of a family of its own, keyed to this chunk. */
+struct rng_stream *rng_stream_single(struct rng_settings settings, uint64_t chunk,
+                                     struct arena *arena, struct error *error);
+
 /* Whether, since it was keyed, the stream gave numbers that another stream gives too, or that it
  * gave before. Only an LCG's period is short enough. A multiplier so poor that each output plainly
  * gives away the next counts too. */

@@ -36,6 +36,16 @@ void rng_stream_key(struct rng_stream *stream, uint64_t variable, uint64_t chunk
     stream->spare_used = RNG_BLOCK;
 }
 
+struct rng_stream *rng_stream_single(struct rng_settings settings, uint64_t chunk,
+                                     struct arena *arena, struct error *error)
+{
+    const struct rng_family *family = rng_family_new(&settings, 1, arena, error);
+    struct rng_stream *stream = family ? rng_stream_new(family, arena, error) : NULL;
+    if (stream)
+        rng_stream_key(stream, 0, chunk);
+    return stream;
+}
+
 bool rng_stream_exhausted(const struct rng_stream *stream)
 {
     return stream->engine->exhausted && stream->engine->exhausted(stream->state);

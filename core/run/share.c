@@ -8,13 +8,21 @@
 
 enum order_kind { ORDER_END, ORDER_POINTS, ORDER_ROUND };
 
-/* A round's order is followed by the method's state. */
+/* Sent as it is, which cannot fail. A round's order is followed by a message with the method's
+ * state. */
 struct order {
     uint64_t kind;
     uint64_t seed;
     uint64_t point;
     struct method_round round;
 };
+
+static void receive_from_leader(const struct run_cluster *cluster, void *data, size_t size)
+{
+    struct archive message = cluster_receive(cluster, 0);
+    archive_bytes(&message, data, size);
+    free(message.bytes);
+}
 
 static bool refuse_stranger(size_t rank, struct error *error)
 {
@@ -27,9 +35,7 @@ bool share_compare_jobs(const struct job *job, struct error *error)
     const struct run_cluster *cluster = job->options.cluster;
     uint64_t leaders = job->fingerprint;
     if (cluster && cluster->rank > 0) {
-        struct archive message = cluster_receive(cluster, 0);
-        ARCHIVE(&message, &leaders, 1);
-        free(message.bytes);
+        receive_from_leader(cluster, &leaders, sizeof leaders);
         return leaders == job->fingerprint || refuse_stranger(cluster->rank, error);
     }
     for (size_t rank = 1; cluster && rank < cluster->size; rank++)
@@ -39,13 +45,15 @@ bool share_compare_jobs(const struct job *job, struct error *error)
 
 static void give_order(const struct job *job, struct order order, struct method *method)
 {
+    const struct run_cluster *cluster = job->options.cluster;
     order.seed = job->experiment.rng.seed;
-    for (size_t rank = 1; rank < job->options.cluster->size; rank++) {
-        struct archive message = {0};
-        ARCHIVE(&message, &order, 1);
-        if (method)
-            method_archive(method, &message);
-        cluster_send(job->options.cluster, rank, &message);
+    for (size_t rank = 1; rank < cluster->size; rank++) {
+        cluster->send(cluster->context, rank, (const unsigned char *)&order, sizeof order);
+        if (!method)
+            continue;
+        struct archive state = {0};
+        method_archive(method, &state);
+        cluster_send(cluster, rank, &state);
     }
 }
 
@@ -203,12 +211,15 @@ static bool catch_up(struct server *server, const struct order *order, struct ar
     return crew->team != NULL;
 }
 
-static void serve_round(struct server *server, const struct order *order, struct archive *state)
+static void serve_round(struct server *server, const struct order *order)
 {
     const struct run_cluster *cluster = server->job->options.cluster;
     struct method_round own = {order->round.first + cluster->rank, order->round.end};
     struct error error;
-    if (catch_up(server, order, state, &error))
+    struct archive state = cluster_receive(cluster, 0);
+    bool ready = catch_up(server, order, &state, &error);
+    free(state.bytes);
+    if (ready)
         team_run(server->crew.team, own, cluster->size, send_task, server);
     else
         send_task(server, NULL, &error);
@@ -219,16 +230,14 @@ void share_serve(struct job *job)
     struct server server = {.job = job};
     for (;;) {
         struct order order = {.kind = ORDER_END};
-        struct archive message = cluster_receive(job->options.cluster, 0);
-        ARCHIVE(&message, &order, 1);
+        receive_from_leader(job->options.cluster, &order, sizeof order);
+        if (order.kind == ORDER_END)
+            break;
         job->experiment.rng.seed = order.seed;
         if (order.kind == ORDER_POINTS)
             serve_points(job, order.point);
-        if (order.kind == ORDER_ROUND)
-            serve_round(&server, &order, &message);
-        free(message.bytes);
-        if (order.kind == ORDER_END)
-            break;
+        else
+            serve_round(&server, &order);
         cluster_finish_order(job->options.cluster);
     }
     arena_free(&server.arena);

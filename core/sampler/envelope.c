@@ -131,7 +131,7 @@ static bool cover_box(struct pair *pair, struct partition *partition, struct sco
     return true;
 }
 
-static double row_of(const struct box *box)
+static double row_of(const struct partition_box *box)
 {
     if (box->proof == BOX_FLAT)
         return squeeze_row(1, 1);

@@ -2,6 +2,7 @@
  * no trace in those that were, so only a search can tell. */
 #include "sampler/importance.h"
 
+#include "base/whole.h"
 #include "law/tabled.h"
 #include "sampler/scout.h"
 #include "simd/array.h"
@@ -95,7 +96,7 @@ static bool count_draws(struct census *census, struct error *error)
     if (!work)
         return false;
     size_t batches = DRAWN_VALUES / (BATCH * scout->width) + 1;
-    batches = batches < DRAWN_BATCHES ? batches : DRAWN_BATCHES;
+    batches = whole_min(batches, DRAWN_BATCHES);
     for (size_t batch = 0; batch < batches; batch++) {
         if (!law->slots.draw(work, law_fixed_tile(BATCH), scout->stream, scout->x, error) ||
             !scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))

@@ -26,7 +26,7 @@ bool partition_start(struct partition *partition, struct pair_work *work, size_t
     size_t batch = PARTITION_BATCH * width;
     double *numbers =
         ARENA_NEW(arena, double, (2 * width + 3) * most + width + TILES * batch, error);
-    struct box *boxes = ARENA_NEW(arena, struct box, most, error);
+    struct partition_box *boxes = ARENA_NEW(arena, struct partition_box, most, error);
     if (!numbers || !boxes)
         return false;
     *partition = (struct partition){.work = work, .width = width, .most = most, .boxes = boxes};
@@ -78,7 +78,7 @@ double partition_log_volume(const struct partition *partition, size_t box)
 void partition_settle(struct partition *partition, size_t box, double log_height,
                       enum box_proof proof)
 {
-    partition->boxes[box] = (struct box){log_height, -INFINITY, proof, false};
+    partition->boxes[box] = (struct partition_box){log_height, -INFINITY, proof, false};
     partition->log_mass[box] = log_height + partition_log_volume(partition, box);
     partition->log_waste[box] = -INFINITY;
 }
@@ -135,34 +135,35 @@ static bool take_samples(struct partition *partition, struct evidence *evidence,
     return true;
 }
 
-static struct box judge(const struct partition *partition, const struct evidence *evidence,
-                        size_t i)
+static struct partition_box judge(const struct partition *partition,
+                                  const struct evidence *evidence, size_t i)
 {
     double high = evidence->high[i];
     double greatest = evidence->greatest[i];
     bool line = partition->resolved;
     if (line && is_discrete(partition) && side(partition, evidence->boxes[i], 0) == 1 &&
         isfinite(greatest))
-        return (struct box){greatest, greatest, BOX_FLAT, false};
+        return (struct partition_box){greatest, greatest, BOX_FLAT, false};
     if (high < INFINITY && !(line && high > greatest + LOOSE))
-        return (struct box){high + ROUNDING, fmax(evidence->low[i] - ROUNDING, -INFINITY),
-                            BOX_BOUNDED, false};
+        return (struct partition_box){high + ROUNDING, fmax(evidence->low[i] - ROUNDING, -INFINITY),
+                                      BOX_BOUNDED, false};
     if (!(greatest > -INFINITY))
-        return (struct box){-INFINITY, -INFINITY, BOX_SAMPLED, isnan(greatest)};
+        return (struct partition_box){-INFINITY, -INFINITY, BOX_SAMPLED, isnan(greatest)};
     double spread = fmin(greatest - evidence->least[i], 1);
     const struct law *law = partition->work->pair->target;
     double margin = spread / 4 + 0.005;
     if (line && (law->unimodal || law->smooth) && spread < 1)
-        return (struct box){greatest + margin, evidence->least[i] - margin, BOX_BOUNDED, false};
+        return (struct partition_box){greatest + margin, evidence->least[i] - margin, BOX_BOUNDED,
+                                      false};
     if (line)
-        return (struct box){greatest + margin, evidence->least[i], BOX_SAMPLED, false};
-    return (struct box){greatest + spread + 0.5, -INFINITY, BOX_SAMPLED, false};
+        return (struct partition_box){greatest + margin, evidence->least[i], BOX_SAMPLED, false};
+    return (struct partition_box){greatest + spread + 0.5, -INFINITY, BOX_SAMPLED, false};
 }
 
 static void record(struct partition *partition, const struct evidence *evidence, size_t i)
 {
     size_t index = evidence->boxes[i];
-    struct box box = partition->boxes[index] = judge(partition, evidence, i);
+    struct partition_box box = partition->boxes[index] = judge(partition, evidence, i);
     double log_mass = box.log_height + partition_log_volume(partition, index);
     partition->log_mass[index] = log_mass;
     partition->log_waste[index] =

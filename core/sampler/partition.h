@@ -14,7 +14,7 @@ enum box_proof {
     BOX_FLAT,    /* it has so few doubles that the density is taken as equal to its height */
 };
 
-struct box {
+struct partition_box {
     double log_height;
     double log_floor;
     enum box_proof proof;
@@ -26,7 +26,7 @@ struct partition {
     size_t width;
     bool resolved; /* the boxes lie within the cells of a line, where samples show all there is */
     size_t count, most;
-    struct box *boxes;
+    struct partition_box *boxes;
     double *low, *high; /* `width` of each for each box; for integers, both are included */
     double *log_mass;   /* under the step */
     double *log_waste;  /* between the step and the floor; NaN until the box is measured */

@@ -1,5 +1,6 @@
 #include "sampler/rejection.h"
 
+#include "base/whole.h"
 #include "law/law_kernels.h"
 #include "law/subset.h"
 #include "simd/array.h"
@@ -50,9 +51,8 @@ static bool is_pooled(const struct pair *pair)
 static size_t batch_for(const struct pair *pair, size_t values_in_tile)
 {
     size_t width = shape_width(pair->target->shape);
-    size_t values = values_in_tile < BATCH_VALUES ? values_in_tile : BATCH_VALUES;
-    size_t batch = values / width;
-    return batch < LEAST_BATCH ? LEAST_BATCH : batch < TILE_DRAWS ? batch : TILE_DRAWS;
+    size_t batch = whole_min(values_in_tile, BATCH_VALUES) / width;
+    return whole_max(LEAST_BATCH, whole_min(batch, TILE_DRAWS));
 }
 
 static struct sampler_work *start(const struct sampler *sampler, size_t capacity,
@@ -227,7 +227,7 @@ static bool draw_pooled(struct rejection_work *work, size_t n, struct rng_stream
         if (work->next == work->accepted && !refill(work, stream, draws.tries != NULL, error))
             return false;
         size_t ready = work->accepted - work->next;
-        size_t taken = ready < wanted - filled ? ready : wanted - filled;
+        size_t taken = whole_min(ready, wanted - filled);
         for (size_t j = 0; j < width; j++)
             memcpy(draws.x + j * wanted + filled, work->candidates + j * work->batch + work->next,
                    taken * sizeof(double));

@@ -2,6 +2,7 @@
 #include "sampler/rejection.h"
 
 #include "base/number.h"
+#include "base/whole.h"
 #include "law/element.h"
 #include "simd/math.h"
 
@@ -65,7 +66,7 @@ static bool is_resolved(const struct mass *mass, double x)
 static bool falls_sharply(struct scout *scout, double reach, bool *sharp, struct error *error)
 {
     double top = scout->highest.log_ratio;
-    size_t axes = scout->width < SCOUT_BATCH / 2 ? scout->width : SCOUT_BATCH / 2;
+    size_t axes = whole_min(scout->width, SCOUT_BATCH / 2);
     size_t n = 2 * axes;
     scout_repeat(scout, n, scout->highest.x);
     for (size_t j = 0; j < axes; j++) {
@@ -141,7 +142,6 @@ static bool settle_k(struct rejection *rejection, struct scout *scout, struct er
 
     double log_cost = sampler->log_k - scout->log_normalizer;
     bool exact = scout->mass.count > 0 || scout->work.pair->target->normalised;
-    sampler->cost = fmax(sampler->cost, math_exp(fmin(log_cost, LOG_HOPELESS)));
     if (log_cost < LOG_HOPELESS || (!exact && log_cost < 2 * LOG_HOPELESS) || isinf(log_cost))
         return true;
     return error_input(error, rejection->pair.where,

@@ -52,8 +52,7 @@ struct sampler sampler_blank(const struct sampler_request *request, enum sampler
                             .arguments = request->target->arguments,
                             .log_k = NAN,
                             .log_normalizer = NAN,
-                            .log_unit = NAN,
-                            .cost = 1};
+                            .log_unit = NAN};
 }
 
 bool sampler_source_draw(struct sampler_source source, struct law_work *work, struct law_tile tile,
@@ -62,11 +61,6 @@ bool sampler_source_draw(struct sampler_source source, struct law_work *work, st
     if (source.stream)
         return work->law->slots.draw(work, tile, source.stream, x, error);
     return law_map(work, tile, source.u, x, error);
-}
-
-size_t sampler_tries(const struct sampler *sampler)
-{
-    return sampler->tries;
 }
 
 struct sampler_work *sampler_start(const struct sampler *sampler, size_t capacity,

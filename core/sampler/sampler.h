@@ -46,9 +46,11 @@ struct sampler {
     double k;                      /* the same, exactly as given; it may overflow or underflow */
     double log_normalizer;         /* of a target that is not normalised, if known; else NaN */
     double log_unit;               /* importance, if it is not known: a guess at that; else NaN */
-    size_t tries;                  /* see sampler_tries */
-    double cost;                   /* about how many candidates one value takes */
     enum sampler_coverage coverage;
+
+    /* For rejection from a target that is not normalised, how many parts of a draw are accepted
+     * one by one; else 0. */
+    size_t tries;
 };
 
 struct sampler *sampler_build(const struct sampler_request *request, struct arena *arena,
@@ -58,8 +60,7 @@ struct sampler *sampler_build(const struct sampler_request *request, struct aren
 struct sampler_tally {
     uint64_t candidates;
     uint64_t accepted;
-    double weights; /* importance, if the normaliser is not known: in units of the sampler's
-                       `log_unit` */
+    double weights; /* of importance, in units of a finite `log_unit` */
 };
 
 /* Where a tile's draws go. All but `x` may be NULL when they are not wanted. */
@@ -75,20 +76,17 @@ struct sampler_draws {
      * for a draw outside that support. */
     double *log_density;
 
-    /* Written only if sampler_tries() columns are more than none: the candidates each draw took. */
+    /* A column for each of the sampler's `tries`: the candidates that each draw took. */
     double *tries;
 };
-
-/* For rejection from a target that is not normalised, how many parts of a draw are accepted
- * one by one; else 0. */
-size_t sampler_tries(const struct sampler *sampler);
 
 /* One thread's memory for a sampler. Each kind puts this first in its own. */
 struct sampler_work {
     const struct sampler *sampler;
     struct sampler_tally tally;
-    double larger_log_k; /* after a failure: a k that was found proved too small, and this may do;
-                            otherwise NaN */
+
+    /* After a failure: a k that was found proved too small, and this may do. Otherwise NaN. */
+    double larger_log_k;
 };
 
 struct sampler_work *sampler_start(const struct sampler *sampler, size_t capacity,

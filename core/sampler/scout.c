@@ -233,11 +233,7 @@ static bool allocate(struct scout *scout, struct arena *arena, struct error *err
         *(i < SCOUT_CLIMBERS ? &scout->climbers[i] : points[i - SCOUT_CLIMBERS]) =
             (struct scout_point){next, -INFINITY, -INFINITY, -INFINITY, 0};
 
-    struct rng_settings settings = rng_defaults();
-    const struct rng_family *family = rng_family_new(&settings, 1, arena, error);
-    scout->stream = family ? rng_stream_new(family, arena, error) : NULL;
-    if (scout->stream)
-        rng_stream_key(scout->stream, 0, 0);
+    scout->stream = rng_stream_single(rng_defaults(), 0, arena, error);
     return scout->stream != NULL;
 }
 

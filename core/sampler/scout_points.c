@@ -1,4 +1,5 @@
 /* Picks the points that a scout tries. */
+#include "base/whole.h"
 #include "sampler/scout.h"
 
 #include <math.h>
@@ -84,7 +85,7 @@ static void lay_ray(struct scout *scout, size_t j)
 /* Along each of the first axes, then along all at once. */
 static bool try_rays(struct scout *scout, struct error *error)
 {
-    size_t axes = scout->width < MOST_AXES ? scout->width : MOST_AXES;
+    size_t axes = whole_min(scout->width, MOST_AXES);
     for (size_t ray = 0; ray < axes + (axes > 1); ray++) {
         bool found = scout->densest.log_target > -INFINITY;
         scout_repeat(scout, BATCH, found ? scout->densest.x : scout->centre);
@@ -101,7 +102,7 @@ static bool try_own_places(struct scout *scout, struct error *error)
 {
     const struct law *target = scout->work.pair->target;
     for (size_t first = 0; first < target->point_count; first += BATCH) {
-        size_t n = target->point_count - first < BATCH ? target->point_count - first : BATCH;
+        size_t n = whole_min(target->point_count - first, BATCH);
         for (size_t at = 0; at < n * scout->width; at++)
             scout->x[at] = target->points[first + at % n];
         if (!try_batch(scout, n, SCOUT_AS_GIVEN, error))
@@ -173,7 +174,7 @@ static bool try_boxes(struct scout *scout, struct error *error)
     if (!partition_refine(&partition, 0, error))
         return false;
     for (size_t first = 0; first < partition.count; first += BATCH) {
-        size_t n = partition.count - first < BATCH ? partition.count - first : BATCH;
+        size_t n = whole_min(partition.count - first, BATCH);
         for (size_t i = 0; i < n; i++)
             for (size_t j = 0, at = (first + i) * width; j < width; j++, at++)
                 scout->x[j * n + i] = partition.low[at] / 2 + partition.high[at] / 2;
@@ -206,7 +207,7 @@ static bool climb(struct scout *scout, struct error *error)
 {
     size_t patience = 12 + 2 * scout->width;
     size_t most = MOST_CLIMBED_VALUES / (BATCH * scout->width);
-    size_t rounds = 60 + 40 * scout->width < most ? 60 + 40 * scout->width : most;
+    size_t rounds = whole_min(60 + 40 * scout->width, most);
     for (size_t round = 0, idle = 0; round < rounds && idle < patience; round++, idle++) {
         lay_trials(scout, round);
         if (!scout_try(scout, BATCH, SCOUT_GUARDED, error))

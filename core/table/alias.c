@@ -3,6 +3,7 @@
 #include "table/alias.h"
 
 #include "base/shape.h"
+#include "base/whole.h"
 #include "simd/array.h"
 #include "table/alias_kernels.h"
 
@@ -82,7 +83,7 @@ void alias_draw(const struct alias *table, struct rng_stream *stream, size_t n, 
 {
     _Alignas(64) uint64_t words[TILE_DRAWS];
     for (size_t done = 0; done < n; done += TILE_DRAWS) {
-        size_t count = n - done < TILE_DRAWS ? n - done : TILE_DRAWS;
+        size_t count = whole_min(n - done, TILE_DRAWS);
         rng_words(stream, count, words);
         alias_look_up(table, count, words, out + done);
     }

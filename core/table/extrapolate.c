@@ -194,7 +194,7 @@ static bool check_peak_at(const struct search *search, double x)
                        search->density->variable, number_format(x).text, search->density->variable);
 }
 
-bool check_for_thin_peaks(const struct search *search)
+bool search_check_peaks(const struct search *search)
 {
     const struct cell_list *cells = &search->cells;
     for (size_t start = 0; start <= cells->count; start += DENSITY_BATCH) {

@@ -142,8 +142,8 @@ static bool judge(struct search *search, double *error)
     double doubt = 0;
     if (search->total > 0 && (!extrapolate_poles(search) || !extrapolate_tails(search)))
         return false;
-    if (!check_invalid_values(search, &doubt) ||
-        (!density->discrete && !check_for_thin_peaks(search)))
+    if (!search_check_invalid(search, &doubt) ||
+        (!density->discrete && !search_check_peaks(search)))
         return false;
     if (!(search->total > 0))
         return error_input(search->error, density->where,

@@ -154,10 +154,10 @@ bool extrapolate_poles(struct search *search);
 bool extrapolate_tails(struct search *search);
 
 /* Refuses a continuous density with a peak that is too narrow for doubles. */
-bool check_for_thin_peaks(const struct search *search);
+bool search_check_peaks(const struct search *search);
 
 /* Refuses a density that is negative, or is NaN or infinite where it matters. Adds to *doubt the
  * probability that is lost where it does not. */
-bool check_invalid_values(const struct search *search, double *doubt);
+bool search_check_invalid(const struct search *search, double *doubt);
 
 #endif

@@ -2,6 +2,7 @@
  * every power of two among those; then even steps within each such octave. */
 #include "table/staircase.h"
 
+#include "base/whole.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -22,7 +23,7 @@ static bool log_heights(const struct strips_density *density, size_t n, const do
                         double *out, struct error *error)
 {
     for (size_t i = 0; i < n; i += STRIPS_BATCH) {
-        size_t count = n - i < STRIPS_BATCH ? n - i : STRIPS_BATCH;
+        size_t count = whole_min(n - i, STRIPS_BATCH);
         if (!density->log_density(density->context, count, x + i, out + i, error))
             return false;
     }

@@ -1,6 +1,7 @@
 #include "table/strips.h"
 
 #include "base/shape.h"
+#include "base/whole.h"
 #include "table/staircase.h"
 #include "table/strips_kernels.h"
 
@@ -213,7 +214,7 @@ bool strips_draw(struct strips *strips, struct rng_stream *stream, size_t n, dou
                  struct error *error)
 {
     for (size_t i = 0; i < n; i += TILE_DRAWS)
-        if (!draw_tile(strips, stream, n - i < TILE_DRAWS ? n - i : TILE_DRAWS, x + i, error))
+        if (!draw_tile(strips, stream, whole_min(n - i, TILE_DRAWS), x + i, error))
             return false;
     return true;
 }

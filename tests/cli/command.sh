@@ -90,6 +90,8 @@ equal "$(wc -l <out)" 1000
 expect 0 variate sample 'dirichlet([1, 1, 1])' -n 7 --format f64
 equal "$(wc -c <out)" 168
 contains err 'seed [0-9]+'
+expect 2 variate run pair.yaml --quiet=yes
+contains err '--quiet takes no value'
 expect 2 variate sample 'gamma(2, 3)'
 expect 2 variate sample 'sqrt(2)'
 contains err 'not a law'

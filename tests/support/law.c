@@ -22,10 +22,7 @@ static bool find_name(void *context, const struct syntax *name, const struct for
 static bool start_stream(struct trial *trial)
 {
     struct rng_settings settings = trial->rng ? *trial->rng : rng_defaults();
-    const struct rng_family *family = rng_family_new(&settings, 1, &trial->arena, &trial->error);
-    trial->stream = family ? rng_stream_new(family, &trial->arena, &trial->error) : NULL;
-    if (trial->stream)
-        rng_stream_key(trial->stream, 0, 0);
+    trial->stream = rng_stream_single(settings, 0, &trial->arena, &trial->error);
     return trial->stream != NULL;
 }
 

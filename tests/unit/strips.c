@@ -82,10 +82,7 @@ START_TEST(draws_have_the_right_mass)
     struct strips *strips = NULL;
     ASSERT_OK(build(subject, &strips, &arena, &error), error);
     ck_assert_ptr_nonnull(strips);
-    struct rng_settings settings = rng_defaults();
-    struct rng_stream *stream =
-        rng_stream_new(rng_family_new(&settings, 1, &arena, &error), &arena, &error);
-    rng_stream_key(stream, 0, 0);
+    struct rng_stream *stream = rng_stream_single(rng_defaults(), 0, &arena, &error);
 
     double below = 0;
     for (int call = 0; call < CALLS; call++) {
