@@ -2,17 +2,8 @@
 #include "law/element.h"
 #include "law/tabled.h"
 
-<<<<<<< HEAD
 #include <math.h>
 
-static bool log_density(void *context, size_t n, const double *x, double *out, struct error *error)
-{
-    struct law_work *work = context;
-    return work->law->slots.log_density(work, law_fixed_tile(n), x, out, error);
-}
-
-=======
->>>>>>> 2638686 (Write the lone stream, the check of counts and the least size once)
 static bool bound(void *context, size_t n, const double *x_low, const double *x_high, double *low,
                   double *high, struct error *error)
 {

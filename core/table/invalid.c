@@ -103,7 +103,6 @@ static bool check_run(const struct search *search, struct extent extent, size_t 
     return *doubt <= MOST_LOST || refuse(search, nearest);
 }
 
-<<<<<<< HEAD
 /* Whether a NaN at x, which stands for a stretch of this width, is more than rounding or overflow.
  */
 static bool is_faulty(const struct search *search, struct extent extent, double x, double width)
@@ -149,10 +148,7 @@ static bool explore_rough_cells(const struct search *search, struct extent exten
     return true;
 }
 
-bool check_invalid_values(const struct search *search, double *doubt)
-=======
 bool search_check_invalid(const struct search *search, double *doubt)
->>>>>>> 2638686 (Write the lone stream, the check of counts and the least size once)
 {
     struct extent extent = {-INFINITY, INFINITY, 0};
     if (search->total > 0)
