@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Below this a probability is near the end of the doubles, so it must stay a logarithm. */
 #define LOG_TINY (-690.0)
@@ -29,11 +30,16 @@ static struct truncated_cut cut_in(double *tiles, size_t count)
     return (struct truncated_cut){tiles, tiles + count, tiles + 2 * count, tiles + 3 * count};
 }
 
+static bool all_are(size_t count, const double *x, double value)
+{
+    return array_find_outside(count, x, value, value) == count;
+}
+
 static bool base_tail(struct truncated_work *work, struct law_tile tile, enum law_tail tail,
                       const double *x, double *out, struct error *error)
 {
     size_t count = values_in(work, tile);
-    if (isinf(x[0]) && array_find_outside(count, x, x[0], x[0]) == count) {
+    if (isinf(x[0]) && all_are(count, x, x[0])) {
         array_fill(count, (x[0] > 0) == (tail == LAW_ABOVE) ? -INFINITY : 0, out);
         return true;
     }
@@ -47,12 +53,16 @@ static bool measure_between(struct truncated_work *work, struct law_tile tile, c
     double *upper_whole = cut.log_mass;
     double *upper_rest = cut.above;
     if (!base_tail(work, tile, LAW_BELOW, last, cut.log_whole, error) ||
-        !base_tail(work, tile, LAW_BELOW, after, cut.log_rest, error) ||
-        !base_tail(work, tile, LAW_ABOVE, after, upper_whole, error) ||
-        !base_tail(work, tile, LAW_ABOVE, last, upper_rest, error))
+        !base_tail(work, tile, LAW_ABOVE, after, upper_whole, error))
+        return false;
+    size_t count = values_in(work, tile);
+    size_t uppers = 0;
+    for (size_t i = 0; i < count; i++)
+        uppers += upper_whole[i] < cut.log_whole[i];
+    if ((uppers < count && !base_tail(work, tile, LAW_BELOW, after, cut.log_rest, error)) ||
+        (uppers > 0 && !base_tail(work, tile, LAW_ABOVE, last, upper_rest, error)))
         return false;
 
-    size_t count = values_in(work, tile);
     for (size_t i = 0; i < count; i++) {
         bool above = upper_whole[i] < cut.log_whole[i];
         double whole = above ? upper_whole[i] : cut.log_whole[i];
@@ -61,6 +71,10 @@ static bool measure_between(struct truncated_work *work, struct law_tile tile, c
         cut.log_rest[i] = rest;
         cut.above[i] = above;
         cut.log_mass[i] = rest - whole < -LEAST_SHARE ? rest - whole : 0;
+    }
+    if (all_are(count, cut.log_mass, -INFINITY)) { /* the range is open at its outer end */
+        memcpy(cut.log_mass, cut.log_whole, count * sizeof *cut.log_mass);
+        return true;
     }
     array_expm1(count, cut.log_mass, cut.log_mass);
     array_abs(count, cut.log_mass, cut.log_mass);
@@ -223,7 +237,7 @@ static bool invert_side(struct truncated_work *work, struct law_tile tile, enum 
 {
     size_t count = values_in(work, tile);
     double mine = side == LAW_ABOVE;
-    if (array_find_outside(count, cut.above, 1 - mine, 1 - mine) == count)
+    if (all_are(count, cut.above, 1 - mine))
         return true;
 
     const struct law_slots *slots = &work->base->law->slots;
@@ -265,7 +279,10 @@ bool truncated_quantile(struct law_work *base, struct law_tile tile, enum law_ta
     /* The base law's tail at the quantile, as a share of the whole tail. */
     double *log_goal = work->scratch[0];
     array_subtract(count, cut.log_rest, cut.log_whole, log_goal);
-    array_exp(count, log_goal, log_goal);
+    if (all_are(count, log_goal, -INFINITY))
+        array_fill(count, 0, log_goal);
+    else
+        array_exp(count, log_goal, log_goal);
     for (size_t i = 0; i < count; i++) {
         double rest = log_goal[i];
         double outwards = cut.above[i] == (tail == LAW_ABOVE) ? p[i] : 1 - p[i];
