@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A vector's tile should still be in the first-level cache when it is turned into rows. */
+enum { CACHED_VALUES = 2048, FEWEST_DRAWS = 128 };
+
 struct variate_stream {
     struct arena arena;
     const double *next; /* the values in `rows` that are not yet taken */
@@ -40,6 +43,8 @@ static bool open_tiles(variate_stream *self, const struct sampler *sampler, stru
 {
     self->width = shape_width(sampler->target->shape);
     self->tile = chunks_for(self->width, self->width).tile;
+    while (self->tile > FEWEST_DRAWS && self->tile * self->width > CACHED_VALUES)
+        self->tile /= 2;
     self->work = sampler_start(sampler, self->tile, &self->arena, error);
     self->rows = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
     if (!self->work || !self->rows)
