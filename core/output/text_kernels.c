@@ -174,10 +174,8 @@ VECTOR_INLINE void prepare(size_t count, const double *values, struct texts *tex
         fractions |= in_range(sizes[v]) & (sizes[v] != nearest(sizes[v]));
     }
     /* number_write is quicker with whole numbers, and than two lanes. */
-    if (!mask_any(fractions) || VECTOR_LANES == 2) {
-        memset(texts->length, 0, sizeof texts->length);
+    if (!mask_any(fractions) || VECTOR_LANES == 2)
         return;
-    }
     struct scaled scaled[MOST_VECTORS];
     struct decimal decimals[MOST_VECTORS];
     struct digits digits[MOST_VECTORS];
@@ -193,7 +191,7 @@ VECTOR_INLINE void prepare(size_t count, const double *values, struct texts *tex
 
 static char *write_batch(char *out, size_t count, const double *values, const char *endings)
 {
-    struct texts texts;
+    struct texts texts = {0};
     prepare(count, values, &texts);
     for (size_t i = 0; i < count; i++) {
         if (texts.length[i] == 0) {

@@ -170,8 +170,8 @@ struct strip {
 static inline void add_terms(struct strip strip, size_t row, size_t first, size_t count,
                              double *restrict out)
 {
-    const double *weights[4];
-    for (size_t k = 0; k < count; k++)
+    const double *weights[4] = {entry(strip.factor, first, row)};
+    for (size_t k = 1; k < count; k++)
         weights[k] = entry(strip.factor, first + k, row);
     const double *z = strip.z + first * strip.count;
     for (size_t i = 0; i < strip.count; i++) {
