@@ -10,6 +10,7 @@
 enum {
     BOXES = SERIES_TERMS - 1, /* that one dive cuts a box into */
     MOST_DIVES = 6000,
+    MANY_FINDS = 8,
     HUNCH_DEPTH = 3, /* down to which the oddest box is followed, however innocent it looks */
 };
 
@@ -137,7 +138,7 @@ static bool dive(struct search *search, struct cell *cell, struct box box, int d
     for (size_t i = 0; i < count && isnan(cell->cut); i++) {
         size_t left = limit > search->dives ? limit - search->dives : 0;
         if (left == 0 && suspects[i] != oddest)
-            search->unchecked |= is_gross(parts[suspects[i]]);
+            cell->unchecked |= is_gross(parts[suspects[i]]);
         else if (!dive(search, cell, parts[suspects[i]], depth + 1, left / (count - i)))
             return false;
     }
@@ -157,19 +158,39 @@ static bool hunt_in(struct search *search, struct cell *cell)
         return true;
     bool towers = is_gross(box) && box.excess > 4 * LOG_TWO && search->dives / 4 < MOST_DIVES;
     if (left == 0 && !towers) {
-        search->unchecked = true;
+        cell->unchecked = true;
         return true;
     }
     return dive(search, cell, box, 0, left / 4);
 }
 
-bool hunt_by_bounds(struct search *search)
+static bool hunt_in_cells(struct search *search, bool again)
 {
+    search->unchecked = false;
     for (size_t i = 0; i < search->cells.count; i++) {
         struct cell *cell = &search->cells.items[i];
-        if (cell->kind != CELL_EXACT && !cell->hunted && !hunt_in(search, cell))
-            return false;
+        bool due = again ? cell->unchecked && isnan(cell->cut) : !cell->hunted;
+        if (due && cell->kind != CELL_EXACT) {
+            cell->unchecked = false;
+            if (!hunt_in(search, cell))
+                return false;
+            search->finds += !isnan(cell->cut) && cell->surprise > cell->log_peak - 1;
+        }
         cell->hunted = true;
+        search->unchecked |= cell->unchecked;
     }
     return true;
+}
+
+/* Work that runs out on loose bounds is not worth repeating. Work that runs out while it is still
+ * finding needles is, or the rest of a comb would be lost. */
+bool hunt_by_bounds(struct search *search)
+{
+    if (!hunt_in_cells(search, false))
+        return false;
+    if (!search->unchecked || search->finds < MANY_FINDS || search->finds == search->rewarded)
+        return true;
+    search->rewarded = search->finds;
+    search->dives = 0;
+    return hunt_in_cells(search, true);
 }

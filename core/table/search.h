@@ -44,6 +44,7 @@ struct cell {
     double cut;      /* where the density was seen to differ from the cell, or NaN */
     double surprise; /* by how much, as a log density */
     bool hunted;
+    bool unchecked; /* the hunt ran out of work in it */
     bool is_pole;
 };
 
@@ -67,7 +68,9 @@ struct search {
     double total;
     double log_total; /* search_log_total, when the cells were last weighed */
 
-    size_t dives;    /* the work of hunt.c so far */
+    size_t dives;    /* the work of hunt.c since it was last granted some */
+    size_t finds;    /* the needles and holes that it has found in all */
+    size_t rewarded; /* as many, at that grant */
     bool unchecked;  /* bounds were too loose to rule out more mass everywhere */
     bool unresolved; /* as in struct mass */
 };

@@ -96,6 +96,8 @@ static const struct exact_law hidden[] = {
     {"pdf(abs(x - 0.377) > 1e-7, 0, 1)", "(x - min(max(x - 0.377 + 1e-7, 0), 2e-7)) / (1 - 2e-7)",
      NULL, 1 - 2e-7, 0},
     {"pdf(mod(x, 1) < 1e-4, 0, 200)", "(floor(x) + min(mod(x, 1) / 1e-4, 1)) / 200", NULL, 0, 1e-9},
+    {"pdf(0.3 < mod(x, 1) < 0.30001, 0, 400)",
+     "(floor(x) + min(max((mod(x, 1) - 0.3) / 1e-5, 0), 1)) / 400", NULL, 0, 1e-8},
     {"pmf(1 + 1e6 * (x == 654321), 1, 1e6)", "(x + 1e6 * (x >= 654321)) / 2e6", NULL, 2e6, 0},
 };
 
