@@ -88,6 +88,14 @@ static void refuse_as_law(struct plugin_registry *plugins, const struct syntax *
                   "a law such as normal(0, 1) is needed here, not '%.*s%s'", QUOTED(syntax));
         return;
     }
+    const struct plugin *plugin = NULL;
+    if (plugins && plugin_find(plugins, syntax->name, &plugin, error) && plugin &&
+        plugin_kind(plugin) == PLUGIN_STEP) {
+        error_set(error, ERROR_INPUT, syntax->where,
+                  "%s is a step, not a law; it can only be a 'proposal' under 'method: metropolis'",
+                  syntax->name);
+        return;
+    }
     error_set(error, ERROR_INPUT, syntax->where, "there is no law named '%s'", syntax->name);
     struct suggestion suggestion = {.typed = syntax->name};
     for (size_t i = 0; i < COUNT_OF(builtins); i++)

@@ -19,6 +19,12 @@ enum { MOST_MISSES = 200000000, LEAST_ROUND_COST = 64 };
 /* In logs: how far a found k is raised above a ratio that broke it. */
 #define RAISE 0.2
 
+/* Probes lie up to this many spreads from a candidate. In logs: how far below the candidates'
+ * greatest density the target is negligible at one, and an excess over k that is not rounding. */
+enum { FURTHEST_PROBE = 81 };
+#define PROBE_DEPTH 30.0
+#define PROBE_EXCESS 0.05
+
 struct rejection_work {
     struct sampler_work work;
     struct pair_work pair;
@@ -27,6 +33,7 @@ struct rejection_work {
     double *candidates, *boxes, *variates, *verdicts;
     double *spare[3];
     size_t misses;
+    bool probed; /* in this chunk */
 
     /* The draws that still need a value, or the candidates that the squeeze left open. */
     struct law_subset subset;
@@ -85,6 +92,7 @@ static void begin_chunk(struct sampler_work *base)
     struct rejection_work *work = (struct rejection_work *)base;
     work->next = work->accepted = work->misses = 0;
     work->rejected_since = 0;
+    work->probed = false;
 }
 
 static bool check_bound(struct rejection_work *work, size_t n, const double *x, struct error *error)
@@ -258,6 +266,38 @@ static void strike_out(const struct rejection_work *work, size_t n, double round
         }
 }
 
+/* Laws that differ for each draw cannot be searched beforehand. So once a chunk the bound is tried
+ * far beyond the candidates just judged, for a mode or a tail that the proposal hardly reaches. */
+static bool probe_far_out(struct rejection_work *work, struct law_tile tile, struct error *error)
+{
+    struct pair_work *pair = &work->pair;
+    if (work->probed || pair_is_fixed(pair->pair))
+        return true;
+    work->probed = true;
+    size_t count = tile.n * pair->pair->factors;
+    double least = array_greatest(count, pair->log_target) - PROBE_DEPTH;
+    double allowed = work->work.sampler->log_k + PROBE_EXCESS;
+    const double *near = work->candidates;
+    double *far = work->spare[0];
+    for (int reach = 1; reach <= FURTHEST_PROBE; reach *= 3) {
+        for (size_t at = 0; at < tile.n * shape_width(pair->pair->target->shape); at++) {
+            double other = near[at % tile.n == 0 ? at + tile.n - 1 : at - 1];
+            double x = near[at] + reach * (near[at] - other);
+            far[at] = isfinite(x) ? x : near[at];
+        }
+        if (!pair_evaluate(pair, tile, far, error))
+            return false;
+        for (size_t at = 0; at < count; at++) {
+            double ratio = pair->log_target[at] - pair->log_proposal[at];
+            if (!(pair->log_target[at] > least && ratio > allowed && isfinite(ratio)))
+                pair->log_target[at] = -INFINITY;
+        }
+        if (!check_bound(work, tile.n, far, error))
+            return false;
+    }
+    return true;
+}
+
 /* Each draw has laws of its own, so each tries until it succeeds. */
 static bool draw_each(struct rejection_work *work, struct law_tile tile, struct rng_stream *stream,
                       struct sampler_draws draws, struct error *error)
@@ -271,7 +311,7 @@ static bool draw_each(struct rejection_work *work, struct law_tile tile, struct 
         if (!pair_propose(&work->pair, part, (struct sampler_source){.stream = stream},
                           work->candidates, error) ||
             (round == 1 && !pair_check_support(&work->pair, part, work->candidates, error)) ||
-            !judge_all(work, part, stream, error))
+            !judge_all(work, part, stream, error) || !probe_far_out(work, part, error))
             return false;
         strike_out(work, tile.n, (double)round, draws);
         size_t before = unfilled;

@@ -258,6 +258,8 @@ static const struct {
     {REJECT("pdf(sin(x), 0, 4)", "uniform(0, 4)") K(4), "negative"},
     {REJECT("pdf(sum(x), -0.1, 1)", "uniform(-0.1, 1)") SIZE(2), "negative"},
     {REJECT("pdf(1 + sqrt(sum(x)), -0.1, 1)", "uniform(-0.1, 1)") SIZE(2), "NaN"},
+    {REJECT("pdf(exp(-(x - y)^2/2) + exp(-(x - 20)^2/2))", "normal(y, 1)") K(2.6), "too small"},
+    {REJECT("normal(0, 1)", "random_walk(1)"), "is a step"},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)") K(3), "k = 3 is too small"},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(0, 1)") K(3), "does not cover"},
     {REJECT("pdf(x > 2 + y, 0, 1)", "uniform()") K(1), "accepted no value"},
