@@ -68,7 +68,8 @@ one_message 2 --set sampels=3
 one_message 1 --report missing/page.html
 
 # A point that another rank must give up leaves no short file.
-expect 2 on 2 run.yaml --set 'sweep={shape: [-1, 2]}' --samples 1e9 --output 'cut{shape}.f64'
+expect 1 on 2 run.yaml --seed 5 --set 'sweep={shape: [1, 2]}' --samples 1e9 \
+    --set 'variables.z=log(15 * shape^3 - y)' --output 'cut{shape}.f64'
 equal "$(echo cut*)" 'cut*'
 
 mkdir elsewhere
