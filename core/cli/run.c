@@ -91,6 +91,12 @@ static bool deliver(void *context, const struct result *result, struct error *er
     return !audience->reporter.report || reporter_add(&audience->reporter, result, error);
 }
 
+static bool conclude(void *context, bool partial, struct error *error)
+{
+    const struct reporter *reporter = &((const struct audience *)context)->reporter;
+    return !reporter->report || reporter_finish(reporter, partial, error);
+}
+
 /* The text is kept for the report: the file may be a pipe, or change during the run. */
 static const struct experiment *prepare(struct audience *audience, struct run_options *options,
                                         struct arena *arena, struct error *error)
@@ -114,6 +120,7 @@ static const struct experiment *prepare(struct audience *audience, struct run_op
     options->report = request->report;
     options->context = audience;
     options->deliver = deliver;
+    options->conclude = conclude;
 
     audience->reporter = (struct reporter){
         .experiment = experiment, .options = options, .source = source, .arena = arena};
@@ -136,11 +143,10 @@ static int run(const struct request *request, struct run_options options, struct
 
     bool samples_on_stdout = is_standard_output(experiment->output.text);
     audience.stream = samples_on_stdout || is_standard_output(request->report) ? stderr : stdout;
-    struct watch_outcome outcome;
-    if (!watch_run(experiment, &options, request->quiet || samples_on_stdout, &outcome, &error) ||
-        (audience.reporter.report && !reporter_finish(&audience.reporter, outcome.partial, &error)))
+    int status;
+    if (!watch_run(experiment, &options, request->quiet || samples_on_stdout, &status, &error))
         return cli_fail(request->path, &error);
-    return outcome.status;
+    return status;
 }
 
 int cli_run_shared(int argc, char **argv, const struct run_cluster *cluster, size_t threads)

@@ -69,14 +69,14 @@ static bool deliver(void *context, const struct result *result, struct error *er
 static int sample(struct request *request, struct arena *arena)
 {
     struct error error;
-    struct watch_outcome outcome;
+    int status;
     struct run_options options = {.headless = true, .context = request, .deliver = deliver};
     struct experiment *experiment =
         law_experiment(request->law, request->plugins.items, request->plugins.count, arena, &error);
     if (!experiment || !apply(request, experiment, &options, &error) ||
-        !watch_run(experiment, &options, strcmp(request->output, "-") == 0, &outcome, &error))
+        !watch_run(experiment, &options, strcmp(request->output, "-") == 0, &status, &error))
         return cli_fail(NULL, &error);
-    return outcome.status;
+    return status;
 }
 
 int cli_sample(int argc, char **argv)

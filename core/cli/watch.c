@@ -16,8 +16,6 @@ enum { BAR_WIDTH = 24, SIGNAL_STATUS = 128 };
 
 struct watch {
     const struct run_options *options;
-    size_t points;
-    size_t completed;
     bool reliable;
 
     bool has_bar;
@@ -84,7 +82,6 @@ static bool show_progress(void *context, const struct run_progress *progress)
 {
     struct watch *watch = context;
     double fraction = ((double)progress->point + progress->fraction) / (double)progress->points;
-    watch->points = progress->points;
     if (isnan(watch->first_fraction))
         watch->first_fraction = fraction;
     if (watch->has_bar && clock_now() >= watch->drawn_at + REDRAWN_EVERY) {
@@ -102,17 +99,22 @@ static void erase_bar(struct watch *watch)
     watch->shown = false;
 }
 
-static bool pass_on(void *context, const struct result *result, struct error *error)
+static bool deliver(void *context, const struct result *result, struct error *error)
 {
     struct watch *watch = context;
-    watch->completed += result->end != RESULT_INTERRUPTED;
     watch->reliable &= result_is_reliable(result);
     erase_bar(watch);
     return watch->options->deliver(watch->options->context, result, error);
 }
 
+static bool conclude(void *context, bool partial, struct error *error)
+{
+    const struct run_options *options = ((const struct watch *)context)->options;
+    return !options->conclude || options->conclude(options->context, partial, error);
+}
+
 bool watch_run(const struct experiment *experiment, const struct run_options *options, bool quiet,
-               struct watch_outcome *outcome, struct error *error)
+               int *status, struct error *error)
 {
     struct watch watch = {.options = options,
                           .reliable = true,
@@ -127,13 +129,11 @@ bool watch_run(const struct experiment *experiment, const struct run_options *op
     struct run_options watched = *options;
     watched.context = &watch;
     watched.watch = show_progress;
-    watched.deliver = pass_on;
+    watched.deliver = deliver;
+    watched.conclude = conclude;
     bool succeeded = run_experiment(experiment, &watched, error);
     erase_bar(&watch);
 
-    outcome->partial = watch.completed < watch.points;
-    outcome->status = watch.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE;
-    if (caught)
-        outcome->status = SIGNAL_STATUS + caught;
+    *status = caught ? SIGNAL_STATUS + caught : watch.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE;
     return succeeded;
 }

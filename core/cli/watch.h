@@ -4,14 +4,10 @@
 
 #include "run/run.h"
 
-struct watch_outcome {
-    bool partial; /* a point was cut short, or never began */
-    int status;   /* to exit with; as shells report it if a signal ended the run */
-};
-
 /* As run_experiment, but SIGINT and SIGTERM ask the run to end, and a terminal gets a bar unless
- * `quiet`. The bar is erased before each result is delivered. */
+ * `quiet`. The bar is erased before each result is delivered. `status` is the one to exit with
+ * after a success, which is as shells report it if a signal ended the run. */
 bool watch_run(const struct experiment *experiment, const struct run_options *options, bool quiet,
-               struct watch_outcome *outcome, struct error *error);
+               int *status, struct error *error);
 
 #endif

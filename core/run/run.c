@@ -24,21 +24,27 @@ static bool replay(const struct job *job, size_t *finished, struct error *error)
     return succeeded;
 }
 
-static bool note_finished(struct checkpoint *checkpoint, const struct result *result, bool leaving,
-                          struct error *error)
-{
-    if (!checkpoint)
-        return true;
-    checkpoint_add_result(checkpoint, result);
-    return !(leaving || checkpoint_is_due(checkpoint)) ||
-           checkpoint_save(checkpoint, &(struct saved_point){0}, error);
-}
-
 /* A point of one task ends before it can be interrupted. */
 static bool may_start(const struct job *job, size_t point)
 {
     struct run_progress progress = {.point = point, .points = job->sweep.points};
     return !job->options.watch || job->options.watch(job->options.context, &progress);
+}
+
+/* The run's last result is saved before it is delivered, so that a full disk cannot lose it. */
+static bool finish_point(const struct job *job, size_t point, const struct result *result,
+                         bool *interrupted, struct error *error)
+{
+    bool complete = result->end != RESULT_INTERRUPTED;
+    bool last = point + 1 == job->sweep.points;
+    *interrupted = !complete || (!last && !may_start(job, point + 1));
+    bool saved = true;
+    if (complete && job->checkpoint) {
+        checkpoint_add_result(job->checkpoint, result);
+        if (last || *interrupted || checkpoint_is_due(job->checkpoint))
+            saved = checkpoint_save(job->checkpoint, &(struct saved_point){0}, error);
+    }
+    return job->options.deliver(job->options.context, result, error) && saved;
 }
 
 static bool run_points(const struct job *job, size_t first, bool *interrupted, struct error *error)
@@ -51,12 +57,7 @@ static bool run_points(const struct job *job, size_t first, bool *interrupted, s
         size_t rank = (point - first) % ranks;
         succeeded = (rank == 0 ? point_run(job, point, &result, &arena, error)
                                : share_receive_point(job, rank, &result, &arena, error)) &&
-                    job->options.deliver(job->options.context, &result, error);
-        *interrupted = succeeded && result.end == RESULT_INTERRUPTED;
-        if (succeeded && !*interrupted) {
-            *interrupted = point + 1 < job->sweep.points && !may_start(job, point + 1);
-            succeeded = note_finished(job->checkpoint, &result, *interrupted, error);
-        }
+                    finish_point(job, point, &result, interrupted, error);
         arena_free(&arena);
     }
     return succeeded;
@@ -76,6 +77,8 @@ static bool lead(struct job *job, struct error *error)
     bool succeeded = run_points(job, finished, &interrupted, error);
     if (share_by_points(job))
         cluster_dismiss(job->options.cluster);
+    if (succeeded && job->options.conclude)
+        succeeded = job->options.conclude(job->options.context, interrupted, error);
     if (succeeded && !interrupted && job->checkpoint)
         checkpoint_remove(job->checkpoint);
     return succeeded;

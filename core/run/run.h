@@ -15,7 +15,7 @@ struct run_progress {
     double seconds;  /* spent on this point */
 };
 
-/* Both callbacks are called on the caller's thread. */
+/* The callbacks are called on the caller's thread. */
 struct run_options {
     size_t threads;                     /* 0 for the cores that the process may use */
     const struct output_format *format; /* of the samples; NULL to go by the file's name */
@@ -38,6 +38,9 @@ struct run_options {
     bool (*watch)(void *context, const struct run_progress *progress);
     /* Called for each point, in order. The result is valid until it returns. */
     bool (*deliver)(void *context, const struct result *result, struct error *error);
+    /* Optional, and called last, while a checkpoint still holds the results. `partial` if a point
+     * was cut short or never began. */
+    bool (*conclude)(void *context, bool partial, struct error *error);
 };
 
 bool run_experiment(const struct experiment *experiment, const struct run_options *options,

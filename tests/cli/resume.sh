@@ -115,6 +115,12 @@ variate run run.yaml --checkpoint linked --quiet
 equal "$(echo real*)" 'real*'
 expect 2 variate run run.yaml --checkpoint -
 
+# So does a report that cannot be written; the result then comes from it, seconds and all.
+expect 1 variate run run.yaml --json --checkpoint saved --report /dev/full
+mv out first.json
+expect 0 variate run run.yaml --json --checkpoint saved --report run.html
+same first.json out
+
 # Ctrl-C with no checkpoint: the samples so far are a valid file, and an old one stays.
 expect 130 env DAWDLE=1 timeout --preserve-status -s INT 1 \
     "$VARIATE" run run.yaml --seed 3 --samples 1e9 --json --output draws.f64
