@@ -19,6 +19,10 @@ enum {
 #define LOG_GROSS_STAKE (-33.0)
 #define LOG_SUBTLE_STAKE (-23.0)
 
+/* The share of the mass that a needle would have if it filled its cell, for it to earn more work.
+ */
+#define LEAST_FIND 1e-6
+
 struct box {
     double low, high;
     double excess;
@@ -164,6 +168,16 @@ static bool hunt_in(struct search *search, struct cell *cell)
     return dive(search, cell, box, 0, left / 4);
 }
 
+/* The spikes that rounding makes in 1 / tanh(x) - 1 / x near 0 stand in cells too narrow to count.
+ */
+static bool holds_a_find(const struct search *search, const struct cell *cell)
+{
+    if (isnan(cell->cut) || cell->surprise < cell->log_peak - 1)
+        return false;
+    double width = cell_width(search, cell->low, cell->high);
+    return search_mass(search, cell->surprise, width) > LEAST_FIND * search->total;
+}
+
 static bool hunt_in_cells(struct search *search, bool again)
 {
     search->unchecked = false;
@@ -174,7 +188,7 @@ static bool hunt_in_cells(struct search *search, bool again)
             cell->unchecked = false;
             if (!hunt_in(search, cell))
                 return false;
-            search->finds += !isnan(cell->cut) && cell->surprise > cell->log_peak - 1;
+            search->finds += holds_a_find(search, cell);
         }
         cell->hunted = true;
         search->unchecked |= cell->unchecked;

@@ -109,6 +109,7 @@ static const struct row envelopes[] = {
     {ENVELOPE(TWO_MODES), "probability(x > 10)", 0.5, 1.1e-3},
     {ENVELOPE("pdf(x^-0.9 * exp(-x), 0)"), "probability(x < 5.93391104e-4)", 0.5, 1.1e-3},
     {ENVELOPE("beta(0.1, 0.1)"), "probability(x > 0.5)", 0.5, 1.1e-3},
+    {ENVELOPE("pdf((1 / tanh(x) - 1 / x) * exp(-x), 0)"), "mean(x)", 1.728791911, 2.6e-3},
     {ENVELOPE("cauchy()"), "probability(x > 100)", 0.00318299276, 1.3e-4},
     {ENVELOPE("pdf((sin(x) / x)^2, -50, 50)"), "probability(x > 0)", 0.5, 1.1e-3},
     {ENVELOPE("pdf(if(x > 1, exp(-x), 0))"), "mean(x)", 2, 2.2e-3},
