@@ -40,14 +40,15 @@ def fastest(timings: list[Timing]) -> Timing:
 
 
 def measure(group: str, job: Job) -> Row:
-    widest, avx2, offered = job.variate(WIDEST), job.variate(AVX2), job.peers()
+    widest, avx2 = job.variate(WIDEST), job.variate(AVX2)
+    offered = [job.itself(WIDEST)] if job.itself else job.peers()
     peer = fastest([timing for timing in offered if "approximate" not in timing.who])
     if peer.disagrees_with(widest):
         sys.exit(f"bench: {peer.who} and Variate draw from different laws in {job.name}")
     inexact = fastest(offered)
     remark = f"{inexact.who} takes {with_unit(inexact.cost, job.unit)}" if inexact != peer else ""
     return Row(group, job.name, job.unit, job.target, widest.cost, avx2.cost, peer.who, peer.cost,
-               remark)
+               (job.itself(AVX2) if job.itself else peer).cost, remark)
 
 
 def main() -> None:

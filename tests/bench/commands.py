@@ -46,7 +46,7 @@ def binary(form: str) -> Job:
 def threads(name: str, draws: int) -> Job:
     setting = f"samples={draws}"
     return Job(f"two_threads_{name}", 1.8, lambda isa: timed(run(name, setting, threads=2), isa),
-               lambda: [timed(run(name, setting), WIDEST, who="Variate on one thread")])
+               itself=lambda isa: timed(run(name, setting), isa, who="Variate on one thread"))
 
 
 def chains(name: str) -> Job:
@@ -68,7 +68,7 @@ GROUPS = [
         beside_numpy("mass_interval", 10, "mass", 10 ** 7),
         beside_numpy("mass_moments", 2, "mass", 10 ** 7, MOMENTS_ONLY),
         Job("cost_of_interval", 0.5, lambda isa: timed(run("mass"), isa),
-            lambda: [timed(run("mass", MOMENTS_ONLY), WIDEST, who="Variate without it")]),
+            itself=lambda isa: timed(run("mass", MOMENTS_ONLY), isa, who="Variate without it")),
         Job("sobol_5d", 2, lambda isa: timed(run("sobol"), isa),
             lambda: ask("SciPy", "sobol", "1e-6")),
         beside_numpy("pi", 2, "pi", 10 ** 8),

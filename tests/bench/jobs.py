@@ -10,7 +10,8 @@ class Job:
     name: str
     target: float  # the least ratio of the fastest peer's cost to Variate's that we aim for
     variate: Callable[[str], Timing]  # on an instruction set
-    peers: Callable[[], list[Timing]]
+    peers: Callable[[], list[Timing]] = list
+    itself: Callable[[str], Timing] | None = None  # in place of peers: Variate, run another way
     unit: str = "ns"
 
 

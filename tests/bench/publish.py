@@ -11,7 +11,7 @@ from results import HEADINGS, Results, Row, load
 def table(rows: list[Row]) -> str:
     lines = [HEADINGS, ["---", "--:", "--:", "---", "--:", "--:", "--:", "---"],
              *(row.cells() for row in rows)]
-    remarks = [f"\nIn {row.name}, {row.remark}; it is not counted." for row in rows if row.remark]
+    remarks = [f"\nNot counted in `{row.name}`: {row.remark}." for row in rows if row.remark]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + "".join(remarks)
 
 

@@ -28,11 +28,12 @@ class Row:
     avx2: float
     peer: str  # empty if there is none
     peer_cost: float
+    avx2_peer_cost: float  # the same, unless the peer is Variate itself
     remark: str
 
     @property
     def ratios(self) -> tuple[float, float]:
-        return self.peer_cost / self.widest, self.peer_cost / self.avx2
+        return self.peer_cost / self.widest, self.avx2_peer_cost / self.avx2
 
     @property
     def falls_short(self) -> bool:
