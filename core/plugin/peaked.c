@@ -3,11 +3,12 @@
 #include "plugin/block.h"
 #include "table/strips.h"
 
-/* Built at a thread's first use, and kept with its session. */
+/* The table of one density. It is built at a thread's first use, and kept with its session. */
 struct peaked {
-    struct strips *strips;
-    const struct variate_tile *tile; /* these two are of the call in hand */
-    const struct variate_peak *peak;
+    struct variate_peak peak;
+    struct strips *strips;           /* NULL if the density does not suit */
+    const struct variate_tile *tile; /* of the call in hand */
+    struct peaked *next;
 };
 
 static bool log_density(void *context, size_t n, const double *x, double *out, struct error *error)
@@ -16,31 +17,40 @@ static bool log_density(void *context, size_t n, const double *x, double *out, s
     const struct peaked *peaked = context;
     struct variate_tile tile = *peaked->tile;
     tile.n = n;
-    peaked->peak->log_density(&tile, x, out);
+    peaked->peak.log_density(&tile, x, out);
     return !tile.context->session->failed;
 }
 
-static bool build(struct session *session, struct peaked first)
+static struct peaked *find_or_build(const struct variate_tile *tile, struct variate_peak peak)
 {
+    struct session *session = tile->context->session;
+    for (struct peaked *known = session->peaked; known; known = known->next)
+        if (known->peak.log_density == peak.log_density && known->peak.mode == peak.mode)
+            return known;
+
     struct arena *arena = session->scratch.arena;
-    struct peaked *peaked = arena_copy(arena, &first, 1, sizeof first, session->error);
-    struct strips_density density = {log_density, peaked, -INFINITY, first.peak->mode, INFINITY};
+    struct peaked *peaked = ARENA_NEW(arena, struct peaked, 1, session->error);
+    if (!peaked)
+        return NULL;
+    *peaked = (struct peaked){.peak = peak, .tile = tile, .next = session->peaked};
+    struct strips_density density = {log_density, peaked, -INFINITY, peak.mode, INFINITY};
+    if (!strips_build(&density, &peaked->strips, arena, session->error))
+        return NULL;
     session->peaked = peaked;
-    return peaked && strips_build(&density, &peaked->strips, arena, session->error);
+    return peaked;
 }
 
 bool peaked_draw(const struct variate_tile *tile, const struct variate_peak *peak, double *x)
 {
     struct session *session = tile->context->session;
-    if (!tile->constant || tile->n < STRIPS_BATCH || !session->stream || session->failed)
+    if (!tile->constant || tile->n < STRIPS_BATCH || isnan(peak->mode) || !session->stream ||
+        session->failed)
         return false;
-    if (!session->peaked)
-        session->failed = !build(session, (struct peaked){NULL, tile, peak});
-    if (session->failed || !session->peaked->strips)
+    struct peaked *peaked = find_or_build(tile, *peak);
+    session->failed = !peaked;
+    if (!peaked || !peaked->strips)
         return false;
-    struct peaked *peaked = session->peaked;
     peaked->tile = tile;
-    peaked->peak = peak;
     session->failed = !strips_draw(peaked->strips, session->stream, tile->n, x, session->error);
     return !session->failed;
 }

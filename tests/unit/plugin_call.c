@@ -255,6 +255,43 @@ START_TEST(reports_a_faulty_draw)
     ASSERT_CONTAINS(trial.error.message, FAULTY[_i].reason);
 }
 
+static void bell_at_0(const struct variate_tile *tile, const double *x, double *out)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -x[i] * x[i];
+}
+
+static void bell_at_100(const struct variate_tile *tile, const double *x, double *out)
+{
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = -(x[i] - 100) * (x[i] - 100);
+}
+
+static void add_two_bells(const struct variate_tile *tile, double *x)
+{
+    double other[VARIATE_TILE];
+    ck_assert(tile->host->draw_peaked(tile, &(struct variate_peak){bell_at_0, 0}, x));
+    ck_assert(tile->host->draw_peaked(tile, &(struct variate_peak){bell_at_100, 100}, other));
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] += other[i];
+}
+
+/* The sum has a standard deviation of 1, so the check allows ten. */
+START_TEST(gives_each_peaked_density_its_own_table)
+{
+    struct variate_compiled code = {.draw = add_two_bells};
+    struct plugin plugin = {.declared = {.name = "bells", .draw = add_two_bells}, .code = &code};
+    struct law_work *work = start_law(bind(&plugin, 0, 0, NULL), TILE_DRAWS);
+    struct rng_stream *stream = new_stream();
+    for (int tile = 0; tile < 2; tile++) {
+        double x[TILE_DRAWS];
+        ASSERT_OK(work->law->slots.draw(work, law_fixed_tile(TILE_DRAWS), stream, x, &trial.error),
+                  trial.error);
+        for (size_t i = 0; i < TILE_DRAWS; i++)
+            ck_assert_double_eq_tol(x[i], 100, 10);
+    }
+}
+
 static void step_by_memory(const struct variate_tile *tile, const struct variate_move *move)
 {
     for (size_t i = 0; i < tile->n; i++)
@@ -304,5 +341,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, gives_each_lane_its_own_parameters, 0, 16);
     tcase_add_test(tests, adds_up_a_steps_ratio_over_the_elements);
     tcase_add_loop_test(tests, reports_a_faulty_draw, 0, COUNT_OF(FAULTY));
+    tcase_add_test(tests, gives_each_peaked_density_its_own_table);
     tcase_add_loop_test(tests, a_step_keeps_memory_and_owes_a_ratio_unless_symmetric, 0, 2);
 }
