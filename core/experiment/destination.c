@@ -32,7 +32,8 @@ static bool check_placeholders(struct reader *reader, const struct node *file)
         if (!find_swept(reader, strsep(&rest, "}"), file->where, &index))
             return false;
         present[index] = true;
-        if (rest[strspn(rest, "0123456789")] == '{')
+        /* With only a point between them, 1 and 2.5 would read like 1.2 and 5. */
+        if (rest[strspn(rest, "0123456789.e")] == '{')
             return error_input(reader->error, file->where,
                                "values side by side could give two runs one output file; put a "
                                "'_' between the {NAME}s");

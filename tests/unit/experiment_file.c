@@ -205,6 +205,7 @@ static const struct refusal {
     {X "sweep: {a: [1, 2]}\noutput: d.csv", 3, 9, "{a}"},
     {X "sweep: {a: [1, 2]}\noutput: d{A}.csv", 3, 9, "did you mean 'a'"},
     {X "sweep: {a: [1], b: [1]}\noutput: d{a}{b}.csv", 3, 9, "side by side"},
+    {X "sweep: {a: [1, 1.2], b: [2.5, 5]}\noutput: d{a}.{b}.csv", 3, 9, "side by side"},
     {X "output: {file: d.csv, columns: [x, x]}", 2, 36, "twice"},
     {X "constants: {a: {file: none.csv, column: a}}", 2, 23, "study/none.csv"},
     {X "constants: {a: {file: none.csv, column: 2}}", 2, 41, "not by its position"},
