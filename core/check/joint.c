@@ -134,7 +134,7 @@ static bool add_shares(const struct box *box, const double *x, double sign, doub
         double low = box_low(box, j);
         double high = low + box_side(box, j);
         for (size_t i = 0; i < TRIAL_BLOCK; i++)
-            shares[i] = (x[i] >= low) & (x[i] < high) ? shares[i] : 0;
+            shares[i] = ((x[i] >= low) & (x[i] < high)) ? shares[i] : 0;
     }
     *sum += array_sum(TRIAL_BLOCK, shares);
     return true;

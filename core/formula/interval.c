@@ -4,7 +4,9 @@ static inline __attribute__((always_inline)) void
 each_box(const struct boxes *all, struct span (*rule)(struct span a, struct span b))
 {
     struct boxes boxes = *all;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (size_t i = 0; i < boxes.n; i++)
         span_store(&boxes, i, rule(span_of(&boxes, 0, i), span_of(&boxes, 1, i)));
 }

@@ -91,7 +91,7 @@ static bool restrict_to_range(struct truncated_work *work, struct law_tile tile,
         return false;
     }
     for (size_t i = 0; i < count; i++)
-        out[i] = (first[i] >= work->lower[i]) & (last[i] <= work->upper[i]) ? out[i] : -INFINITY;
+        out[i] = ((first[i] >= work->lower[i]) & (last[i] <= work->upper[i])) ? out[i] : -INFINITY;
     return true;
 }
 
@@ -140,7 +140,7 @@ static void strike_out(size_t n, const double *lower, const double *upper, doubl
 {
     for (size_t i = 0; i < n; i++)
         candidates[i] =
-            (candidates[i] >= lower[i]) & (candidates[i] <= upper[i]) ? candidates[i] : NAN;
+            ((candidates[i] >= lower[i]) & (candidates[i] <= upper[i])) ? candidates[i] : NAN;
 }
 
 static bool propose(struct truncated_work *work, struct law_tile tile, bool invert,

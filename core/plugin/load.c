@@ -3,7 +3,6 @@
 #include "simd/dispatch.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
 #include <link.h>
@@ -65,7 +64,7 @@ static bool check_file(const char *path, struct error *error)
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return error_input(error, NOWHERE, "%s", strerrordesc_np(errno));
+        return error_input(error, NOWHERE, "%m");
     bool sound = check_contents(file, error);
     close(file);
     return sound;
@@ -115,7 +114,7 @@ static bool open_into(struct plugin *plugin, const char *path, struct arena *are
     /* Given a bare name, dlopen would search the system's folders. */
     char *absolute = realpath(path, NULL);
     if (!absolute)
-        return error_input(error, NOWHERE, "%s", strerrordesc_np(errno));
+        return error_input(error, NOWHERE, "%m");
     if (!arena_defer(arena, free, absolute, error) || !check_file(absolute, error))
         return false;
     plugin->path = absolute;

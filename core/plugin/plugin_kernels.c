@@ -132,7 +132,7 @@ static void mend_tail(size_t n, const double *x, struct lane_ends ends, bool upp
     double after = upper ? -INFINITY : 0;
     for (size_t i = 0; i < n; i++) {
         double tail = x[i] >= ends.upper[i] ? after : out[i];
-        tail = (x[i] < ends.lower[i]) | (x[i] == -INFINITY) ? before : tail;
+        tail = ((x[i] < ends.lower[i]) | (x[i] == -INFINITY)) ? before : tail;
         out[i] = isnan(x[i]) ? NAN : tail;
     }
 }

@@ -2,8 +2,6 @@
 
 #include "base/suggest.h"
 
-#include <errno.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/random.h>
 
@@ -58,8 +56,7 @@ bool rng_check(const struct rng_settings *settings, struct error *error)
 bool rng_fresh_seed(uint64_t *seed, struct error *error)
 {
     if (getentropy(seed, sizeof *seed) != 0)
-        return error_run(error, NOWHERE, "the system gave no seed (%s); give one yourself",
-                         strerror(errno));
+        return error_run(error, NOWHERE, "the system gave no seed (%m); give one yourself");
     *seed >>= 11;
     return true;
 }

@@ -374,23 +374,25 @@ VECTOR_INLINE void vector_transpose(vdouble rows[VECTOR_LANES])
 {
 #if defined(SIMD_AVX512)
     /* Three perfect shuffles turn the six bits of (row, lane) round by three places. */
+    const __m512i first_halves = {0, 8, 1, 9, 2, 10, 3, 11};
+    const __m512i second_halves = {4, 12, 5, 13, 6, 14, 7, 15};
     for (int pass = 0; pass < 3; pass++) {
         vdouble in[8];
         memcpy(in, rows, sizeof in);
         for (size_t i = 0; i < 4; i++) {
-            rows[2 * i] = __builtin_shufflevector(in[i], in[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-            rows[2 * i + 1] = __builtin_shufflevector(in[i], in[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+            rows[2 * i] = _mm512_permutex2var_pd(in[i], first_halves, in[i + 4]);
+            rows[2 * i + 1] = _mm512_permutex2var_pd(in[i], second_halves, in[i + 4]);
         }
     }
 #elif defined(SIMD_AVX2)
-    vdouble even_top = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6);
-    vdouble odd_top = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7);
-    vdouble even_bottom = __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6);
-    vdouble odd_bottom = __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7);
-    rows[0] = __builtin_shufflevector(even_top, even_bottom, 0, 1, 4, 5);
-    rows[1] = __builtin_shufflevector(odd_top, odd_bottom, 0, 1, 4, 5);
-    rows[2] = __builtin_shufflevector(even_top, even_bottom, 2, 3, 6, 7);
-    rows[3] = __builtin_shufflevector(odd_top, odd_bottom, 2, 3, 6, 7);
+    vdouble even_top = _mm256_unpacklo_pd(rows[0], rows[1]);
+    vdouble odd_top = _mm256_unpackhi_pd(rows[0], rows[1]);
+    vdouble even_bottom = _mm256_unpacklo_pd(rows[2], rows[3]);
+    vdouble odd_bottom = _mm256_unpackhi_pd(rows[2], rows[3]);
+    rows[0] = _mm256_permute2f128_pd(even_top, even_bottom, 0x20);
+    rows[1] = _mm256_permute2f128_pd(odd_top, odd_bottom, 0x20);
+    rows[2] = _mm256_permute2f128_pd(even_top, even_bottom, 0x31);
+    rows[3] = _mm256_permute2f128_pd(odd_top, odd_bottom, 0x31);
 #else
     vdouble top = rows[0];
     rows[0] = (vdouble){top[0], rows[1][0]};

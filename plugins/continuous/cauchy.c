@@ -56,7 +56,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
         x[i] = VARIATE_PI * (p[i] - (p[i] < 0.25 ? 0 : p[i] > 0.75 ? 1 : 0.5));
     tile->host->tan(tile->n, x, x);
     for (size_t i = 0; i < tile->n; i++) {
-        double z = (p[i] < 0.25) | (p[i] > 0.75) ? -1 / x[i] : x[i];
+        double z = ((p[i] < 0.25) | (p[i] > 0.75)) ? -1 / x[i] : x[i];
         x[i] = tile->columns[LOC][i] + sign * tile->columns[SCALE][i] * z;
     }
 }

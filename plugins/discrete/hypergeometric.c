@@ -140,9 +140,11 @@ static void attempt(const struct variate_tile *tile, double *x)
         double width =
             1.7155277699214135 * sqrt(tile->columns[VARIANCE][i] + 0.5) + 0.8989161620588988;
         double offset = floor(mean - floor(mean) + 0.5 + width * (x[i] - 0.5) / u[i]);
-        double k = least(urn) + floor(mean) + offset;
-        bool possible = (k >= least(urn)) & (k <= most(urn));
-        x[i] = possible ? k : least(urn) + floor(mean);
+        double lower = least(urn);
+        double upper = most(urn);
+        double k = lower + floor(mean) + offset;
+        bool possible = (k >= lower) & (k <= upper);
+        x[i] = possible ? k : lower + floor(mean);
         u[i] = possible ? u[i] : 2;
     }
     tile->host->log(tile->n, u, u);

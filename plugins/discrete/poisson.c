@@ -48,7 +48,7 @@ static void reject(const struct variate_tile *tile, double *x)
     tile->host->log(tile->n, height, height);
     tile->host->log_poisson(tile->n, log_mass, mean, log_mass);
     for (size_t i = 0; i < tile->n; i++)
-        x[i] = (x[i] >= 0) & (height[i] <= log_mass[i]) ? x[i] : NAN;
+        x[i] = ((x[i] >= 0) & (height[i] <= log_mass[i])) ? x[i] : NAN;
 }
 
 /* The small means go first, and the host comes back with the lanes that are left. */
