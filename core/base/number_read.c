@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 
 /* No tie between two doubles has more than 768 significant digits, so of any further ones it only
@@ -12,11 +14,6 @@ struct decimal {
     size_t count;
     int64_t exponent;
 };
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
 
 static void add_digit(struct decimal *decimal, char digit)
 {
@@ -31,10 +28,10 @@ static void add_digit(struct decimal *decimal, char digit)
 
 static const char *scan_digits(const char *text, struct decimal *decimal, bool fraction)
 {
-    while (is_digit(*text)) {
+    while (text_is_digit(*text)) {
         add_digit(decimal, *text++);
         decimal->exponent -= fraction;
-        text += text[0] == '_' && is_digit(text[1]);
+        text += text[0] == '_' && text_is_digit(text[1]);
     }
     return text;
 }
@@ -44,10 +41,10 @@ static const char *scan_exponent(const char *text, struct decimal *decimal)
     if (*text != 'e' && *text != 'E')
         return text;
     const char *digit = text + 1 + (text[1] == '+' || text[1] == '-');
-    if (!is_digit(*digit))
+    if (!text_is_digit(*digit))
         return text;
     int64_t exponent = 0;
-    for (; is_digit(*digit); digit++)
+    for (; text_is_digit(*digit); digit++)
         if (exponent < HUGE_EXPONENT)
             exponent = 10 * exponent + (*digit - '0');
     decimal->exponent += text[1] == '-' ? -exponent : exponent;
@@ -58,7 +55,7 @@ static size_t scan_decimal(const char *text, struct decimal *decimal)
 {
     decimal->count = 0;
     decimal->exponent = 0;
-    if (!is_digit(text[text[0] == '.']))
+    if (!text_is_digit(text[text[0] == '.']))
         return 0;
     const char *end = scan_digits(text, decimal, false);
     if (*end == '.')

@@ -48,7 +48,7 @@ static bool start(struct subject *subject, struct arena *arena, struct error *er
 {
     const struct plugin_call *call = subject->plan.call;
     size_t lanes = subject->plan.lanes;
-    if (plugin_kind(call->plugin) != PLUGIN_LAW) {
+    if (call->plugin->declared.kind != VARIATE_LAW) {
         subject->work = plugin_start(call, lanes, arena, error);
         return subject->work != NULL;
     }
@@ -116,7 +116,7 @@ bool subject_has(const struct subject *subject, enum slot slot)
 {
     const struct plugin_call *call = subject->plan.call;
     if (!subject->law)
-        return slot == (plugin_kind(call->plugin) == PLUGIN_STEP ? SLOT_STEP : SLOT_VALUE);
+        return slot == (call->plugin->declared.kind == VARIATE_STEP ? SLOT_STEP : SLOT_VALUE);
     const struct law_slots *slots = &subject->law->slots;
     const bool has[SLOTS] = {
         [SLOT_DRAW] = slots->draw,

@@ -114,8 +114,8 @@ static bool compile(struct estimate_questions *questions, const struct formula *
         return true;
     for (size_t i = 0; i < question->request_count; i++)
         questions->requests[question->first_request + i].in_formula = true;
-    question->program = formula_compile(questions->graph, questions->inputs,
-                                        (struct formula_list){1, &value}, questions->arena, error);
+    question->program = formula_compile(questions->inputs, (struct formula_list){1, &value},
+                                        questions->arena, error);
     return question->program != NULL;
 }
 

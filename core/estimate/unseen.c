@@ -28,7 +28,7 @@ static bool bound_source(struct estimator *estimator, size_t number, struct rang
     if (!formula_inputs(graph, source, &inputs, error))
         return false;
     const struct formula_program *program =
-        formula_compile(graph, inputs, (struct formula_list){1, &source}, arena, error);
+        formula_compile(inputs, (struct formula_list){1, &source}, arena, error);
     estimator->bounded_source = number;
     estimator->low = estimator->high = NULL;
     if (!program || !formula_has_bounds(program))

@@ -1,6 +1,7 @@
 #include "experiment/diagnose.h"
 
 #include "base/arena.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -49,7 +50,7 @@ struct position position_of_byte(const char *text, size_t offset)
         if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
             where = (struct position){where.line + 1, 1};
         else
-            where.column += (text[i] & 0xc0) != 0x80;
+            where.column += !text_continues(text[i]);
     }
     return where;
 }

@@ -5,6 +5,7 @@
 #include "formula/token.h"
 #include "formula/unknown.h"
 #include "plugin/call.h"
+#include "plugin/load.h"
 #include "simd/array.h"
 
 #include <math.h>
@@ -116,9 +117,9 @@ static const struct formula *lower_call(const struct formula_scope *scope,
         error_locate(error, call->where);
     else if (!plugin)
         unknown_call(scope, call, error);
-    else if (plugin_kind(plugin) == PLUGIN_LAW)
+    else if (plugin->declared.kind == VARIATE_LAW)
         unknown_law(call, error);
-    else if (plugin_kind(plugin) == PLUGIN_STEP)
+    else if (plugin->declared.kind == VARIATE_STEP)
         error_input(error, call->where,
                     "'%s' is a step; give it as a variable's proposal, with method: metropolis",
                     call->name);

@@ -13,12 +13,10 @@ static bool copy_list(struct formula_list *list, struct arena *arena, struct err
     return list->items != NULL;
 }
 
-const struct formula_program *formula_compile(struct formula_graph *graph,
-                                              struct formula_list given,
+const struct formula_program *formula_compile(struct formula_list given,
                                               struct formula_list outputs, struct arena *arena,
                                               struct error *error)
 {
-    (void)graph;
     struct formula_program *program = ARENA_NEW(arena, struct formula_program, 1, error);
     if (!program || !copy_list(&given, arena, error) || !copy_list(&outputs, arena, error))
         return NULL;

@@ -7,8 +7,7 @@
 /* Const and shared by threads. Computes `outputs` from `given`, which may be any nodes and must
  * cover every input that the outputs need. Compiling costs what the outputs use, not the graph. */
 struct formula_program;
-const struct formula_program *formula_compile(struct formula_graph *graph,
-                                              struct formula_list given,
+const struct formula_program *formula_compile(struct formula_list given,
                                               struct formula_list outputs, struct arena *arena,
                                               struct error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -79,16 +80,6 @@ static bool starts_with(const char *text, const char *start)
     return text[0] == start[0] && strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 /* Decodes one UTF-8 character and returns its length. */
 static size_t read_character(const char *text, uint32_t *code)
 {
@@ -97,7 +88,7 @@ static size_t read_character(const char *text, uint32_t *code)
     if (*code < 0xc0)
         return length;
     *code &= *code < 0xe0 ? 0x1f : 0x0f;
-    while (length < 4 && continues_character(text[length]))
+    while (length < 4 && text_continues(text[length]))
         *code = *code << 6 | ((unsigned char)text[length++] & 0x3f);
     return length;
 }
@@ -121,7 +112,7 @@ static size_t name_length(const char *text)
     for (;;) {
         uint32_t code;
         size_t step = read_character(text + length, &code);
-        if (!is_letter(code) && !(length > 0 && is_digit(text[length])))
+        if (!is_letter(code) && !(length > 0 && text_is_digit(text[length])))
             return length;
         length += step;
     }
@@ -141,7 +132,7 @@ static void pass(struct token_reader *reader, size_t length)
         if (token->text[i] == '\n')
             token->where = (struct position){token->where.line + 1, reader->margin};
         else
-            token->where.column += !continues_character(token->text[i]);
+            token->where.column += !text_continues(token->text[i]);
     }
     token->text += length;
 }
@@ -170,19 +161,30 @@ static bool take_number(struct token *token, size_t length, struct error *error)
     return true;
 }
 
+static const struct spelling *find_sign(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (starts_with(text, signs[i].text))
+            return &signs[i];
+    return NULL;
+}
+
+/* The longer spelling counts: "<>" is foreign though "<" is not, and "!=" is ours though "!" is
+ * not. */
 static bool take_sign(struct token *token, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(foreign_signs); i++)
-        if (starts_with(token->text, foreign_signs[i].text))
+    const struct spelling *sign = find_sign(token->text);
+    token->length = sign ? strlen(sign->text) : 0;
+    for (size_t i = 0; i < COUNT_OF(foreign_signs); i++) {
+        const struct foreign *foreign = &foreign_signs[i];
+        if (starts_with(token->text, foreign->text) && strlen(foreign->text) > token->length)
             return error_input(error, token->where, "formulas have no '%s'; write %s",
-                               foreign_signs[i].text, foreign_signs[i].mend);
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (starts_with(token->text, signs[i].text)) {
-            token->kind = signs[i].kind;
-            token->symbol = signs[i].symbol;
-            token->length = strlen(signs[i].text);
-            return true;
-        }
+                               foreign->text, foreign->mend);
+    }
+    if (sign) {
+        token->kind = sign->kind;
+        token->symbol = sign->symbol;
+        return true;
     }
     uint32_t code;
     read_character(token->text, &code);
@@ -196,15 +198,12 @@ static bool take_token(struct token *token, struct error *error)
     const char *text = token->text;
     if (*text == '\0')
         return true;
-    if (starts_with(text, "!=")) {
-        *token = (struct token){TOKEN_COMPARISON, token->where, text, 2, "!=", 0};
-        return true;
-    }
+    /* YAML's own way to write infinity. */
     if (*text == '.' && name_length(text + 1) == 3 && strncasecmp(text + 1, "inf", 3) == 0) {
         *token = (struct token){TOKEN_NUMBER, token->where, text, 4, "", INFINITY};
         return true;
     }
-    size_t length = is_digit(*text) || *text == '.' ? number_scan(text, &token->value) : 0;
+    size_t length = text_is_digit(*text) || *text == '.' ? number_scan(text, &token->value) : 0;
     if (length > 0)
         return take_number(token, length, error);
     length = name_length(text);
@@ -240,7 +239,7 @@ int token_quoted_length(const char *text, size_t length)
     size_t shown = 0;
     while (shown < length && shown < LONGEST_QUOTE && text[shown] != '\n')
         shown++;
-    while (shown > 0 && shown < length && continues_character(text[shown]))
+    while (shown > 0 && shown < length && text_continues(text[shown]))
         shown--;
     return (int)shown;
 }

@@ -3,7 +3,7 @@
 #include "formula/token.h"
 #include "law/builtin.h"
 #include "law/plugin_law.h"
-#include "plugin/registry.h"
+#include "plugin/load.h"
 
 #include <strings.h>
 
@@ -66,7 +66,7 @@ static bool find_callee(struct plugin_registry *plugins, const struct syntax *sy
         return true;
     if (!plugin_find(plugins, syntax->name, &callee->plugin, error))
         return error_locate(error, syntax->where);
-    if (callee->plugin && plugin_kind(callee->plugin) != PLUGIN_LAW)
+    if (callee->plugin && callee->plugin->declared.kind != VARIATE_LAW)
         callee->plugin = NULL;
     return true;
 }
@@ -90,7 +90,7 @@ static void refuse_as_law(struct plugin_registry *plugins, const struct syntax *
     }
     const struct plugin *plugin = NULL;
     if (plugins && plugin_find(plugins, syntax->name, &plugin, error) && plugin &&
-        plugin_kind(plugin) == PLUGIN_STEP) {
+        plugin->declared.kind == VARIATE_STEP) {
         error_set(error, ERROR_INPUT, syntax->where,
                   "%s is a step, not a law; it can only be a 'proposal' under 'method: metropolis'",
                   syntax->name);

@@ -149,11 +149,9 @@ static bool compile(struct formula_law *law, const struct law_request *request,
         return false;
 
     law->given_count = given.count;
-    law->log_density =
-        formula_compile(graph, given, (struct formula_list){1, &log_density}, arena, error);
+    law->log_density = formula_compile(given, (struct formula_list){1, &log_density}, arena, error);
     if (law->log_density && density)
-        law->density =
-            formula_compile(graph, given, (struct formula_list){1, &density}, arena, error);
+        law->density = formula_compile(given, (struct formula_list){1, &density}, arena, error);
     struct formula_list arguments = {given.count - 1, given.items + 1};
     return law->log_density && (law->density || !density) &&
            formula_list_extend(&law->law.arguments, arguments, arena, error);

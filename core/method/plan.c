@@ -100,7 +100,7 @@ static bool compile(struct plan *plan, struct error *error)
     plan->collector_output = outputs.count;
     if (!formula_list_extend(&outputs, plan->collector->outputs, model->arena, error))
         return false;
-    plan->program = formula_compile(model->scope.graph, given, outputs, model->arena, error);
+    plan->program = formula_compile(given, outputs, model->arena, error);
     return plan->program != NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "output/grid.h"
 
+#include "base/text.h"
 #include "base/whole.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static size_t characters(const char *text)
 {
     size_t count = 0;
     for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
+        count += !text_continues(*text);
     return count;
 }
 

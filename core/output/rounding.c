@@ -1,5 +1,7 @@
 #include "output/rounding.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -28,7 +30,7 @@ static struct rounded round_to(double number, int count)
     struct rounded rounded = {0};
     const char *at = text;
     for (; *at != 'e'; at++)
-        if (*at >= '0' && *at <= '9')
+        if (text_is_digit(*at))
             rounded.digits = 10 * rounded.digits + (uint64_t)(*at - '0');
     rounded.place = (int)strtol(at + 1, NULL, 10) - (count - 1);
     return rounded;

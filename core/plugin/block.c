@@ -9,19 +9,13 @@
 void block_begin(struct variate_context *block, const struct plugin *plugin,
                  struct session *session)
 {
-    struct variate_range support = plugin->declared.support;
-    bool whole_line = support.lower == 0 && support.upper == 0;
-    bool simplex = plugin->declared.constraint == VARIATE_SIMPLEX;
+    struct variate_range support = plugin_support(&plugin->declared);
     *block = (struct variate_context){
         .tile = {&plugin_services, .dimension = 1, .columns = block->columns, .context = block},
         .plugin = plugin,
         .session = session,
-        .lower = !whole_line ? support.lower
-                 : simplex   ? 0
-                             : -INFINITY,
-        .upper = !whole_line ? support.upper
-                 : simplex   ? 1
-                             : INFINITY,
+        .lower = support.lower,
+        .upper = support.upper,
         .integer = plugin->declared.constraint == VARIATE_INTEGER,
         .bounded = plugin->declared.bounds != NULL,
     };

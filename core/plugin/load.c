@@ -127,18 +127,3 @@ struct plugin *plugin_open(const char *path, struct arena *arena, struct error *
     struct plugin *plugin = ARENA_NEW(arena, struct plugin, 1, error);
     return plugin && open_into(plugin, path, arena, error) ? plugin : NULL;
 }
-
-enum plugin_kind plugin_kind(const struct plugin *plugin)
-{
-    static const enum plugin_kind kinds[] = {
-        [VARIATE_LAW] = PLUGIN_LAW,
-        [VARIATE_STEP] = PLUGIN_STEP,
-        [VARIATE_FUNCTION] = PLUGIN_FUNCTION,
-    };
-    return kinds[plugin->declared.kind];
-}
-
-const struct variate_plugin *plugin_declared(const struct plugin *plugin)
-{
-    return &plugin->declared;
-}

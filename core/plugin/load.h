@@ -29,6 +29,16 @@ static inline bool plugin_is_joint(const struct variate_plugin *declared)
     return (declared->flags & VARIATE_JOINT) || declared->dimension > 0;
 }
 
+/* The declared support, or what one that was left as zeros stands for. */
+static inline struct variate_range plugin_support(const struct variate_plugin *declared)
+{
+    if (declared->support.lower != 0 || declared->support.upper != 0)
+        return declared->support;
+    if (declared->constraint == VARIATE_SIMPLEX)
+        return (struct variate_range)VARIATE_FROM_TO(0, 1);
+    return (struct variate_range)VARIATE_BETWEEN(-INFINITY, INFINITY);
+}
+
 static inline bool plugin_has_density(const struct variate_plugin *declared)
 {
     return declared->log_density || declared->log_density_at;

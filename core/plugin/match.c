@@ -9,11 +9,6 @@ static bool show_form(const struct variate_plugin *declared, struct error *error
     return false;
 }
 
-static bool goes_by_position(const struct variate_parameter *parameter)
-{
-    return !(parameter->flags & VARIATE_NAMED) && !parameter->instead_of;
-}
-
 static bool refuse_extra(const struct variate_plugin *declared, struct position where,
                          struct error *error)
 {
@@ -22,10 +17,9 @@ static bool refuse_extra(const struct variate_plugin *declared, struct position 
     bool offered = false;
     for (size_t k = 0; k < declared->parameter_count; k++) {
         const struct variate_parameter *parameter = &declared->parameters[k];
-        bool rival = parameter->instead_of &&
-                     !goes_by_position(
-                         &declared->parameters[parameter_find(declared, parameter->instead_of)]);
-        if (rival || (!parameter->instead_of && !goes_by_position(parameter))) {
+        size_t replaced =
+            parameter->instead_of ? parameter_find(declared, parameter->instead_of) : k;
+        if (!parameter_is_positional(&declared->parameters[replaced])) {
             error_append(error, "%s%s=", separator, parameter->name);
             separator = " or ";
             offered = true;
@@ -56,7 +50,7 @@ static bool place_arguments(const struct plugin_request *request, struct match *
     size_t next = 0;
     for (size_t i = 0; i < request->count; i++) {
         const struct plugin_argument *argument = &request->arguments[i];
-        while (next < count && !goes_by_position(&declared->parameters[next]))
+        while (next < count && !parameter_is_positional(&declared->parameters[next]))
             next++;
         size_t k = argument->label ? parameter_find(declared, argument->label) : next++;
         if (!argument->label && i > 0 && argument[-1].label)

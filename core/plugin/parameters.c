@@ -130,7 +130,7 @@ static void append_form(struct plugin_text *out, const struct variate_plugin *de
         const char *star = named ? "*, " : "";
         for (size_t k = 0; k < declared->parameter_count; k++) {
             const struct variate_parameter *parameter = &declared->parameters[k];
-            bool by_name = (parameter->flags & VARIATE_NAMED) || parameter->instead_of;
+            bool by_name = !parameter_is_positional(parameter);
             if (by_name != named || !parameter_in_form(declared, k, second))
                 continue;
             append(out, "%s%s%s", separator, star, parameter->name);

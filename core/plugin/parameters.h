@@ -27,6 +27,11 @@ static inline bool parameter_is_number(const struct variate_parameter *parameter
     return parameter->type == VARIATE_REAL || parameter->type == VARIATE_WHOLE;
 }
 
+static inline bool parameter_is_positional(const struct variate_parameter *parameter)
+{
+    return !(parameter->flags & VARIATE_NAMED) && !parameter->instead_of;
+}
+
 /* In any letter case; parameter_count if there is none. */
 size_t parameter_find(const struct variate_plugin *declared, const char *name);
 

@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "base/suggest.h"
 
-enum plugin_kind { PLUGIN_LAW, PLUGIN_STEP, PLUGIN_FUNCTION };
-
 struct plugin;
 struct plugin_registry;
 
@@ -26,10 +24,5 @@ void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggest
 
 /* For listing: those names, in no order. NULL past the last. */
 const char *plugin_name_at(const struct plugin_registry *registry, size_t index);
-
-enum plugin_kind plugin_kind(const struct plugin *plugin);
-
-/* What the plugin says of itself: see variate/plugin.h. */
-const struct variate_plugin *plugin_declared(const struct plugin *plugin);
 
 #endif

@@ -24,11 +24,6 @@ void special_normal_quantile(size_t n, const double *p, double *z)
     SIMD_PICK(special_kernels)->normal_quantile(n, p, z);
 }
 
-void special_normal_log_quantile(size_t n, const double *log_p, double *z)
-{
-    SIMD_PICK(special_kernels)->normal_log_quantile(n, log_p, z);
-}
-
 void special_log_gamma(size_t n, const double *x, double *out)
 {
     SIMD_PICK(special_kernels)->log_gamma(n, x, out);

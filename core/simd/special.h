@@ -16,9 +16,8 @@ void special_log_complement(size_t n, const double *log_p, double *out);
 void special_mills_ratio(size_t n, const double *z, double *out);
 /* log P(Z <= z) for a standard normal Z. For the upper tail, negate z. */
 void special_normal_log_cdf(size_t n, const double *z, double *out);
-/* The z with P(Z <= z) = p, and the same from log p. For the upper tail, negate the result. */
+/* The z with P(Z <= z) = p. For the upper tail, negate the result. */
 void special_normal_quantile(size_t n, const double *p, double *z);
-void special_normal_log_quantile(size_t n, const double *log_p, double *z);
 
 /* log |Gamma(x)|. */
 void special_log_gamma(size_t n, const double *x, double *out);

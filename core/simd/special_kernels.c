@@ -79,13 +79,11 @@ static vdouble farthest_quantile(vdouble log_p)
 {
     vdouble half_square = -log_p - 0.5 * (vector_log(-log_p) + M_LN2) - LOG_SQRT_2PI;
     vdouble z = M_SQRT2 * vector_sqrt(half_square);
-    vdouble start = z;
     for (int step = 0; step < 3; step++) {
         vdouble ratio = mills_ratio(z);
         z += (vector_log(ratio) - LOG_SQRT_2PI - 0.5 * z * z - log_p) * ratio;
     }
-    /* Further out the start is exact, and z^2 may overflow. */
-    return vector_select(log_p > -1e100, z, vector_select(log_p == -INFINITY, -log_p, start));
+    return vector_select(log_p == -INFINITY, -log_p, z);
 }
 
 /* The z > 3.2 with log P(Z > z) = log_p. */
@@ -112,18 +110,6 @@ VECTOR_INLINE vdouble normal_quantile(vdouble p)
     if (!mask_any(far))
         return z;
     vdouble size = far_quantile(vector_log(vector_min(p, q)));
-    return vector_select(far, vector_copysign(size, p - q), z);
-}
-
-VECTOR_INLINE vdouble normal_log_quantile(vdouble log_p)
-{
-    vmask far;
-    vdouble p = vector_exp(log_p);
-    vdouble q = -vector_expm1(log_p);
-    vdouble z = central_quantile(p, q, &far);
-    if (!mask_any(far))
-        return z;
-    vdouble size = far_quantile(vector_min(log_p, vector_log(q)));
     return vector_select(far, vector_copysign(size, p - q), z);
 }
 
@@ -277,7 +263,6 @@ VECTOR_INLINE vdouble log_poisson(vdouble x, vdouble mean)
 MAP(mills_ratio)
 MAP(normal_log_cdf)
 MAP(normal_quantile)
-MAP(normal_log_quantile)
 MAP(log_gamma)
 MAP(stirling_error)
 MAP(log_complement)
@@ -292,7 +277,6 @@ const struct special_kernels SIMD_TABLE(special_kernels) = {
     .mills_ratio = map_mills_ratio,
     .normal_log_cdf = map_normal_log_cdf,
     .normal_quantile = map_normal_quantile,
-    .normal_log_quantile = map_normal_log_quantile,
     .log_gamma = map_log_gamma,
     .stirling_error = map_stirling_error,
     .log_complement = map_log_complement,

@@ -47,9 +47,8 @@ static bool try_formula(const char *text, struct arena *arena, struct error *err
     const struct formula *formula = syntax ? formula_lower(&scope, syntax, error) : NULL;
     if (!formula || !formula_logarithm(scope.graph, formula, error))
         return false;
-    const struct formula_program *program =
-        formula_compile(scope.graph, (struct formula_list){INPUTS, inputs},
-                        (struct formula_list){1, &formula}, arena, error);
+    const struct formula_program *program = formula_compile(
+        (struct formula_list){INPUTS, inputs}, (struct formula_list){1, &formula}, arena, error);
     return program && evaluate(program, arena, error);
 }
 

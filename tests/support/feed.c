@@ -156,7 +156,7 @@ static bool run(struct feeder *feeder, struct arena *arena, struct error *error)
 {
     struct feed *feed = feeder->feed;
     const struct formula_program *program =
-        formula_compile(feeder->scope.graph, (struct formula_list){VARIABLES, feeder->values},
+        formula_compile((struct formula_list){VARIABLES, feeder->values},
                         estimate_sources(feeder->feed->questions), arena, error);
     ASSERT_OK(program, *error);
     feeder->machine = formula_machine_new(program, TILE_DRAWS, arena, error);

@@ -52,7 +52,7 @@ const struct formula_program *world_compile(struct world *world, const struct fo
 {
     ASSERT_OK(output, world->error);
     const struct formula_program *program =
-        formula_compile(world->scope.graph, (struct formula_list){WORLD_INPUTS, world->inputs},
+        formula_compile((struct formula_list){WORLD_INPUTS, world->inputs},
                         (struct formula_list){1, &output}, &world->arena, &world->error);
     ASSERT_OK(program, world->error);
     return program;

@@ -54,7 +54,7 @@ bool trial_build(struct trial *trial, const char *text)
         return false;
     struct formula_list given = {trial->constants ? 0 : TRIAL_NAMES, values};
     const struct formula_program *program =
-        formula_compile(scope.graph, given, trial->law->arguments, arena, error);
+        formula_compile(given, trial->law->arguments, arena, error);
     trial->machine = program ? formula_machine_new(program, TILE_DRAWS, arena, error) : NULL;
     return trial->machine && start_stream(trial);
 }

@@ -123,8 +123,8 @@ START_TEST(a_later_stage_takes_values_made_from_an_earlier)
     const struct formula *outputs[] = {world_formula(&world, "exp(x) * 0 + 5"),
                                        world_formula(&world, "exp(x) * 0 + y")};
     const struct formula_program *program =
-        formula_compile(world.scope.graph, (struct formula_list){2, world.inputs},
-                        (struct formula_list){2, outputs}, &world.arena, &world.error);
+        formula_compile((struct formula_list){2, world.inputs}, (struct formula_list){2, outputs},
+                        &world.arena, &world.error);
     struct formula_machine *machine = formula_machine_new(program, 1, &world.arena, &world.error);
     const double *given[] = {draw, NULL};
     ASSERT_OK(formula_run(machine, 1, given, 0, 1, &world.error), world.error);

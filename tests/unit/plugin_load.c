@@ -133,7 +133,7 @@ START_TEST(searches_the_path_but_not_the_current_folder)
     copy_plugin("polynomial", "folder/misnamed.so");
     setenv("VARIATE_PLUGIN_PATH", "/nowhere:folder", 1);
     struct plugin_registry *registry = new_registry();
-    ck_assert_int_eq(plugin_kind(find(registry, "polynomial")), PLUGIN_FUNCTION);
+    ck_assert_int_eq(find(registry, "polynomial")->declared.kind, VARIATE_FUNCTION);
 
     const struct plugin *found;
     ck_assert(!plugin_find(registry, "misnamed", &found, &error));

@@ -27,18 +27,14 @@ static const struct {
     {special_normal_log_cdf, 0.5, -0.3689464152886564},
     {special_normal_log_cdf, 8, -6.220960574271786e-16},
     {special_normal_quantile, 1e-300, -37.0470962993612},
+    {special_normal_quantile, 1.4511881052219906e-28, -11.024776792711295},
+    {special_normal_quantile, 1.7724851543273627e-28, -11.006767070289273},
+    {special_normal_quantile, 9.357622968840175e-14, -7.35766681500875},
     {special_normal_quantile, 1e-5, -4.264890793922825},
+    {special_normal_quantile, 0.00045282718288679695, -3.3183052994281708},
     {special_normal_quantile, 0.001, -3.0902323061678136},
     {special_normal_quantile, 0.4, -0.2533471031357997},
     {special_normal_quantile, 0.975, 1.9599639845400538},
-    {special_normal_log_quantile, -1e12, -1414213.562362431},
-    {special_normal_log_quantile, -1e5, -447.1978936785251},
-    {special_normal_log_quantile, -64.1, -11.024776792711295},
-    {special_normal_log_quantile, -63.9, -11.006767070289273},
-    {special_normal_log_quantile, -30, -7.35766681500875},
-    {special_normal_log_quantile, -7.7, -3.3183052994281708},
-    {special_normal_log_quantile, -2, -1.1015196284987503},
-    {special_normal_log_quantile, -1e-20, 9.262340089798407},
     {special_log_gamma, 1e-300, 690.7755278982137},
     {special_log_gamma, 0.5, 0.5723649429247001},
     {special_log_gamma, 1.0000001, -5.772155829918507e-08},
@@ -100,8 +96,6 @@ START_TEST(the_normal_law_at_its_ends)
     ck_assert(z[0] == -INFINITY && z[1] == 0 && z[2] == INFINITY);
     special_normal_log_cdf(3, z, z);
     ck_assert(z[0] == -INFINITY && z[2] == 0);
-    special_normal_log_quantile(3, z, z);
-    ck_assert(z[0] == -INFINITY && fabs(z[1]) < 1e-15 && z[2] == INFINITY);
 }
 
 /* Each method's region has a row. */
@@ -169,14 +163,13 @@ START_TEST(beta_tails_and_their_inverses)
     ASSERT_CLOSE(got, log_odds, tolerance);
 }
 
-enum { POINTS = 1001, UNARY_COUNT = 7, BINARY_COUNT = 6 };
+enum { POINTS = 1001, UNARY_COUNT = 6, BINARY_COUNT = 6 };
 
 static void run_build(const struct special_kernels *build, const double *x, double out[][POINTS])
 {
     unary_kernel *unary[UNARY_COUNT] = {build->mills_ratio,     build->normal_log_cdf,
-                                        build->normal_quantile, build->normal_log_quantile,
-                                        build->log_gamma,       build->stirling_error,
-                                        build->log_complement};
+                                        build->normal_quantile, build->log_gamma,
+                                        build->stirling_error,  build->log_complement};
     binary_kernel *binary[BINARY_COUNT] = {build->log_ratio,     build->scaled_exp,
                                            build->log_beta_peak, build->log_beta,
                                            build->deviance,      build->log_poisson};

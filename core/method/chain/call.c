@@ -35,7 +35,7 @@ bool chain_call_compile(struct chain_call *call, const struct model *model,
             return false;
     }
     drop_repeats(&call->inputs);
-    call->program = formula_compile(model->scope.graph, call->inputs, outputs, model->arena, error);
+    call->program = formula_compile(call->inputs, outputs, model->arena, error);
     if (call->program)
         call->cost = CHAIN_OPERATION_COST * formula_program_work(call->program);
     return call->program != NULL;

@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "law/plugin_law.h"
-#include "variate/plugin.h"
+#include "plugin/load.h"
 
 #include <math.h>
 
@@ -39,9 +39,8 @@ static bool read_step(struct chain_move *move, const struct model *model, const 
                            "a step's arguments cannot depend on %s, which it moves; propose from "
                            "a law instead, such as normal(%s, sd)",
                            name, name);
-    const struct variate_plugin *declared = plugin_declared(step);
-    bool joint = (declared->flags & VARIATE_JOINT) || declared->dimension > 0;
-    return variable->law->constraint != LAW_SIMPLEX || joint ||
+    const struct variate_plugin *declared = &step->declared;
+    return variable->law->constraint != LAW_SIMPLEX || plugin_is_joint(declared) ||
            error_input(error, NOWHERE,
                        "%s moves each element alone, so those of %s would not sum to 1; remove "
                        "the proposal",
@@ -107,10 +106,9 @@ static bool check_reach(const struct chain_move *move, const struct plugin *step
         return false;
     struct supports supports = {room, room + width, room + 2 * width, room + 3 * width};
     for (size_t j = 0; step && j < width; j++) {
-        struct variate_range range = plugin_declared(step)->support;
-        bool whole_line = range.lower == 0 && range.upper == 0;
-        supports.least[j] = whole_line ? -INFINITY : range.lower;
-        supports.most[j] = whole_line ? INFINITY : range.upper;
+        struct variate_range range = plugin_support(&step->declared);
+        supports.least[j] = range.lower;
+        supports.most[j] = range.upper;
     }
     for (const double *x = starts; count-- > 0; x += density->target->width) {
         struct law_tile tile;
@@ -131,7 +129,7 @@ static bool read_proposal(struct chain_move *move, struct chain_density *density
     const struct plugin *step = NULL;
     if (call->kind == SYNTAX_CALL && !plugin_find(model->scope.plugins, call->name, &step, error))
         return false;
-    step = step && plugin_kind(step) == PLUGIN_STEP ? step : NULL;
+    step = step && step->declared.kind == VARIATE_STEP ? step : NULL;
     if (step ? !read_step(move, model, step, error) : !read_law(move, model, error))
         return false;
     /* A law that follows the variable is a walk, and need not reach everywhere at once. */
