@@ -67,8 +67,8 @@ static bool survives_use(const struct plugin_call *call, struct rng_stream *stre
     }
     if (!plugin_has_draw(declared))
         return true;
-    walk_begin(work, tile, FOR_DRAW, stream, error);
-    if (walk_next(work))
+    plugin_walk_begin(work, tile, FOR_DRAW, stream, error);
+    if (plugin_walk_next(work))
         block_draw(&work->block, out);
     return !work->session.failed || error->kind != ERROR_INPUT;
 }

@@ -76,7 +76,7 @@ static double pick_number(const struct attempt *attempt, const struct variate_pa
     struct admitted range = parameter_admitted(parameter);
     double value = fmin(fmax(pick_near(attempt, parameter, range), range.lower), range.upper);
     double tidied = range.whole ? round(value) : tidy(value);
-    return first_not_admitted(range, 1, &tidied) == 0 ? value : tidied;
+    return parameter_find_outside(range, 1, &tidied) == 0 ? value : tidied;
 }
 
 static void make_sum_one(size_t n, double *values)

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-bool check_new_name(struct reader *reader, const struct node *name)
+bool reader_check_new_name(struct reader *reader, const struct node *name)
 {
     size_t line;
     if (names_find(&reader->defined, name->text, &line))
@@ -30,7 +30,7 @@ bool check_new_name(struct reader *reader, const struct node *name)
 
 static struct experiment_formula *room_for(struct reader *reader, const struct node_entry *section)
 {
-    if (!field_expect(section->value, NODE_MAP, section->key->text, reader->error))
+    if (!field_expect(section->value, NODE_MAPPING, section->key->text, reader->error))
         return NULL;
     return ARENA_NEW(reader->arena, struct experiment_formula, section->value->count,
                      reader->error);
@@ -41,14 +41,14 @@ static bool read_formula(struct reader *reader, const struct node_entry *entry,
 {
     formula->name = (struct experiment_text){entry->key->text, entry->key->where};
     formula->value =
-        field_has_value(entry, reader->error) ? read_value(reader, entry->value) : NULL;
+        field_has_value(entry, reader->error) ? reader_take_value(reader, entry->value) : NULL;
     return formula->value != NULL;
 }
 
 static bool define(struct reader *reader, const struct node_entry *entry,
                    struct experiment_formula *formula)
 {
-    return check_new_name(reader, entry->key) && read_formula(reader, entry, formula) &&
+    return reader_check_new_name(reader, entry->key) && read_formula(reader, entry, formula) &&
            names_put(&reader->defined, entry->key->text, entry->key->where.line, reader->arena,
                      reader->error);
 }
@@ -70,7 +70,7 @@ static bool count_points(struct reader *reader, struct experiment_formula *swept
     return swept->value != NULL;
 }
 
-bool read_sweep(struct reader *reader, const struct node_entry *section)
+bool reader_take_sweep(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     experiment->sweep = room_for(reader, section);
@@ -85,7 +85,7 @@ bool read_sweep(struct reader *reader, const struct node_entry *section)
     return experiment->sweep != NULL;
 }
 
-bool read_constants(struct reader *reader, const struct node_entry *section)
+bool reader_take_constants(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     experiment->constants = room_for(reader, section);
@@ -99,13 +99,13 @@ bool read_constants(struct reader *reader, const struct node_entry *section)
     return experiment->constants != NULL;
 }
 
-bool read_estimates(struct reader *reader, const struct node_entry *section)
+bool reader_take_estimates(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     experiment->estimates = room_for(reader, section);
     for (size_t i = 0; experiment->estimates && i < section->value->count; i++) {
         const struct node_entry *entry = &section->value->entries[i];
-        if (entry->value->kind == NODE_MAP)
+        if (entry->value->kind == NODE_MAPPING)
             return error_input(reader->error, entry->value->where,
                                "an estimate is a formula of statistics; write one such as mean(x)");
         if (!read_formula(reader, entry, &experiment->estimates[experiment->estimate_count++]))
@@ -165,7 +165,7 @@ static bool check_added(struct reader *reader, const struct experiment_formula *
 }
 
 /* A misspelt constant on the command line would leave the old value in force, unseen. */
-bool check_settings_are_used(struct reader *reader)
+bool reader_check_settings_are_used(struct reader *reader)
 {
     const struct experiment *experiment = reader->experiment;
     return check_added(reader, experiment->constants, experiment->constant_count) &&

@@ -62,7 +62,8 @@ static bool read_columns(struct reader *reader, const struct node *list)
     for (size_t i = 0; experiment->columns && i < count; i++) {
         const struct node *item = field_item(list, i);
         size_t unused;
-        if (!field_expect(item, NODE_TEXT, "a column", reader->error) || !read_value(reader, item))
+        if (!field_expect(item, NODE_TEXT, "a column", reader->error) ||
+            !reader_take_value(reader, item))
             return false;
         if (names_find(&seen, item->text, &unused))
             return error_input(reader->error, item->where,
@@ -74,7 +75,7 @@ static bool read_columns(struct reader *reader, const struct node *list)
     return experiment->columns != NULL;
 }
 
-bool read_output(struct reader *reader, const struct node_entry *section)
+bool reader_take_output(struct reader *reader, const struct node_entry *section)
 {
     static const char *const keys[] = {"file", "columns"};
     struct experiment_text *output = &reader->experiment->output;
@@ -85,7 +86,8 @@ bool read_output(struct reader *reader, const struct node_entry *section)
     if (!file)
         return error_input(reader->error, section->key->where,
                            "the output has no file; add one such as 'file: draws.csv'");
-    if (!read_path(reader, file, "the output's file", output) || !check_placeholders(reader, file))
+    if (!reader_take_path(reader, file, "the output's file", output) ||
+        !check_placeholders(reader, file))
         return false;
     if (strcmp(file->text, "-") == 0)
         output->text = file->text;

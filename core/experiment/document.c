@@ -167,7 +167,7 @@ static bool load_entries(struct loader *loader, struct node *node, enum node_kin
         if (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT)
             break;
         struct node_entry entry = {0};
-        if (kind == NODE_MAP && !load_key(loader, &entry.key))
+        if (kind == NODE_MAPPING && !load_key(loader, &entry.key))
             return false;
         entry.value = load_node(loader);
         if (!entry.value || !node_append(node, entry, loader->arena, loader->error))
@@ -189,7 +189,7 @@ static bool load_content(struct loader *loader, struct node *node)
     if (loader->event.type == YAML_SCALAR_EVENT)
         return load_scalar(loader, node);
     bool list = loader->event.type == YAML_SEQUENCE_START_EVENT;
-    return load_entries(loader, node, list ? NODE_LIST : NODE_MAP);
+    return load_entries(loader, node, list ? NODE_LIST : NODE_MAPPING);
 }
 
 static bool load_anchored(struct loader *loader, struct node *node, const char *anchor)

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-enum node_kind { NODE_NOTHING, NODE_TEXT, NODE_LIST, NODE_MAP };
+enum node_kind { NODE_NOTHING, NODE_TEXT, NODE_LIST, NODE_MAPPING };
 
 struct node_entry {
     const struct node *key; /* NULL in a list */

@@ -9,7 +9,7 @@
 
 enum { DEFAULT_SAMPLES = 1000000 };
 
-static bool read_plugins(struct reader *reader, const struct node_entry *section)
+static bool take_plugins(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     experiment->plugin_count = field_item_count(section->value);
@@ -17,8 +17,8 @@ static bool read_plugins(struct reader *reader, const struct node_entry *section
         ARENA_NEW(reader->arena, struct experiment_text, experiment->plugin_count, reader->error);
     for (size_t i = 0; experiment->plugins && i < experiment->plugin_count; i++) {
         struct experiment_text *plugin = &experiment->plugins[i];
-        if (!read_path(reader, field_item(section->value, i), "a plugin", plugin) ||
-            !note_input(reader, plugin->text))
+        if (!reader_take_path(reader, field_item(section->value, i), "a plugin", plugin) ||
+            !reader_note_input(reader, plugin->text))
             return false;
     }
     return experiment->plugins != NULL;
@@ -29,11 +29,16 @@ static const struct section {
     const char *key;
     bool (*read)(struct reader *reader, const struct node_entry *section);
 } sections[] = {
-    {"plugins", read_plugins},     {"rng", read_rng},
-    {"method", read_method},       {"stop", read_stop},
-    {"samples", read_samples},     {"sweep", read_sweep},
-    {"constants", read_constants}, {"variables", read_variables},
-    {"estimates", read_estimates}, {"output", read_output},
+    {"plugins", take_plugins},
+    {"rng", reader_take_rng},
+    {"method", reader_take_method},
+    {"stop", reader_take_stop},
+    {"samples", reader_take_samples},
+    {"sweep", reader_take_sweep},
+    {"constants", reader_take_constants},
+    {"variables", reader_take_variables},
+    {"estimates", reader_take_estimates},
+    {"output", reader_take_output},
 };
 
 /* Keys that are often written at the top, and where they belong. */
@@ -76,7 +81,7 @@ static bool find_sections(struct reader *reader, const struct node *root, struct
     const char *keys[COUNT_OF(sections)];
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         keys[i] = sections[i].key;
-    struct node filled = {.kind = NODE_MAP, .where = root->where, .text = ""};
+    struct node filled = {.kind = NODE_MAPPING, .where = root->where, .text = ""};
     for (size_t i = 0; i < root->count; i++)
         if (!is_bare_heading(&root->entries[i]) &&
             !node_append(&filled, root->entries[i], reader->arena, reader->error))
@@ -97,7 +102,7 @@ static bool read_sections(struct reader *reader, const struct node *root)
         return error_input(reader->error, root->where,
                            "the experiment has no variables; write 'variables:' and, indented "
                            "below it, a line such as 'x: normal(0, 1)'");
-    return check_settings_are_used(reader);
+    return reader_check_settings_are_used(reader);
 }
 
 static bool read_experiment(struct reader *reader, const char *text, size_t length,
@@ -109,7 +114,7 @@ static bool read_experiment(struct reader *reader, const char *text, size_t leng
                            LIMIT_EXPERIMENT_BYTES >> 20);
     const struct node *root = document_read(text, length, DOCUMENT_FILE, reader->arena, error);
     if (!root ||
-        (root->kind != NODE_NOTHING && !field_expect(root, NODE_MAP, "an experiment", error)))
+        (root->kind != NODE_NOTHING && !field_expect(root, NODE_MAPPING, "an experiment", error)))
         return false;
     root = override_apply(root, overrides, reader->arena, error);
     if (!root)
@@ -132,7 +137,7 @@ struct experiment *experiment_read_text(const char *text, size_t length, const c
     experiment->rng = rng_defaults();
     experiment->samples = DEFAULT_SAMPLES;
     struct reader reader = {.experiment = experiment, .arena = arena, .error = error};
-    bool read = experiment->path && note_input(&reader, experiment->path) &&
+    bool read = experiment->path && reader_note_input(&reader, experiment->path) &&
                 read_experiment(&reader, text, length, overrides);
     return read ? experiment : NULL;
 }

@@ -14,7 +14,7 @@ static const char *const kind_names[] = {
     [NODE_NOTHING] = "nothing",
     [NODE_TEXT] = "a single value",
     [NODE_LIST] = "a list",
-    [NODE_MAP] = "a map of 'key: value' entries",
+    [NODE_MAPPING] = "a map of 'key: value' entries",
 };
 
 bool field_expect(const struct node *node, enum node_kind kind, const char *what,
@@ -24,9 +24,9 @@ bool field_expect(const struct node *node, enum node_kind kind, const char *what
         return true;
     error_input(error, node->where, "%.80s needs %s, but has %s", what, kind_names[kind],
                 kind_names[node->kind]);
-    if (kind == NODE_MAP && node->kind == NODE_LIST)
+    if (kind == NODE_MAPPING && node->kind == NODE_LIST)
         error_append(error, "; remove the dashes or the square brackets");
-    else if (kind == NODE_MAP)
+    else if (kind == NODE_MAPPING)
         error_append(error, "; write each as 'key: value', with a space after the ':'");
     return false;
 }
@@ -73,7 +73,7 @@ bool field_keys(const struct node *map, struct field_words keys, struct node_ent
                 struct error *error)
 {
     memset(found, 0, keys.count * sizeof *found);
-    if (!field_expect(map, NODE_MAP, keys.what, error))
+    if (!field_expect(map, NODE_MAPPING, keys.what, error))
         return false;
     for (size_t i = 0; i < map->count; i++) {
         const struct node_entry *entry = &map->entries[i];
@@ -94,7 +94,7 @@ bool field_keys(const struct node *map, struct field_words keys, struct node_ent
 bool field_keys_or_first(const struct node *node, struct field_words keys, struct node_entry *found,
                          struct error *error)
 {
-    if (node->kind == NODE_MAP)
+    if (node->kind == NODE_MAPPING)
         return field_keys(node, keys, found, error);
     memset(found, 0, keys.count * sizeof *found);
     found[0].value = node;

@@ -35,7 +35,7 @@ static bool note_own_keys(struct merger *merger, const struct node *map)
 
 static bool inherit(struct merger *merger, const struct node *source, struct position where)
 {
-    if (source->kind != NODE_MAP)
+    if (source->kind != NODE_MAPPING)
         return error_input(merger->error, where,
                            "'<<' merges maps only; write <<: *name, where &name marks a map");
     size_t offset = merger->remoteness + 1;

@@ -40,7 +40,7 @@ static const struct node_entry *find(const struct override *override, size_t lev
                                      const struct node *map)
 {
     const struct node_entry *found = NULL;
-    for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {
+    for (size_t i = 0; map->kind == NODE_MAPPING && i < map->count; i++) {
         const struct node_entry *entry = &map->entries[i];
         if (key_matches(override, level, entry->key) &&
             (!found || entry->remoteness < found->remoteness))
@@ -77,7 +77,7 @@ static const struct node *set(const struct override *override, size_t level, con
 {
     if (level == override->length)
         return override->value;
-    struct node expanded = {.kind = NODE_MAP, .where = old->where, .text = ""};
+    struct node expanded = {.kind = NODE_MAPPING, .where = old->where, .text = ""};
     struct node map = expanded;
     if (old->kind == NODE_TEXT || old->kind == NODE_LIST) {
         if (!expand(override, level, old, &expanded))

@@ -16,28 +16,28 @@ struct reader {
 };
 
 /* value.c: a formula, a list of values, or {file, column}. */
-const struct syntax *read_value(struct reader *reader, const struct node *node);
-bool read_path(struct reader *reader, const struct node *node, const char *what,
-               struct experiment_text *path);
-bool note_input(struct reader *reader, const char *path);
+const struct syntax *reader_take_value(struct reader *reader, const struct node *node);
+bool reader_take_path(struct reader *reader, const struct node *node, const char *what,
+                      struct experiment_text *path);
+bool reader_note_input(struct reader *reader, const char *path);
 
 /* definitions.c */
-bool read_sweep(struct reader *reader, const struct node_entry *section);
-bool read_constants(struct reader *reader, const struct node_entry *section);
-bool read_estimates(struct reader *reader, const struct node_entry *section);
-bool check_new_name(struct reader *reader, const struct node *name);
-bool check_settings_are_used(struct reader *reader);
+bool reader_take_sweep(struct reader *reader, const struct node_entry *section);
+bool reader_take_constants(struct reader *reader, const struct node_entry *section);
+bool reader_take_estimates(struct reader *reader, const struct node_entry *section);
+bool reader_check_new_name(struct reader *reader, const struct node *name);
+bool reader_check_settings_are_used(struct reader *reader);
 
 /* variable.c */
-bool read_variables(struct reader *reader, const struct node_entry *section);
+bool reader_take_variables(struct reader *reader, const struct node_entry *section);
 
 /* settings.c */
-bool read_rng(struct reader *reader, const struct node_entry *section);
-bool read_method(struct reader *reader, const struct node_entry *section);
-bool read_stop(struct reader *reader, const struct node_entry *section);
-bool read_samples(struct reader *reader, const struct node_entry *section);
+bool reader_take_rng(struct reader *reader, const struct node_entry *section);
+bool reader_take_method(struct reader *reader, const struct node_entry *section);
+bool reader_take_stop(struct reader *reader, const struct node_entry *section);
+bool reader_take_samples(struct reader *reader, const struct node_entry *section);
 
 /* destination.c */
-bool read_output(struct reader *reader, const struct node_entry *section);
+bool reader_take_output(struct reader *reader, const struct node_entry *section);
 
 #endif

@@ -44,7 +44,7 @@ static bool read_engine(const struct node *node, struct rng_settings *rng, struc
     return rng->engine || error_locate(error, node->where);
 }
 
-bool read_rng(struct reader *reader, const struct node_entry *section)
+bool reader_take_rng(struct reader *reader, const struct node_entry *section)
 {
     enum { ENGINE, SEED, A, C, M, KEYS };
     static const char *const keys[KEYS] = {"engine", "seed", "a", "c", "m"};
@@ -71,7 +71,7 @@ bool read_rng(struct reader *reader, const struct node_entry *section)
     return rng_check(&seeded, error) || error_locate(error, section->key->where);
 }
 
-bool read_method(struct reader *reader, const struct node_entry *section)
+bool reader_take_method(struct reader *reader, const struct node_entry *section)
 {
     enum { NAME, REPLICATES, CHAINS, WARMUP, THIN, KEYS };
     static const char *const keys[KEYS] = {"name", "replicates", "chains", "warmup", "thin"};
@@ -103,7 +103,7 @@ bool read_method(struct reader *reader, const struct node_entry *section)
            field_whole(&found[THIN], COUNT_FROM(1), &experiment->thin, error);
 }
 
-bool read_stop(struct reader *reader, const struct node_entry *section)
+bool reader_take_stop(struct reader *reader, const struct node_entry *section)
 {
     static const char *const keys[] = {"relative_error", "absolute_error", "min_ess",
                                        "max_seconds"};
@@ -125,7 +125,7 @@ bool read_stop(struct reader *reader, const struct node_entry *section)
     return true;
 }
 
-bool read_samples(struct reader *reader, const struct node_entry *section)
+bool reader_take_samples(struct reader *reader, const struct node_entry *section)
 {
     return field_whole(section, COUNT_FROM(1), &reader->experiment->samples, reader->error);
 }

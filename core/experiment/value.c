@@ -8,7 +8,7 @@
 
 static bool read_into(struct reader *reader, const struct node *node, struct syntax *out);
 
-bool note_input(struct reader *reader, const char *path)
+bool reader_note_input(struct reader *reader, const char *path)
 {
     struct experiment *experiment = reader->experiment;
     experiment->inputs = arena_grow(reader->arena, experiment->inputs, experiment->input_count,
@@ -18,8 +18,8 @@ bool note_input(struct reader *reader, const char *path)
     return experiment->inputs != NULL;
 }
 
-bool read_path(struct reader *reader, const struct node *node, const char *what,
-               struct experiment_text *path)
+bool reader_take_path(struct reader *reader, const struct node *node, const char *what,
+                      struct experiment_text *path)
 {
     if (!field_expect(node, NODE_TEXT, what, reader->error))
         return false;
@@ -46,7 +46,7 @@ static bool load_column(struct reader *reader, struct experiment_text path, cons
         loaded = error_locate(reader->error, name->where);
     }
     arena_free(&scratch);
-    return loaded && note_input(reader, path.text);
+    return loaded && reader_note_input(reader, path.text);
 }
 
 static bool read_data(struct reader *reader, const struct node *map, struct syntax *out)
@@ -60,7 +60,7 @@ static bool read_data(struct reader *reader, const struct node *map, struct synt
         return error_input(reader->error, map->where,
                            "data need a file and a column; write {file: data.csv, column: NAME}");
     struct experiment_text path;
-    if (!read_path(reader, found[0].value, "file", &path) ||
+    if (!reader_take_path(reader, found[0].value, "file", &path) ||
         !field_expect(name, NODE_TEXT, "column", reader->error))
         return false;
 
@@ -129,7 +129,7 @@ static bool read_into(struct reader *reader, const struct node *node, struct syn
 {
     if (node->kind == NODE_LIST)
         return read_list(reader, node, out);
-    if (node->kind == NODE_MAP)
+    if (node->kind == NODE_MAPPING)
         return read_data(reader, node, out);
     if (node->kind == NODE_NOTHING)
         return error_input(reader->error, node->where, "a value is missing; write it here");
@@ -145,7 +145,7 @@ static bool read_into(struct reader *reader, const struct node *node, struct syn
                        LIMIT_FORMULA_PARTS);
 }
 
-const struct syntax *read_value(struct reader *reader, const struct node *node)
+const struct syntax *reader_take_value(struct reader *reader, const struct node *node)
 {
     struct syntax *syntax = ARENA_NEW(reader->arena, struct syntax, 1, reader->error);
     return syntax && read_into(reader, node, syntax) ? syntax : NULL;

@@ -64,7 +64,7 @@ static bool read_variable(struct reader *reader, const struct node_entry *entry,
     struct error *error = reader->error;
     struct node_entry found[KEYS];
     variable->name = (struct experiment_text){entry->key->text, entry->key->where};
-    if (!check_new_name(reader, entry->key) || !field_has_value(entry, error) ||
+    if (!reader_check_new_name(reader, entry->key) || !field_has_value(entry, error) ||
         !field_keys_or_first(entry->value, FIELD_WORDS("variable", keys), found, error) ||
         !read_sampler(found[SAMPLER].value, &variable->sampler, error))
         return false;
@@ -81,7 +81,7 @@ static bool read_variable(struct reader *reader, const struct node_entry *entry,
     for (size_t i = 0; i < KEYS; i++) {
         if (!formulas[i] || !found[i].value)
             continue;
-        *formulas[i] = read_value(reader, found[i].value);
+        *formulas[i] = reader_take_value(reader, found[i].value);
         if (!*formulas[i])
             return false;
     }
@@ -90,11 +90,11 @@ static bool read_variable(struct reader *reader, const struct node_entry *entry,
     return check_combination(reader->experiment, variable->sampler, found, error);
 }
 
-bool read_variables(struct reader *reader, const struct node_entry *section)
+bool reader_take_variables(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     const struct node *map = section->value;
-    if (!field_expect(map, NODE_MAP, "variables", reader->error))
+    if (!field_expect(map, NODE_MAPPING, "variables", reader->error))
         return false;
     experiment->variable_count = map->count;
     experiment->variables =

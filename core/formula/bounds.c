@@ -12,7 +12,7 @@
 enum { WORK_COLUMNS = SCRATCH_COLUMNS + MOST_OPERANDS + 4 };
 
 struct formula_bounder {
-    struct plan plan;
+    struct formula_plan plan;
     struct formula_machine *low;
     struct formula_machine *high;
     size_t n;
@@ -45,7 +45,8 @@ struct formula_bounder *formula_bounder_new(const struct formula_program *progra
 {
     struct formula_list output = {1, program->outputs.items};
     struct formula_bounder *bounder = ARENA_NEW(arena, struct formula_bounder, 1, error);
-    if (!bounder || !plan_make(&bounder->plan, PLAN_PLAIN, program->given, output, arena, error))
+    if (!bounder ||
+        !formula_plan_make(&bounder->plan, PLAN_PLAIN, program->given, output, arena, error))
         return NULL;
     size_t output_columns = output.items[0]->values ? node_width(output.items[0]) : 0;
     double *work = ARENA_NEW(arena, double, (WORK_COLUMNS + output_columns) * capacity, error);

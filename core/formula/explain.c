@@ -120,7 +120,7 @@ bool explain_constant(const struct formula *constant, struct error *error)
 
 /* One draw, run again step by step. */
 struct replay {
-    struct plan plan;
+    struct formula_plan plan;
     struct formula_machine *machine;
     const double **given;
     struct culprit *culprits; /* of each step; without a node if the step holds no NaN */
@@ -177,7 +177,7 @@ static bool start_replay(struct replay *replay, const struct formula_program *pr
 {
     struct arena *arena = &replay->arena;
     struct formula_list outputs = {1, &program->outputs.items[output]};
-    if (!plan_make(&replay->plan, PLAN_PLAIN, program->given, outputs, arena, error))
+    if (!formula_plan_make(&replay->plan, PLAN_PLAIN, program->given, outputs, arena, error))
         return false;
     replay->machine = machine_new(&replay->plan, 1, arena, error);
     replay->given = ARENA_NEW(arena, const double *, program->given.count, error);

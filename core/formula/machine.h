@@ -19,7 +19,7 @@ struct instruction {
 
 struct formula_machine {
     const struct formula_program *program;
-    const struct plan *plan;
+    const struct formula_plan *plan;
     struct operand *values; /* one for each step */
     struct instruction *instructions;
     size_t count;
@@ -28,8 +28,8 @@ struct formula_machine {
 };
 
 /* Leaves `program` to the caller. */
-struct formula_machine *machine_new(const struct plan *plan, size_t capacity, struct arena *arena,
-                                    struct error *error);
+struct formula_machine *machine_new(const struct formula_plan *plan, size_t capacity,
+                                    struct arena *arena, struct error *error);
 
 bool machine_execute(const struct instruction *instruction, size_t n, const double *const *given,
                      struct error *error);

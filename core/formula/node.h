@@ -5,7 +5,7 @@
 #include "formula/graph.h"
 #include "formula/operation.h"
 
-enum node_kind {
+enum formula_kind {
     NODE_INPUT,   /* `name`, and the caller's id in `number` */
     NODE_LITERAL, /* `values` */
     NODE_MAP,     /* `operation` on each element */
@@ -26,7 +26,7 @@ struct origin {
 };
 
 struct formula {
-    enum node_kind kind;
+    enum formula_kind kind;
     enum operation_id operation;
     struct shape shape;
     size_t count;

@@ -22,7 +22,7 @@ struct notes {
 };
 
 struct planner {
-    struct plan *plan;
+    struct formula_plan *plan;
     enum plan_style style;
     struct walk walk; /* the given nodes, then the others */
     size_t given_count;
@@ -90,7 +90,7 @@ static bool add_node(struct planner *planner, size_t place)
 /* Callers read every output as a tile, so a constant one is spread out. */
 static bool add_output(struct planner *planner, size_t index, const struct formula *node)
 {
-    struct plan *plan = planner->plan;
+    struct formula_plan *plan = planner->plan;
     size_t output = step_for(planner, node);
     if (plan->steps[output].kind == STEP_CONSTANT && planner->style == PLAN_FAST) {
         struct step copy = {.node = node, .count = 1};
@@ -129,7 +129,7 @@ static bool list_nodes(struct planner *planner, struct formula_list given,
 static bool list_steps(struct planner *planner, struct formula_list given,
                        struct formula_list outputs)
 {
-    struct plan *plan = planner->plan;
+    struct formula_plan *plan = planner->plan;
     struct arena *scratch = planner->walk.arena;
     struct error *error = planner->error;
     size_t *walk_ends = ARENA_NEW(scratch, size_t, outputs.count, error);
@@ -157,7 +157,7 @@ static bool list_steps(struct planner *planner, struct formula_list given,
 
 static void count_uses(struct planner *planner)
 {
-    struct plan *plan = planner->plan;
+    struct formula_plan *plan = planner->plan;
     for (size_t i = 0; i < plan->count; i++)
         plan->steps[i].guarded = true;
     for (size_t i = 0; i < plan->output_count; i++) {
@@ -186,7 +186,8 @@ static enum operation_id private_arithmetic(const struct planner *planner, size_
 }
 
 /* The step takes over its operand's work: it reads that one's two operands, then `other`. */
-static void absorb(struct plan *plan, struct step *step, size_t side, operation_kernel *kernel)
+static void absorb(struct formula_plan *plan, struct step *step, size_t side,
+                   operation_kernel *kernel)
 {
     struct step *inner = &plan->steps[step->operands[side]];
     size_t other = step->count == 2 ? step->operands[1 - side] : step->operands[side];
@@ -237,7 +238,7 @@ static void choose_kernel(struct planner *planner, struct step *step)
 
 static void find_last_uses(struct planner *planner)
 {
-    const struct plan *plan = planner->plan;
+    const struct formula_plan *plan = planner->plan;
     struct notes *notes = planner->notes;
     for (size_t i = 0; i < plan->count; i++) {
         const struct step *step = &plan->steps[i];
@@ -288,7 +289,7 @@ static void take_buffer(struct planner *planner, struct notes *notes, size_t wid
 
 static void share_memory(struct planner *planner)
 {
-    struct plan *plan = planner->plan;
+    struct formula_plan *plan = planner->plan;
     find_last_uses(planner);
     for (size_t i = 0; i < plan->count; i++) {
         const struct step *step = &plan->steps[i];
@@ -307,10 +308,10 @@ static void share_memory(struct planner *planner)
     }
 }
 
-bool plan_make(struct plan *plan, enum plan_style style, struct formula_list given,
-               struct formula_list outputs, struct arena *arena, struct error *error)
+bool formula_plan_make(struct formula_plan *plan, enum plan_style style, struct formula_list given,
+                       struct formula_list outputs, struct arena *arena, struct error *error)
 {
-    *plan = (struct plan){.output_count = outputs.count};
+    *plan = (struct formula_plan){.output_count = outputs.count};
     struct arena scratch = {0};
     struct planner planner = {
         .plan = plan, .style = style, .walk = {.arena = &scratch}, .arena = arena, .error = error};

@@ -26,7 +26,7 @@ struct step {
     size_t place; /* of a computed value: its first column in the memory */
 };
 
-struct plan {
+struct formula_plan {
     size_t count;
     struct step *steps;
     size_t output_count;
@@ -40,8 +40,8 @@ enum plan_style {
     PLAN_PLAIN, /* one step for each node, and no kernels */
 };
 
-bool plan_make(struct plan *plan, enum plan_style style, struct formula_list given,
-               struct formula_list outputs, struct arena *arena, struct error *error);
+bool formula_plan_make(struct formula_plan *plan, enum plan_style style, struct formula_list given,
+                       struct formula_list outputs, struct arena *arena, struct error *error);
 
 static inline bool step_is_computed(const struct step *step)
 {
@@ -52,7 +52,7 @@ static inline bool step_is_computed(const struct step *step)
 struct formula_program {
     struct formula_list given;
     struct formula_list outputs;
-    struct plan plan;
+    struct formula_plan plan;
 };
 
 #endif

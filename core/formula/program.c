@@ -22,7 +22,8 @@ const struct formula_program *formula_compile(struct formula_list given,
         return NULL;
     program->given = given;
     program->outputs = outputs;
-    return plan_make(&program->plan, PLAN_FAST, given, outputs, arena, error) ? program : NULL;
+    return formula_plan_make(&program->plan, PLAN_FAST, given, outputs, arena, error) ? program
+                                                                                      : NULL;
 }
 
 size_t formula_program_width(const struct formula_program *program)
@@ -52,7 +53,7 @@ static bool add_instruction(struct formula_machine *machine, size_t index, doubl
 static bool add_instructions(struct formula_machine *machine, size_t capacity, struct arena *arena,
                              struct error *error)
 {
-    const struct plan *plan = machine->plan;
+    const struct formula_plan *plan = machine->plan;
     /* Buffers start on cache lines, except in the tiny tiles of models that need the room. */
     size_t spacing =
         capacity < CACHE_LINE_DOUBLES ? capacity : capacity + -capacity % CACHE_LINE_DOUBLES;
@@ -76,8 +77,8 @@ static bool add_instructions(struct formula_machine *machine, size_t capacity, s
     return true;
 }
 
-struct formula_machine *machine_new(const struct plan *plan, size_t capacity, struct arena *arena,
-                                    struct error *error)
+struct formula_machine *machine_new(const struct formula_plan *plan, size_t capacity,
+                                    struct arena *arena, struct error *error)
 {
     struct formula_machine *machine = ARENA_NEW(arena, struct formula_machine, 1, error);
     if (!machine)

@@ -36,7 +36,7 @@ static struct plugin_work *begin(struct law_work *work, struct law_tile tile, en
                                  struct rng_stream *stream, struct error *error)
 {
     struct plugin_work *plugin = ((struct plugin_law_work *)work)->plugin;
-    walk_begin(plugin, (struct plugin_tile){tile.n, tile.arguments}, purpose, stream, error);
+    plugin_walk_begin(plugin, (struct plugin_tile){tile.n, tile.arguments}, purpose, stream, error);
     return plugin;
 }
 
@@ -84,8 +84,8 @@ static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream 
             return bulk_draw(own->bulk, stream, values, x, error);
     }
     struct plugin_work *plugin = begin(work, tile, FOR_DRAW, stream, error);
-    while (walk_next(plugin))
-        block_draw(&plugin->block, x + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_draw(&plugin->block, x + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 
@@ -101,9 +101,9 @@ static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail 
             return bulk_quantile(own->bulk, tail, values, p, x, error);
     }
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
-    while (walk_next(plugin))
-        block_quantile(&plugin->block, tail_of(tail), p + walk_offset(plugin),
-                       x + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_quantile(&plugin->block, tail_of(tail), p + plugin_walk_offset(plugin),
+                       x + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 
@@ -111,8 +111,9 @@ static bool log_density(struct law_work *work, struct law_tile tile, const doubl
                         struct error *error)
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
-    while (walk_next(plugin))
-        block_log_density(&plugin->block, x + walk_offset(plugin), out + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_log_density(&plugin->block, x + plugin_walk_offset(plugin),
+                          out + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 
@@ -121,13 +122,13 @@ static bool log_likelihood(struct law_work *work, struct law_tile tile, const do
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
     array_fill(tile.n, 0, out);
-    while (walk_next(plugin)) {
-        const double *x = walk_spread(plugin, data);
+    while (plugin_walk_next(plugin)) {
+        const double *x = plugin_walk_spread(plugin, data);
         _Alignas(64) double terms[VARIATE_TILE];
         if (x)
             block_log_density(&plugin->block, x, terms);
         if (!plugin->session.failed)
-            walk_add_up(plugin, terms, out);
+            plugin_walk_add_up(plugin, terms, out);
     }
     return !plugin->session.failed;
 }
@@ -142,8 +143,9 @@ static bool support(struct law_work *work, struct law_tile tile, double *lower, 
         return true;
     }
     struct plugin_work *plugin = begin(work, tile, FOR_BOUNDS, NULL, error);
-    while (walk_next(plugin))
-        block_support(&plugin->block, lower + walk_offset(plugin), upper + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_support(&plugin->block, lower + plugin_walk_offset(plugin),
+                      upper + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 
@@ -151,9 +153,9 @@ static bool log_tail(struct law_work *work, struct law_tile tile, enum law_tail 
                      const double *x, double *out, struct error *error)
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
-    while (walk_next(plugin))
-        block_log_tail(&plugin->block, tail_of(tail), x + walk_offset(plugin),
-                       out + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_log_tail(&plugin->block, tail_of(tail), x + plugin_walk_offset(plugin),
+                       out + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 
@@ -161,8 +163,9 @@ static bool from_uniforms(struct law_work *work, struct law_tile tile, const dou
                           struct error *error)
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DRAW, NULL, error);
-    while (walk_next(plugin))
-        block_from_uniforms(&plugin->block, u + walk_offset(plugin), x + walk_offset(plugin));
+    while (plugin_walk_next(plugin))
+        block_from_uniforms(&plugin->block, u + plugin_walk_offset(plugin),
+                            x + plugin_walk_offset(plugin));
     return !plugin->session.failed;
 }
 

@@ -1,8 +1,8 @@
 #include "output/print.h"
 
 #include "base/arena.h"
-#include "output/grid.h"
 #include "output/rounding.h"
+#include "output/sheet.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,61 +29,61 @@ PRINTF_LIKE(1, 2) static struct phrase phrase(const char *format, ...)
     return out;
 }
 
-static void headings(struct grid *grid, const char *const *texts, size_t count)
+static void headings(struct sheet *sheet, const char *const *texts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        grid_text(grid, GRID_FAINT, texts[i]);
-    grid_end_row(grid);
+        sheet_text(sheet, SHEET_FAINT, texts[i]);
+    sheet_end_row(sheet);
 }
 
-static void error_cell(struct grid *grid, const struct result_estimate *estimate)
+static void error_cell(struct sheet *sheet, const struct result_estimate *estimate)
 {
     struct number_text error = output_round_like(estimate->error, estimate);
-    grid_text(grid, GRID_PLAIN, estimate->reason ? "" : phrase("± %s", error.text).text);
+    sheet_text(sheet, SHEET_PLAIN, estimate->reason ? "" : phrase("± %s", error.text).text);
 }
 
-static void reason_span(struct grid *grid, const char *reason)
+static void reason_span(struct sheet *sheet, const char *reason)
 {
-    grid_span(grid, GRID_ALERT, "not reliable: ");
-    grid_span(grid, GRID_ALERT, reason);
+    sheet_span(sheet, SHEET_ALERT, "not reliable: ");
+    sheet_span(sheet, SHEET_ALERT, reason);
 }
 
-static void precision_cells(struct grid *grid, const struct result_estimate *estimate)
+static void precision_cells(struct sheet *sheet, const struct result_estimate *estimate)
 {
     struct number_text low = output_round_like(estimate->interval[0], estimate);
     struct number_text high = output_round_like(estimate->interval[1], estimate);
-    error_cell(grid, estimate);
-    grid_text(grid, GRID_PLAIN, phrase("[%s, %s]", low.text, high.text).text);
+    error_cell(sheet, estimate);
+    sheet_text(sheet, SHEET_PLAIN, phrase("[%s, %s]", low.text, high.text).text);
 }
 
-static void chain_cells(struct grid *grid, const struct result_estimate *estimate)
+static void chain_cells(struct sheet *sheet, const struct result_estimate *estimate)
 {
     struct result_estimate thousandths = {.value = 1, .error = 0.01};
     bool counted = estimate->ess >= 0 && estimate->ess < 0x1p63;
-    grid_number(grid, GRID_PLAIN, counted ? output_count((uint64_t)estimate->ess).text : "");
+    sheet_number(sheet, SHEET_PLAIN, counted ? output_count((uint64_t)estimate->ess).text : "");
     if (!isnan(estimate->rhat))
-        grid_number(grid, GRID_PLAIN, output_round_like(estimate->rhat, &thousandths).text);
+        sheet_number(sheet, SHEET_PLAIN, output_round_like(estimate->rhat, &thousandths).text);
 }
 
-static void fill_estimates(struct grid *grid, const struct result *result)
+static void fill_estimates(struct sheet *sheet, const struct result *result)
 {
     static const char *const texts[] = {"estimate",     "value", "error",
                                         "95% interval", "ess",   "rhat"};
-    headings(grid, texts, result->chains > 0 ? COUNT_OF(texts) : COUNT_OF(texts) - 2);
+    headings(sheet, texts, result->chains > 0 ? COUNT_OF(texts) : COUNT_OF(texts) - 2);
     for (size_t i = 0; i < result->estimate_count; i++) {
         const struct result_estimate *estimate = &result->estimates[i];
-        grid_text(grid, GRID_PLAIN, estimate->name);
-        grid_number(grid, estimate->reason ? GRID_ALERT : GRID_STRONG,
-                    output_round_like(estimate->value, estimate).text);
+        sheet_text(sheet, SHEET_PLAIN, estimate->name);
+        sheet_number(sheet, estimate->reason ? SHEET_ALERT : SHEET_STRONG,
+                     output_round_like(estimate->value, estimate).text);
         if (estimate->reason)
-            reason_span(grid, estimate->reason);
+            reason_span(sheet, estimate->reason);
         else
-            precision_cells(grid, estimate);
+            precision_cells(sheet, estimate);
         if (!estimate->reason && result->chains > 0)
-            chain_cells(grid, estimate);
-        grid_end_row(grid);
+            chain_cells(sheet, estimate);
+        sheet_end_row(sheet);
     }
-    grid_end_row(grid);
+    sheet_end_row(sheet);
 }
 
 static struct phrase histogram(const struct result_summary *summary)
@@ -106,15 +106,15 @@ static struct phrase histogram(const struct result_summary *summary)
     return out;
 }
 
-static void statistic_cell(struct grid *grid, enum grid_style style,
+static void statistic_cell(struct sheet *sheet, enum sheet_style style,
                            const struct result_estimate *estimate)
 {
     struct number_text value = output_round_like(estimate->value, estimate);
     if (isnan(estimate->value))
-        grid_text(grid, style, "");
+        sheet_text(sheet, style, "");
     else
-        grid_number(grid, estimate->reason ? GRID_ALERT : style,
-                    phrase("%s%s", value.text, estimate->reason ? "*" : "").text);
+        sheet_number(sheet, estimate->reason ? SHEET_ALERT : style,
+                     phrase("%s%s", value.text, estimate->reason ? "*" : "").text);
 }
 
 /* With enough digits to tell the two ends apart. Bins of integers end halfway between two. */
@@ -128,25 +128,25 @@ static struct number_text histogram_end(const struct result_summary *summary, do
 }
 
 /* Returns the first reason why one of the row's numbers is not reliable. */
-static const char *summary_row(struct grid *grid, const struct result_summary *summary)
+static const char *summary_row(struct sheet *sheet, const struct result_summary *summary)
 {
     const struct result_estimate *others[] = {&summary->sd, &summary->quantiles[0],
                                               &summary->quantiles[RESULT_QUANTILES / 2],
                                               &summary->quantiles[RESULT_QUANTILES - 1]};
     const char *reason = summary->mean.reason;
-    grid_text(grid, GRID_PLAIN, summary->name);
-    statistic_cell(grid, GRID_STRONG, &summary->mean);
-    error_cell(grid, &summary->mean);
+    sheet_text(sheet, SHEET_PLAIN, summary->name);
+    statistic_cell(sheet, SHEET_STRONG, &summary->mean);
+    error_cell(sheet, &summary->mean);
     for (size_t i = 0; i < COUNT_OF(others); i++) {
-        statistic_cell(grid, GRID_PLAIN, others[i]);
+        statistic_cell(sheet, SHEET_PLAIN, others[i]);
         reason = reason || isnan(others[i]->value) ? reason : others[i]->reason;
     }
     if (summary->bins > 0) {
-        grid_number(grid, GRID_FAINT, histogram_end(summary, summary->low).text);
-        grid_text(grid, GRID_PICTURE, histogram(summary).text);
-        grid_text(grid, GRID_FAINT, histogram_end(summary, summary->high).text);
+        sheet_number(sheet, SHEET_FAINT, histogram_end(summary, summary->low).text);
+        sheet_text(sheet, SHEET_PICTURE, histogram(summary).text);
+        sheet_text(sheet, SHEET_FAINT, histogram_end(summary, summary->high).text);
     }
-    grid_end_row(grid);
+    sheet_end_row(sheet);
     return reason;
 }
 
@@ -160,121 +160,124 @@ static size_t elements_from(const struct result *result, size_t first)
     return end - first;
 }
 
-static void variable_rows(struct grid *grid, const struct result_summary *elements, size_t count)
+static void variable_rows(struct sheet *sheet, const struct result_summary *elements, size_t count)
 {
     const char *reason = NULL;
     for (size_t i = 0; i < count; i++) {
         if (count > LONGEST_WHOLE && i == SHOWN_AT_EACH_END) {
             i = count - SHOWN_AT_EACH_END;
             struct number_text hidden = output_count(i - SHOWN_AT_EACH_END);
-            grid_span(grid, GRID_FAINT, phrase("… %s more, which --json lists", hidden.text).text);
-            grid_end_row(grid);
+            sheet_span(sheet, SHEET_FAINT,
+                       phrase("… %s more, which --json lists", hidden.text).text);
+            sheet_end_row(sheet);
         }
-        const char *row_reason = summary_row(grid, &elements[i]);
+        const char *row_reason = summary_row(sheet, &elements[i]);
         reason = reason ? reason : row_reason;
     }
     if (reason) {
-        grid_text(grid, GRID_PLAIN, "");
-        grid_span(grid, GRID_ALERT, "* ");
-        reason_span(grid, reason);
-        grid_end_row(grid);
+        sheet_text(sheet, SHEET_PLAIN, "");
+        sheet_span(sheet, SHEET_ALERT, "* ");
+        reason_span(sheet, reason);
+        sheet_end_row(sheet);
     }
 }
 
-static void fill_summaries(struct grid *grid, const struct result *result)
+static void fill_summaries(struct sheet *sheet, const struct result *result)
 {
     static const char *const texts[] = {"variable", "mean",  "error", "sd",       "2.5%",
                                         "median",   "97.5%", "",      "histogram"};
-    headings(grid, texts, COUNT_OF(texts));
+    headings(sheet, texts, COUNT_OF(texts));
     for (size_t first = 0, count; first < result->summary_count; first += count) {
         count = elements_from(result, first);
-        variable_rows(grid, result->summaries + first, count);
+        variable_rows(sheet, result->summaries + first, count);
     }
-    grid_end_row(grid);
+    sheet_end_row(sheet);
 }
 
-static void detail(struct grid *grid, const char *label, double value, int digits, const char *unit)
+static void detail(struct sheet *sheet, const char *label, double value, int digits,
+                   const char *unit)
 {
     if (!isnan(value))
-        grid_span(grid, GRID_PLAIN,
-                  phrase(", %s %s%s", label, output_round_digits(value, digits).text, unit).text);
+        sheet_span(sheet, SHEET_PLAIN,
+                   phrase(", %s %s%s", label, output_round_digits(value, digits).text, unit).text);
 }
 
 /* A direct draw is what a reader assumes, and goes unsaid. */
-static void sampler_row(struct grid *grid, const struct result_variable *variable)
+static void sampler_row(struct sheet *sheet, const struct result_variable *variable)
 {
     if (!variable->sampler || strcmp(variable->sampler, "direct") == 0)
         return;
-    grid_span(grid, GRID_PLAIN, variable->name);
-    grid_span(grid, GRID_PLAIN, ": ");
-    grid_span(grid, GRID_PLAIN, variable->sampler);
-    detail(grid, "k", variable->k, 6, "");
-    detail(grid, "acceptance", 100 * variable->acceptance, 3, "%");
-    detail(grid, "log normalizer", variable->log_normalizer, 6, "");
-    detail(grid, "u-error", variable->u_error, 1, "");
-    grid_end_row(grid);
+    sheet_span(sheet, SHEET_PLAIN, variable->name);
+    sheet_span(sheet, SHEET_PLAIN, ": ");
+    sheet_span(sheet, SHEET_PLAIN, variable->sampler);
+    detail(sheet, "k", variable->k, 6, "");
+    detail(sheet, "acceptance", 100 * variable->acceptance, 3, "%");
+    detail(sheet, "log normalizer", variable->log_normalizer, 6, "");
+    detail(sheet, "u-error", variable->u_error, 1, "");
+    sheet_end_row(sheet);
 }
 
-static void run_row(struct grid *grid, const struct result *result)
+static void run_row(struct sheet *sheet, const struct result *result)
 {
     const char *noun = result->samples == 1 ? "draw" : "draws";
-    grid_span(grid, GRID_FAINT,
-              phrase("%s %s by %s", output_count(result->samples).text, noun, result->method).text);
+    sheet_span(
+        sheet, SHEET_FAINT,
+        phrase("%s %s by %s", output_count(result->samples).text, noun, result->method).text);
     if (result->chains > 0)
-        grid_span(grid, GRID_FAINT,
-                  phrase(" (%s chains, warm-up %s)", output_count(result->chains).text,
-                         output_count(result->warmup).text)
-                      .text);
+        sheet_span(sheet, SHEET_FAINT,
+                   phrase(" (%s chains, warm-up %s)", output_count(result->chains).text,
+                          output_count(result->warmup).text)
+                       .text);
     if (result->weights_ess >= 0 && result->weights_ess < 0x1p63)
-        grid_span(
-            grid, GRID_FAINT,
+        sheet_span(
+            sheet, SHEET_FAINT,
             phrase(" (ess of the weights %s)", output_count((uint64_t)result->weights_ess).text)
                 .text);
-    grid_span(grid, GRID_FAINT,
-              phrase(" in %s s; %s, seed %" PRIu64, output_round_digits(result->seconds, 2).text,
-                     result->engine, result->seed)
-                  .text);
-    grid_end_row(grid);
+    sheet_span(sheet, SHEET_FAINT,
+               phrase(" in %s s; %s, seed %" PRIu64, output_round_digits(result->seconds, 2).text,
+                      result->engine, result->seed)
+                   .text);
+    sheet_end_row(sheet);
 }
 
-static void alert_row(struct grid *grid, const char *label, const char *text)
+static void alert_row(struct sheet *sheet, const char *label, const char *text)
 {
-    grid_span(grid, GRID_ALERT, label);
-    grid_span(grid, GRID_PLAIN, text);
-    grid_end_row(grid);
+    sheet_span(sheet, SHEET_ALERT, label);
+    sheet_span(sheet, SHEET_PLAIN, text);
+    sheet_end_row(sheet);
 }
 
-static void fill_notes(struct grid *grid, const struct result *result)
+static void fill_notes(struct sheet *sheet, const struct result *result)
 {
     for (size_t i = 0; i < result->variable_count; i++)
-        sampler_row(grid, &result->variables[i]);
-    run_row(grid, result);
+        sampler_row(sheet, &result->variables[i]);
+    run_row(sheet, result);
     if (result->end == RESULT_INTERRUPTED)
-        alert_row(grid, "partial: ", "the run was interrupted; these are its estimates so far");
+        alert_row(sheet, "partial: ", "the run was interrupted; these are its estimates so far");
     if (result->end == RESULT_CAPPED)
-        alert_row(grid, "capped: ", "the run met its cap on samples or seconds before its goal");
+        alert_row(sheet, "capped: ", "the run met its cap on samples or seconds before its goal");
     for (size_t i = 0; i < result->warning_count; i++)
-        alert_row(grid, "warning: ", result->warnings[i]);
+        alert_row(sheet, "warning: ", result->warnings[i]);
 }
 
-static void fill_sweep(struct grid *grid, const struct result *result)
+static void fill_sweep(struct sheet *sheet, const struct result *result)
 {
     for (size_t i = 0; i < result->sweep_count; i++) {
-        grid_span(grid, GRID_STRONG, i > 0 ? ", " : "");
-        grid_span(grid, GRID_STRONG, result->sweep[i].name);
-        grid_span(grid, GRID_STRONG,
-                  phrase(" = %s", number_format(result->sweep[i].value).text).text);
+        sheet_span(sheet, SHEET_STRONG, i > 0 ? ", " : "");
+        sheet_span(sheet, SHEET_STRONG, result->sweep[i].name);
+        sheet_span(sheet, SHEET_STRONG,
+                   phrase(" = %s", number_format(result->sweep[i].value).text).text);
     }
-    grid_end_row(grid);
+    sheet_end_row(sheet);
 }
 
 void output_table(FILE *stream, const struct result *result, bool colour)
 {
     if (result->sweep_count > 0)
-        grid_print(stream, colour, result, fill_sweep);
+        sheet_print(stream, colour, result, fill_sweep);
     if (result->estimate_count > 0)
-        grid_print(stream, colour, result, fill_estimates);
+        sheet_print(stream, colour, result, fill_estimates);
     if (result->summary_count > 0)
-        grid_print(stream, colour, result, fill_summaries);
-    grid_print(stream, colour, result, fill_notes);
+        sheet_print(stream, colour, result, fill_summaries);
+    sheet_print(stream, colour, result, fill_notes);
 }

@@ -27,7 +27,7 @@ static bool spread_over(struct plugin_call *call, const struct plugin_argument *
 static bool bind_argument(struct plugin_call *call, size_t index,
                           const struct plugin_argument *argument, struct error *error)
 {
-    struct column *column = &call->columns[index];
+    struct plugin_column *column = &call->columns[index];
     size_t width = shape_width(argument->shape);
     column->where = argument->where;
     column->values = argument->values;
@@ -44,7 +44,7 @@ static bool bind_argument(struct plugin_call *call, size_t index,
         return error_input(error, argument->where, "%s: %s is empty", declared->name,
                            declared->parameters[index].name);
     size_t bad =
-        column->values ? first_not_admitted(column->admitted, width, column->values) : width;
+        column->values ? parameter_find_outside(column->admitted, width, column->values) : width;
     if (bad < width)
         return parameter_refuse(declared, index, column->values[bad], ERROR_INPUT, argument->where,
                                 error);
@@ -61,7 +61,7 @@ static bool bind_parameters(struct plugin_call *call, const struct plugin_reques
     for (size_t k = 0; k < declared->parameter_count; k++) {
         const struct variate_parameter *parameter = &declared->parameters[k];
         call->shapes[k] = (struct variate_shape){1, 1, false};
-        call->columns[k] = (struct column){
+        call->columns[k] = (struct plugin_column){
             .used = parameter_in_form(declared, k, match.second_form),
             .number = parameter_is_number(parameter),
             .values = &parameter->fallback,
@@ -93,7 +93,7 @@ static void trace_variation(struct plugin_call *call)
         call->bounds = declared->bounds ? call->variation : CONSTANT;
     for (size_t k = declared->parameter_count; k < plugin_column_count(declared); k++)
         call->columns[k] =
-            (struct column){.used = true, .number = true, .variation = call->prepared};
+            (struct plugin_column){.used = true, .number = true, .variation = call->prepared};
 }
 
 static bool check_size(const struct plugin_call *call, size_t size, struct error *error)
@@ -123,7 +123,7 @@ const struct plugin_call *plugin_bind(const struct plugin_request *request, stru
         .plugin = request->plugin,
         .where = request->where,
         .shape = SHAPE_SCALAR,
-        .columns = ARENA_NEW(arena, struct column, plugin_column_count(declared), error),
+        .columns = ARENA_NEW(arena, struct plugin_column, plugin_column_count(declared), error),
         .shapes = ARENA_NEW(arena, struct variate_shape, declared->parameter_count, error),
     };
     if (!call->columns || !call->shapes || !bind_parameters(call, request, error))

@@ -30,7 +30,7 @@ static bool plainly_inside(const struct variate_context *block, double upper, co
         .upper = upper < DBL_MAX ? upper : DBL_MAX,
         .whole = block->integer,
     };
-    return !block->bounded && first_not_admitted(inside, size_of(block), x) == size_of(block);
+    return !block->bounded && parameter_find_outside(inside, size_of(block), x) == size_of(block);
 }
 
 static bool take_ends(struct variate_context *block, struct lane_ends *ends)

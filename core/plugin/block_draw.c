@@ -92,7 +92,7 @@ static void check_draws(const struct variate_context *block, const double *x)
     size_t size = n * block->tile.dimension;
     if (block->session->failed)
         return;
-    size_t bad = block->integer ? first_not_admitted(counts, size, x) : array_find_nan(size, x);
+    size_t bad = block->integer ? parameter_find_outside(counts, size, x) : array_find_nan(size, x);
     if (bad == size)
         return;
     if (fabs(x[bad]) > VARIATE_LARGEST_COUNT)

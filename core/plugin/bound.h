@@ -11,7 +11,7 @@
 
 enum variation { CONSTANT = 0, BY_DRAW = 1, BY_ELEMENT = 2, BY_LANE = BY_DRAW | BY_ELEMENT };
 
-struct column {
+struct plugin_column {
     bool used;
     bool number; /* one value in each lane, as any derived column has */
     enum variation variation;
@@ -26,7 +26,7 @@ struct plugin_call {
     struct position where;
     struct shape shape;
     size_t elements; /* lanes in a draw: 1 for a joint plugin */
-    struct column *columns;
+    struct plugin_column *columns;
     struct variate_shape *shapes;
     enum variation variation; /* of all the parameters together */
     enum variation prepared;  /* of the derived columns */
@@ -63,27 +63,27 @@ const struct plugin_call *plugin_call_element(const struct plugin_call *call, st
 
 /* The way to use a work:
  *
- *     walk_begin(work, tile, FOR_DRAW, stream, error);
- *     while (walk_next(work))
- *         block_draw(&work->block, x + walk_offset(work));
+ *     plugin_walk_begin(work, tile, FOR_DRAW, stream, error);
+ *     while (plugin_walk_next(work))
+ *         block_draw(&work->block, x + plugin_walk_offset(work));
  *     return !work->session.failed;
  */
-void walk_begin(struct plugin_work *work, struct plugin_tile tile, enum purpose purpose,
-                struct rng_stream *stream, struct error *error);
-bool walk_next(struct plugin_work *work);
+void plugin_walk_begin(struct plugin_work *work, struct plugin_tile tile, enum purpose purpose,
+                       struct rng_stream *stream, struct error *error);
+bool plugin_walk_next(struct plugin_work *work);
 
-static inline size_t walk_offset(const struct plugin_work *work)
+static inline size_t plugin_walk_offset(const struct plugin_work *work)
 {
     return work->first * work->tile.n;
 }
 
 /* Copies one column of the tile's draws for each element of the block. */
-void walk_repeat(const struct plugin_work *work, const double *column, double *out);
+void plugin_walk_repeat(const struct plugin_work *work, const double *column, double *out);
 
 /* The block's lanes for a constant of the call's shape, on the scratch stack. */
-const double *walk_spread(struct plugin_work *work, const double *constant);
+const double *plugin_walk_spread(struct plugin_work *work, const double *constant);
 
 /* Adds a block of values to one column of sums, over the block's elements. */
-void walk_add_up(const struct plugin_work *work, const double *values, double *sums);
+void plugin_walk_add_up(const struct plugin_work *work, const double *values, double *sums);
 
 #endif

@@ -20,15 +20,15 @@ static double some_admitted(struct admitted admitted)
 }
 
 /* The argument, or if some of its values are out of range a copy with stand-ins for them. */
-static const double *admit(const struct column *column, size_t size, const double *values,
+static const double *admit(const struct plugin_column *column, size_t size, const double *values,
                            struct arena *arena, struct error *error)
 {
-    size_t first = first_not_admitted(column->admitted, size, values);
+    size_t first = parameter_find_outside(column->admitted, size, values);
     if (first == size)
         return values;
     double *copy = arena_copy(arena, values, size, sizeof *values, error);
     for (size_t i = first; copy && i < size; i++)
-        if (first_not_admitted(column->admitted, 1, &copy[i]) == 0)
+        if (parameter_find_outside(column->admitted, 1, &copy[i]) == 0)
             copy[i] = some_admitted(column->admitted);
     return copy;
 }
@@ -52,12 +52,12 @@ static bool evaluate(struct plugin_work *work, struct plugin_tile tile, double *
                      struct error *error)
 {
     const struct plugin *plugin = work->call->plugin;
-    walk_begin(work, tile, FOR_BOUNDS, NULL, error);
-    while (walk_next(work))
+    plugin_walk_begin(work, tile, FOR_BOUNDS, NULL, error);
+    while (plugin_walk_next(work))
         if (plugin->declared.value)
-            plugin->code->value(&work->block.tile, out + walk_offset(work));
+            plugin->code->value(&work->block.tile, out + plugin_walk_offset(work));
         else
-            plugin->code->points(&work->block.tile, NULL, out + walk_offset(work));
+            plugin->code->points(&work->block.tile, NULL, out + plugin_walk_offset(work));
     return !work->session.failed;
 }
 
@@ -67,7 +67,7 @@ static bool evaluate_with_stand_ins(struct plugin_work *work, struct plugin_tile
     const struct plugin_call *call = work->call;
     const double *admitted[VARIATE_MOST_PARAMETERS];
     for (size_t k = 0; k < call->plugin->declared.parameter_count; k++) {
-        const struct column *column = &call->columns[k];
+        const struct plugin_column *column = &call->columns[k];
         if (!(column->variation & BY_DRAW))
             continue;
         admitted[column->argument] = admit(column, argument_width(call, k) * tile.n,

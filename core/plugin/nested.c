@@ -55,7 +55,7 @@ static const double *column_of(struct variate_context *block, size_t index, cons
         array_fill(n, parameter->optional ? parameter->fallback : NAN, filled);
         given = filled;
     }
-    size_t bad = first_not_admitted(parameter_admitted(parameter), n, given);
+    size_t bad = parameter_find_outside(parameter_admitted(parameter), n, given);
     if (bad < n && !session->failed) {
         parameter_refuse(declared, index, given[bad], session->refusal, session->where,
                          session->error);

@@ -61,7 +61,7 @@ struct admitted parameter_admitted(const struct variate_parameter *parameter)
     };
 }
 
-size_t first_not_admitted(struct admitted admitted, size_t n, const double *values)
+size_t parameter_find_outside(struct admitted admitted, size_t n, const double *values)
 {
     size_t first = array_find_outside(n, values, admitted.lower, admitted.upper);
     return admitted.whole ? SIMD_PICK(plugin_kernels)->find_fraction(first, values) : first;

@@ -16,7 +16,7 @@ struct admitted {
 struct admitted parameter_admitted(const struct variate_parameter *parameter);
 
 /* The index of the first value that is not admitted, or n. */
-size_t first_not_admitted(struct admitted admitted, size_t n, const double *values);
+size_t parameter_find_outside(struct admitted admitted, size_t n, const double *values);
 
 /* Says what the parameter must be, and is instead. Returns false. */
 bool parameter_refuse(const struct variate_plugin *declared, size_t index, double value,

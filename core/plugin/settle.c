@@ -11,7 +11,7 @@ static void lay_constants(const struct plugin_call *call, enum variation most, s
     block->tile.shapes = call->shapes;
     block->tile.constant = call->variation == CONSTANT;
     for (size_t k = 0; k < plugin_column_count(&call->plugin->declared); k++) {
-        const struct column *column = &call->columns[k];
+        const struct plugin_column *column = &call->columns[k];
         if (!column->used || !column->values || (column->variation & ~most))
             continue;
         block->columns[k] = column->values + (column->variation == BY_ELEMENT ? first : 0);

@@ -12,7 +12,7 @@ static void find_memory(const struct plugin_work *work, double *memory, double *
 {
     size_t lanes = work->call->elements * work->tile.n;
     for (size_t k = 0; k < work->call->plugin->declared.memory; k++)
-        columns[k] = memory + k * lanes + walk_offset(work);
+        columns[k] = memory + k * lanes + plugin_walk_offset(work);
 }
 
 static void step_block(struct plugin_work *work, struct plugin_move move)
@@ -27,8 +27,8 @@ static void step_block(struct plugin_work *work, struct plugin_move move)
     /* A step that forgets its ratio leaves these NaNs, and is caught. */
     _Alignas(64) double log_ratio[VARIATE_TILE];
     array_fill(n, symmetric ? 0 : NAN, log_ratio);
-    double *to = move.to + walk_offset(work);
-    const double *from = move.from + walk_offset(work);
+    double *to = move.to + plugin_walk_offset(work);
+    const double *from = move.from + plugin_walk_offset(work);
     block->plugin->code->step(&block->tile,
                               &(struct variate_move){from, to, log_ratio, memory, move.integer});
 
@@ -42,15 +42,15 @@ static void step_block(struct plugin_work *work, struct plugin_move move)
         block_fail(
             block, ERROR_RUN, bad,
             "the plugin is faulty: it gives no Hastings ratio, yet is not VARIATE_SYMMETRIC");
-    walk_add_up(work, log_ratio, move.log_ratio);
+    plugin_walk_add_up(work, log_ratio, move.log_ratio);
 }
 
 bool plugin_step(struct plugin_work *work, struct plugin_tile tile, struct rng_stream *stream,
                  struct plugin_move move, struct error *error)
 {
     array_fill(tile.n, 0, move.log_ratio);
-    walk_begin(work, tile, FOR_DRAW, stream, error);
-    while (walk_next(work))
+    plugin_walk_begin(work, tile, FOR_DRAW, stream, error);
+    while (plugin_walk_next(work))
         step_block(work, move);
     return !work->session.failed;
 }
@@ -61,11 +61,11 @@ bool plugin_adapt(struct plugin_work *work, struct plugin_tile tile, const doubl
     const struct variate_plugin *declared = &work->call->plugin->declared;
     if (!declared->adapt)
         return true;
-    walk_begin(work, tile, FOR_DRAW, NULL, error);
-    while (walk_next(work)) {
+    plugin_walk_begin(work, tile, FOR_DRAW, NULL, error);
+    while (plugin_walk_next(work)) {
         double repeated[VARIATE_TILE];
         double *columns[VARIATE_MOST_COLUMNS];
-        walk_repeat(work, accepted, repeated);
+        plugin_walk_repeat(work, accepted, repeated);
         find_memory(work, memory, columns);
         declared->adapt(&work->block.tile, repeated, columns);
     }

@@ -24,7 +24,7 @@ static const char *parameter_flaw(const struct variate_plugin *declared, size_t 
         return "has an empty range";
     if (parameter->optional && !parameter_is_number(parameter))
         return "is not a number, so it cannot have a default";
-    if (parameter->optional && first_not_admitted(admitted, 1, &parameter->fallback) == 0)
+    if (parameter->optional && parameter_find_outside(admitted, 1, &parameter->fallback) == 0)
         return "has a default outside its range";
     if (parameter->instead_of) {
         size_t replaced = parameter_find(declared, parameter->instead_of);

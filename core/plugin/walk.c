@@ -15,7 +15,7 @@ static void free_arena(void *arena)
 static bool make_room(struct plugin_work *work, size_t index, struct arena *arena,
                       struct error *error)
 {
-    const struct column *column = &work->call->columns[index];
+    const struct plugin_column *column = &work->call->columns[index];
     if (!column->used)
         return true;
     work->block.columns[index] = column->values;
@@ -61,8 +61,8 @@ struct plugin_work *plugin_start(const struct plugin_call *call, size_t capacity
     return work;
 }
 
-void walk_begin(struct plugin_work *work, struct plugin_tile tile, enum purpose purpose,
-                struct rng_stream *stream, struct error *error)
+void plugin_walk_begin(struct plugin_work *work, struct plugin_tile tile, enum purpose purpose,
+                       struct rng_stream *stream, struct error *error)
 {
     const struct plugin_call *call = work->call;
     work->tile = tile;
@@ -83,14 +83,14 @@ void walk_begin(struct plugin_work *work, struct plugin_tile tile, enum purpose 
         work->block.varying |= (uint64_t)call->shapes[k].varies << k;
 }
 
-void walk_repeat(const struct plugin_work *work, const double *column, double *out)
+void plugin_walk_repeat(const struct plugin_work *work, const double *column, double *out)
 {
     size_t n = work->tile.n;
     for (size_t j = 0; j < work->count; j++)
         memcpy(out + j * n, column, n * sizeof *out);
 }
 
-const double *walk_spread(struct plugin_work *work, const double *constant)
+const double *plugin_walk_spread(struct plugin_work *work, const double *constant)
 {
     size_t count = work->count * work->block.tile.dimension;
     double *lanes = block_take_values(&work->block, count * work->tile.n);
@@ -99,7 +99,7 @@ const double *walk_spread(struct plugin_work *work, const double *constant)
     return lanes;
 }
 
-void walk_add_up(const struct plugin_work *work, const double *values, double *sums)
+void plugin_walk_add_up(const struct plugin_work *work, const double *values, double *sums)
 {
     SIMD_PICK(plugin_kernels)->add_rows(work->count, work->tile.n, values, sums);
 }
@@ -115,21 +115,21 @@ static void lay_elements(struct plugin_work *work, size_t index)
 static void lay_argument(struct plugin_work *work, size_t index)
 {
     const struct plugin_call *call = work->call;
-    const struct column *column = &call->columns[index];
+    const struct plugin_column *column = &call->columns[index];
     const double *values = work->tile.arguments[column->argument];
     size_t size = work->tile.n * call->shapes[index].rows * call->shapes[index].columns;
     if (column->variation == BY_LANE) {
-        values += walk_offset(work);
+        values += plugin_walk_offset(work);
         size = work->block.tile.n;
     }
-    size_t bad = first_not_admitted(column->admitted, size, values);
+    size_t bad = parameter_find_outside(column->admitted, size, values);
     if (bad < size) {
         parameter_refuse(&call->plugin->declared, index, values[bad], ERROR_RUN, column->where,
                          work->session.error);
         work->session.failed = true;
     }
     if (column->variation == BY_DRAW && work->count > 1) {
-        walk_repeat(work, values, work->room[index]);
+        plugin_walk_repeat(work, values, work->room[index]);
         values = work->room[index];
     }
     work->block.columns[index] = values;
@@ -155,7 +155,7 @@ static void lay_columns(struct plugin_work *work)
         block_prepare(&work->block, work->purpose, work->room);
 }
 
-bool walk_next(struct plugin_work *work)
+bool plugin_walk_next(struct plugin_work *work)
 {
     const struct plugin_call *call = work->call;
     size_t n = work->tile.n;

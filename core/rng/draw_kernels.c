@@ -13,7 +13,7 @@ enum {
     MOST_TRIES = 20,
 };
 
-enum shape { NORMAL, EXPONENTIAL };
+enum ziggurat { NORMAL, EXPONENTIAL };
 
 static size_t least(size_t a, size_t b)
 {
@@ -43,12 +43,12 @@ static void uniform(struct rng_stream *stream, size_t n, double *out)
         out[i] = to_uniform(rng_word(stream));
 }
 
-VECTOR_INLINE const double *edges_of(enum shape shape)
+VECTOR_INLINE const double *edges_of(enum ziggurat shape)
 {
     return shape == NORMAL ? normal_edges : exponential_edges;
 }
 
-VECTOR_INLINE vdouble with_sign(vdouble x, vword words, enum shape shape)
+VECTOR_INLINE vdouble with_sign(vdouble x, vword words, enum ziggurat shape)
 {
     return shape == NORMAL ? (vdouble)((vword)x | (words << (63 - LAYER_BITS) & SIGN_BIT)) : x;
 }
@@ -59,7 +59,7 @@ static double minus_log_uniform(struct rng_stream *stream)
 }
 
 /* The normal's is from Marsaglia 1964. */
-static double draw_tail(struct rng_stream *stream, enum shape shape)
+static double draw_tail(struct rng_stream *stream, enum ziggurat shape)
 {
     double start = edges_of(shape)[1];
     if (shape == EXPONENTIAL)
@@ -74,14 +74,14 @@ static double draw_tail(struct rng_stream *stream, enum shape shape)
 }
 
 /* log f(x) - log f(edge) */
-static double log_rise(enum shape shape, double edge, double x)
+static double log_rise(enum ziggurat shape, double edge, double x)
 {
     return shape == NORMAL ? 0.5 * (edge - x) * (edge + x) : edge - x;
 }
 
 /* Whether a random height in the layer is under the density at x: u expm1(top) < expm1(here).
  * As expm1 is convex and `top` is below 1, two bounds nearly always settle it. */
-static bool under_density(struct rng_stream *stream, enum shape shape, const double edges[2],
+static bool under_density(struct rng_stream *stream, enum ziggurat shape, const double edges[2],
                           double x)
 {
     double u = to_uniform(rng_word(stream));
@@ -96,7 +96,7 @@ static bool under_density(struct rng_stream *stream, enum shape shape, const dou
 }
 
 /* The size of a draw that starts from this word. */
-static double draw_slowly(struct rng_stream *stream, enum shape shape, uint64_t word)
+static double draw_slowly(struct rng_stream *stream, enum ziggurat shape, uint64_t word)
 {
     double x = 0;
     for (int tries = 0; tries < MOST_TRIES; tries++, word = rng_word(stream)) {
@@ -112,7 +112,7 @@ static double draw_slowly(struct rng_stream *stream, enum shape shape, uint64_t 
     return x;
 }
 
-VECTOR_INLINE double draw_one(struct rng_stream *stream, enum shape shape, uint64_t word)
+VECTOR_INLINE double draw_one(struct rng_stream *stream, enum ziggurat shape, uint64_t word)
 {
     const double *edges = edges_of(shape) + word % LAYERS;
     double x = to_uniform(word) * edges[0];
@@ -122,7 +122,7 @@ VECTOR_INLINE double draw_one(struct rng_stream *stream, enum shape shape, uint6
 }
 
 /* Returns a bit for each draw of the block that needs mending. */
-VECTOR_INLINE uint16_t draw_block(enum shape shape, const uint64_t *words, double *out)
+VECTOR_INLINE uint16_t draw_block(enum ziggurat shape, const uint64_t *words, double *out)
 {
     unsigned missed = 0;
     FOR_UNROLLED (size_t i = 0; i < RNG_BLOCK; i += VECTOR_LANES) {
@@ -139,7 +139,7 @@ VECTOR_INLINE uint16_t draw_block(enum shape shape, const uint64_t *words, doubl
     return (uint16_t)missed;
 }
 
-VECTOR_INLINE void draw_batch(struct rng_stream *stream, enum shape shape, size_t blocks,
+VECTOR_INLINE void draw_batch(struct rng_stream *stream, enum ziggurat shape, size_t blocks,
                               double *out)
 {
     _Alignas(64) uint64_t words[BATCH];
@@ -159,7 +159,7 @@ VECTOR_INLINE void draw_batch(struct rng_stream *stream, enum shape shape, size_
     }
 }
 
-VECTOR_INLINE void draw(struct rng_stream *stream, enum shape shape, size_t n, double *out)
+VECTOR_INLINE void draw(struct rng_stream *stream, enum ziggurat shape, size_t n, double *out)
 {
     size_t whole = n - n % RNG_BLOCK;
     for (size_t done = 0; done < whole; done += BATCH)

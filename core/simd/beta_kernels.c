@@ -94,7 +94,7 @@ static vdouble lower_fraction(vmask going, vdouble a, vdouble b, vdouble x, vdou
     return fraction.value;
 }
 
-static struct point beta_at(const void *context, vmask wanted, vdouble log_odds)
+static struct tail_point beta_at(const void *context, vmask wanted, vdouble log_odds)
 {
     const struct beta *law = context;
     const struct side *sides = law->sides;
@@ -124,7 +124,7 @@ static struct point beta_at(const void *context, vmask wanted, vdouble log_odds)
         log_tail =
             vector_select(small, lead + small_shape_series(wanted & small, a, x, b * x), log_tail);
     }
-    return (struct point){{log_tail, upper}, log_density, slope};
+    return (struct tail_point){{log_tail, upper}, log_density, slope};
 }
 
 static vdouble log_tail_of(vmask upper, vdouble a, vdouble b, vdouble log_odds)
@@ -136,7 +136,7 @@ static vdouble log_tail_of(vmask upper, vdouble a, vdouble b, vdouble log_odds)
 static vdouble quantile_of(vmask upper, vdouble a, vdouble b, vdouble p)
 {
     struct beta law = beta_of(a, b);
-    struct tail wanted = {vector_log(p), upper};
+    struct known_tail wanted = {vector_log(p), upper};
 
     /* A tail is at most odds^shape / divisor, and they meet as the odds vanish. */
     vdouble least = (tail_on_side(wanted, ~ALL_LANES) + law.sides[0].log_divisor) / a;
@@ -150,7 +150,7 @@ static vdouble quantile_of(vmask upper, vdouble a, vdouble b, vdouble p)
     vdouble guess = law.sides[0].log_mean - law.sides[1].log_mean + z * vector_sqrt(1 / a + 1 / b) +
                     (1 / b - 1 / a) * (z * z + 2) / 6;
     vdouble found =
-        invert_tail(~low & ~high, (struct search){beta_at, &law, least, guess, most}, wanted);
+        invert_tail(~low & ~high, (struct tail_search){beta_at, &law, least, guess, most}, wanted);
     return vector_select(low, least, vector_select(high, most, found));
 }
 

@@ -45,7 +45,7 @@ static vdouble upper_fraction(vmask going, vdouble a, vdouble x)
     return fraction.value;
 }
 
-static struct point gamma_at(const struct gamma *law, vmask wanted, vdouble x)
+static struct tail_point gamma_at(const struct gamma *law, vmask wanted, vdouble x)
 {
     vdouble a = law->shape;
     vdouble deviance = apply2(SPECIAL.deviance, a, x);
@@ -70,14 +70,14 @@ static struct point gamma_at(const struct gamma *law, vmask wanted, vdouble x)
         log_tail = vector_select(small, a * vector_log(x) - law->log_factorial + series, log_tail);
     }
     log_tail = vector_select(deviance == INFINITY, log_density, log_tail);
-    return (struct point){{log_tail, upper}, log_density, a - x};
+    return (struct tail_point){{log_tail, upper}, log_density, a - x};
 }
 
 static vdouble log_tail_of(vmask upper, vdouble shape, vdouble scale, vdouble x)
 {
     struct gamma law = gamma_of(shape);
     vmask underflows = x / scale < DBL_MIN;
-    struct tail tail = gamma_at(&law, ~underflows, x / scale).tail;
+    struct known_tail tail = gamma_at(&law, ~underflows, x / scale).tail;
     if (mask_any(underflows)) {
         vdouble log_x = apply2(SPECIAL.log_ratio, vector_max(x, vector_of(0)), scale);
         tail.log = vector_select(underflows, shape * log_x - law.log_factorial, tail.log);
@@ -85,7 +85,7 @@ static vdouble log_tail_of(vmask upper, vdouble shape, vdouble scale, vdouble x)
     return tail_on_side(tail, upper);
 }
 
-static struct point gamma_at_log(const void *context, vmask wanted, vdouble t)
+static struct tail_point gamma_at_log(const void *context, vmask wanted, vdouble t)
 {
     const struct gamma *law = context;
     return gamma_at(law, wanted, law->unit * vector_exp(t));
@@ -94,7 +94,7 @@ static struct point gamma_at_log(const void *context, vmask wanted, vdouble t)
 static vdouble quantile_of(vmask upper, vdouble shape, vdouble scale, vdouble p)
 {
     struct gamma law = gamma_of(shape);
-    struct tail wanted = {vector_log(p), upper};
+    struct known_tail wanted = {vector_log(p), upper};
     vdouble log_above = tail_on_side(wanted, ALL_LANES);
 
     /* P(G <= x) <= x^shape / shape!, and they meet as x vanishes. */
@@ -105,7 +105,7 @@ static vdouble quantile_of(vmask upper, vdouble shape, vdouble scale, vdouble p)
     /* The cube root of a gamma is nearly normal (Wilson and Hilferty 1931). */
     vdouble z = negate_where(upper, apply(SPECIAL.normal_quantile, p));
     vdouble root = 1 - 1 / (9 * shape) + z / (3 * vector_sqrt(shape));
-    struct search search = {
+    struct tail_search search = {
         .evaluate = gamma_at_log,
         .law = &law,
         .low = vector_min(log_least - vector_log(law.unit), vector_of(0)),

@@ -53,12 +53,12 @@ VECTOR_INLINE void map_law(size_t n, bool upper, const double *a, const double *
 }
 
 /* The log of whichever tail a method gives accurately. */
-struct tail {
+struct known_tail {
     vdouble log;
     vmask upper;
 };
 
-static inline vdouble tail_on_side(struct tail tail, vmask upper)
+static inline vdouble tail_on_side(struct known_tail tail, vmask upper)
 {
     vdouble log_p = vector_min(vector_of(0), tail.log);
     vmask other = tail.upper ^ upper;
@@ -186,14 +186,14 @@ static inline vdouble near_normal_tail(vmask going, vdouble deviance, vdouble sk
 }
 
 /* A law with a log-concave density, as seen from one point. */
-struct point {
-    struct tail tail;
+struct tail_point {
+    struct known_tail tail;
     vdouble log_density;
     vdouble log_density_slope;
 };
 
-struct search {
-    struct point (*evaluate)(const void *law, vmask wanted, vdouble t);
+struct tail_search {
+    struct tail_point (*evaluate)(const void *law, vmask wanted, vdouble t);
     const void *law;
     vdouble low, guess, high;
 };
@@ -201,7 +201,7 @@ struct search {
 /* The t between low and high at which the law has this tail, or else the nearer of the two. It uses
  * Halley's method on the log of the smaller tail, which is concave, and bisects whenever a step
  * leaves the bracket or fails to shrink. */
-static inline vdouble invert_tail(vmask going, struct search search, struct tail wanted)
+static inline vdouble invert_tail(vmask going, struct tail_search search, struct known_tail wanted)
 {
     vmask upper = wanted.upper ^ (wanted.log > -M_LN2);
     vdouble target = tail_on_side(wanted, upper);
@@ -209,7 +209,7 @@ static inline vdouble invert_tail(vmask going, struct search search, struct tail
     vdouble last_step = vector_of(INFINITY);
     vdouble step_before = last_step;
     for (int round = 0; round < MOST_TERMS && mask_any(going); round++) {
-        struct point point = search.evaluate(search.law, going, t);
+        struct tail_point point = search.evaluate(search.law, going, t);
         vdouble log_tail = tail_on_side(point.tail, upper);
         vmask short_of_it = (log_tail < target) ^ upper;
         search.low = vector_select(short_of_it, t, search.low);
