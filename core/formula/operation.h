@@ -59,7 +59,7 @@ enum operation_id {
     OP_LOG_DIFFERENCE, /* log|e^a - e^b| */
     OP_SIGNED_LOG,     /* log x from a = log|x| and the sign b of x */
     OP_COUNT,
-    OP_ARITHMETIC = OP_DIVIDE + 1,
+    OP_ARITHMETIC = OP_DIVIDE + 1, /* how many of the first are + - * and / */
 };
 
 enum { MOST_OPERANDS = 3, LARGEST_SMALL_POWER = 16 };

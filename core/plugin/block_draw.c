@@ -6,7 +6,7 @@
 #include "plugin/plugin_kernels.h"
 #include "simd/array.h"
 
-/* The most is enough for a method that accepts one trial in a hundred. */
+/* A method that accepts one trial in a hundred fails MOST_ROUNDS with a chance below 1e-21. */
 enum { ROUNDS_BEFORE_INVERSION = 40, MOST_ROUNDS = 5000 };
 
 /* A small block costs as much as a few dozen lanes, so a short list of lanes is tried many times
@@ -36,6 +36,7 @@ static size_t attempt_again(struct variate_context *block, size_t count, uint16_
     if (block->session->failed)
         return 0;
 
+    /* Each lane keeps its first success. A branch would often be mispredicted. */
     for (size_t i = trials; i-- > count;) {
         const double choices[] = {results[i - count], results[i]};
         results[i - count] = choices[isnan(choices[0]) != 0];

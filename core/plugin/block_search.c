@@ -52,7 +52,8 @@ static size_t probe_lanes(struct variate_context *block, enum variate_tail tail,
 }
 
 /* Moves each x up to a few values towards its quantile, and lists the lanes that are not sure to
- * have reached it. `slack` is by how much the tail at x does better than p. */
+ * have reached it. `slack` is by how much the tail at x does better than p, and `doubt` how far
+ * the rounding of tails and masses may have moved it. */
 static size_t walk_by_masses(struct variate_context *block, enum variate_tail tail, const double *p,
                              double *x, uint16_t *open)
 {

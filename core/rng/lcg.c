@@ -34,6 +34,7 @@ bool lcg_check(const struct rng_settings *settings, struct error *error)
     return true;
 }
 
+/* The period times 1 - 1 / phi, raised until its multiples reach every place on the cycle. */
 static wide golden_spacing(wide period)
 {
     wide spacing = period * UINT64_C(0x61C8864680B583EB) >> 64;

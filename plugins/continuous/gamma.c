@@ -69,7 +69,7 @@ static void test_exactly(const struct variate_tile *tile, size_t count, const si
         size_t i = lanes[k];
         double remainder = t[i] + t[i] * t[i] * (t[i] / 3 - 0.5) - logs[2 * k + 1];
         bool passes = (t[i] > -1) & (logs[2 * k] < -3 * remainder * tile->columns[CENTRE][i]);
-        x[i] *= (const double[]){NAN, 1}[passes];
+        x[i] *= (const double[]){NAN, 1}[passes]; /* a branch would often be mispredicted */
     }
 }
 

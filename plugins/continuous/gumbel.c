@@ -55,7 +55,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
     if (tail == VARIATE_LOWER)
         return;
     tile->host->log_complement(tile->n, out, out);
-    /* Far out the tail is exp(-z), whose log outlives it. */
+    /* Below exp(-40) the tail is exp(-z) to the last bit, and -z cannot underflow. */
     for (size_t i = 0; i < tile->n; i++)
         out[i] = logs[i] < -40 ? logs[i] : out[i];
 }

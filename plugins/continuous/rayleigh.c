@@ -48,7 +48,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
     if (tail == VARIATE_UPPER)
         return;
     tile->host->log_complement(tile->n, out, out);
-    /* Near 0 the tail is z^2 / 2, whose log outlives it. */
+    /* For z below exp(-20) the tail is z^2 / 2 to the last bit, whose log cannot underflow. */
     double log_z[VARIATE_TILE];
     tile->host->log_ratio(tile->n, x, tile->columns[SCALE], log_z);
     for (size_t i = 0; i < tile->n; i++)

@@ -62,7 +62,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
     if (tail == VARIATE_UPPER)
         return;
     tile->host->log_complement(tile->n, out, out);
-    /* Near 0 the tail is the power itself, whose log outlives it. */
+    /* Below exp(-40) the tail is the power to the last bit, whose log cannot underflow. */
     for (size_t i = 0; i < tile->n; i++) {
         double log_power = tile->columns[SHAPE][i] * logs[i];
         out[i] = log_power < -40 ? log_power : out[i];

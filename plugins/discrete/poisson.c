@@ -26,8 +26,8 @@ static void count_up(const struct variate_tile *tile, double *x)
 }
 
 /* Transformed rejection (Hormann 1993, "PTRS"), with a hat 1% higher than the published one, which
- * falls short by 0.4% in places. The mean's whole part is added last, so that a
- * huge mean does not round the offset. */
+ * falls short by 0.4% in places. The mean's whole part is added last, so that a huge mean does
+ * not round the offset. */
 static void reject(const struct variate_tile *tile, double *x)
 {
     const double *mean = tile->columns[MEAN];
