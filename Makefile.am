@@ -4,37 +4,96 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core -I$(srcdir)/core/include -I$(srcdir
 	-DPLUGIN_DIR='"$(plugindir)"' $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(NUMERIC_CFLAGS) $(WARNING_CFLAGS)
 
-core_sources =
-kernel_sources =
-cli_sources =
-test_support = tests/support/main.c tests/support/suite.h
-bundled_plugins =
-test_plugins =
-unit_tests =
-script_tests =
-check_PROGRAMS = $(unit_tests)
-EXTRA_PROGRAMS =
-pkginclude_HEADERS =
-dist_man_MANS =
-EXTRA_DIST = $(script_tests) tests/support/cli.sh
 CLEANFILES =
 
-include parts/spine.am
-include parts/engines.am
-include parts/host.am
-include parts/continuous.am
-include parts/formula.am
-include parts/files.am
-include parts/table.am
-include parts/sampler.am
-include parts/estimate.am
-include parts/chains.am
-include parts/authors.am
-include parts/cluster.am
-include parts/report.am
-include parts/bench.am
+# Every header, and the folders that hold nothing that is built.
+headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h tests/*/*/*.h))
+EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/cli tests/fuzz \
+	tests/install tests/support/cli.sh core/rng/make_tables.py core/rng/sobol_numbers.LICENSE
 
 ## The library
+
+core_sources = \
+	core/base/archive.c core/base/arena.c core/base/error.c core/base/names.c \
+	core/base/number_read.c core/base/number_write.c core/base/powers_of_ten.c \
+	core/base/shape.c core/base/suggest.c \
+	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
+	core/simd/special.c \
+	core/rng/engine.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c core/rng/sobol.c \
+	core/rng/sobol_numbers.c core/rng/stream.c \
+	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/hunt.c \
+	core/table/invalid.c core/table/inverse.c core/table/inverse_build.c core/table/mass.c \
+	core/table/refine.c core/table/rows.c core/table/scan.c core/table/search.c \
+	core/table/series.c core/table/staircase.c core/table/strips.c \
+	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
+	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
+	core/plugin/function.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
+	core/plugin/parameters.c core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c \
+	core/plugin/services.c core/plugin/settle.c core/plugin/step.c core/plugin/validate.c \
+	core/plugin/walk.c \
+	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
+	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
+	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \
+	core/formula/operation.c core/formula/plan.c core/formula/program.c \
+	core/formula/structure.c core/formula/syntax.c core/formula/token.c core/formula/unknown.c \
+	core/formula/walk.c \
+	core/law/build.c core/law/bulk.c core/law/element.c core/law/formula_law.c \
+	core/law/formula_slots.c core/law/law.c core/law/mixture.c core/law/mixture_slots.c \
+	core/law/operand.c core/law/plugin_law.c core/law/plugin_law_syntax.c core/law/subset.c \
+	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
+	core/law/truncated_tails.c \
+	core/sampler/direct.c core/sampler/envelope.c core/sampler/importance.c \
+	core/sampler/importance_coverage.c core/sampler/pair.c core/sampler/partition.c \
+	core/sampler/rejection.c core/sampler/rejection_draw.c core/sampler/rejection_k.c \
+	core/sampler/sampler.c core/sampler/scout.c core/sampler/scout_points.c \
+	core/sampler/squeeze.c \
+	core/estimate/answer.c core/estimate/batches.c core/estimate/calls.c \
+	core/estimate/combine.c core/estimate/distribution.c core/estimate/grid.c \
+	core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
+	core/estimate/pilot.c core/estimate/quantiles.c core/estimate/question.c \
+	core/estimate/reading.c core/estimate/result.c core/estimate/settle.c core/estimate/sort.c \
+	core/estimate/spread.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
+	core/estimate/unseen.c \
+	core/experiment/cell.c core/experiment/column.c core/experiment/contents.c \
+	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
+	core/experiment/document.c core/experiment/experiment.c core/experiment/field.c \
+	core/experiment/merge.c core/experiment/override.c core/experiment/settings.c \
+	core/experiment/shield.c core/experiment/value.c core/experiment/variable.c \
+	core/output/file.c core/output/format.c core/output/json.c core/output/path.c \
+	core/output/rounding.c core/output/samples.c core/output/sheet.c core/output/table.c \
+	core/output/report/axis.c core/output/report/chart.c core/output/report/figures.c \
+	core/output/report/html.c core/output/report/report.c core/output/report/style.c \
+	core/output/report/swept.c core/output/report/tables.c \
+	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/constants.c \
+	core/method/coverage.c core/method/draw.c core/method/independent.c \
+	core/method/integrand.c core/method/method.c core/method/model.c core/method/order.c \
+	core/method/plan.c core/method/scope.c core/method/sketch.c \
+	core/method/chain/blanket.c core/method/chain/call.c core/method/chain/chain.c \
+	core/method/chain/conditional.c core/method/chain/density.c core/method/chain/describe.c \
+	core/method/chain/fault.c core/method/chain/groups.c core/method/chain/joint.c \
+	core/method/chain/link.c core/method/chain/metric.c core/method/chain/move.c \
+	core/method/chain/plan.c core/method/chain/proposal.c core/method/chain/propose.c \
+	core/method/chain/start.c core/method/chain/target.c core/method/chain/walk.c \
+	core/method/chain/warmup.c core/method/chain/watch.c \
+	core/run/checkpoint.c core/run/cluster.c core/run/curves.c core/run/fingerprint.c \
+	core/run/gather.c core/run/job.c core/run/law_experiment.c core/run/point.c \
+	core/run/record.c core/run/run.c core/run/saved.c core/run/share.c core/run/sweep.c \
+	core/run/team.c core/run/verdict.c \
+	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
+	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
+	core/check/setting.c core/check/setting_pick.c core/check/shared.c core/check/step.c \
+	core/check/subject.c \
+	core/api/boundary.c core/api/experiment.c core/api/sampler.c core/api/stream.c
+
+kernel_sources = \
+	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
+	core/simd/math_kernels.c core/simd/special_kernels.c core/rng/draw_kernels.c \
+	core/rng/lcg_kernels.c core/rng/pcg_kernels.c core/rng/philox_kernels.c \
+	core/rng/sobol_kernels.c core/rng/twister_kernels.c core/rng/xoshiro_kernels.c \
+	core/table/alias_kernels.c core/table/strips_kernels.c core/table/table_kernels.c \
+	core/plugin/plugin_kernels.c core/formula/formula_kernels.c core/law/law_kernels.c \
+	core/sampler/sampler_kernels.c core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
+	core/output/text_kernels.c core/method/chain/chain_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
 noinst_LTLIBRARIES = libcore.la
@@ -57,13 +116,27 @@ libvariate_la_SOURCES =
 libvariate_la_LIBADD = libcore.la
 libvariate_la_LDFLAGS = -version-info 0:0:0
 
+pkginclude_HEADERS = core/include/variate/plugin.h core/include/variate/variate.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = variate.pc
 
+# With this, the Makefile that `variate new` writes also works before Variate is installed.
+noinst_DATA = variate-uninstalled.pc
+CLEANFILES += variate-uninstalled.pc
+variate-uninstalled.pc: variate.pc
+	$(AM_V_GEN)sed -e 's|^includedir=.*|includedir=$(abs_srcdir)/core/include|' \
+		-e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' \
+		-e 's|^plugindir=.*|plugindir=$(abs_builddir)/variate-plugins|' variate.pc >$@
+
 ## The commands
 
+cli_run_sources = \
+	core/cli/options.c core/cli/reporter.c core/cli/run.c core/cli/terminal.c core/cli/watch.c
+
 bin_PROGRAMS = variate
-variate_SOURCES = $(cli_run_sources) $(cli_sources)
+variate_SOURCES = $(cli_run_sources) \
+	core/cli/bits.c core/cli/check.c core/cli/describe.c core/cli/list.c core/cli/main.c \
+	core/cli/new.c core/cli/sample.c
 variate_LDADD = libcore.la
 
 if HAVE_MPI
@@ -73,12 +146,46 @@ variate_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 variate_mpi_LDADD = libcore.la $(MPI_LIBS)
 endif
 
+dist_man_MANS = docs/man/variate.1 docs/man/variate.5
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completions/variate
+
 ## Plugins: built as a user builds one, against the public header alone
+
+bundled_plugins = \
+	plugins/continuous/arcsine.c plugins/continuous/beta.c plugins/continuous/box_muller.c \
+	plugins/continuous/cauchy.c plugins/continuous/chi_squared.c \
+	plugins/continuous/exponential.c plugins/continuous/fisher_f.c plugins/continuous/gamma.c \
+	plugins/continuous/gumbel.c plugins/continuous/inverse_gamma.c \
+	plugins/continuous/inverse_gaussian.c plugins/continuous/laplace.c \
+	plugins/continuous/logistic.c plugins/continuous/lognormal.c plugins/continuous/normal.c \
+	plugins/continuous/pareto.c plugins/continuous/rayleigh.c plugins/continuous/student_t.c \
+	plugins/continuous/tabulated.c plugins/continuous/triangular.c \
+	plugins/continuous/uniform.c plugins/continuous/von_mises.c plugins/continuous/weibull.c \
+	plugins/discrete/bernoulli.c plugins/discrete/binomial.c plugins/discrete/categorical.c \
+	plugins/discrete/empirical.c plugins/discrete/geometric.c \
+	plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
+	plugins/discrete/negative_binomial.c plugins/discrete/poisson.c plugins/discrete/zipf.c \
+	plugins/multivariate/dirichlet.c plugins/multivariate/multinomial.c \
+	plugins/multivariate/multivariate_normal.c \
+	plugins/steps/log_walk.c plugins/steps/random_walk.c
+
+example_plugins = \
+	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/log_series.c \
+	plugins/examples/maxwell.c plugins/examples/parallel.c plugins/examples/pendulum.c \
+	plugins/examples/stride.c plugins/examples/wiggle.c
+
+test_plugins = $(example_plugins) \
+	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/faulty/die.c \
+	tests/plugins/faulty/drift.c tests/plugins/faulty/pair.c tests/plugins/faulty/total.c \
+	tests/plugins/faulty/wait.c tests/plugins/load/foreign.c tests/plugins/load/newer.c \
+	tests/plugins/load/polynomial.c tests/plugins/load/rounding.c \
+	tests/plugins/samplers/ledge.c tests/plugins/samplers/ripples.c
 
 plugin_files = $(patsubst %.c,variate-plugins/%.so,$(notdir $(bundled_plugins)))
 plugin_DATA = $(plugin_files)
 check_DATA = $(test_plugins:.c=.so)
-EXTRA_DIST += $(bundled_plugins) $(test_plugins)
+EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml)
 CLEANFILES += $(plugin_files) $(check_DATA)
 
 plugin_header = $(srcdir)/core/include/variate/plugin.h
@@ -91,10 +198,42 @@ variate-plugins/%.so: plugins/multivariate/%.c $(plugin_header) ; $(build_plugin
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
 
+.PHONY: update-laws
+update-laws: variate$(EXEEXT) $(plugin_files)
+	{ sed '/^<!--/q' $(srcdir)/docs/laws.md && echo && \
+	  ./variate list --markdown $(plugin_files:%=--plugin %); } >laws.tmp
+	mv laws.tmp $(srcdir)/docs/laws.md
+
 ## Tests
 
+unit_tests = \
+	tests/statistical/calibration tests/statistical/chains tests/statistical/composed_laws \
+	tests/statistical/configs tests/statistical/continuous tests/statistical/discrete \
+	tests/statistical/engines tests/statistical/mixing tests/statistical/multivariate \
+	tests/statistical/random_mixtures tests/statistical/samplers \
+	tests/unit/alias tests/unit/array tests/unit/base tests/unit/continuous_laws \
+	tests/unit/core_laws tests/unit/data_column tests/unit/experiment_file \
+	tests/unit/formula_errors tests/unit/formula_properties tests/unit/formula_values \
+	tests/unit/inverse tests/unit/lcg tests/unit/library tests/unit/math tests/unit/model \
+	tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_load \
+	tests/unit/print tests/unit/rng tests/unit/sample_files tests/unit/sobol \
+	tests/unit/special tests/unit/statistics tests/unit/strips tests/unit/tabled
+
+script_tests = \
+	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
+	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
+	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/report.sh \
+	tests/cli/resume.sh tests/cli/same_bytes.sh
+if HAVE_MPI
+script_tests += tests/cli/mpi.sh
+endif
+
+check_PROGRAMS = $(unit_tests)
 check_LTLIBRARIES = libtests.la
-libtests_la_SOURCES = $(test_support)
+libtests_la_SOURCES = \
+	tests/support/exact_table.c tests/support/experiment.c tests/support/feed.c \
+	tests/support/fit.c tests/support/fit_sweep.c tests/support/formula.c tests/support/law.c \
+	tests/support/main.c tests/support/scratch.c
 LDADD = libtests.la libcore.la $(CHECK_LIBS) $(GSL_LIBS)
 
 TESTS = $(unit_tests) $(script_tests)
@@ -102,3 +241,76 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export VARIATE='$(abs_builddir)/variate' SOURCE_DIR='$(abs_srcdir)' \
 	BUILD_DIR='$(abs_builddir)' VARIATE_PLUGIN_PATH='$(abs_builddir)/variate-plugins' CC='$(CC)';
+
+installcheck-local:
+	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' \
+	PKG_CONFIG_PATH='$(DESTDIR)$(pkgconfigdir)' $(if $(DESTDIR),PKG_CONFIG_SYSROOT_DIR='$(DESTDIR)') \
+	bash $(srcdir)/tests/install/installed.sh
+
+## Long statistical checks
+
+.PHONY: calibrate dieharder
+calibrate: tests/statistical/calibration$(EXEEXT) $(plugin_files)
+	$(AM_TESTS_ENVIRONMENT) VARIATE_CALIBRATE=1 tests/statistical/calibration$(EXEEXT)
+
+# -Y 1 runs a weak result again on more data, until it passes or fails.
+EXTRA_PROGRAMS = tests/statistical/battery
+tests_statistical_battery_LDADD = libcore.la
+CLEANFILES += tests/statistical/battery
+dieharder: tests/statistical/battery
+	tests/statistical/battery | dieharder -g 200 -a -k 2 -Y 1 | awk '{ print; fflush() } \
+		/FAILED/ { failed = 1 } /PASSED/ { passed = 1 } END { exit failed || !passed }'
+
+## Fuzzing: `make fuzz` runs each target in turn, and `make fuzz-data` one
+
+fuzz_targets = experiment formula data checkpoint
+# These are built again with clang's instruments; the rest comes from the library. The experiment's
+# target brings its own contents.c.
+fuzzed_sources = $(filter-out %/contents.c, \
+	$(filter core/base/%.c core/formula/%.c core/experiment/%.c \
+	core/estimate/%.c core/method/%.c core/run/%.c,$(core_sources)))
+
+FUZZ_SECONDS = 600
+fuzz_cc = clang $(DEFS) -I. $(AM_CPPFLAGS) $(NUMERIC_CFLAGS) -std=c11 -pthread -g -O1 \
+	-D__SANITIZE_ADDRESS__ -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+
+fuzzing/%.o: %.c $(headers)
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(fuzz_cc) -c -o $@ $<
+
+$(fuzz_targets:%=fuzzing/%): fuzzing/%: fuzzing/tests/fuzz/%.o $(fuzzed_sources:%.c=fuzzing/%.o) libcore.la
+	$(AM_V_CCLD)$(fuzz_cc) -o $@ $(filter %.o,$^) .libs/libcore.a $(DEPS_LIBS) $(LIBS)
+
+fuzz-%: fuzzing/% $(plugin_files)
+	$(MKDIR_P) fuzzing/corpus/$*
+	VARIATE_PLUGIN_PATH=variate-plugins $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+		-artifact_prefix=$<- fuzzing/corpus/$* $(srcdir)/tests/fuzz/seeds/$*
+
+fuzz: $(fuzz_targets:%=fuzz-%)
+clean-local: ; rm -rf fuzzing
+.PHONY: fuzz
+
+## Benchmarks: make bench [ROWS='PATTERN...'] [MKL=PREFIX] [PYTHON=python-with-scipy]
+
+PYTHON ?= python3
+bench_timers = $(patsubst %,tests/bench/%_timer,variate gsl unuran $(if $(MKL),mkl))
+bench_flags_variate = -I$(srcdir)/core/include -L.libs -lvariate -Wl,-rpath,$(abs_builddir)/.libs
+bench_flags_gsl = $(GSL_CFLAGS) $(GSL_LIBS)
+bench_flags_unuran = -lunuran
+bench_flags_mkl = -idirafter $(MKL)/include -L$(MKL)/lib -lmkl_rt -Wl,-rpath,$(MKL)/lib
+
+# The peers get every liberty that makes them faster.
+tests/bench/%_timer: tests/bench/%.c tests/bench/timer.c tests/bench/timer.h
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(WARNING_CFLAGS) -D_GNU_SOURCE -O3 -march=native \
+		-fno-math-errno -fopenmp-simd -o $@ $(filter %.c,$^) $(bench_flags_$*) -lm
+tests/bench/variate_timer: | libvariate.la
+
+.PHONY: bench update-performance
+bench: all $(bench_timers) plugins/examples/wiggle.so
+	$(AM_V_at)set -f; $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(if $(MKL),--mkl) $(ROWS)
+
+# From the last whole run of `make bench`.
+update-performance:
+	$(PYTHON) -B $(srcdir)/tests/bench/publish.py bench.json $(srcdir)/docs
+
+CLEANFILES += tests/bench/*_timer bench.json
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/bench/,*.c *.py)) tests/bench/experiments
