@@ -223,7 +223,7 @@ script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
 	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
 	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/report.sh \
-	tests/cli/resume.sh tests/cli/same_bytes.sh
+	tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/stored.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

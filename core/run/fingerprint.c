@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
-#include "config.h"
 #include "experiment/contents.h"
 
 #include <string.h>
@@ -34,8 +33,7 @@ static bool hash_file(uint64_t *hash, const char *path, struct error *error)
 bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
 {
     const struct experiment_overrides *overrides = &job->options.overrides;
-    *hash = hash_text(HASH_START, PACKAGE_VERSION);
-    *hash = hash_bytes(*hash, &job->options.summarise, sizeof job->options.summarise);
+    *hash = hash_bytes(HASH_START, &job->options.summarise, sizeof job->options.summarise);
     *hash = hash_text(*hash, job->options.report ? "with pictures" : NULL);
     *hash = hash_text(*hash, overrides->output);
     for (size_t i = 0; i < overrides->count; i++)

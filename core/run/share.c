@@ -1,5 +1,7 @@
 #include "run/share.h"
 
+#include "base/hash.h"
+#include "config.h"
 #include "run/cluster.h"
 #include "run/point.h"
 #include "run/record.h"
@@ -33,10 +35,11 @@ static bool refuse_stranger(size_t rank, struct error *error)
 bool share_compare_jobs(const struct job *job, struct error *error)
 {
     const struct run_cluster *cluster = job->options.cluster;
-    uint64_t leaders = job->fingerprint;
+    uint64_t own = hash_bytes(job->fingerprint, PACKAGE_VERSION, sizeof PACKAGE_VERSION);
+    uint64_t leaders = own;
     if (cluster && cluster->rank > 0) {
         receive_from_leader(cluster, &leaders, sizeof leaders);
-        return leaders == job->fingerprint || refuse_stranger(cluster->rank, error);
+        return leaders == own || refuse_stranger(cluster->rank, error);
     }
     for (size_t rank = 1; cluster && rank < cluster->size; rank++)
         cluster->send(cluster->context, rank, (const unsigned char *)&leaders, sizeof leaders);
