@@ -162,7 +162,7 @@ static double worst_gap(const struct margin *margin, enum way way)
 START_TEST(margins_have_their_laws)
 {
     const struct margin *margin = &margins[_i / WAYS];
-    double gap = worst_gap(margin, _i % WAYS);
+    double gap = worst_gap(margin, (enum way)(_i % WAYS));
     ck_assert_msg(gap < 5.5, "%s, way %d: %g errors off", margin->law, _i % WAYS, gap);
 }
 END_TEST
@@ -205,8 +205,8 @@ START_TEST(every_draw_keeps_its_invariant)
                                            stub_engine_settings(UINT64_MAX)};
     for (size_t e = 0; e < COUNT_OF(engines); e++) {
         trial.rng = &engines[e];
-        ASSERT_OK(build(invariant->law, _i % WAYS), trial.error);
-        draw(_i % WAYS);
+        ASSERT_OK(build(invariant->law, (enum way)(_i % WAYS)), trial.error);
+        draw((enum way)(_i % WAYS));
         for (size_t i = 0; i < LANES; i++)
             if (!(fabs(weighted(invariant->weights, i) - invariant->sum) <= invariant->tolerance))
                 ck_abort_msg("%s, engine %zu: %.17g", invariant->law, e,
@@ -271,7 +271,7 @@ START_TEST(densities_are_right)
 {
     enum { COPIES = 37 };
     const struct density *known = &densities[_i / 2];
-    ASSERT_OK(build(known->law, _i % 2), trial.error);
+    ASSERT_OK(build(known->law, (enum way)(_i % 2)), trial.error);
     for (size_t k = 0; k < COUNT_OF(known->point) * COPIES; k++)
         x[k] = known->point[k / COPIES];
     double out[COPIES];
@@ -330,7 +330,7 @@ static const char *const refusals[][2] = {
 
 START_TEST(wrong_parameters_are_refused)
 {
-    ck_assert(!build(refusals[_i / 2][0], _i % 2) || !trial_draw(&trial, LANES, x));
+    ck_assert(!build(refusals[_i / 2][0], (enum way)(_i % 2)) || !trial_draw(&trial, LANES, x));
     ASSERT_CONTAINS(trial.error.message, refusals[_i / 2][1]);
 }
 END_TEST

@@ -90,10 +90,10 @@ START_TEST(a_table_of_quantiles_agrees_with_the_search)
     for (size_t i = 5; i < TILE_DRAWS; i++)
         p[i] = (double)i / TILE_DRAWS;
     ASSERT_OK(trial_build(&trial, "poisson(300)"), trial.error);
-    ASSERT_OK(trial_quantile(&trial, _i, TILE_DRAWS, p, x), trial.error);
+    ASSERT_OK(trial_quantile(&trial, (enum law_tail)_i, TILE_DRAWS, p, x), trial.error);
     for (size_t i = 0; i < TILE_DRAWS; i++) {
         double searched;
-        ASSERT_OK(trial_quantile(&trial, _i, 1, &p[i], &searched), trial.error);
+        ASSERT_OK(trial_quantile(&trial, (enum law_tail)_i, 1, &p[i], &searched), trial.error);
         ck_assert_double_eq(x[i], searched);
     }
 }
