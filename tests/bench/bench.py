@@ -1,5 +1,6 @@
 """Times Variate beside its peers. Run it with `make bench`, in the build folder."""
 import argparse
+import os
 import re
 import sys
 from fnmatch import fnmatch
@@ -32,7 +33,8 @@ def describe_machine() -> str:
     if "NumPy" not in absent:
         peers += [f"{name} {metadata.version(name)}" for name in ("NumPy", "SciPy")]
     peers += [name for name in ("oneMKL", "JAGS") if name not in absent]
-    return f"{processor}, {widest} AVX-512. Peers: {', '.join(peers)}."
+    load = f"{os.cpu_count()} cores and a load average of {os.getloadavg()[0]:.0f}"
+    return f"{processor}, {widest} AVX-512, {load}. Peers: {', '.join(peers)}."
 
 
 def fastest(timings: list[Timing]) -> Timing:
