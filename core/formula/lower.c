@@ -213,10 +213,6 @@ static const struct formula *lower(const struct formula_scope *scope, const stru
         return lower_name(scope, syntax, error);
     if (syntax->kind == SYNTAX_CALL)
         return lower_call(scope, syntax, error);
-    if (syntax->count == 0) {
-        error_input(error, syntax->where, "a list needs at least one element");
-        return NULL;
-    }
     const struct formula **children = lower_children(scope, syntax, error);
     return children ? combine(scope->graph, syntax, children, error) : NULL;
 }

@@ -2,18 +2,6 @@
 
 #include "simd/vector_math.h"
 
-#define UNARY(name, function)                                                                      \
-    static void name(size_t n, const double *x, double *out)                                       \
-    {                                                                                              \
-        vector_map(n, x, out, function);                                                           \
-    }
-
-#define BINARY(name, function)                                                                     \
-    static void name(size_t n, const double *x, const double *y, double *out)                      \
-    {                                                                                              \
-        vector_map2(n, x, y, out, function);                                                       \
-    }
-
 /* A function is one long chain of steps, and a processor overlaps only as many chains as it can
  * hold. So the two commonest take a stretch of values in two passes, which saves a fifth. */
 enum { STRETCH = 64, STRETCH_VECTORS = STRETCH / VECTOR_LANES };
@@ -64,30 +52,30 @@ VECTOR_INLINE bool log_stretch(const double *x, double *out)
 
 STRETCHED(map_exp, exp_stretch, vector_exp)
 STRETCHED(map_log, log_stretch, vector_log)
-UNARY(map_abs, vector_abs)
-UNARY(map_sqrt, vector_sqrt)
-UNARY(map_floor, vector_floor)
-UNARY(map_ceil, vector_ceil)
-UNARY(map_round, vector_round)
-UNARY(map_expm1, vector_expm1)
-UNARY(map_log1p, vector_log1p)
-UNARY(map_log2, vector_log2)
-UNARY(map_log10, vector_log10)
-UNARY(map_sin, vector_sin)
-UNARY(map_cos, vector_cos)
-UNARY(map_tan, vector_tan)
-UNARY(map_asin, vector_asin)
-UNARY(map_acos, vector_acos)
-UNARY(map_atan, vector_atan)
-UNARY(map_sinh, vector_sinh)
-UNARY(map_cosh, vector_cosh)
-UNARY(map_tanh, vector_tanh)
-UNARY(map_erf, vector_erf)
-UNARY(map_erfc, vector_erfc)
-BINARY(map_pow, vector_pow)
-BINARY(map_atan2, vector_atan2)
-BINARY(map_hypot, vector_hypot)
-BINARY(map_mod, vector_mod)
+UNARY_KERNEL(map_abs, vector_abs)
+UNARY_KERNEL(map_sqrt, vector_sqrt)
+UNARY_KERNEL(map_floor, vector_floor)
+UNARY_KERNEL(map_ceil, vector_ceil)
+UNARY_KERNEL(map_round, vector_round)
+UNARY_KERNEL(map_expm1, vector_expm1)
+UNARY_KERNEL(map_log1p, vector_log1p)
+UNARY_KERNEL(map_log2, vector_log2)
+UNARY_KERNEL(map_log10, vector_log10)
+UNARY_KERNEL(map_sin, vector_sin)
+UNARY_KERNEL(map_cos, vector_cos)
+UNARY_KERNEL(map_tan, vector_tan)
+UNARY_KERNEL(map_asin, vector_asin)
+UNARY_KERNEL(map_acos, vector_acos)
+UNARY_KERNEL(map_atan, vector_atan)
+UNARY_KERNEL(map_sinh, vector_sinh)
+UNARY_KERNEL(map_cosh, vector_cosh)
+UNARY_KERNEL(map_tanh, vector_tanh)
+UNARY_KERNEL(map_erf, vector_erf)
+UNARY_KERNEL(map_erfc, vector_erfc)
+BINARY_KERNEL(map_pow, vector_pow)
+BINARY_KERNEL(map_atan2, vector_atan2)
+BINARY_KERNEL(map_hypot, vector_hypot)
+BINARY_KERNEL(map_mod, vector_mod)
 
 const struct math_kernels SIMD_TABLE(math_kernels) = {
     .abs = map_abs,

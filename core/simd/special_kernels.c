@@ -248,30 +248,18 @@ VECTOR_INLINE vdouble log_poisson(vdouble x, vdouble mean)
     return vector_select(x == 0, -mean, result);
 }
 
-#define MAP(name)                                                                                  \
-    static void map_##name(size_t n, const double *x, double *out)                                 \
-    {                                                                                              \
-        vector_map(n, x, out, name);                                                               \
-    }
-
-#define MAP2(name)                                                                                 \
-    static void map_##name(size_t n, const double *x, const double *y, double *out)                \
-    {                                                                                              \
-        vector_map2(n, x, y, out, name);                                                           \
-    }
-
-MAP(mills_ratio)
-MAP(normal_log_cdf)
-MAP(normal_quantile)
-MAP(log_gamma)
-MAP(stirling_error)
-MAP(log_complement)
-MAP2(log_ratio)
-MAP2(scaled_exp)
-MAP2(log_beta_peak)
-MAP2(log_beta)
-MAP2(deviance)
-MAP2(log_poisson)
+UNARY_KERNEL(map_mills_ratio, mills_ratio)
+UNARY_KERNEL(map_normal_log_cdf, normal_log_cdf)
+UNARY_KERNEL(map_normal_quantile, normal_quantile)
+UNARY_KERNEL(map_log_gamma, log_gamma)
+UNARY_KERNEL(map_stirling_error, stirling_error)
+UNARY_KERNEL(map_log_complement, log_complement)
+BINARY_KERNEL(map_log_ratio, log_ratio)
+BINARY_KERNEL(map_scaled_exp, scaled_exp)
+BINARY_KERNEL(map_log_beta_peak, log_beta_peak)
+BINARY_KERNEL(map_log_beta, log_beta)
+BINARY_KERNEL(map_deviance, deviance)
+BINARY_KERNEL(map_log_poisson, log_poisson)
 
 const struct special_kernels SIMD_TABLE(special_kernels) = {
     .mills_ratio = map_mills_ratio,
