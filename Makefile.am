@@ -268,7 +268,7 @@ fuzz_targets = experiment formula data checkpoint
 # target brings its own contents.c.
 fuzzed_sources = $(filter-out %/contents.c, \
 	$(filter core/base/%.c core/formula/%.c core/experiment/%.c \
-	core/estimate/%.c core/method/%.c core/run/%.c,$(core_sources)))
+	core/estimate/%.c core/method/%.c core/output/%.c core/run/%.c,$(core_sources)))
 
 FUZZ_SECONDS = 600
 fuzz_cc = clang $(DEFS) -I. $(AM_CPPFLAGS) $(NUMERIC_CFLAGS) -std=c11 -pthread -g -O1 \

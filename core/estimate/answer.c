@@ -44,7 +44,7 @@ static void fill_histogram(const struct distribution *law, struct result_summary
         low = fmax(low, summary->quantiles[1].value - reach);
         high = fmin(high, summary->quantiles[3].value + reach);
     }
-    if (!isfinite(high - low))
+    if (!isfinite(high - low) || high < low) /* bins from a file may be out of order */
         return;
     double bins = high > low ? fmin(RESULT_BINS, ceil(sqrt(law->draws))) : 1;
     if (law->whole && fmax(-low, high) < 0x1p51) {

@@ -3,6 +3,7 @@
 #include "simd/array.h"
 #include "simd/math.h"
 
+#include <math.h>
 #include <string.h>
 
 static size_t kept_columns(const struct layout *layout)
@@ -81,6 +82,21 @@ static bool pieces_add_up(const struct pilot *pilot)
         left -= piece->draws;
     }
     return left == 0;
+}
+
+/* A NaN cannot be sorted, so only a draw of no weight may hold one. */
+bool pilot_is_sound(const struct pilot *pilot)
+{
+    const struct layout *layout = pilot->layout;
+    const double *log_weights = pilot_column(pilot, layout->column_count);
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const double *x = pilot_column(pilot, i);
+        bool weighted = layout_is_weighted(layout) && layout->columns[i].unweighted == LAYOUT_NONE;
+        for (size_t draw = 0; draw < pilot->draws; draw++)
+            if (isnan(x[draw]) && !(weighted && log_weights[draw] == -INFINITY))
+                return false;
+    }
+    return !pilot->overflowed;
 }
 
 void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive)

@@ -29,6 +29,8 @@ struct pilot pilot_in(const struct layout *layout, void *block, struct piece *pi
 void pilot_add(struct pilot *pilot, const struct slice *slice);
 void pilot_merge(struct pilot *pilot, const struct pilot *more);
 void pilot_archive(struct pilot *pilot, size_t most_pieces, struct archive *archive);
+/* Whether draws from a file could have been merged. */
+bool pilot_is_sound(const struct pilot *pilot);
 
 static inline double *pilot_column(const struct pilot *pilot, size_t column)
 {

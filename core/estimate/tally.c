@@ -1,6 +1,8 @@
 #include "base/whole.h"
 #include "estimate/totals.h"
 
+#include <math.h>
+
 struct estimate_tally {
     const struct estimate_totals *totals;
     struct estimate_task task; /* `first` moves on with each tile */
@@ -135,9 +137,11 @@ void estimate_totals_archive(struct estimate_totals *totals, struct archive *arc
     struct frame *frame = totals->frame;
     archive_flag(archive, &totals->settled);
     pilot_archive(&totals->pilot, most_pieces(layout), archive);
+    archive->failed |= archive->loading && !pilot_is_sound(&totals->pilot);
     if (!totals->settled)
         return;
     ARCHIVE(archive, &frame->log_shift, 1);
+    archive->failed |= !isfinite(frame->log_shift);
     ARCHIVE(archive, frame->centrings, layout->column_count);
     ARCHIVE(archive, frame->probes, layout->probe_count);
     size_t segments = layout->grid_count * layout->grid_size.segments;

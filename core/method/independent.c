@@ -239,6 +239,7 @@ static void archive_run(struct method *method, struct archive *archive)
             continue;
         double log_k = sampler->log_k;
         ARCHIVE(archive, &log_k, 1);
+        archive->failed |= log_k == INFINITY;
         if (log_k > sampler->log_k)
             sampler_raise_k(sampler, log_k);
     }

@@ -59,6 +59,7 @@ void method_archive_task(const struct method *method, struct method_task *task,
 void method_archive(struct method *method, struct archive *archive)
 {
     collect_archive(method->collector, archive);
+    archive->failed |= method->collector->draws > method->samples;
     ARCHIVE(archive, &method->merged, 1);
     archive_flag(archive, &method->goal_met);
     method->slots->archive(method, archive);

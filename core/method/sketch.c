@@ -143,4 +143,8 @@ void sketch_archive(struct sketch *sketch, struct archive *archive)
     archive_count(archive, &sketch->level, HIGHEST_LEVEL);
     archive_count(archive, &sketch->count, sketch->room);
     ARCHIVE(archive, sketch->rows, sketch->count * row_width(sketch));
+    for (size_t i = 0; i < sketch->count; i++) {
+        double position = sketch_row(sketch, i)[SKETCH_POSITION];
+        archive->failed |= !(position >= 0 && position < 0x1p63);
+    }
 }

@@ -44,9 +44,10 @@ static void record_text(struct record record, const char **text)
     record.archive->failed |= *text == NULL;
 }
 
-static void record_estimate(struct record record, struct result_estimate *estimate)
+static void record_figures(struct record record, struct result_estimate *estimate, const char *name)
 {
-    record_optional_text(record, &estimate->name);
+    if (record.archive->loading)
+        estimate->name = name;
     ARCHIVE(record.archive, &estimate->value, 1);
     ARCHIVE(record.archive, &estimate->error, 1);
     ARCHIVE(record.archive, estimate->interval, 2);
@@ -55,13 +56,19 @@ static void record_estimate(struct record record, struct result_estimate *estima
     record_optional_text(record, &estimate->reason);
 }
 
+static void record_estimate(struct record record, struct result_estimate *estimate)
+{
+    record_text(record, &estimate->name);
+    record_figures(record, estimate, estimate->name);
+}
+
 static void record_summary(struct record record, struct result_summary *summary)
 {
     record_text(record, &summary->name);
-    record_estimate(record, &summary->mean);
-    record_estimate(record, &summary->sd);
+    record_figures(record, &summary->mean, summary->name);
+    record_figures(record, &summary->sd, summary->name);
     for (size_t i = 0; i < RESULT_QUANTILES; i++)
-        record_estimate(record, &summary->quantiles[i]);
+        record_figures(record, &summary->quantiles[i], summary->name);
     ARCHIVE(record.archive, &summary->low, 1);
     ARCHIVE(record.archive, &summary->high, 1);
     archive_count(record.archive, &summary->bins, RESULT_BINS);
@@ -93,6 +100,7 @@ static void record_curves(struct archive *archive, struct picture_curves *curves
     curves->density_kind = (enum picture_density)density_kind;
     curves->cover_kind = (enum picture_cover)cover_kind;
     archive_count(archive, &curves->count, PICTURE_CURVE_POINTS);
+    archive->failed |= cover_kind != PICTURE_NO_COVER && curves->count == 0;
     ARCHIVE(archive, curves->x, curves->count);
     ARCHIVE(archive, curves->density, curves->count);
     ARCHIVE(archive, curves->cover, curves->count);
@@ -151,7 +159,7 @@ static void record_pictures(struct record record, struct result *result)
     do {                                                                                           \
         __typeof__(type) *list = record_items(record, items, &(count), sizeof(type));              \
         (items) = list;                                                                            \
-        for (size_t i = 0; i < (count); i++)                                                       \
+        for (size_t i = 0; i < (count) && !(record).archive->failed; i++)                          \
             record_item(record, &list[i]);                                                         \
     } while (0)
 

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -40,6 +41,7 @@ static void archive_saved(struct archive *file, struct saved *saved)
     archive_count(file, &saved->finished, LIMIT_SWEEP_POINTS);
     archive_block(file, &saved->results);
     ARCHIVE(file, &saved->point.seconds, 1);
+    file->failed |= !isfinite(saved->point.seconds);
     ARCHIVE(file, &saved->point.samples, 1);
     archive_block(file, &saved->point.method);
 }

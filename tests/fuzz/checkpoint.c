@@ -1,7 +1,13 @@
-/* A real checkpoint, patched behind its checksum, is loaded, read and run on. The first byte picks
- * the experiment; then every three bytes of place are followed by one to put there. */
+/* The parts of a real checkpoint are patched, as if behind its checksum, and then loaded and used.
+ * The first byte picks the experiment and the part, and each `struct patch` after it changes two
+ * bytes. Patches go by fields, since a few counts would be lost among the many sums. */
 #include "base/hash.h"
+#include "base/whole.h"
+#include "estimate/totals.h"
 #include "fuzz/fuzz.h"
+#include "output/print.h"
+#include "output/report/report.h"
+#include "run/gather.h"
 #include "run/job.h"
 #include "run/record.h"
 #include "run/saved.h"
@@ -9,98 +15,221 @@
 
 #include <string.h>
 
+/* A run is saved one task after it has come this far. */
+enum stage { BEGUN, DRAWING, SETTLED };
+
+#define WEIGHTED "variables: {x: {target: gamma(2), sampler: importance, proposal: cauchy()}}"
+#define JOINT "variables: {x: normal(), y: 'gamma(2 + x^2)', n: poisson(y)}"
+
 static const struct subject {
     const char *yaml;
-    uint64_t tasks; /* merged before it is saved */
+    enum stage stage;
+    bool report;
 } subjects[] = {
-    {"{variables: {x: normal()}, estimates: {m: mean(x), q: median(x)}}", 3},
-    {"{variables: {x: normal()}, estimates: {m: sd(x), q: 'shortest_interval(x, 0.9)'}}", 42},
-    {"{variables: {x: {target: normal(), sampler: importance, proposal: cauchy()}}}", 42},
-    {"{method: {name: sobol, replicates: 4}, variables: {x: poisson(2)}}", 33},
-    {"{method: metropolis, variables: {x: normal(), y: gamma(2)}, estimates: {m: mean(x)}}", 2},
-    {"{method: {name: gibbs, warmup: 5}, variables: {x: 'normal(x / 2, 1)'}}", 6},
+    {"{variables: {x: normal()}, estimates: {m: mean(x), q: median(x)}}", DRAWING, true},
+    {"{variables: {x: normal()}, estimates: {m: sd(x), q: 'shortest_interval(x, 0.9)'}}", SETTLED,
+     false},
+    {"{" WEIGHTED ", estimates: {m: median(sqrt(x))}}", DRAWING, true},
+    {"{" WEIGHTED ", stop: {relative_error: 1e-4}}", SETTLED, false},
+    {"{variables: {x: {target: normal(), sampler: rejection, proposal: cauchy()}}}", DRAWING, true},
+    {"{method: {name: sobol, replicates: 4}, variables: {x: poisson(2)}}", SETTLED, false},
+    {"{method: {name: metropolis, chains: 4}, " JOINT "}", BEGUN, false},
+    {"{method: {name: metropolis, chains: 4, thin: 1}, " JOINT "}", DRAWING, true},
+    {"{method: {name: metropolis, chains: 4, thin: 1}, variables: {x: normal()}}", SETTLED, false},
+    {"{method: {name: gibbs, chains: 4, warmup: 5}, variables: {x: 'normal(x / 2, 1)'}}", SETTLED,
+     false},
+    {"{method: {name: gibbs, chains: 2}, variables: {x: pdf(exp(-(x - y / 2)^2)), y: 'normal(x)'}}",
+     DRAWING, true},
 };
 
-static struct fixture {
-    struct job job;
-    struct archive file;
-} fixtures[COUNT_OF(subjects)];
+enum part { STATE, RESULT, ENVELOPE, PARTS };
+enum { MOST_FIELDS = 1024 };
 
-static void advance(struct method *method, uint64_t tasks, struct arena *arena)
-{
+struct original {
+    struct archive archive;
+    size_t field_count;
+    size_t edges[MOST_FIELDS + 1]; /* of the fields, from the last one's end down to 0 */
+};
+
+struct fixture {
+    struct job job;
+    struct original parts[PARTS];
+};
+
+struct point {
+    struct arena arena;
     struct error error;
+    struct method *method;
+    struct pictures pictures;
+    struct result result;
+};
+
+static void plan(struct point *point, const struct job *job)
+{
+    point->method = job_plan(job, 0, &point->arena, &point->error);
+    require(point->method);
+}
+
+static bool run_task(struct point *point)
+{
+    struct method *method = point->method;
+    const struct method_slots *slots = method->slots;
+    struct error *error = &point->error;
+    struct arena arena = {0};
     struct method_round round;
-    struct method_worker *worker = method->slots->new_worker(method, arena, &error);
-    struct method_task *task = method->slots->new_task(method, arena, &error);
-    for (uint64_t i = 0; i < tasks; i++) {
-        if (!method->slots->next_round(method, &round, &error) || round.first == round.end ||
-            !method->slots->run_task(worker, round.first, task, &error))
-            return;
+    struct method_worker *worker = slots->new_worker(method, &arena, error);
+    struct method_task *task = slots->new_task(method, &arena, error);
+    bool ran = slots->next_round(method, &round, error) && round.first != round.end &&
+               slots->run_task(worker, round.first, task, error);
+    if (ran)
         method_merge(method, task);
+    arena_free(&arena);
+    return ran && (!method->collector->sketch || gather_readings(&point->pictures, method, error));
+}
+
+static bool conclude(struct point *point)
+{
+    if (!verdict_read(point->method, &point->result, &point->arena, &point->error))
+        return false;
+    point->result.pictures = point->method->collector->sketch ? &point->pictures : NULL;
+    return !point->result.pictures || gather_pictures(&point->pictures, point->method,
+                                                      &point->result, &point->arena, &point->error);
+}
+
+static void show(struct point *point)
+{
+    FILE *nowhere = fopen("/dev/null", "w");
+    struct report *report = report_open(&(struct output_file_request){.path = "/dev/null"},
+                                        &point->arena, &point->error);
+    require(nowhere && report);
+    output_table(nowhere, &point->result, false);
+    output_json(nowhere, &point->result, &point->error);
+    report_add(report, &point->result, &point->error);
+    fclose(nowhere);
+}
+
+static void archive_part(struct point *point, enum part part, struct archive *archive)
+{
+    if (part == STATE) {
+        method_archive(point->method, archive);
+        record_histories(&point->pictures, archive);
+    } else if (archive->loading) {
+        record_load(&point->result, archive, &point->arena);
+    } else {
+        record_save(&point->result, archive);
     }
+}
+
+/* A load that is cut short stops at the start of the field that no longer fits. A count of what
+ * follows may be refused sooner, which joins some fields into one. */
+static void find_fields(struct original *original, struct point *point, enum part part)
+{
+    size_t end = original->edges[0] = original->archive.size;
+    while (end > 0) {
+        struct archive cut = {.loading = true, .bytes = original->archive.bytes, .size = end - 1};
+        archive_part(point, part, &cut);
+        require(cut.failed && original->field_count < MOST_FIELDS);
+        end = original->edges[++original->field_count] = cut.cursor;
+    }
+}
+
+static enum stage stage_of(const struct collector *collector)
+{
+    return collector->totals->settled ? SETTLED : collector->draws > 0 ? DRAWING : BEGUN;
 }
 
 static void prepare(struct fixture *fixture, const struct subject *subject)
 {
     static struct arena lasting;
-    struct error error;
+    struct point point = {0};
     struct experiment_overrides seed = {.count = 1, .settings = (const char *[]){"rng.seed=1"}};
-    const struct experiment *experiment = experiment_read_text(subject->yaml, strlen(subject->yaml),
-                                                               "fuzz.yaml", seed, &lasting, &error);
-    require(experiment &&
-            job_open(&fixture->job, experiment, &(struct run_options){.summarise = true}, &error));
-    struct method *method = job_plan(&fixture->job, 0, &lasting, &error);
-    require(method);
-    advance(method, subject->tasks, &lasting);
+    const struct experiment *experiment = experiment_read_text(
+        subject->yaml, strlen(subject->yaml), "fuzz.yaml", seed, &lasting, &point.error);
+    struct run_options options = {.summarise = true, .report = subject->report ? "-" : NULL};
+    require(experiment && job_open(&fixture->job, experiment, &options, &point.error));
+    plan(&point, &fixture->job);
+    while (stage_of(point.method->collector) < subject->stage)
+        require(run_task(&point));
+    require(run_task(&point) && stage_of(point.method->collector) == subject->stage);
 
-    struct result result;
-    struct saved saved = {.finished = 1};
-    require(verdict_read(method, &result, &lasting, &error));
-    record_save(&result, &saved.results);
-    method_archive(method, &saved.point.method);
-    saved_encode(&saved, &fixture->file);
-    free(saved.results.bytes);
-    free(saved.point.method.bytes);
+    struct original *parts = fixture->parts;
+    archive_part(&point, STATE, &parts[STATE].archive);
+    require(conclude(&point));
+    archive_part(&point, RESULT, &parts[RESULT].archive);
+    find_fields(&parts[STATE], &point, STATE);
+    find_fields(&parts[RESULT], &point, RESULT);
+    saved_encode(&(struct saved){0}, &parts[ENVELOPE].archive);
+    parts[ENVELOPE].edges[parts[ENVELOPE].field_count++] = parts[ENVELOPE].archive.size;
+    arena_free(&point.arena);
 }
 
-static void resume(const struct job *job, struct saved *saved, struct arena *arena)
+struct patch {
+    uint16_t field;
+    uint16_t word;
+    uint16_t byte;
+    uint16_t value;
+};
+
+static void apply(struct patch patch, const struct original *original, unsigned char *bytes)
 {
-    struct error error;
-    struct result result;
-    record_load(&result, &saved->results, arena);
-    struct method *method = job_plan(job, 0, arena, &error);
-    require(method);
-    method_archive(method, &saved->point.method);
-    if (!saved->point.method.failed) {
-        advance(method, 1, arena);
-        verdict_read(method, &result, arena, &error);
-    }
+    const size_t *edges = original->edges + patch.field % original->field_count;
+    size_t size = edges[0] - edges[1];
+    size_t offset = (8 * (size_t)patch.word + patch.byte % 8) % size;
+    memcpy(bytes + edges[1] + offset, &patch.value, whole_min(sizeof patch.value, size - offset));
+}
+
+static void decode(unsigned char *file, size_t size)
+{
+    struct saved saved;
+    struct error error = {0};
+    uint64_t checksum = hash_bytes(HASH_START, file, size - sizeof checksum);
+    memcpy(file + size - sizeof checksum, &checksum, sizeof checksum);
+    if (!saved_decode(&saved, (const char *)file, size, &error))
+        require_refusal(&error);
+}
+
+static void resume(struct point *point, const struct job *job, enum part part,
+                   struct archive *archive)
+{
+    if (part == STATE)
+        plan(point, job);
+    archive_part(point, part, archive);
+    if (archive->failed)
+        return;
+    /* A reading before the next task still has the first round's draws to sort. */
+    if (part == RESULT || (conclude(point) && run_task(point) && conclude(point)))
+        show(point);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    static struct fixture fixtures[COUNT_OF(subjects)];
     struct saved saved;
-    struct error error = {0};
-    if (!saved_decode(&saved, (const char *)bytes, size, &error))
-        require_refusal(&error);
+    struct point point = {0};
+    if (!saved_decode(&saved, (const char *)bytes, size, &point.error))
+        require_refusal(&point.error);
     if (size == 0)
         return 0;
 
     size_t which = bytes[0] % COUNT_OF(subjects);
-    struct fixture *fixture = &fixtures[which];
-    if (!fixture->file.bytes)
-        prepare(fixture, &subjects[which]);
+    enum part part = (enum part)(bytes[0] / COUNT_OF(subjects) % PARTS);
+    const struct original *original = &fixtures[which].parts[part];
+    if (!original->archive.bytes)
+        prepare(&fixtures[which], &subjects[which]);
 
-    struct arena arena = {0};
-    size_t body = fixture->file.size - sizeof(uint64_t);
-    char *file = arena_copy(&arena, fixture->file.bytes, fixture->file.size, 1, &error);
-    for (const uint8_t *patch = bytes + 1; patch + 4 <= bytes + size; patch += 4)
-        file[(size_t)(patch[0] | patch[1] << 8 | patch[2] << 16) % body] = (char)patch[3];
-    uint64_t checksum = hash_bytes(HASH_START, file, body);
-    memcpy(file + body, &checksum, sizeof checksum);
-
-    if (saved_decode(&saved, file, fixture->file.size, &error))
-        resume(&fixture->job, &saved, &arena);
-    arena_free(&arena);
+    struct archive archive = {.loading = true, .size = original->archive.size};
+    archive.bytes =
+        arena_copy(&point.arena, original->archive.bytes, archive.size, 1, &point.error);
+    struct patch patch;
+    for (size_t at = 1; at + sizeof patch <= size; at += sizeof patch) {
+        memcpy(&patch, bytes + at, sizeof patch);
+        apply(patch, original, archive.bytes);
+    }
+    if (part == ENVELOPE)
+        decode(archive.bytes, archive.size);
+    else
+        resume(&point, &fixtures[which].job, part, &archive);
+    require(size > sizeof patch || !archive.failed);
+    arena_free(&point.arena);
     return 0;
 }

@@ -343,6 +343,26 @@ START_TEST(neither_rounds_nor_saving_change_a_bit)
 }
 END_TEST
 
+START_TEST(a_saved_draw_that_is_nan_is_refused)
+{
+    struct feed feed;
+    struct archive saved = {0};
+    feed_run(&feed, (struct feed_settings){RUN("median(x)", normal, 100)});
+    estimate_totals_archive(feed.totals, &saved);
+    struct archive sound = {.loading = true, .bytes = saved.bytes, .size = saved.size};
+    struct archive damaged = sound;
+    estimate_totals_archive(feed.totals, &sound);
+    ck_assert(!sound.failed);
+
+    /* Until the first round ends, its draws come last. */
+    memset(saved.bytes + saved.size - sizeof(double), 0xff, sizeof(double));
+    estimate_totals_archive(feed.totals, &damaged);
+    ck_assert(damaged.failed);
+    free(saved.bytes);
+    arena_free(&feed.arena);
+}
+END_TEST
+
 static double tail_of(const char *text)
 {
     struct feed feed;
@@ -372,6 +392,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, nan_is_found_in_any_round, 0, 2);
     tcase_add_loop_test(tests, summarises_a_variable, 0, 2);
     tcase_add_test(tests, knows_a_source_that_only_one_tail_uses);
+    tcase_add_test(tests, a_saved_draw_that_is_nan_is_refused);
     tcase_add_test(tests, goals_are_met_on_evidence);
     tcase_add_loop_test(tests, neither_rounds_nor_saving_change_a_bit, 0, 4);
 }

@@ -277,12 +277,13 @@ static void archive_task(const struct method *method, struct method_task *task,
 static bool is_consistent(const struct chains *self)
 {
     uint64_t merged = self->method.merged;
-    const struct chain_warmup *warmup = &self->warmup;
     if (merged > self->round_end || self->round_end - merged > self->groups.count)
         return false;
-    if (!is_sampling(self))
-        return self->done <= warmup->window_end && self->span <= warmup->window_end - self->done;
-    return kept_by(self, self->done) <= self->length && self->span <= next_span(self);
+    bool under_way = is_sampling(self) ? kept_by(self, self->done) <= self->length
+                                       : self->done < self->warmup.window_end;
+    /* Each round makes at least one transition. */
+    return under_way && self->span <= next_span(self) &&
+           self->round_end / self->groups.count <= self->done + self->span;
 }
 
 static void archive_run(struct method *method, struct archive *archive)

@@ -314,6 +314,22 @@ bool chain_warmup_start(struct chain_warmup *warmup, const struct chain_plan *pl
     return true;
 }
 
+/* Whether all that decides how many moves are made keeps within its limits. */
+static bool is_sound(const struct chain_warmup *warmup)
+{
+    const struct experiment *experiment = experiment_of(warmup);
+    for (size_t i = 0; i < warmup->plan->count; i++) {
+        double rate = warmup->tuning.rates[i];
+        if (!(rate >= 0 && rate <= warmup->plan->moves[i].rate) ||
+            !(warmup->thrift[i] >= 0 && warmup->thrift[i] <= 1))
+            return false;
+    }
+    uint64_t last = warmup->frozen ? experiment->warmup : learning_end(warmup);
+    return warmup->window_start <= warmup->window_end &&
+           warmup->window_end <= (experiment->has_warmup ? last : UINT64_C(2) * MOST_TRANSITIONS) &&
+           warmup->thin > 0 && warmup->thin <= whole_max(experiment->thin, MOST_THIN);
+}
+
 void chain_warmup_archive(struct chain_warmup *warmup, struct archive *archive)
 {
     const struct chain_plan *plan = warmup->plan;
@@ -332,7 +348,5 @@ void chain_warmup_archive(struct chain_warmup *warmup, struct archive *archive)
     ARCHIVE(archive, &warmup->level, 1);
     ARCHIVE(archive, &warmup->spent, 1);
     ARCHIVE(archive, warmup->thrift, plan->count);
-    archive->failed |= warmup->thin == 0 || warmup->window_start > warmup->window_end;
-    for (size_t i = 0; i < plan->count; i++)
-        archive->failed |= !(tuning->rates[i] >= 0 && tuning->rates[i] <= plan->moves[i].rate);
+    archive->failed |= !is_sound(warmup);
 }
