@@ -145,8 +145,10 @@ bool estimate_read(const struct estimate_totals *totals, struct result *result, 
                    struct error *error)
 {
     struct estimator estimator;
-    bool read = estimator_start(&estimator, totals, error) &&
-                read_estimates(&estimator, result, arena, error) &&
+    bool started = estimator_start(&estimator, totals, error);
+    /* A goal passes over these doubts, since no number of draws would lift them. */
+    estimator.doubts = totals->layout.questions->doubts;
+    bool read = started && read_estimates(&estimator, result, arena, error) &&
                 read_summaries(&estimator, result, arena, error);
     result->weights_ess = estimator.weights_ess;
     arena_free(&estimator.arena);

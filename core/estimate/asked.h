@@ -49,6 +49,7 @@ struct estimate_questions {
 
     struct formula_list sources;
     struct names source_numbers; /* by each node's address */
+    const char **doubts;         /* for each source, why it is not reliable; NULL for none */
     size_t request_count;
     struct request *requests;
     size_t estimate_count;

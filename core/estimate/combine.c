@@ -83,6 +83,14 @@ static void set_extra_moves(const struct combiner *combiner, size_t input, size_
         extra[MOVE_DOUBT] = NAN;
         return;
     }
+    /* Moves this small would be lost in rounding the value, so they become one. */
+    size_t batches = combiner->estimator->batches.count;
+    double finest = 2 * sqrt((double)batches) * estimate_spacing(reading->estimate.value);
+    if (reading->estimate.error < finest && reading->unseen == 0) {
+        memset(reading->deviations, 0, batches * sizeof(double));
+        take_turn(extra + MOVE_SLACK, input, reading->estimate.error);
+        return;
+    }
     extra[MOVE_UNSEEN + input % TURNS] = reading->unseen;
     take_turn(extra + MOVE_SLACK, input, reading->slack);
     take_turn(extra + MOVE_SHIFT, element, reading->shift);
@@ -185,6 +193,16 @@ static void lay_path(const struct combiner *combiner, const double *responses, s
     }
 }
 
+/* For a formula that is flat at the statistics' values: all cross their intervals together. */
+static void lay_plain_path(const struct combiner *combiner, double *path)
+{
+    for (size_t input = 0; input < combiner->inputs; input++) {
+        const struct result_estimate *estimate = &combiner->readings[input].estimate;
+        for (int i = -ARM_STEPS; i <= ARM_STEPS; i++)
+            *path++ = fabs(estimate->interval[i > 0] - estimate->value) * i / ARM_STEPS;
+    }
+}
+
 /* A formula that keeps rising along the path carries the interval with it. One that turns once, as
  * a square does at 0, gets a wider one. One that turns twice has passed a pole. */
 static void follow_path(const double *values, struct spread spread,
@@ -203,7 +221,7 @@ static void follow_path(const double *values, struct spread spread,
     double high = array_greatest(PATH_POINTS, values);
     if (turns == 2 || isinf(low) || isinf(high))
         estimate_doubt(estimate, REASON_POLE);
-    if (turns > 0 || array_find_nan(PATH_POINTS, values) < PATH_POINTS) {
+    if (turns > 0 || spread.error == 0 || array_find_nan(PATH_POINTS, values) < PATH_POINTS) {
         low = fmin(low, estimate->interval[0]);
         high = fmax(high, estimate->interval[1]);
         estimate->error = fmax(spread.error, (high - low) / (2 * spread_factor(spread.freedom)));
@@ -256,9 +274,13 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
         struct spread spread = spread_of_responses(combiner, responses);
         spread_apply(spread, estimate);
         bool above_rounding = spread.error > 1e-13 * fmax(fabs(estimate->value), worst.value);
-        if (paths && above_rounding && !estimate->reason) {
+        bool flat = spread.error == 0 && combiner->inputs == 1;
+        if (paths && (above_rounding || flat) && !estimate->reason) {
             double *values = path + combiner->inputs * PATH_POINTS;
-            lay_path(combiner, responses, spread, path);
+            if (flat)
+                lay_plain_path(combiner, path);
+            else
+                lay_path(combiner, responses, spread, path);
             evaluate(combiner, PATH_POINTS, path, values);
             follow_path(values + output * PATH_POINTS, spread, estimate);
         }

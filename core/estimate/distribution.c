@@ -149,6 +149,11 @@ double distribution_blur(const struct distribution *law, double share)
     return width * change * (1.0 / 16 + 0.45 * change * change) + 0.6 * fmin(gap_at(law, i), width);
 }
 
+static double half_draw(const struct distribution *law, size_t i)
+{
+    return fmin(mass_of(law, i), law->total / law->draws) / 2;
+}
+
 double distribution_shortest(const struct distribution *law, double coverage)
 {
     double best = 0;
@@ -156,7 +161,7 @@ double distribution_shortest(const struct distribution *law, double coverage)
     double best_spare = 0;
     size_t last = 0;
     for (size_t first = 0; first < law->count; first++) {
-        double start = before(law, first) + fmin(mass_of(law, first), law->total / law->draws) / 2;
+        double start = before(law, first) + half_draw(law, first);
         double end = start + coverage * law->total;
         if (end > law->total)
             break;
@@ -172,7 +177,10 @@ double distribution_shortest(const struct distribution *law, double coverage)
             best_spare = spare;
         }
     }
-    return best / law->total;
+    /* Each start so far was that of a stretch, so none has reached the greatest draw. */
+    double start = (1 - coverage) * law->total - half_draw(law, law->count - 1);
+    double width = law->high[law->count - 1] - distribution_quantile(law, start / law->total);
+    return (start > 0 && width < best_width ? start : best) / law->total;
 }
 
 /* How far the interval can slide one way before it is surely longer: by more than 2 and by more

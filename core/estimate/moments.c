@@ -84,7 +84,9 @@ bool estimator_mean(struct estimator *estimator, const struct request *request,
     struct spread spread = spread_of(batches->count, reading->deviations);
     check_skewness(estimator, item->summand, spread, estimate);
     if (condition || fabs(spread.skewness) > 0.1)
-        reading->event = fmax(1 / draws * condition, spread.error * fabs(spread.skewness));
+        reading->event = spread.error * fabs(spread.skewness);
+    if (condition && !summand->weighted)
+        reading->event = fmax(reading->event, 1 / draws);
     if (condition && layout_is_plain(estimator->layout))
         spread = binomial_spread(estimate->value, draws);
     if (spread.error == 0 && !summand->weighted)
@@ -184,6 +186,7 @@ static void scale_error(const struct estimator *estimator, double factor, struct
 {
     array_affine(estimator->batches.count, reading->deviations, 0, factor, reading->deviations);
     reading->slack *= factor;
+    reading->unseen *= factor;
     reading->estimate.error *= factor;
 }
 
@@ -196,8 +199,9 @@ static void change_units(const struct estimator *estimator, size_t column, struc
     reading->estimate.interval[1] *= unit;
 }
 
-static void read_centred_covariance(const struct estimator *estimator,
-                                    const struct layout_item *item, struct reading *reading)
+static bool read_centred_covariance(struct estimator *estimator, const struct request *request,
+                                    const struct layout_item *item, struct reading *reading,
+                                    struct error *error)
 {
     struct covariance found;
     find_covariance(estimator, item->summand, &found);
@@ -206,15 +210,16 @@ static void read_centred_covariance(const struct estimator *estimator,
         found.value = found.value < 0 ? 0 : found.value;
     }
     take(estimator, item->summand, &found, reading);
+    return !reading->lucky ||
+           estimator_allow_for_unseen_product(estimator, request, item, reading, error);
 }
 
 bool estimator_covariance(struct estimator *estimator, const struct request *request,
                           const struct layout_item *item, struct reading *reading,
                           struct error *error)
 {
-    (void)request;
-    (void)error;
-    read_centred_covariance(estimator, item, reading);
+    if (!read_centred_covariance(estimator, request, item, reading, error))
+        return false;
     bool varies = reading->estimate.error > 0;
     change_units(estimator, item->columns[0], reading);
     change_units(estimator, item->columns[1], reading);
@@ -226,15 +231,16 @@ bool estimator_covariance(struct estimator *estimator, const struct request *req
 bool estimator_sd(struct estimator *estimator, const struct request *request,
                   const struct layout_item *item, struct reading *reading, struct error *error)
 {
-    (void)request;
-    (void)error;
     struct result_estimate *estimate = &reading->estimate;
-    read_centred_covariance(estimator, item, reading);
+    if (!read_centred_covariance(estimator, request, item, reading, error))
+        return false;
     estimate->value = sqrt(estimate->value);
     for (size_t i = 0; i < 2; i++)
         estimate->interval[i] = sqrt(fmax(estimate->interval[i], 0));
     if (estimate->value > 0)
         scale_error(estimator, 1 / (2 * estimate->value), reading);
+    else if (reading->unseen > 0)
+        scale_error(estimator, 1 / sqrt(reading->unseen), reading);
     change_units(estimator, item->columns[0], reading);
     return true;
 }

@@ -37,6 +37,18 @@ double estimate_tail_of(const struct estimate_questions *questions, size_t sourc
     return greatest < ESTIMATE_FAR_TAIL ? greatest : 1 - least < ESTIMATE_FAR_TAIL ? least : NAN;
 }
 
+bool estimate_distrust(struct estimate_questions *questions, size_t source, const char *reason,
+                       struct error *error)
+{
+    if (!questions->doubts)
+        questions->doubts =
+            ARENA_NEW(questions->arena, const char *, questions->sources.count, error);
+    if (!questions->doubts)
+        return false;
+    questions->doubts[source] = reason;
+    return true;
+}
+
 static bool number_source(struct estimate_questions *questions, const struct formula *source,
                           size_t *number, struct error *error)
 {

@@ -40,6 +40,10 @@ struct formula_list estimate_sources(const struct estimate_questions *questions)
  * probabilities. Otherwise NaN. */
 double estimate_tail_of(const struct estimate_questions *questions, size_t source);
 
+/* Once all is asked: no statistic of this source will be reliable. The reason is borrowed. */
+bool estimate_distrust(struct estimate_questions *questions, size_t source, const char *reason,
+                       struct error *error);
+
 /* In any letter case. */
 bool estimate_is_statistic(const char *name);
 

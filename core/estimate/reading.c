@@ -105,9 +105,21 @@ void estimator_check_chains(const struct estimator *estimator, size_t column, si
     estimate_doubt(estimate, frozen ? REASON_FROZEN : checked.reason);
 }
 
+double estimate_spacing(double value)
+{
+    return nextafter(fabs(value), INFINITY) - fabs(value);
+}
+
 void estimate_finish(struct result_estimate *estimate, struct range bounds)
 {
     double *interval = estimate->interval;
+    /* No value is known more finely than a double can hold it. */
+    double spacing = estimate_spacing(estimate->value);
+    if (estimate->error > 0 && estimate->error < spacing) {
+        estimate->error = spacing;
+        interval[0] = estimate->value - 2 * spacing;
+        interval[1] = estimate->value + 2 * spacing;
+    }
     if (!isfinite(estimate->value) || !isfinite(estimate->error) || !isfinite(interval[0]) ||
         !isfinite(interval[1]))
         estimate_doubt(estimate, REASON_NOT_FINITE);
@@ -131,6 +143,8 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
     };
     const struct request *asked = &estimator->layout->questions->requests[request];
     const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
+    for (size_t i = 0; estimator->doubts && !reason && i < 2; i++)
+        reason = estimator->doubts[asked->sources[i]];
     for (size_t i = 0; i < asked->outputs; i++) {
         readings[i] = (struct reading){
             .estimate = {.value = NAN, .ess = NAN, .rhat = NAN, .reason = reason},

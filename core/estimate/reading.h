@@ -32,6 +32,7 @@ struct estimator {
     struct arena arena;
     struct batches batches;
     double weights_ess;
+    const char *const *doubts;  /* as in the questions, or NULL to pass over them */
     const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
 
     size_t column; /* whose law this is, or LAYOUT_NONE */
@@ -70,6 +71,9 @@ static inline void estimate_doubt(struct result_estimate *estimate, const char *
     estimate->reason = estimate->reason ? estimate->reason : reason;
 }
 
+/* Of the doubles about this value. */
+double estimate_spacing(double value);
+
 /* Hides the error of an estimate in doubt, and keeps any other's interval about its value. */
 void estimate_finish(struct result_estimate *estimate, struct range bounds);
 
@@ -79,9 +83,7 @@ bool estimator_is_heavy(const struct estimator *estimator, size_t summand, unsig
 void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
                             struct result_estimate *estimate);
 
-/* Completes the reading of a mean whose terms were all the same. */
-bool estimator_allow_for_unseen(struct estimator *estimator, const struct request *request,
-                                const struct layout_item *item, struct reading *reading,
-                                struct error *error);
+/* Complete the reading of a mean, or of a covariance in centred units, whose terms never varied. */
+estimator_rule estimator_allow_for_unseen, estimator_allow_for_unseen_product;
 
 #endif

@@ -4,7 +4,6 @@
 #include "simd/array.h"
 #include "simd/math.h"
 
-#include <float.h>
 #include <math.h>
 
 /* With fewer batches their skewness is mostly noise. */
@@ -16,14 +15,13 @@ struct spread spread_of(size_t batches, const double *deviations)
     double largest = fmax(array_greatest(batches, deviations), -array_least(batches, deviations));
     if (array_find_nan(batches, deviations) < batches)
         spread.error = NAN;
-    if (!(largest >= DBL_MIN) || isnan(spread.error))
+    if (!(largest > 0) || isnan(spread.error))
         return spread;
-    double scale = 1 / largest;
     double squares = 0;
     double cubes = 0;
     double fourths = 0;
     for (size_t i = 0; i < batches; i++) {
-        double x = deviations[i] * scale;
+        double x = deviations[i] / largest;
         squares += x * x;
         cubes += x * x * x;
         fourths += x * x * (x * x);

@@ -117,8 +117,9 @@ static void read_ladder(const struct tail *tail, unsigned fineness, double most,
 {
     uint32_t first = level_for(tail, fineness, most);
     first = first > bottom_of(tail, fineness) ? first : bottom_of(tail, fineness);
-    while (first <= tail->top && tail->counts[slot(first, fineness)] == 0)
-        first++;
+    /* Terms that begin after a gap fill their first level only in part, so it is left out too. */
+    for (bool gap = tail->counts[slot(first, fineness)] == 0; gap && first <= tail->top; first++)
+        gap = tail->counts[slot(first, fineness)] == 0;
     *ladder = (struct ladder){0};
     for (uint32_t level = first; level <= tail->top && ladder->levels < MOST_LEVELS; level++) {
         double terms = tail->counts[slot(level, fineness)];
@@ -136,7 +137,10 @@ static double terms_that_matter(const struct ladder *ladder, unsigned order)
     double sum = 0;
     for (size_t i = 0; i < ladder->levels; i++) {
         double share = (1 + ladder->excess[i]) / (1 + ladder->excess[ladder->levels - 1]);
-        sum += ladder->counts[i] * share * share * (order == 4 ? share * share : 1);
+        double term = ladder->counts[i];
+        for (unsigned power = 0; power < order; power++)
+            term *= share;
+        sum += term;
     }
     return sum;
 }
@@ -212,15 +216,52 @@ static bool can_be_fitted(const struct ladder *ladder, unsigned fineness)
     return ladder->total >= FEWEST_TERMS && ladder->occupied >= 3 + 2 * fineness;
 }
 
-/* A shape from few terms is noisy, so it needs a margin, and must beat the exponential by 3 sigmas.
- */
+/* A power law right at the limit, as student_t(2) has, lacks the moment too. Its shape falls on
+ * either side of the limit, but near Hill's index; a lognormal's is a fifth below that. */
+static bool is_on_the_limit(const struct ladder *ladder, double hill, double shape, double limit)
+{
+    enum { FEWEST_TO_TELL = 1500 };
+    return ladder->total >= FEWEST_TO_TELL && hill < 1.12 * limit && shape > 0.88 * hill;
+}
+
+/* A shape from few terms is noisy: it needs a margin, and must beat the exponential by 3 sigmas. */
 static bool fits_heavy(const struct ladder *ladder, double limit)
 {
-    if (!(fit_at(ladder, 0).shape > limit))
+    double hill = fit_at(ladder, 0).shape;
+    if (!(hill > limit))
         return false;
     struct fit fit = best_fit(ladder);
     double gain = fit.log_likelihood - fit_at(ladder, EXPONENTIAL_LOG_RATE).log_likelihood;
-    return fit.shape > limit * (1 + 2 / sqrt(ladder->total)) && 2 * gain > 3 * 3;
+    return is_on_the_limit(ladder, hill, fit.shape, limit) ||
+           (fit.shape > limit * (1 + 2 / sqrt(ladder->total)) && 2 * gain > 3 * 3);
+}
+
+/* Kish's count of the terms that make up the sum. */
+static double effective_terms(const struct ladder *ladder)
+{
+    double sum = terms_that_matter(ladder, 1);
+    return sum * sum / terms_that_matter(ladder, 2);
+}
+
+/* When the largest terms span more than the ladder, its lowest level holds all the rest and is left
+ * out. A power law that wide is ruled by one or two terms, so dozens alike show that it has ended.
+ */
+static bool outgrown_is_heavy(const struct tail *tail, unsigned fineness, double terms,
+                              double limit)
+{
+    enum { DOZENS = 40 };
+    struct ladder ladder;
+    uint32_t bottom = bottom_of(tail, fineness);
+    terms -= tail->floor > bottom ? 0 : tail->counts[slot(bottom, fineness)];
+    if (terms < FEWEST_TERMS)
+        return true;
+    read_ladder(tail, fineness, terms, &ladder);
+    if (ladder.total == 0 || !fits_heavy(&ladder, limit))
+        return false;
+    if (effective_terms(&ladder) < DOZENS || best_fit(&ladder).shape < 1.5)
+        return true;
+    read_ladder(tail, fineness, 2 * DOZENS, &ladder);
+    return !can_be_fitted(&ladder, fineness) || best_fit(&ladder).shape > 0.8 * limit;
 }
 
 /* Terms that span many octaves may still end in a light tail, as those of gamma(0.001) do. */
@@ -244,6 +285,7 @@ bool tail_is_heavy(const struct tail *tail, unsigned fineness, unsigned order)
         return false;
     double limit = 1.0 / order;
     bool outgrown = tail->floor > 0 && tail->floor <= bottom_of(tail, fineness) + 1;
-    return (outgrown || (can_be_fitted(&ladder, fineness) && fits_heavy(&ladder, limit))) &&
-           !ends_light(tail, fineness, ladder.total, limit);
+    bool heavy = outgrown ? outgrown_is_heavy(tail, fineness, ladder.total, limit)
+                          : can_be_fitted(&ladder, fineness) && fits_heavy(&ladder, limit);
+    return heavy && !ends_light(tail, fineness, ladder.total, limit);
 }

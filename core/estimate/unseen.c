@@ -68,6 +68,11 @@ static bool find_range(struct estimator *estimator, const struct request *reques
     return true;
 }
 
+static bool is_end_of(struct range range, double value)
+{
+    return isfinite(range.high - range.low) && (range.low == value || range.high == value);
+}
+
 /* The share of the mean that one more draw could have. */
 static double share_of_one(const struct estimator *estimator, const struct summand *summand)
 {
@@ -121,7 +126,7 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct reques
         if (!find_range(estimator, request, item->columns[0], &range, error))
             return false;
         bool bounded = isfinite(range.low) && isfinite(range.high);
-        if (!request->branches && !(bounded && (range.low == value || range.high == value)))
+        if (!request->branches && !is_end_of(range, value))
             range = (struct range){value, value};
         else if (!bounded && value == 0)
             estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
@@ -130,5 +135,36 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct reques
     }
     allow_for(range, share, reading);
     reading->lucky = share > 0 && reading->estimate.error == 0;
+    return true;
+}
+
+/* How far from its centre a column has been, or a rare count could take it, in centred units. */
+static bool find_reach(struct estimator *estimator, const struct request *request, size_t column,
+                       double *reach, struct error *error)
+{
+    struct range range = estimator->sums->ranges[estimator->layout->columns[column].centred];
+    *reach = fmax(range.high, -range.low);
+    if (*reach > 0)
+        return true;
+    if (!find_range(estimator, request, column, &range, error))
+        return false;
+    struct centring centring = estimator->frame->centrings[column];
+    if (is_end_of(range, centring.centre))
+        *reach = (range.high - range.low) * centring.scale;
+    return true;
+}
+
+bool estimator_allow_for_unseen_product(struct estimator *estimator, const struct request *request,
+                                        const struct layout_item *item, struct reading *reading,
+                                        struct error *error)
+{
+    double reaches[2];
+    for (size_t i = 0; i < 2; i++)
+        if (!find_reach(estimator, request, item->columns[i], &reaches[i], error))
+            return false;
+    double most = reaches[0] * reaches[1];
+    struct range range = {item->columns[0] == item->columns[1] ? 0 : -most, most};
+    allow_for(range, share_of_one(estimator, &estimator->layout->summands[item->summand]), reading);
+    reading->bounds.high = INFINITY; /* since the units are yet to change */
     return true;
 }

@@ -15,7 +15,7 @@ struct collect_request {
 struct collector {
     const struct output_format *format;
     struct columns columns;
-    const struct estimate_questions *questions;
+    struct estimate_questions *questions;
     struct estimate_totals *totals;
     const struct sketch_plan *sketch_plan; /* NULL unless asked for, as is the sketch */
     struct sketch *sketch;

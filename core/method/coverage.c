@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { TRIAL_DRAWS = 2048 };
+enum { TRIAL_DRAWS = 8192 }; /* one for each point that can stand for missed mass */
 
 /* Missed mass is harmless while it moves a mean by less than this many of its standard errors. */
 #define HARMLESS_ERRORS 0.1
@@ -62,10 +62,12 @@ static bool weigh(struct trial *trial, const struct sampler *probed, struct erro
 {
     const struct drawer *drawer = &trial->drawer;
     trial->drawer.probed = probed;
+    trial->drawer.probe_count = TRIAL_DRAWS;
     draw_begin_chunk(drawer, 0);
     for (size_t drawn = 0; drawn < TRIAL_DRAWS; drawn += trial->n) {
         struct collect_tile tile;
         size_t first = drawer->plan->collector_output;
+        trial->drawer.probes_made = drawn;
         if (drawer->uniforms)
             rng_uniform(trial->uniforms, drawer->plan->random_width * trial->n, drawer->uniforms);
         if (!draw_tile(drawer, trial->n, trial->n, &tile, error) ||
@@ -100,7 +102,7 @@ static bool is_harmless(const struct finding *finding, double samples)
 }
 
 static bool try_formulas(const struct plan *plan, const struct sampler *sampler, size_t n,
-                         bool *counts, struct arena *arena, struct error *error)
+                         bool *harmless, struct arena *arena, struct error *error)
 {
     struct trial trial = {.n = n, .source_count = plan->collector->asked_count};
     if (!start_findings(&trial, plan, arena, error))
@@ -118,35 +120,62 @@ static bool try_formulas(const struct plan *plan, const struct sampler *sampler,
     if (!weigh(&trial, sampler, error) || !weigh(&trial, NULL, error))
         return false;
 
-    *counts = false;
-    for (size_t j = 0; j < trial.width; j++)
-        *counts |= !is_harmless(&trial.findings[j], (double)plan->model->experiment->samples);
+    const struct finding *finding = trial.findings;
+    for (size_t s = 0; s < trial.source_count; s++) {
+        harmless[s] = true;
+        for (size_t j = 0; j < source_width(plan, s); j++)
+            harmless[s] &= is_harmless(finding++, (double)plan->model->experiment->samples);
+    }
+    return true;
+}
+
+/* NULL for a refusal. */
+static const char *explain(const struct plan *plan, const struct plan_step *step,
+                           struct error *error)
+{
+    sampler_explain_coverage(step->sampler, error);
+    if (step->sampler->coverage != SAMPLER_MISSES_UNSEEN)
+        return arena_format(plan->model->arena, error, "%s", error->message);
+    error_locate(error, step->variable->source->proposal->where);
+    return NULL;
+}
+
+static bool distrust_harmed(const struct plan *plan, const struct plan_step *step, size_t n,
+                            struct arena *arena, struct error *error)
+{
+    const struct collector *collector = plan->collector;
+    bool *harmless = ARENA_NEW(arena, bool, collector->asked_count, error);
+    if (!harmless || !try_formulas(plan, step->sampler, n, harmless, arena, error))
+        return false;
+    const char *reason = NULL;
+    for (size_t s = 0; s < collector->asked_count; s++) {
+        if (harmless[s])
+            continue;
+        reason = reason ? reason : explain(plan, step, error);
+        if (!reason || !estimate_distrust(collector->questions, s, reason, error))
+            return false;
+    }
     return true;
 }
 
 bool coverage_check(const struct plan *plan, size_t n, const char **doubt, struct error *error)
 {
     for (size_t i = 0; i < plan->model->variable_count; i++) {
-        const struct sampler *sampler = plan->steps[i].sampler;
-        if (!sampler || sampler->coverage == SAMPLER_COVERS)
+        const struct plan_step *step = &plan->steps[i];
+        if (!step->sampler || step->sampler->coverage == SAMPLER_COVERS)
             continue;
 
         /* A self-normalised mean divides by the mean weight, which all of the mass goes into. */
-        bool counts = true;
-        if (plan->weights == ESTIMATE_NORMALISED && plan->collector->asked_count > 0) {
-            struct arena arena = {0};
-            bool tried = try_formulas(plan, sampler, n, &counts, &arena, error);
-            arena_free(&arena);
-            if (!tried)
+        if (plan->weights != ESTIMATE_NORMALISED || plan->collector->asked_count == 0) {
+            *doubt = explain(plan, step, error);
+            if (!*doubt)
                 return false;
-        }
-        if (!counts)
             continue;
-        sampler_explain_coverage(sampler, error);
-        if (sampler->coverage == SAMPLER_MISSES_UNSEEN)
-            return error_locate(error, plan->steps[i].variable->source->proposal->where);
-        *doubt = arena_format(plan->model->arena, error, "%s", error->message);
-        if (!*doubt)
+        }
+        struct arena arena = {0};
+        bool judged = distrust_harmed(plan, step, n, &arena, error);
+        arena_free(&arena);
+        if (!judged)
             return false;
     }
     return true;

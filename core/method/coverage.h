@@ -6,7 +6,7 @@
 #include "method/plan.h"
 
 /* Tries the estimates' formulas on what is missed, in tiles of n. If it counts, the run is refused,
- * or *doubt says why its estimates cannot be reliable. */
+ * or the statistics that it harms are distrusted. If it harms all, *doubt says why. */
 bool coverage_check(const struct plan *plan, size_t n, const char **doubt, struct error *error);
 
 #endif

@@ -97,7 +97,8 @@ static bool sample(const struct drawer *drawer, size_t index, const struct colle
     const struct draw_variable *variable = &drawer->variables[index];
     struct law_tile arguments = {tile->n, formula_outputs(drawer->machine) + step->first_output};
     if (step->sampler == drawer->probed)
-        sampler_probe(step->sampler, tile->n, variable->draws);
+        sampler_probe(step->sampler, drawer->probes_made, tile->n, drawer->probe_count,
+                      variable->draws);
     else if (variable->stream
                  ? !sampler_draw(variable->work, arguments, variable->stream, variable->draws,
                                  error)

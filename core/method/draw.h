@@ -17,6 +17,7 @@ struct drawer {
     const double **given;
     double *log_weight;           /* the sum over variables; NULL when unweighted */
     const struct sampler *probed; /* if set, it gives its probe in place of draws */
+    size_t probes_made, probe_count;
     double *uniforms; /* for a plan from uniforms: the caller fills a tile of `random_width` */
 };
 

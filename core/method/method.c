@@ -26,6 +26,8 @@ bool method_end_round(struct method *method, struct error *error)
     if (experiment_has_goal(experiment) &&
         !estimate_meets(totals, experiment->goal, &method->goal_met, error))
         return false;
+    /* Once the engine repeats itself, more draws can mend nothing. */
+    method->goal_met |= experiment_has_goal(experiment) && method->collector->exhausted;
     return method->goal_met || method->collector->draws >= method->samples ||
            estimate_end_round(totals, error);
 }

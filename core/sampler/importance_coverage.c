@@ -15,7 +15,8 @@ enum {
     BATCH = SCOUT_BATCH,
     POINTS_IN_CELL = 8,
     DRAWN_BATCHES = 32,
-    DRAWN_VALUES = 1 << 20, /* at most, unless one batch has more */
+    DRAWN_VALUES = 1 << 20,    /* at most, unless one batch has more */
+    MOST_STRETCHED_WIDTH = 50, /* beyond it, stretched draws stand for next to no mass */
     MOST_SEARCHED_WIDTH = 10000,
 };
 
@@ -87,6 +88,31 @@ static bool count_cell(struct census *census, const struct mass_cell *cell, stru
     return true;
 }
 
+/* A second way to fail may be too rare for the target's draws, which the scout has just tried, to
+ * reach. Stretched to twice their distance from their middle, they do. Each then stands for less
+ * mass than a draw, and counts only if that is far less, since plain draws cover the rest. */
+static bool count_stretched(struct census *census, double draw_mass, struct error *error)
+{
+    struct scout *scout = &census->scout;
+    double log_shares[BATCH];
+    array_affine(BATCH, scout->work.log_target, (double)scout->width * math_log(2), -1, log_shares);
+    for (size_t j = 0; j < scout->width; j++) {
+        double *x = scout->x + j * BATCH;
+        array_affine(BATCH, x, -array_sum(BATCH, x) / BATCH, 2, x);
+        for (size_t i = 0; i < BATCH; i++)
+            if (!(x[i] > scout->lower[j] && x[i] < scout->upper[j]))
+                log_shares[i] = -INFINITY;
+    }
+    if (!scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
+        return false;
+    for (size_t i = 0; i < BATCH; i++) {
+        double share = math_exp(log_shares[i] + scout->work.log_target[i]);
+        if (share < 0.01 && !add_if_suspect(census, BATCH, i, share * draw_mass, error))
+            return false;
+    }
+    return true;
+}
+
 static bool count_draws(struct census *census, struct error *error)
 {
     struct scout *scout = &census->scout;
@@ -97,13 +123,18 @@ static bool count_draws(struct census *census, struct error *error)
         return false;
     size_t batches = DRAWN_VALUES / (BATCH * scout->width) + 1;
     batches = whole_min(batches, DRAWN_BATCHES);
+    double mass = 1 / (double)(batches * BATCH);
+    bool stretch = target->normalised && target->constraint == LAW_INTERVAL &&
+                   scout->width <= MOST_STRETCHED_WIDTH;
     for (size_t batch = 0; batch < batches; batch++) {
         if (!law->slots.draw(work, law_fixed_tile(BATCH), scout->stream, scout->x, error) ||
             !scout_try(scout, BATCH, SCOUT_AS_GIVEN, error))
             return false;
         for (size_t i = 0; i < BATCH; i++)
-            if (!add_if_suspect(census, BATCH, i, 1 / (double)(batches * BATCH), error))
+            if (!add_if_suspect(census, BATCH, i, mass, error))
                 return false;
+        if (stretch && !count_stretched(census, mass, error))
+            return false;
     }
     return true;
 }
@@ -173,7 +204,6 @@ static bool count_missed(struct census *census, struct error *error)
 /* The log weight above which mass counts as missed in a run of this length. */
 static double find_threshold(const struct missed_mass *missed, double samples)
 {
-
     double masses[STEPS + 1] = {0};
     for (size_t p = 0; p < missed->count; p++)
         masses[(size_t)fmin((missed->log_weights[p] - LOG_SUSPECT) / LOG_STEP, STEPS)] +=

@@ -103,8 +103,10 @@ bool sampler_map(struct sampler_work *work, struct law_tile tile, const double *
                  struct sampler_draws draws, struct error *error);
 
 /* Unless the sampler covers: in place of a draw, writes x and log_weight such that the mean of
- * weight * f(x) over the n is roughly what the missed mass would add to the mean of f. */
-void sampler_probe(const struct sampler *sampler, size_t n, struct sampler_draws draws);
+ * weight * f(x) over `total` of them is roughly what the missed mass would add to the mean of f.
+ * It writes n, from number `first` on. */
+void sampler_probe(const struct sampler *sampler, size_t first, size_t n, size_t total,
+                   struct sampler_draws draws);
 /* Says where that mass lies, and the mend. Returns false. */
 bool sampler_explain_coverage(const struct sampler *sampler, struct error *error);
 

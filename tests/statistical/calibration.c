@@ -269,8 +269,55 @@ START_TEST(a_quantile_needs_only_its_own_tail_covered)
 }
 END_TEST
 
+START_TEST(missed_mass_harms_only_the_estimates_that_need_it)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                AIMED("normal(4, 1)") "samples: 20000\nestimates:\n  p: probability(z > 4)\n"
+                                      "  both: probability(abs(z) > 4)\n",
+                1, 1);
+    assert_estimate(&outcome, "p", 3.1671241833e-5, 1e-6);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "both")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+/* The second way is too rare for plain draws of the target to find. */
+START_TEST(a_second_way_to_fail_is_found_in_many_dimensions)
+{
+    struct outcome outcome;
+    outcome_run(
+        &outcome,
+        AIMED("normal(5 / sqrt(10), 1)\n    size: 10") "samples: 20000\nestimates:\n"
+                                                       "  one: probability(sum(z) > 5 * sqrt(10))\n"
+                                                       "  two: probability(abs(sum(z)) > 5 * "
+                                                       "sqrt(10))\n",
+        1, 1);
+    assert_estimate(&outcome, "one", 2.866515719e-7, 1e-8);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "two")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+START_TEST(stop_gives_up_when_the_engine_repeats_itself)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                "rng: {engine: lcg, a: 25173, c: 13849, m: 65536}\nsamples: 1e8\n"
+                "stop: {absolute_error: 1e-9}\nvariables:\n  u: uniform(0, 1)\n"
+                "estimates:\n  m: mean(u)\n",
+                1, 1);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "m")->reason);
+    ck_assert_uint_lt(outcome.result.samples, 1000000);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, intervals_cover_the_truth, 0, COUNT_OF(rows));
     tcase_add_test(tests, a_quantile_needs_only_its_own_tail_covered);
+    tcase_add_test(tests, missed_mass_harms_only_the_estimates_that_need_it);
+    tcase_add_test(tests, a_second_way_to_fail_is_found_in_many_dimensions);
+    tcase_add_test(tests, stop_gives_up_when_the_engine_repeats_itself);
 }
