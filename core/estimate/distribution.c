@@ -120,6 +120,13 @@ double distribution_below(const struct distribution *law, double x)
     return (before(law, i) + part * mass_of(law, i)) / law->total;
 }
 
+void distribution_edges(const struct distribution *law, double share, double edges[2])
+{
+    size_t i = stretch_at(law, share);
+    edges[0] = before(law, i) / law->total;
+    edges[1] = law->through[i] / law->total;
+}
+
 /* To the nearer neighbour: about the spacing of the values. */
 static double gap_at(const struct distribution *law, size_t i)
 {

@@ -39,6 +39,8 @@ double distribution_share(const struct distribution *law, double probability);
 double distribution_quantile(const struct distribution *law, double share);
 /* The share of values up to x. */
 double distribution_below(const struct distribution *law, double x);
+/* The shares at the two ends of the stretch that holds this one. */
+void distribution_edges(const struct distribution *law, double share, double edges[2]);
 /* The standard error that binning adds to a quantile. */
 double distribution_blur(const struct distribution *law, double share);
 

@@ -19,15 +19,27 @@ static double odds_of(double p)
     return p / (1 - p);
 }
 
-/* However even a replicate is, it counts whole draws. In one dimension this is all of its error,
- * and it differs between the probe and the quantile. Bin edges round at places of their own. */
-static double rounding_variance(const struct estimator *estimator, double share, bool binned)
+/* However even a replicate is, it counts whole draws: in one dimension it has one draw in each
+ * stratum, and this is all of its error. The covariance of its counts below two places, in strata.
+ */
+static double rounding_covariance(double lower, double upper)
+{
+    return floor(lower) == floor(upper) ? (lower - floor(lower)) * (floor(upper) + 1 - upper) : 0;
+}
+
+/* Of a share that is interpolated between those counted at two edges. */
+static double rounding_variance(const struct estimator *estimator, double share,
+                                const double edges[2])
 {
     double draws = (double)estimator->sums->draws;
     double replicates = (double)estimator->batches.count;
-    double part = fmod(share * draws / replicates, 1);
-    double each = fmax(part * (1 - part), binned ? 1.0 / 9 : 0.5 / replicates);
-    return replicates * each / (draws * draws);
+    double low = edges[0] * draws / replicates;
+    double high = edges[1] * draws / replicates;
+    double part = high > low ? (share - edges[0]) / (edges[1] - edges[0]) : 0;
+    double each = (1 - part) * (1 - part) * rounding_covariance(low, low) +
+                  2 * part * (1 - part) * rounding_covariance(low, high) +
+                  part * part * rounding_covariance(high, high);
+    return fmax(replicates * each, 0.5) / (draws * draws);
 }
 
 /* Leaves deviations whose squares add up to 1, with the signs of the quantile's. The probe's error
@@ -61,9 +73,11 @@ static void read_probe(const struct estimator *estimator, size_t probe, double p
         place->error = fmax(place->error, counted);
         return;
     }
-    double smooth = place->error * place->error - rounding_variance(estimator, seen, false);
-    bool binned = estimator->totals->pilot.draws == 0;
-    place->error = sqrt(fmax(smooth, 0) + rounding_variance(estimator, tail, binned));
+    double smooth =
+        place->error * place->error - rounding_variance(estimator, seen, (double[]){seen, seen});
+    double edges[2];
+    distribution_edges(&estimator->law, probability, edges);
+    place->error = sqrt(fmax(smooth, 0) + rounding_variance(estimator, probability, edges));
 }
 
 static struct place find_place(struct estimator *estimator, size_t column, size_t probe,
