@@ -29,9 +29,11 @@ static size_t padding(const char *address, size_t alignment)
     return -(uintptr_t)address & (alignment - 1);
 }
 
-static char *add_block(struct arena *arena, size_t bytes, struct error *error)
+/* The first touch of a page is dear, so a shared block is zeroed only as it is given out. */
+static char *add_block(struct arena *arena, size_t bytes, bool shared, struct error *error)
 {
-    struct arena_block *block = calloc(1, sizeof *block + CACHE_LINE + bytes);
+    size_t whole = sizeof(struct arena_block) + CACHE_LINE + bytes;
+    struct arena_block *block = shared ? malloc(whole) : calloc(1, whole);
     if (!block) {
         error_memory(error);
         return NULL;
@@ -51,11 +53,11 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size, struct error *
         return NULL;
     }
     if (bytes > LARGEST_SHARED)
-        return add_block(arena, bytes, error);
+        return add_block(arena, bytes, false, error);
 
     size_t skip = padding(arena->next, bytes < CACHE_LINE ? SMALL_ALIGNMENT : CACHE_LINE);
     if (skip + bytes >= arena->left) {
-        char *block = add_block(arena, BLOCK_BYTES, error);
+        char *block = add_block(arena, BLOCK_BYTES, true, error);
         if (!block)
             return NULL;
         arena->next = block;
@@ -65,7 +67,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size, struct error *
     char *memory = arena->next + skip;
     arena->next = memory + bytes;
     arena->left -= skip + bytes;
-    return memory;
+    return memset(memory, 0, bytes);
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size,

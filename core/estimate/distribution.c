@@ -15,6 +15,11 @@ bool distribution_start(struct distribution *law, size_t capacity, struct arena 
     return true;
 }
 
+struct distribution distribution_in(double *values, double *through)
+{
+    return (struct distribution){.low = values, .high = values, .through = through};
+}
+
 void distribution_expect(struct distribution *law, enum estimate_weights weights, uint64_t draws,
                          double log_shift)
 {

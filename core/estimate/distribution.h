@@ -19,9 +19,11 @@ struct distribution {
     double expected; /* what the total tends to, under normalised weights; else 0 */
 };
 
-/* Makes room for this many draws or bins. */
+/* Makes room for this many bins. */
 bool distribution_start(struct distribution *law, size_t capacity, struct arena *arena,
                         struct error *error);
+/* Keeps draws in two arrays of the caller's. `values` may be the sorted draws, which it spoils. */
+struct distribution distribution_in(double *values, double *through);
 /* Says how all the draws were weighted. */
 void distribution_expect(struct distribution *law, enum estimate_weights weights, uint64_t draws,
                          double log_shift);

@@ -49,7 +49,7 @@ struct sorter {
     const struct pilot *pilot;
     const double *weights; /* NULL when unweighted */
     struct points sorted;
-    struct points spare;
+    struct points spare; /* free for other use between sorts */
 };
 
 bool sorter_start(struct sorter *sorter, const struct pilot *pilot, double log_shift,

@@ -51,11 +51,16 @@ bool estimator_start(struct estimator *estimator, const struct estimate_totals *
         return true;
 
     double log_shift = estimator->frame->log_shift;
-    size_t capacity = pilot->draws > 0 ? pilot->draws : grid_bin_count(layout->grid_size);
-    if (!distribution_start(&estimator->law, capacity, &estimator->arena, error))
+    struct sorter *sorter = &estimator->sorter;
+    if (!sorter_start(sorter, pilot, log_shift, &estimator->arena, error))
+        return false;
+    if (pilot->draws > 0)
+        estimator->law = distribution_in(sorter->sorted.values, sorter->spare.values);
+    else if (!distribution_start(&estimator->law, grid_bin_count(layout->grid_size),
+                                 &estimator->arena, error))
         return false;
     distribution_expect(&estimator->law, layout->design.weights, estimator->sums->draws, log_shift);
-    return sorter_start(&estimator->sorter, pilot, log_shift, &estimator->arena, error);
+    return true;
 }
 
 const struct distribution *estimator_law(struct estimator *estimator, size_t column)

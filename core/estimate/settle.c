@@ -100,8 +100,10 @@ static bool settle_orders(const struct sorter *sorter, bool with_grids, struct f
     struct ordered ordered = {.sorter = *sorter, .column = LAYOUT_NONE};
     if (layout->probe_count == 0 && (layout->grid_count == 0 || !with_grids))
         return true;
-    if (!distribution_start(&ordered.law, sorter->pilot->draws, arena, error))
+    double *through = ARENA_NEW(arena, double, sorter->pilot->draws, error);
+    if (!through)
         return false;
+    ordered.law = distribution_in(sorter->spare.values, through);
     distribution_expect(&ordered.law, layout->design.weights, sorter->pilot->draws,
                         frame->log_shift);
 
