@@ -190,7 +190,12 @@ CLEANFILES += $(plugin_files) $(check_DATA)
 
 plugin_header = $(srcdir)/core/include/variate/plugin.h
 build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CPPFLAGS) \
-	$(AM_CFLAGS) $(CFLAGS) -O3 -fPIC -shared $(LDFLAGS) -o $@ $< -Wl,--as-needed -lm
+	$(AM_CFLAGS) $(CFLAGS) -O3 -fPIC -shared $(plugin_ldflags) $(LDFLAGS) -o $@ $< \
+	-Wl,--as-needed -lm
+
+# A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
+# plugin is unloaded after use, so that a program sees it when it has been built again.
+variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete
 
 variate-plugins/%.so: plugins/continuous/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/discrete/%.c $(plugin_header) ; $(build_plugin)

@@ -75,6 +75,8 @@ static bool add_plugin(struct catalogue *catalogue, const struct plugin *plugin,
 static bool add_installed(struct catalogue *catalogue, struct plugin_registry *registry,
                           const char *wanted, struct error *error)
 {
+    if (!plugin_find_names(registry, error))
+        return false;
     const char *name;
     for (size_t i = 0; (name = plugin_name_at(registry, i)); i++) {
         const struct plugin *plugin;

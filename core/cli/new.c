@@ -124,8 +124,8 @@ static bool check_name(const char *name, struct arena *arena, struct error *erro
                            "'%s' cannot name a plugin; use up to %d letters, digits and "
                            "underscores, and start with a letter",
                            name, SUGGEST_LONGEST);
-    const struct plugin_registry *registry = plugin_registry_new(arena, error);
-    if (!registry)
+    struct plugin_registry *registry = plugin_registry_new(arena, error);
+    if (!registry || !plugin_find_names(registry, error))
         return false;
     const char *holder = what_has_name(name, registry);
     return !holder ||

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char INSTALLED[] = PLUGIN_DIR;
 
@@ -65,8 +66,8 @@ bool plugin_each_folder(bool (*visit)(void *context, const char *folder), void *
 {
     struct visitor visitor = {visit, context};
     char executable[PATH_MAX];
-    if (!realpath("/proc/self/exe", executable))
-        executable[0] = '\0';
+    ssize_t length = readlink("/proc/self/exe", executable, sizeof executable - 1);
+    executable[length > 0 ? length : 0] = '\0';
     if (!visit_search_path(visitor) || !visit_near(visitor, executable, 1, "/variate-plugins"))
         return false;
 

@@ -1,5 +1,6 @@
 #include "plugin/load.h"
 
+#include "base/whole.h"
 #include "simd/dispatch.h"
 
 #include <dlfcn.h>
@@ -28,11 +29,16 @@ static bool read_at(int file, void *item, size_t size, uint64_t offset)
 /* The loader maps segments without looking at the file's length, and then dies of SIGBUS. */
 static bool is_whole(int file, const ElfW(Ehdr) * header, uint64_t length)
 {
-    for (uint64_t i = 0; i < header->e_phnum; i++) {
-        ElfW(Phdr) segment;
-        if (!read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment) ||
-            segment.p_filesz > length || segment.p_offset > length - segment.p_filesz)
+    ElfW(Phdr) segments[16];
+    for (size_t first = 0; first < header->e_phnum; first += COUNT_OF(segments)) {
+        size_t count = whole_min(header->e_phnum - first, COUNT_OF(segments));
+        if (!read_at(file, segments, count * sizeof *segments,
+                     header->e_phoff + first * sizeof *segments))
             return false;
+        for (size_t i = 0; i < count; i++)
+            if (segments[i].p_filesz > length ||
+                segments[i].p_offset > length - segments[i].p_filesz)
+                return false;
     }
     return header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize <= length;
 }

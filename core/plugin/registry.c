@@ -6,7 +6,10 @@
 #include "plugin/parameters.h"
 
 #include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 struct entry {
     const char *name; /* in lower case */
@@ -19,8 +22,9 @@ struct entry {
 struct plugin_registry {
     struct arena *arena;
     struct names index;
-    struct entry *entries;
+    struct entry **entries; /* one may be in use while more are added */
     size_t count;
+    bool complete; /* every folder has been listed */
 };
 
 struct key {
@@ -40,7 +44,7 @@ static struct entry *find_entry(const struct plugin_registry *registry, const ch
 {
     size_t index;
     bool found = names_find(&registry->index, key_of(name, strlen(name)).text, &index);
-    return found ? &registry->entries[index] : NULL;
+    return found ? registry->entries[index] : NULL;
 }
 
 static struct entry *add_entry(struct plugin_registry *registry, struct key key,
@@ -48,13 +52,16 @@ static struct entry *add_entry(struct plugin_registry *registry, struct key key,
 {
     struct arena *arena = registry->arena;
     const char *name = arena_copy(arena, key.text, strlen(key.text) + 1, 1, error);
-    struct entry *entries =
-        arena_grow(arena, registry->entries, registry->count, sizeof *entries, error);
-    if (!name || !entries || !names_put(&registry->index, name, registry->count, arena, error))
+    struct entry *entry = ARENA_NEW(arena, struct entry, 1, error);
+    struct entry **entries =
+        arena_grow(arena, registry->entries, registry->count, sizeof(struct entry *), error);
+    if (!name || !entry || !entries ||
+        !names_put(&registry->index, name, registry->count, arena, error))
         return NULL;
     registry->entries = entries;
-    entries[registry->count] = (struct entry){.name = name};
-    return &entries[registry->count++];
+    entries[registry->count++] = entry;
+    entry->name = name;
+    return entry;
 }
 
 static bool add_file(struct plugin_registry *registry, const char *folder, const char *file,
@@ -70,31 +77,60 @@ static bool add_file(struct plugin_registry *registry, const char *folder, const
     return entry && entry->path;
 }
 
-struct scan {
+struct search {
     struct plugin_registry *registry;
+    struct key wanted;
     struct error *error;
+    bool failed;
 };
 
-static bool scan_folder(void *context, const char *folder)
+static bool add_folder(struct plugin_registry *registry, const char *folder, struct error *error)
 {
-    const struct scan *scan = context;
     DIR *listing = opendir(folder);
     if (!listing)
         return true;
     bool going = true;
     for (const struct dirent *file; going && (file = readdir(listing));)
-        going = add_file(scan->registry, folder, file->d_name, scan->error);
+        going = add_file(registry, folder, file->d_name, error);
     closedir(listing);
     return going;
+}
+
+/* Listing a folder costs far more than asking for one file, but finds a name in any case. */
+static bool search_folder(void *context, const char *folder)
+{
+    struct search *search = context;
+    const char *name = search->wanted.text;
+    char path[PATH_MAX];
+    bool is_there = name[0] && !strpbrk(name, "./") &&
+                    snprintf(path, sizeof path, "%s/%s.so", folder, name) < PATH_MAX &&
+                    access(path, F_OK) == 0;
+    search->failed =
+        is_there ? !add_file(search->registry, folder, path + strlen(folder) + 1, search->error)
+                 : !add_folder(search->registry, folder, search->error);
+    return !search->failed && !find_entry(search->registry, name);
+}
+
+/* Goes through the folders until one has the name; through all of them, if it is empty. */
+static bool look_for(struct plugin_registry *registry, const char *name, struct error *error)
+{
+    struct search search = {registry, key_of(name, strlen(name)), error, false};
+    if (!registry->complete && !find_entry(registry, name))
+        registry->complete = plugin_each_folder(search_folder, &search);
+    return !search.failed;
 }
 
 struct plugin_registry *plugin_registry_new(struct arena *arena, struct error *error)
 {
     struct plugin_registry *registry = ARENA_NEW(arena, struct plugin_registry, 1, error);
-    if (!registry)
-        return NULL;
-    registry->arena = arena;
-    return plugin_each_folder(scan_folder, &(struct scan){registry, error}) ? registry : NULL;
+    if (registry)
+        registry->arena = arena;
+    return registry;
+}
+
+bool plugin_find_names(struct plugin_registry *registry, struct error *error)
+{
+    return look_for(registry, "", error);
 }
 
 static const struct plugin *load_installed(struct plugin_registry *registry, struct entry *entry,
@@ -114,6 +150,8 @@ static bool find_uses(struct plugin_registry *registry, struct plugin *plugin, s
 {
     for (size_t i = 0; i < PLUGIN_MOST_USES && plugin->declared.uses[i]; i++) {
         const char *name = plugin->declared.uses[i];
+        if (!look_for(registry, name, error))
+            return false;
         struct entry *entry = find_entry(registry, name);
         if (!entry)
             return error_input(error, NOWHERE,
@@ -164,7 +202,7 @@ const struct plugin *plugin_load(struct plugin_registry *registry, const char *p
                                  struct error *error)
 {
     const struct plugin *plugin = load_file(registry, path, error);
-    if (!plugin)
+    if (!plugin || !look_for(registry, plugin->declared.name, error))
         return NULL;
     const char *name = plugin->declared.name;
     struct entry *entry = find_entry(registry, name);
@@ -184,8 +222,10 @@ const struct plugin *plugin_load(struct plugin_registry *registry, const char *p
 bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,
                  struct error *error)
 {
-    struct entry *entry = find_entry(registry, name);
     *found = NULL;
+    if (!look_for(registry, name, error))
+        return false;
+    struct entry *entry = find_entry(registry, name);
     if (entry)
         *found = entry->own ? entry->own : load_installed(registry, entry, error);
     return !entry || *found;
@@ -193,11 +233,13 @@ bool plugin_find(struct plugin_registry *registry, const char *name, const struc
 
 void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggestion)
 {
+    struct error unused; /* the names found so far will do */
+    plugin_find_names(registry, &unused);
     for (size_t i = 0; i < registry->count; i++)
-        suggest_offer(suggestion, registry->entries[i].name);
+        suggest_offer(suggestion, registry->entries[i]->name);
 }
 
 const char *plugin_name_at(const struct plugin_registry *registry, size_t index)
 {
-    return index < registry->count ? registry->entries[index].name : NULL;
+    return index < registry->count ? registry->entries[index]->name : NULL;
 }

@@ -22,7 +22,8 @@ bool plugin_find(struct plugin_registry *registry, const char *name, const struc
 /* Offers every name that plugin_find would find, without loading anything. */
 void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggestion);
 
-/* For listing: those names, in no order. NULL past the last. */
+/* For listing: those names, in no order, once they have been found. NULL past the last. */
+bool plugin_find_names(struct plugin_registry *registry, struct error *error);
 const char *plugin_name_at(const struct plugin_registry *registry, size_t index);
 
 #endif
