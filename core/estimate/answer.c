@@ -146,8 +146,8 @@ bool estimate_read(const struct estimate_totals *totals, struct result *result, 
 {
     struct estimator estimator;
     bool started = estimator_start(&estimator, totals, error);
-    /* A goal passes over these doubts, since no number of draws would lift them. */
-    estimator.doubts = totals->layout.questions->doubts;
+    /* A goal passes over biases, since no number of draws would lift them. */
+    estimator.biases = totals->layout.questions->biases;
     bool read = started && read_estimates(&estimator, result, arena, error) &&
                 read_summaries(&estimator, result, arena, error);
     result->weights_ess = estimator.weights_ess;

@@ -48,8 +48,8 @@ struct estimate_questions {
     struct formula_list inputs;  /* those of the question being asked */
 
     struct formula_list sources;
-    struct names source_numbers; /* by each node's address */
-    const char **doubts;         /* for each source, why it is not reliable; NULL for none */
+    struct names source_numbers;  /* by each node's address */
+    struct estimate_bias *biases; /* for each source; NULL for none */
     size_t request_count;
     struct request *requests;
     size_t estimate_count;

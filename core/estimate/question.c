@@ -37,15 +37,17 @@ double estimate_tail_of(const struct estimate_questions *questions, size_t sourc
     return greatest < ESTIMATE_FAR_TAIL ? greatest : 1 - least < ESTIMATE_FAR_TAIL ? least : NAN;
 }
 
-bool estimate_distrust(struct estimate_questions *questions, size_t source, const char *reason,
-                       struct error *error)
+bool estimate_distrust(struct estimate_questions *questions, size_t source,
+                       struct estimate_bias bias, struct error *error)
 {
-    if (!questions->doubts)
-        questions->doubts =
-            ARENA_NEW(questions->arena, const char *, questions->sources.count, error);
-    if (!questions->doubts)
+    if (!questions->biases)
+        questions->biases =
+            ARENA_NEW(questions->arena, struct estimate_bias, questions->sources.count, error);
+    if (!questions->biases)
         return false;
-    questions->doubts[source] = reason;
+    struct estimate_bias *worst = &questions->biases[source];
+    if (!worst->reason || bias.harmless_draws < worst->harmless_draws)
+        *worst = bias;
     return true;
 }
 

@@ -40,9 +40,15 @@ struct formula_list estimate_sources(const struct estimate_questions *questions)
  * probabilities. Otherwise NaN. */
 double estimate_tail_of(const struct estimate_questions *questions, size_t source);
 
-/* Once all is asked: no statistic of this source will be reliable. The reason is borrowed. */
-bool estimate_distrust(struct estimate_questions *questions, size_t source, const char *reason,
-                       struct error *error);
+/* A bias hides within the error of a short run, and stands out of that of a long one. */
+struct estimate_bias {
+    const char *reason; /* borrowed; NULL for none */
+    double harmless_draws;
+};
+
+/* Once all is asked: past those draws, no statistic of this source will be reliable. */
+bool estimate_distrust(struct estimate_questions *questions, size_t source,
+                       struct estimate_bias bias, struct error *error);
 
 /* In any letter case. */
 bool estimate_is_statistic(const char *name);

@@ -148,8 +148,10 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
     };
     const struct request *asked = &estimator->layout->questions->requests[request];
     const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
-    for (size_t i = 0; estimator->doubts && !reason && i < 2; i++)
-        reason = estimator->doubts[asked->sources[i]];
+    for (size_t i = 0; estimator->biases && !reason && i < 2; i++) {
+        const struct estimate_bias *bias = &estimator->biases[asked->sources[i]];
+        reason = (double)estimator->sums->draws > bias->harmless_draws ? bias->reason : NULL;
+    }
     for (size_t i = 0; i < asked->outputs; i++) {
         readings[i] = (struct reading){
             .estimate = {.value = NAN, .ess = NAN, .rhat = NAN, .reason = reason},

@@ -32,8 +32,8 @@ struct estimator {
     struct arena arena;
     struct batches batches;
     double weights_ess;
-    const char *const *doubts;  /* as in the questions, or NULL to pass over them */
-    const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
+    const struct estimate_bias *biases; /* as in the questions, or NULL to pass over them */
+    const char *weights_reason;         /* why nothing may be divided by their sum, or NULL */
 
     size_t column; /* whose law this is, or LAYOUT_NONE */
     struct distribution law;

@@ -95,14 +95,17 @@ static bool start_findings(struct trial *trial, const struct plan *plan, struct 
 }
 
 /* A far quantile rests on its own tail, and is safe if that lies well past all that is missed. */
-static bool is_harmless(const struct finding *finding, double samples)
+static double harmless_draws(const struct finding *finding)
 {
-    return finding->missed <= HARMLESS_ERRORS / sqrt(samples) * finding->reached ||
-           finding->beyond / TRIAL_DRAWS > 2 * fmin(finding->tail, 1 - finding->tail);
+    if (finding->missed == 0 ||
+        finding->beyond / TRIAL_DRAWS > 2 * fmin(finding->tail, 1 - finding->tail))
+        return INFINITY;
+    double root = HARMLESS_ERRORS * finding->reached / finding->missed;
+    return isnan(root) ? 0 : root * root;
 }
 
 static bool try_formulas(const struct plan *plan, const struct sampler *sampler, size_t n,
-                         bool *harmless, struct arena *arena, struct error *error)
+                         double *harmless, struct arena *arena, struct error *error)
 {
     struct trial trial = {.n = n, .source_count = plan->collector->asked_count};
     if (!start_findings(&trial, plan, arena, error))
@@ -122,9 +125,9 @@ static bool try_formulas(const struct plan *plan, const struct sampler *sampler,
 
     const struct finding *finding = trial.findings;
     for (size_t s = 0; s < trial.source_count; s++) {
-        harmless[s] = true;
+        harmless[s] = INFINITY;
         for (size_t j = 0; j < source_width(plan, s); j++)
-            harmless[s] &= is_harmless(finding++, (double)plan->model->experiment->samples);
+            harmless[s] = fmin(harmless[s], harmless_draws(finding++));
     }
     return true;
 }
@@ -144,15 +147,16 @@ static bool distrust_harmed(const struct plan *plan, const struct plan_step *ste
                             struct arena *arena, struct error *error)
 {
     const struct collector *collector = plan->collector;
-    bool *harmless = ARENA_NEW(arena, bool, collector->asked_count, error);
+    double *harmless = ARENA_NEW(arena, double, collector->asked_count, error);
     if (!harmless || !try_formulas(plan, step->sampler, n, harmless, arena, error))
         return false;
     const char *reason = NULL;
     for (size_t s = 0; s < collector->asked_count; s++) {
-        if (harmless[s])
+        if (harmless[s] >= (double)plan->model->experiment->samples)
             continue;
         reason = reason ? reason : explain(plan, step, error);
-        if (!reason || !estimate_distrust(collector->questions, s, reason, error))
+        struct estimate_bias bias = {reason, harmless[s]};
+        if (!reason || !estimate_distrust(collector->questions, s, bias, error))
             return false;
     }
     return true;

@@ -282,6 +282,21 @@ START_TEST(missed_mass_harms_only_the_estimates_that_need_it)
 }
 END_TEST
 
+/* Each misses a share of its mean: 5e-5, which a short run cannot feel, and 0.05. */
+START_TEST(missed_mass_is_judged_by_the_draws_made)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                AIMED("normal(4, 1)") "stop: {relative_error: 0.05}\nestimates:\n"
+                                      "  slight: mean((z > 4) + 1e-8 * (z < -1))\n"
+                                      "  grave: mean((z > 4) + 1e-5 * (z < -1))\n",
+                1, 1);
+    assert_estimate(&outcome, "slight", 3.1672828386e-5, 2e-6);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "grave")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 /* The second way is too rare for plain draws of the target to find. */
 START_TEST(a_second_way_to_fail_is_found_in_many_dimensions)
 {
@@ -318,6 +333,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, intervals_cover_the_truth, 0, COUNT_OF(rows));
     tcase_add_test(tests, a_quantile_needs_only_its_own_tail_covered);
     tcase_add_test(tests, missed_mass_harms_only_the_estimates_that_need_it);
+    tcase_add_test(tests, missed_mass_is_judged_by_the_draws_made);
     tcase_add_test(tests, a_second_way_to_fail_is_found_in_many_dimensions);
     tcase_add_test(tests, stop_gives_up_when_the_engine_repeats_itself);
 }
