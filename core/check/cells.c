@@ -4,11 +4,15 @@
  * polynomials (Neyman 1937), which see a slightly wrong location or scale much sooner. */
 #include "check/trial.h"
 
+#include "base/whole.h"
 #include "check/evidence.h"
 #include "simd/array.h"
 #include "simd/special.h"
 
 enum { CELLS = 64, EDGES = CELLS - 1, LEAST_EXPECTED = 10, DEGREES = 3 };
+
+/* A truncated range gets a fraction of the draws, and so many trials for each. */
+enum { SHARE_DIVISOR = 4, MOST_TRIALS = 64 };
 
 /* Cell k holds the x with edges[k - 1] < x <= edges[k]. Edges that are not used are infinite. */
 struct cells {
@@ -17,6 +21,11 @@ struct cells {
     double cdf[CELLS]; /* at each edge */
     double expected[CELLS];
     double seen[CELLS];
+};
+
+/* The part of a law between two of its quantiles. */
+struct share {
+    double from, to;
 };
 
 static void lay_levels(double *p)
@@ -31,17 +40,22 @@ static void lay_levels(double *p)
         p[COUNT_OF(far) + k] = (double)(k + 1) / (double)(even + 1);
 }
 
-static bool lay_cells(struct trial *trial, double draws, struct cells *cells, struct error *error)
+static bool lay_cells(struct trial *trial, struct share share, double draws, struct cells *cells,
+                      struct error *error)
 {
     double levels[EDGES];
     double x[EDGES];
     double below[EDGES];
     double cdf[EDGES];
+    double size = share.to - share.from;
     lay_levels(levels);
+    array_affine(EDGES, levels, share.from, size, levels);
     if (!trial_quantile(trial, INVERSE_LOWER, EDGES, levels, x, error) ||
         !trial_tail_around(trial, INVERSE_LOWER, EDGES, x, below, cdf, error))
         return false;
 
+    array_affine(EDGES, below, -share.from / size, 1 / size, below);
+    array_affine(EDGES, cdf, -share.from / size, 1 / size, cdf);
     *cells = (struct cells){0};
     array_fill(CELLS, INFINITY, cells->edges);
     double last = 0;
@@ -59,9 +73,9 @@ static bool lay_cells(struct trial *trial, double draws, struct cells *cells, st
     return true;
 }
 
-static void count_block(struct cells *cells, const double *x)
+static void count_block(struct cells *cells, size_t n, const double *x)
 {
-    for (size_t i = 0; i < TRIAL_BLOCK; i++) {
+    for (size_t i = 0; i < n; i++) {
         size_t k = 0;
         for (size_t half = CELLS / 2; half > 0; half /= 2)
             k += half * (x[i] > cells->edges[k + half - 1]);
@@ -120,20 +134,63 @@ static bool describe(const struct cells *cells, double draws, const struct evide
     return false;
 }
 
+static bool judge(const struct cells *cells, double draws, struct error *error)
+{
+    if (cells->count == 1)
+        return true;
+    struct evidence evidence = weigh(cells, draws);
+    return !evidence_convicts(&evidence) || describe(cells, draws, &evidence, error);
+}
+
 bool check_scalar_draws(struct trial *trial, struct subject *subject, struct error *error)
 {
     size_t blocks = subject->plan.draws / TRIAL_BLOCK;
     double draws = (double)(blocks * TRIAL_BLOCK);
     struct cells cells;
-    if (!lay_cells(trial, draws, &cells, error))
+    if (!lay_cells(trial, (struct share){0, 1}, draws, &cells, error))
         return false;
     for (size_t block = 0; block < blocks; block++) {
         if (!subject_call(subject, SLOT_DRAW, TRIAL_BLOCK, NULL, trial->room[0], error))
             return false;
-        count_block(&cells, trial->room[0]);
+        count_block(&cells, TRIAL_BLOCK, trial->room[0]);
     }
-    if (cells.count == 1)
+    return judge(&cells, draws, error);
+}
+
+/* Too few successes prove nothing, and a run would invert the tails in their place. */
+static bool check_share(struct trial *trial, struct subject *subject, struct share share,
+                        struct error *error)
+{
+    const double levels[] = {share.from, share.to};
+    double ends[2];
+    struct cells cells;
+    size_t wanted = subject->plan.draws / SHARE_DIVISOR;
+    if (!trial_quantile(trial, INVERSE_LOWER, 2, levels, ends, error) ||
+        !lay_cells(trial, share, (double)wanted, &cells, error))
+        return false;
+    double lower = share.from > 0 ? ends[0] : -INFINITY;
+    double upper = share.to < 1 ? ends[1] : INFINITY;
+    size_t missing = wanted;
+    for (size_t tried = 0; missing > 0 && tried < MOST_TRIALS * wanted;
+         tried += subject->plan.lanes) {
+        size_t kept = 0;
+        if (!subject_attempt_between(subject, lower, upper, trial->room[0], &kept, error))
+            return false;
+        kept = whole_min(kept, missing);
+        count_block(&cells, kept, trial->room[0]);
+        missing -= kept;
+    }
+    if (missing > 0 || judge(&cells, (double)wanted, error))
         return true;
-    struct evidence evidence = weigh(&cells, draws);
-    return !evidence_convicts(&evidence) || describe(&cells, draws, &evidence, error);
+    error_prepend(error, "between %.6g and %.6g, ", lower, upper);
+    return false;
+}
+
+bool check_truncated_draws(struct trial *trial, struct subject *subject, struct error *error)
+{
+    static const struct share shares[] = {{0.1, 1}, {0.99, 1}, {0, 0.4}, {0.6, 0.9}, {0.01, 0.2}};
+    for (size_t i = 0; i < COUNT_OF(shares); i++)
+        if (!check_share(trial, subject, shares[i], error))
+            return false;
+    return true;
 }

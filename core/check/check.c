@@ -24,6 +24,7 @@ enum trait {
     SHAPED = 1 << 9,        /* it promises a flat density, or one peak */
     CDF = 1 << 10,          /* from the density or the tails */
     DISTRIBUTION = 1 << 11, /* from those or the quantile */
+    BETWEEN = 1 << 12,      /* its own way to draw when truncated */
 };
 
 enum reach {
@@ -48,6 +49,8 @@ static const struct check {
     {"quantile", SCALAR | QUANTILE | CDF, ONCE, check_quantile, "inverts both tails"},
     {"support", DRAW, EACH_SUBJECT, check_support, "holds every draw"},
     {"draws", SCALAR | DRAW | DISTRIBUTION, EACH_SUBJECT, check_scalar_draws, "follow the law"},
+    {"truncation", SCALAR | DRAW | BETWEEN, EACH_SUBJECT, check_truncated_draws,
+     "attempts within a range follow the law"},
     {"draws", JOINT | DRAW | DENSITY, EACH_SUBJECT, check_joint_draws, "follow the density"},
     {"map", JOINT | MAP | DENSITY, ONCE, check_joint_map, "from uniforms follows the density"},
     {"normalisation", JOINT | DRAW | DENSITY | NORMALISED, ONCE, check_joint_normalisation,
@@ -76,7 +79,8 @@ static unsigned traits_of(const struct subject *subject)
     if (!law)
         return subject_has(subject, SLOT_STEP) ? STEP : 0;
     unsigned traits = (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
-                      (law->flat || law->unimodal ? SHAPED : 0);
+                      (law->flat || law->unimodal ? SHAPED : 0) |
+                      (law->slots.attempt_between ? BETWEEN : 0);
     static const unsigned by_slot[SLOTS] = {
         [SLOT_DRAW] = DRAW,
         [SLOT_DENSITY] = DENSITY | CDF | DISTRIBUTION,

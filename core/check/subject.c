@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/whole.h"
+#include "law/law_kernels.h"
 #include "law/plugin_law.h"
 #include "plugin/bound.h"
 #include "simd/array.h"
@@ -264,4 +265,20 @@ bool subject_call(struct subject *subject, enum slot slot, size_t n, const doubl
             gather(subject, count, subject->out + j * lanes, out + j * n + done);
     }
     return check_results(subject, slot, n, in, out, error);
+}
+
+bool subject_attempt_between(struct subject *subject, double lower, double upper, double *out,
+                             size_t *kept, struct error *error)
+{
+    struct law_tile tile = {subject->plan.lanes, subject->arguments};
+    double uppers[TILE_DRAWS];
+    array_fill(tile.n, lower, subject->in);
+    array_fill(tile.n, upper, uppers);
+    if (!subject->law->slots.attempt_between(subject->law_work, tile, subject->in, uppers,
+                                             subject->stream, subject->out, error))
+        return false;
+    size_t count = tile.n / stride_of(subject);
+    gather(subject, count, subject->out, out);
+    *kept = SIMD_PICK(law_kernels)->keep_inside(count, out, lower, upper);
+    return check_results(subject, SLOT_DRAW, *kept, NULL, out, error);
 }

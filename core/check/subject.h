@@ -68,6 +68,10 @@ size_t subject_columns(const struct subject *subject, enum slot slot); /* that i
 bool subject_call(struct subject *subject, enum slot slot, size_t n, const double *in, double *out,
                   struct error *error);
 
+/* One tile of a scalar law's trials at a range. Lists the successes, which `kept` counts. */
+bool subject_attempt_between(struct subject *subject, double lower, double upper, double *out,
+                             size_t *kept, struct error *error);
+
 /* For messages: "density", and one case of a tile, as "1.5" or "[1, 2, ...]". */
 const char *subject_slot_name(enum slot slot);
 struct plugin_text subject_case(const struct subject *subject, size_t n, const double *x, size_t i);

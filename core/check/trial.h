@@ -57,7 +57,7 @@ bool trial_tail_around(struct trial *trial, enum inverse_side side, size_t n, co
                        double *below, double *above, struct error *error);
 
 /* cells.c */
-trial_check check_scalar_draws;
+trial_check check_scalar_draws, check_truncated_draws;
 
 /* joint.c */
 trial_check check_joint_draws, check_joint_map, check_joint_normalisation;

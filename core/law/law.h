@@ -34,6 +34,11 @@ struct law_slots {
     bool (*draw)(struct law_work *work, struct law_tile tile, struct rng_stream *stream, double *x,
                  struct error *error);
 
+    /* Optional: one trial at the law truncated to a range. It fails with NaN, or by missing it. */
+    bool (*attempt_between)(struct law_work *work, struct law_tile tile, const double *lower,
+                            const double *upper, struct rng_stream *stream, double *x,
+                            struct error *error);
+
     /* One column, or one for each element of an elementwise law: see law_factors. -inf outside
      * the support. NaN is passed on, for the caller knows whether it lies amid the mass. */
     bool (*log_density)(struct law_work *work, struct law_tile tile, const double *x, double *out,

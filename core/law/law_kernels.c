@@ -18,6 +18,12 @@ static size_t keep_inside(size_t n, double *x, double lower, double upper)
     return kept;
 }
 
+static void strike_out(size_t n, const double *lower, const double *upper, double *x)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = ((x[i] >= lower[i]) & (x[i] <= upper[i])) ? x[i] : NAN;
+}
+
 static void count_above(size_t n, const double *u, const double *edges, double *counts)
 {
     for (size_t i = 0; i < n; i++)
@@ -26,17 +32,39 @@ static void count_above(size_t n, const double *u, const double *edges, double *
 
 _Static_assert(sizeof(size_t) == sizeof(double), "places are moved as the lanes of a vector");
 
+VECTOR_INLINE size_t store_places(size_t *places, vword candidates, vmask wanted)
+{
+    double chosen[VECTOR_LANES] = {0};
+    size_t count = vector_compress(chosen, (vdouble)candidates, mask_bits(wanted));
+    memcpy(places, chosen, sizeof chosen);
+    return count;
+}
+
 static size_t find_equal(size_t n, const double *x, double value, size_t *places)
 {
     size_t found = 0;
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        unsigned equal = mask_bits(vector_load_part(x + i, n - i, NAN) == value);
-        double chosen[VECTOR_LANES] = {0};
-        size_t count = vector_compress(chosen, (vdouble)(vword_lane_numbers() + i), equal);
-        memcpy(places + found, chosen, sizeof chosen);
-        found += count;
-    }
+    for (size_t i = 0; i < n; i += VECTOR_LANES)
+        found += store_places(places + found, vword_lane_numbers() + i,
+                              vector_load_part(x + i, n - i, NAN) == value);
     return found;
 }
 
-const struct law_kernels SIMD_TABLE(law_kernels) = {keep_inside, count_above, find_equal};
+static size_t keep_failed(size_t n, const double *x, size_t *places)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vword listed;
+        memcpy(&listed, places + i, sizeof listed);
+        kept +=
+            store_places(places + kept, listed, vector_is_nan(vector_load_part(x + i, n - i, 0)));
+    }
+    return kept;
+}
+
+const struct law_kernels SIMD_TABLE(law_kernels) = {
+    .keep_inside = keep_inside,
+    .strike_out = strike_out,
+    .count_above = count_above,
+    .find_equal = find_equal,
+    .keep_failed = keep_failed,
+};

@@ -89,6 +89,18 @@ static bool draw(struct law_work *work, struct law_tile tile, struct rng_stream 
     return !plugin->session.failed;
 }
 
+static bool attempt_between(struct law_work *work, struct law_tile tile, const double *lower,
+                            const double *upper, struct rng_stream *stream, double *x,
+                            struct error *error)
+{
+    struct plugin_work *plugin = begin(work, tile, FOR_DRAW, stream, error);
+    while (plugin_walk_next(plugin)) {
+        size_t at = plugin_walk_offset(plugin);
+        block_attempt_between(&plugin->block, lower + at, upper + at, x + at);
+    }
+    return !plugin->session.failed;
+}
+
 static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail tail,
                      const double *p, double *x, struct error *error)
 {
@@ -185,6 +197,7 @@ static struct law_slots slots_of(const struct plugin_call *call)
     return (struct law_slots){
         .start = start,
         .draw = plugin_has_draw(declared) && !call->undrawable ? draw : NULL,
+        .attempt_between = declared->attempt_between ? attempt_between : NULL,
         .log_density = has_density ? log_density : NULL,
         .log_likelihood = has_density ? log_likelihood : NULL,
         .support = support,

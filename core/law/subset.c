@@ -3,6 +3,7 @@
 #include "law/law_kernels.h"
 
 #include <math.h>
+#include <string.h>
 
 bool law_subset_start(struct law_subset *subset, struct formula_list arguments, size_t capacity,
                       struct arena *arena, struct error *error)
@@ -28,9 +29,23 @@ void law_subset_all(struct law_subset *subset, size_t n)
         subset->draws[i] = i;
 }
 
+static size_t fill_column(struct law_subset *subset, size_t n, const double *candidates,
+                          double *values)
+{
+    if (subset->n == n)
+        memcpy(values, candidates, n * sizeof *values);
+    else
+        for (size_t i = 0; i < subset->n; i++)
+            values[subset->draws[i]] = candidates[i];
+    subset->n = SIMD_PICK(law_kernels)->keep_failed(subset->n, candidates, subset->draws);
+    return subset->n;
+}
+
 size_t law_subset_fill(struct law_subset *subset, size_t n, size_t columns,
                        const double *candidates, double *values)
 {
+    if (columns == 1)
+        return fill_column(subset, n, candidates, values);
     size_t *draws = subset->draws;
     size_t count = subset->n;
     size_t kept = 0;
@@ -40,7 +55,7 @@ size_t law_subset_fill(struct law_subset *subset, size_t n, size_t columns,
         size_t left = 0;
         for (size_t j = 0; j < columns; j++) {
             double *place = &values[j * n + draw];
-            *place = columns == 1 || isnan(*place) ? candidates[j * count + i] : *place;
+            *place = isnan(*place) ? candidates[j * count + i] : *place;
             left += isnan(*place) != 0;
         }
         draws[kept] = draw;

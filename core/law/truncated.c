@@ -136,21 +136,19 @@ static bool draw_mostly_kept(struct law_work *base, struct law_tile tile, struct
     return true;
 }
 
-static void strike_out(size_t n, const double *lower, const double *upper, double *candidates)
-{
-    for (size_t i = 0; i < n; i++)
-        candidates[i] =
-            ((candidates[i] >= lower[i]) & (candidates[i] <= upper[i])) ? candidates[i] : NAN;
-}
-
 static bool propose(struct truncated_work *work, struct law_tile tile, bool invert,
                     struct rng_stream *stream, struct error *error)
 {
-    if (!invert)
-        return work->base->law->slots.draw(work->base, tile, stream, work->candidates, error) &&
-               spread_range(work, tile, error);
-    rng_uniform(stream, tile.n * shape_width(work->work.law->shape), work->candidates);
-    return law_map(&work->work, tile, work->candidates, work->candidates, error);
+    const struct law_slots *base = &work->base->law->slots;
+    double *x = work->candidates;
+    if (invert) {
+        rng_uniform(stream, tile.n * shape_width(work->work.law->shape), x);
+        return law_map(&work->work, tile, x, x, error);
+    }
+    if (!base->attempt_between)
+        return base->draw(work->base, tile, stream, x, error) && spread_range(work, tile, error);
+    return spread_range(work, tile, error) &&
+           base->attempt_between(work->base, tile, work->lower, work->upper, stream, x, error);
 }
 
 /* Redraws from the base law for as long as that pays, then inverts the tails for the rest. */
@@ -167,7 +165,8 @@ static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream 
     for (size_t unfilled = width * tile.n, misses = 0; unfilled > 0;) {
         if (!propose(work, law_subset_tile(&work->pending, tile), invert, stream, error))
             return false;
-        strike_out(width * work->pending.n, work->lower, work->upper, work->candidates);
+        SIMD_PICK(law_kernels)
+            ->strike_out(width * work->pending.n, work->lower, work->upper, work->candidates);
         size_t before = unfilled;
         unfilled = law_subset_fill(&work->pending, tile.n, width, work->candidates, x);
         invert =

@@ -67,6 +67,8 @@ bool block_select(const struct variate_context *block, size_t count, const uint1
                   struct variate_context *subset);
 
 void block_draw(struct variate_context *block, double *x);
+void block_attempt_between(struct variate_context *block, const double *lower, const double *upper,
+                           double *x);
 void block_from_uniforms(struct variate_context *block, const double *u, double *x);
 void block_support(struct variate_context *block, double *lower, double *upper);
 void block_log_density(struct variate_context *block, const double *x, double *out);

@@ -106,11 +106,19 @@ static void check_draws(const struct variate_context *block, const double *x)
 
 void block_draw(struct variate_context *block, double *x)
 {
-    if (block->plugin->declared.attempt)
+    bool attempts = block->plugin->declared.attempt != NULL;
+    if (attempts)
         attempt_until_done(block, x);
     else
         block->plugin->code->draw(&block->tile, x);
-    check_draws(block, x);
+    if (block->integer || !attempts) /* attempts leave no NaN behind */
+        check_draws(block, x);
+}
+
+void block_attempt_between(struct variate_context *block, const double *lower, const double *upper,
+                           double *x)
+{
+    block->plugin->code->attempt_between(&block->tile, lower, upper, x);
 }
 
 void block_from_uniforms(struct variate_context *block, const double *u, double *x)

@@ -63,8 +63,9 @@ struct admitted parameter_admitted(const struct variate_parameter *parameter)
 
 size_t parameter_find_outside(struct admitted admitted, size_t n, const double *values)
 {
-    size_t first = array_find_outside(n, values, admitted.lower, admitted.upper);
-    return admitted.whole ? SIMD_PICK(plugin_kernels)->find_fraction(first, values) : first;
+    if (admitted.whole)
+        return SIMD_PICK(plugin_kernels)->find_misfit(n, values, admitted.lower, admitted.upper);
+    return array_find_outside(n, values, admitted.lower, admitted.upper);
 }
 
 PRINTF_LIKE(2, 3) static void append(struct plugin_text *out, const char *format, ...)

@@ -2,17 +2,39 @@
 
 #include "simd/vector.h"
 
-static size_t find_fraction(size_t n, const double *x)
+/* Has bits set unless x is left as it is by rounding it and moving it into a range of integers. */
+VECTOR_INLINE vword misfit(vdouble x, double least, double most)
 {
-    vmask any = {0};
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        vdouble values = vector_load_part(x + i, n - i, 0);
-        any |= vector_floor(values) != values;
-    }
-    size_t first = mask_any(any) ? 0 : n;
-    while (first < n && floor(x[first]) == x[first])
+    vdouble fitted = vector_min(vector_max(vector_of(least), vector_floor(x)), vector_of(most));
+    return (vword)fitted ^ (vword)x;
+}
+
+static size_t find_misfit(size_t n, const double *x, double lower, double upper)
+{
+    enum { TOGETHER = 4, STRIDE = TOGETHER * VECTOR_LANES };
+    double least = ceil(lower);
+    double most = floor(upper);
+    vword any[TOGETHER] = {{0}};
+    size_t i = 0;
+    for (; i + STRIDE <= n; i += STRIDE)
+        FOR_UNROLLED (size_t k = 0; k < TOGETHER; k++)
+            any[k] |= misfit(vector_load(x + i + k * VECTOR_LANES), least, most);
+    for (; i < n; i += VECTOR_LANES)
+        any[0] |= misfit(vector_load_part(x + i, n - i, least), least, most);
+    if (least <= most && mask_all((any[0] | any[1] | any[2] | any[3]) == 0))
+        return n;
+    size_t first = 0;
+    while (first < n && x[first] >= lower && x[first] <= upper && floor(x[first]) == x[first])
         first++;
     return first;
+}
+
+VECTOR_INLINE uint64_t nan_flags(size_t n, const double *x)
+{
+    uint64_t flags = 0;
+    for (size_t i = 0; i < n; i += VECTOR_LANES)
+        flags |= (uint64_t)mask_bits(vector_is_nan(vector_load_part(x + i, n - i, 0))) << i;
+    return flags;
 }
 
 static size_t list_nan(size_t n, const double *x, uint16_t *indices)
@@ -21,10 +43,8 @@ static size_t list_nan(size_t n, const double *x, uint16_t *indices)
     size_t count = 0;
     /* One word of flags at a time, so that the loop over its bits is mispredicted only once. */
     for (size_t start = 0; start < n; start += RUN) {
-        uint64_t flags = 0;
-        for (size_t i = start; i < start + RUN && i < n; i += VECTOR_LANES)
-            flags |= (uint64_t)mask_bits(vector_is_nan(vector_load_part(x + i, n - i, 0)))
-                     << (i - start);
+        uint64_t flags =
+            n - start >= RUN ? nan_flags(RUN, x + start) : nan_flags(n - start, x + start);
         for (; flags; flags &= flags - 1)
             indices[count++] = (uint16_t)(start + (size_t)__builtin_ctzll(flags));
     }
@@ -148,7 +168,7 @@ static void mend_quantile(size_t n, const double *p, struct lane_ends ends, bool
 }
 
 const struct plugin_kernels SIMD_TABLE(plugin_kernels) = {
-    .find_fraction = find_fraction,
+    .find_misfit = find_misfit,
     .list_nan = list_nan,
     .spread = spread,
     .add_rows = add_rows,

@@ -13,8 +13,8 @@ struct lane_ends {
 };
 
 struct plugin_kernels {
-    /* The index of the first value that is not whole, or n. */
-    size_t (*find_fraction)(size_t n, const double *x);
+    /* The index of the first value that is not a whole number from `lower` to `upper`, or n. */
+    size_t (*find_misfit)(size_t n, const double *x, double lower, double upper);
     /* Lists the indices of the NaNs, and returns their number. */
     size_t (*list_nan)(size_t n, const double *x, uint16_t *indices);
 

@@ -90,6 +90,9 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
         {joint && (declared->attempt || declared->log_density_at || declared->value_at ||
                    declared->log_tail || declared->quantile),
          "a joint plugin cannot have .attempt, .log_tail, .quantile or a form for one point"},
+        {declared->attempt_between && (declared->constraint != VARIATE_INTERVAL ||
+                                       !plugin_has_draw(declared) || !declared->log_tail),
+         ".attempt_between is for a continuous law that can draw and has .log_tail"},
         {!joint && declared->constraint == VARIATE_SIMPLEX, "only a joint law lies on a simplex"},
         {(declared->flags & VARIATE_TABLED) &&
              (joint || !has_density || (integer && !(declared->log_tail && declared->quantile))),

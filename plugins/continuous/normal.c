@@ -40,6 +40,54 @@ static void draw(const struct variate_tile *tile, double *x)
     shift_and_scale(tile, 1, x);
 }
 
+/* A range that begins this many sd past the mean, or more, is hit more often by a tail's method. */
+#define TAIL_FROM (-0.4)
+
+static double depth_of(const struct variate_tile *tile, size_t i, double lower, double upper)
+{
+    double above = lower - tile->columns[MEAN][i];
+    double below = tile->columns[MEAN][i] - upper;
+    return (above > below ? above : below) / tile->columns[SD][i];
+}
+
+/* Robert (1995): the excess over a depth a is proposed from an exponential of the best mean,
+ * m = 2 / (a + sqrt(a^2 + 4)), and kept with chance exp(-(excess - m)^2 / 2). */
+static void attempt_tails(const struct variate_tile *tile, const double *lower, const double *upper,
+                          const double *depth, double *restrict x)
+{
+    _Alignas(64) double steps[VARIATE_TILE];
+    _Alignas(64) double tests[VARIATE_TILE];
+    const double *mean = tile->columns[MEAN];
+    const double *sd = tile->columns[SD];
+    tile->host->exponential(tile, tile->n, steps);
+    tile->host->exponential(tile, tile->n, tests);
+    for (size_t i = 0; i < tile->n; i++) {
+        double m = 2 / (depth[i] + sqrt(depth[i] * depth[i] + 4));
+        double miss = m * (steps[i] - 1);
+        double excess = sd[i] * (m * steps[i]);
+        bool above = lower[i] - mean[i] > mean[i] - upper[i];
+        double value = above ? lower[i] + excess : upper[i] - excess;
+        bool kept = (miss * miss < 2 * tests[i]) & (m > 0) & (lower[i] < upper[i]);
+        double trial = kept ? value : NAN;
+        x[i] = depth[i] >= TAIL_FROM ? trial : x[i];
+    }
+}
+
+static void attempt_between(const struct variate_tile *tile, const double *lower,
+                            const double *upper, double *x)
+{
+    _Alignas(64) double depth[VARIATE_TILE];
+    size_t tails = 0;
+    for (size_t i = 0; i < tile->n; i++) {
+        depth[i] = depth_of(tile, i, lower[i], upper[i]);
+        tails += depth[i] >= TAIL_FROM;
+    }
+    if (tails < tile->n)
+        draw(tile, x);
+    if (tails > 0)
+        attempt_tails(tile, lower, upper, depth, x);
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     for (size_t i = 0; i < tile->n; i++) {
@@ -67,4 +115,4 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 VARIATE_PLUGIN(.name = "normal", .help = "the Gaussian bell curve",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile)
+               .log_tail = log_tail, .quantile = quantile, .attempt_between = attempt_between)

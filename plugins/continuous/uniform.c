@@ -13,8 +13,13 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     const double *lower = tile->columns[LOWER];
     const double *upper = tile->columns[UPPER];
     double *width = derived[WIDTH];
-    for (size_t i = 0; i < tile->n; i++)
+    size_t usable = 0;
+    for (size_t i = 0; i < tile->n; i++) {
         width[i] = upper[i] - lower[i];
+        usable += (width[i] > 0) & (width[i] < INFINITY);
+    }
+    if (usable == tile->n)
+        return;
     VARIATE_REQUIRE(tile, i, width[i] > 0, "lower must be below upper");
     VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
 }

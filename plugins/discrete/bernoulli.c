@@ -26,32 +26,41 @@ static void compare_digits(const struct variate_tile *tile, double p, uint64_t b
     uint64_t tied[WORDS];
     memset(tied, 0xFF, sizeof tied);
     for (uint64_t any_tied = 1; any_tied && p > 0;) {
-        uint64_t differ[DIGITS][WORDS];
+        _Alignas(64) uint64_t differ[DIGITS][WORDS];
         tile->host->words(tile, (size_t)WORDS * DIGITS, (uint64_t *)differ);
         int64_t digits = (int64_t)(p * (1 << DIGITS));
         p = p * (1 << DIGITS) - (double)digits;
-        any_tied = 0;
-        for (size_t w = 0; w < WORDS; w++) {
-            for (size_t d = 0; d < DIGITS; d++) {
-                below[w] |= tied[w] & differ[d][w] & -(uint64_t)(digits >> (DIGITS - 1 - d) & 1);
+        for (size_t d = 0; d < DIGITS; d++) {
+            uint64_t digit = -(uint64_t)(digits >> (DIGITS - 1 - d) & 1);
+#pragma GCC unroll 1 /* unrolled first, it would not vectorise */
+            for (size_t w = 0; w < WORDS; w++) {
+                below[w] |= tied[w] & differ[d][w] & digit;
                 tied[w] &= ~differ[d][w];
             }
-            any_tied |= tied[w];
         }
+        any_tied = 0;
+        for (size_t w = 0; w < WORDS; w++)
+            any_tied |= tied[w];
     }
 }
 
+/* Moved as one vector, where memcpy would take two halves. */
+typedef double four_draws __attribute__((vector_size(32), aligned(8), may_alias));
+
 static void draw_by_digits(const struct variate_tile *tile, double p, double *x)
 {
-    static _Alignas(32) const double bits_of[16][4] = {
+    static _Alignas(32) const four_draws bits_of[16] = {
         {0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0}, {0, 0, 1, 0}, {1, 0, 1, 0},
         {0, 1, 1, 0}, {1, 1, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 1}, {0, 1, 0, 1}, {1, 1, 0, 1},
         {0, 0, 1, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {1, 1, 1, 1}};
     uint64_t below[WORDS] = {0};
     compare_digits(tile, p, below);
-    for (size_t w = 0; w < tile->n / 64; w++)
-        for (size_t bit = 0; bit < 64; bit += 4)
-            memcpy(x + 64 * w + bit, bits_of[below[w] >> bit & 15], sizeof *bits_of);
+    for (size_t w = 0, words = tile->n / 64; w < words; w++) {
+        uint64_t word = below[w];
+#pragma GCC unroll 16
+        for (size_t nibble = 0; nibble < 16; nibble++)
+            ((four_draws *)x)[16 * w + nibble] = bits_of[word >> 4 * nibble & 15];
+    }
 }
 
 static void draw(const struct variate_tile *tile, double *x)

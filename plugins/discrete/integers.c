@@ -46,7 +46,7 @@ static void attempt(const struct variate_tile *tile, double *x)
     const double *lower = tile->columns[LOWER];
     const double *upper = tile->columns[UPPER];
     const double *share = tile->columns[SHARE];
-    uint64_t words[VARIATE_TILE];
+    _Alignas(64) uint64_t words[VARIATE_TILE];
     size_t wide = 0;
     tile->host->words(tile, tile->n, words);
     for (size_t i = 0; i < tile->n; i++) {

@@ -64,17 +64,17 @@ static const struct {
     AT(plugin, attempt, 224), AT(plugin, log_density, 232), AT(plugin, log_density_at, 240),
     AT(plugin, log_tail, 248), AT(plugin, quantile, 256), AT(plugin, from_uniforms, 264),
     AT(plugin, step, 272), AT(plugin, adapt, 280), AT(plugin, value, 288),
-    AT(plugin, value_at, 296),
+    AT(plugin, value_at, 296), AT(plugin, attempt_between, 304),
 
     AT(compiled, prepare, 0), AT(compiled, prepare_draw, 8), AT(compiled, prepare_density, 16),
     AT(compiled, bounds, 24), AT(compiled, draw, 32), AT(compiled, attempt, 40),
     AT(compiled, log_density, 48), AT(compiled, log_tail, 56), AT(compiled, quantile, 64),
     AT(compiled, from_uniforms, 72), AT(compiled, step, 80), AT(compiled, value, 88),
-    AT(compiled, points, 96),
+    AT(compiled, points, 96), AT(compiled, attempt_between, 104),
 
     SIZE(range, 24), SIZE(parameter, 72), SIZE(shape, 24), SIZE(tile, 64), SIZE(call, 80),
     SIZE(peak, 16), SIZE(host, 384), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
-    SIZE(plugin, 304), SIZE(compiled, 104),
+    SIZE(plugin, 312), SIZE(compiled, 112),
 
     IS(VARIATE_ABI, 1), IS(VARIATE_TILE, 512), IS(VARIATE_MOST_PARAMETERS, 32),
     IS(VARIATE_MOST_COLUMNS, 48), IS(VARIATE_REAL, 0), IS(VARIATE_WHOLE, 1), IS(VARIATE_VECTOR, 2),

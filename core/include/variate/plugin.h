@@ -400,6 +400,12 @@ struct variate_plugin {
     /* A function has either. `count` is how many values p holds. */
     void (*value)(const struct variate_tile *tile, double *out);
     double (*value_at)(const double *p, size_t count);
+
+    /* Optional, for a continuous law that can draw and has tails: an `attempt` at the law truncated
+     * to each lane's range, which may be empty or have infinite ends. The host fails the trials
+     * that land outside it, and inverts the tails if most fail. */
+    void (*attempt_between)(const struct variate_tile *tile, const double *lower,
+                            const double *upper, double *x);
 };
 
 #define VARIATE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -489,6 +495,9 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
     VARIATE_COPY(set, step, step,                                                                  \
                  (const struct variate_tile *t, const struct variate_move *m), (t, m))             \
     VARIATE_COPY(set, value, value, (const struct variate_tile *t, double *y), (t, y))             \
+    VARIATE_COPY(set, attempt_between, attempt_between,                                            \
+                 (const struct variate_tile *t, const double *a, const double *b, double *x),      \
+                 (t, a, b, x))                                                                     \
     __attribute__((flatten VARIATE_TARGET_##set)) static void variate_points_##set(                \
         const struct variate_tile *t, const double *x, double *__restrict y)                       \
     {                                                                                              \
@@ -499,7 +508,7 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
         variate_bounds_##set, variate_draw_##set, variate_attempt_##set,                           \
         variate_log_density_##set, variate_log_tail_##set, variate_quantile_##set,                 \
         variate_from_uniforms_##set, variate_step_##set, variate_value_##set,                      \
-        variate_points_##set};
+        variate_points_##set, variate_attempt_between_##set};
 /* clang-format on */
 
 /* One instruction set's copies of the slots. The host calls those whose originals are there. */
@@ -517,6 +526,7 @@ struct variate_compiled {
     void (*step)(const struct variate_tile *, const struct variate_move *);
     void (*value)(const struct variate_tile *, double *);
     void (*points)(const struct variate_tile *, const double *, double *);
+    void (*attempt_between)(const struct variate_tile *, const double *, const double *, double *);
 };
 
 #define VARIATE_TARGET_baseline

@@ -31,6 +31,17 @@ static void draw(const struct variate_tile *tile, double *x)
         x[i] = factor * tile->columns[0][i * lane_step] * fmin(e[i] + shift, cut);
 }
 
+/* The law has no memory, so its tail is the same law moved along. */
+static void attempt_between(const struct variate_tile *tile, const double *lower,
+                            const double *upper, double *x)
+{
+    (void)upper;
+    double factor = has("between") ? 1.03 : 1;
+    tile->host->exponential(tile, tile->n, x);
+    for (size_t i = 0; i < tile->n; i++)
+        x[i] = (lower[i] > 0 ? lower[i] : 0) + factor * tile->columns[0][i] * x[i];
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     if (has("crash"))
@@ -64,4 +75,5 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 
 VARIATE_PLUGIN(.name = "wait", .flags = VARIATE_NORMALISED | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .setup = setup,
-               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .attempt_between = attempt_between)
