@@ -77,8 +77,8 @@ core_sources = \
 	core/method/chain/warmup.c core/method/chain/watch.c \
 	core/run/checkpoint.c core/run/cluster.c core/run/curves.c core/run/fingerprint.c \
 	core/run/gather.c core/run/job.c core/run/law_experiment.c core/run/point.c \
-	core/run/record.c core/run/run.c core/run/saved.c core/run/share.c core/run/sweep.c \
-	core/run/team.c core/run/verdict.c \
+	core/run/record.c core/run/run.c core/run/saved.c core/run/serve.c core/run/share.c \
+	core/run/sweep.c core/run/team.c core/run/verdict.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
 	core/check/setting.c core/check/setting_pick.c core/check/shared.c core/check/step.c \

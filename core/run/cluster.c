@@ -22,6 +22,19 @@ struct archive cluster_receive(const struct run_cluster *cluster, size_t from)
     return message;
 }
 
+void cluster_hear_leader(const struct run_cluster *cluster, void *data, size_t size)
+{
+    struct archive message = cluster_receive(cluster, 0);
+    archive_bytes(&message, data, size);
+    free(message.bytes);
+}
+
+bool cluster_refuse_stranger(size_t rank, struct error *error)
+{
+    return error_run(error, NOWHERE,
+                     "rank %zu runs another experiment; give every rank the same files", rank);
+}
+
 void cluster_archive_outcome(struct archive *message, bool *succeeded, struct error *error)
 {
     bool loading = message->loading;

@@ -26,6 +26,12 @@ void cluster_send(const struct run_cluster *cluster, size_t to, struct archive *
 /* An archive to load from, whose bytes the caller frees. */
 struct archive cluster_receive(const struct run_cluster *cluster, size_t from);
 
+/* Receives plain bytes from rank 0. */
+void cluster_hear_leader(const struct run_cluster *cluster, void *data, size_t size);
+
+/* Says that a rank's experiment is not that of rank 0. Returns false. */
+bool cluster_refuse_stranger(size_t rank, struct error *error);
+
 /* Whether a step succeeded and, if not, its error. Starts every item. */
 void cluster_archive_outcome(struct archive *message, bool *succeeded, struct error *error);
 

@@ -5,6 +5,7 @@
 #include "run/cluster.h"
 #include "run/point.h"
 #include "run/record.h"
+#include "run/serve.h"
 #include "run/share.h"
 
 /* Delivers again what an earlier run finished, so that the whole output is an unbroken run's. */
@@ -93,7 +94,7 @@ bool run_experiment(const struct experiment *experiment, const struct run_option
     bool succeeded = cluster_agree(cluster, job_open(&job, experiment, options, error), error) &&
                      cluster_agree(cluster, share_compare_jobs(&job, error), error);
     if (succeeded && cluster && cluster->rank > 0) {
-        share_serve(&job);
+        serve_orders(&job);
     } else if (succeeded) {
         succeeded = lead(&job, error);
         if (cluster)

@@ -1,5 +1,4 @@
-/* The orders that rank 0 gives, and how the other ranks carry them out. Item i of an order falls
- * to rank (i - first) % size. */
+/* How rank 0 shares a job out among the ranks, and gathers what they make. */
 #ifndef RUN_SHARE_H
 #define RUN_SHARE_H
 
@@ -29,8 +28,7 @@ void share_order_points(const struct job *job, size_t first);
 bool share_receive_point(const struct job *job, size_t rank, struct result *result,
                          struct arena *arena, struct error *error);
 
-/* All that another rank does, until rank 0 calls share_end. */
-void share_serve(struct job *job);
+/* Lets the other ranks go. */
 void share_end(const struct job *job);
 
 #endif
