@@ -45,8 +45,8 @@ core_sources = \
 	core/sampler/direct.c core/sampler/envelope.c core/sampler/importance.c \
 	core/sampler/importance_coverage.c core/sampler/pair.c core/sampler/partition.c \
 	core/sampler/rejection.c core/sampler/rejection_draw.c core/sampler/rejection_k.c \
-	core/sampler/sampler.c core/sampler/scout.c core/sampler/scout_points.c \
-	core/sampler/squeeze.c \
+	core/sampler/rejection_probe.c core/sampler/sampler.c core/sampler/scout.c \
+	core/sampler/scout_points.c core/sampler/squeeze.c \
 	core/estimate/answer.c core/estimate/batches.c core/estimate/calls.c \
 	core/estimate/combine.c core/estimate/distribution.c core/estimate/grid.c \
 	core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \

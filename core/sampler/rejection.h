@@ -39,6 +39,10 @@ bool rejection_bound_ratio(struct scout *scout, double *log_k, struct error *err
 bool rejection_refuse_k(const struct rejection *rejection, const char *point, double log_ratio,
                         enum error_kind kind, struct error *error);
 
+/* Fails if k is too small at one of the n points x, where the pair has been evaluated. */
+bool rejection_check_bound(struct sampler_work *work, const struct pair_work *evaluated, size_t n,
+                           const double *x, struct error *error);
+
 /* Gives a scalar pair a squeeze, if both densities can be bounded. */
 bool squeeze_build(struct squeeze *squeeze, struct scout *scout, double log_k, struct arena *arena,
                    struct error *error);

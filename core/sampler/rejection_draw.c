@@ -3,10 +3,10 @@
 #include "base/whole.h"
 #include "law/law_kernels.h"
 #include "law/subset.h"
+#include "sampler/rejection_probe.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -16,15 +16,6 @@ enum { BATCH_VALUES = 8192, LEAST_BATCH = 16 };
 /* Rejection gives up after this many values in a row were all rejected. */
 enum { MOST_MISSES = 200000000, LEAST_ROUND_COST = 64 };
 
-/* In logs: how far a found k is raised above a ratio that broke it. */
-#define RAISE 0.2
-
-/* Probes lie up to this many spreads from a candidate. In logs: how far below the candidates'
- * greatest density the target is negligible at one, and an excess over k that is not rounding. */
-enum { FURTHEST_PROBE = 81 };
-#define PROBE_DEPTH 30.0
-#define PROBE_EXCESS 0.05
-
 struct rejection_work {
     struct sampler_work work;
     struct pair_work pair;
@@ -33,7 +24,8 @@ struct rejection_work {
     double *candidates, *boxes, *variates, *verdicts;
     double *spare[3];
     size_t misses;
-    bool probed; /* in this chunk */
+    struct rejection_probe *probe; /* NULL for a fixed pair */
+    bool probed;                   /* in this chunk */
 
     /* The draws that still need a value, or the candidates that the squeeze left open. */
     struct law_subset subset;
@@ -74,6 +66,10 @@ static struct sampler_work *start(const struct sampler *sampler, size_t capacity
         !law_subset_start(&work->subset, sampler->arguments, batch, arena, error))
         return NULL;
     work->batch = batch;
+    work->work.sampler = sampler; /* the probe needs it now */
+    if (!pair_is_fixed(pair) &&
+        !(work->probe = rejection_probe_start(&work->work, &work->pair, batch, arena, error)))
+        return NULL;
 
     double **tiles[] = {&work->candidates, &work->boxes,    &work->variates, &work->verdicts,
                         &work->tries,      &work->spare[0], &work->spare[1]};
@@ -95,26 +91,6 @@ static void begin_chunk(struct sampler_work *base)
     work->probed = false;
 }
 
-static bool check_bound(struct rejection_work *work, size_t n, const double *x, struct error *error)
-{
-    const struct rejection *rejection = rejection_of(work);
-    const struct pair *pair = &rejection->pair;
-    double greatest = rejection->sampler.log_k + LOG_K_ROUNDING;
-    size_t worst = SIZE_MAX;
-    for (size_t at = 0; at < n * pair->factors; at++) {
-        double target = work->pair.log_target[at];
-        double ratio = target - work->pair.log_proposal[at] - 32 * DBL_EPSILON * fabs(target);
-        worst = ratio > greatest ? at : worst;
-        greatest = ratio > greatest ? ratio : greatest;
-    }
-    if (worst == SIZE_MAX)
-        return true;
-    if (!rejection->k_given)
-        work->work.larger_log_k = greatest + RAISE;
-    struct pair_text point = pair_describe(pair, pair_point_at(pair, x, n, worst));
-    return rejection_refuse_k(rejection, point.text, greatest, ERROR_RUN, error);
-}
-
 static bool judge(struct rejection_work *work, struct law_tile tile, const double *x,
                   const double *exponentials, double *verdicts, struct error *error)
 {
@@ -126,7 +102,8 @@ static bool judge(struct rejection_work *work, struct law_tile tile, const doubl
         return false;
     if (kernels->judge(count, pair->log_target, pair->log_proposal, log_k, exponentials, verdicts))
         return true;
-    if (!pair_mend(pair, tile, x, error) || !check_bound(work, tile.n, x, error))
+    if (!pair_mend(pair, tile, x, error) ||
+        !rejection_check_bound(&work->work, pair, tile.n, x, error))
         return false;
     kernels->judge(count, pair->log_target, pair->log_proposal, log_k, exponentials, verdicts);
     return true;
@@ -266,36 +243,11 @@ static void strike_out(const struct rejection_work *work, size_t n, double round
         }
 }
 
-/* Laws that differ for each draw cannot be searched beforehand. So once a chunk the bound is tried
- * far beyond the candidates just judged, for a mode or a tail that the proposal hardly reaches. */
-static bool probe_far_out(struct rejection_work *work, struct law_tile tile, struct error *error)
+static bool probe_once(struct rejection_work *work, struct law_tile tile, struct error *error)
 {
-    struct pair_work *pair = &work->pair;
-    if (work->probed || pair_is_fixed(pair->pair))
-        return true;
+    bool due = work->probe && !work->probed;
     work->probed = true;
-    size_t count = tile.n * pair->pair->factors;
-    double least = array_greatest(count, pair->log_target) - PROBE_DEPTH;
-    double allowed = work->work.sampler->log_k + PROBE_EXCESS;
-    const double *near = work->candidates;
-    double *far = work->spare[0];
-    for (int reach = 1; reach <= FURTHEST_PROBE; reach *= 3) {
-        for (size_t at = 0; at < tile.n * shape_width(pair->pair->target->shape); at++) {
-            double other = near[at % tile.n == 0 ? at + tile.n - 1 : at - 1];
-            double x = near[at] + reach * (near[at] - other);
-            far[at] = isfinite(x) ? x : near[at];
-        }
-        if (!pair_evaluate(pair, tile, far, error))
-            return false;
-        for (size_t at = 0; at < count; at++) {
-            double ratio = pair->log_target[at] - pair->log_proposal[at];
-            if (!(pair->log_target[at] > least && ratio > allowed && isfinite(ratio)))
-                pair->log_target[at] = -INFINITY;
-        }
-        if (!check_bound(work, tile.n, far, error))
-            return false;
-    }
-    return true;
+    return !due || rejection_probe(work->probe, tile, work->candidates, error);
 }
 
 /* Each draw has laws of its own, so each tries until it succeeds. */
@@ -311,7 +263,7 @@ static bool draw_each(struct rejection_work *work, struct law_tile tile, struct 
         if (!pair_propose(&work->pair, part, (struct sampler_source){.stream = stream},
                           work->candidates, error) ||
             (round == 1 && !pair_check_support(&work->pair, part, work->candidates, error)) ||
-            !judge_all(work, part, stream, error) || !probe_far_out(work, part, error))
+            !judge_all(work, part, stream, error) || !probe_once(work, part, error))
             return false;
         strike_out(work, tile.n, (double)round, draws);
         size_t before = unfilled;

@@ -6,11 +6,15 @@
 #include "law/element.h"
 #include "simd/math.h"
 
+#include <float.h>
 #include <math.h>
 
 /* In logs: what a found k adds to the greatest ratio seen, and a change that is not noise. */
 #define MARGIN 0.02
 #define REAL_CHANGE 0.05
+
+/* In logs: how far a found k is raised above a ratio that broke it. */
+#define RAISE 0.2
 
 /* The logs of how many candidates for each draw are a sign of trouble, and are too many. */
 #define LOG_COSTLY 7.0
@@ -199,4 +203,25 @@ bool rejection_find_k(struct rejection *rejection, struct arena *arena, struct e
         if (!search_element(rejection, j, arena, error))
             return false;
     return true;
+}
+
+bool rejection_check_bound(struct sampler_work *work, const struct pair_work *evaluated, size_t n,
+                           const double *x, struct error *error)
+{
+    const struct rejection *rejection = (const struct rejection *)work->sampler;
+    const struct pair *pair = &rejection->pair;
+    double greatest = rejection->sampler.log_k + LOG_K_ROUNDING;
+    size_t worst = SIZE_MAX;
+    for (size_t at = 0; at < n * pair->factors; at++) {
+        double target = evaluated->log_target[at];
+        double ratio = target - evaluated->log_proposal[at] - 32 * DBL_EPSILON * fabs(target);
+        worst = ratio > greatest ? at : worst;
+        greatest = ratio > greatest ? ratio : greatest;
+    }
+    if (worst == SIZE_MAX)
+        return true;
+    if (!rejection->k_given)
+        work->larger_log_k = greatest + RAISE;
+    struct pair_text point = pair_describe(pair, pair_point_at(pair, x, n, worst));
+    return rejection_refuse_k(rejection, point.text, greatest, ERROR_RUN, error);
 }

@@ -260,6 +260,8 @@ static const struct {
     {REJECT("pdf(sum(x), -0.1, 1)", "uniform(-0.1, 1)") SIZE(2), "negative"},
     {REJECT("pdf(1 + sqrt(sum(x)), -0.1, 1)", "uniform(-0.1, 1)") SIZE(2), "NaN"},
     {REJECT("pdf(exp(-(x - y)^2/2) + exp(-(x - 20)^2/2))", "normal(y, 1)") K(2.6), "too small"},
+    {REJECT("pdf(1 + 1e8 * y * exp(-(1e9 * (x - 0.3))^2), 0, 1)", "uniform()") K(2), "x = 0.3"},
+    {REJECT("pdf(exp(-x^2) + 1e9 * (abs(x - 9 * y) < 1e-9))", "cauchy()") K(4), "too small"},
     {REJECT("normal(0, 1)", "random_walk(1)"), "is a step"},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)") K(3), "k = 3 is too small"},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(0, 1)") K(3), "does not cover"},
