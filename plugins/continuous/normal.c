@@ -52,16 +52,16 @@ static double depth_of(const struct variate_tile *tile, size_t i, double lower, 
 
 /* Robert (1995): the excess over a depth a is proposed from an exponential of the best mean,
  * m = 2 / (a + sqrt(a^2 + 4)), and kept with chance exp(-(excess - m)^2 / 2). */
-static void attempt_tails(const struct variate_tile *tile, const double *lower, const double *upper,
-                          const double *depth, double *restrict x)
+static void attempt_tails(const struct variate_tile *tile, size_t n, const double *lower,
+                          const double *upper, const double *depth, double *restrict x)
 {
     _Alignas(64) double steps[VARIATE_TILE];
     _Alignas(64) double tests[VARIATE_TILE];
     const double *mean = tile->columns[MEAN];
     const double *sd = tile->columns[SD];
-    tile->host->exponential(tile, tile->n, steps);
-    tile->host->exponential(tile, tile->n, tests);
-    for (size_t i = 0; i < tile->n; i++) {
+    tile->host->exponential(tile, n, steps);
+    tile->host->exponential(tile, n, tests);
+    for (size_t i = 0; i < n; i++) {
         double m = 2 / (depth[i] + sqrt(depth[i] * depth[i] + 4));
         double miss = m * (steps[i] - 1);
         double excess = sd[i] * (m * steps[i]);
@@ -77,15 +77,16 @@ static void attempt_between(const struct variate_tile *tile, const double *lower
                             const double *upper, double *x)
 {
     _Alignas(64) double depth[VARIATE_TILE];
+    size_t n = tile->n;
     size_t tails = 0;
-    for (size_t i = 0; i < tile->n; i++) {
+    for (size_t i = 0; i < n; i++) {
         depth[i] = depth_of(tile, i, lower[i], upper[i]);
         tails += depth[i] >= TAIL_FROM;
     }
-    if (tails < tile->n)
+    if (tails < n)
         draw(tile, x);
     if (tails > 0)
-        attempt_tails(tile, lower, upper, depth, x);
+        attempt_tails(tile, n, lower, upper, depth, x);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
