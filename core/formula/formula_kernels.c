@@ -1,5 +1,6 @@
 #include "formula/formula_kernels.h"
 
+#include "simd/passes.h"
 #include "simd/vector_math.h"
 
 /* Sums go block by block, so that the rounding of a million terms is that of a few thousand. */
@@ -94,13 +95,43 @@ VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct operand
         map(n, width, out, a, b, c, name##_lanes, name##_by_element);                              \
     }
 
-/* For a long formula, a call costs little beside a copy of it in each of a kernel's loops. */
-#define LONG_KERNEL(name, expression)                                                              \
-    __attribute__((noinline)) static vdouble name##_call(vdouble a, vdouble b)                     \
+/* A run's values from `first` on; if it has one for all, then copies of that. */
+static const double *stretch_of(struct run run, size_t first, size_t n, double *copies)
+{
+    if (run.varies)
+        return run.values + first;
+    for (size_t i = 0; i < n; i++)
+        copies[i] = run.fixed[0];
+    return copies;
+}
+
+static void map_stretches(size_t n, double *out, struct run a, struct run b, binary_kernel *f)
+{
+    _Alignas(64) double copies[2][STRETCH];
+    for (size_t done = 0; done < n; done += STRETCH) {
+        size_t count = whole_min(n - done, STRETCH);
+        f(count, stretch_of(a, done, count, copies[0]), stretch_of(b, done, count, copies[1]),
+          out + done);
+    }
+}
+
+static void map_long(size_t n, size_t width, double *out, const struct operand *a,
+                     const struct operand *b, binary_kernel *f)
+{
+    if (width == 1 || n == 1 || (is_flat(a) && is_flat(b))) {
+        map_stretches(n * width, out, flat_run(a, width), flat_run(b, width), f);
+        return;
+    }
+    for (size_t j = 0; j < width; j++)
+        map_stretches(n, out + j * n, run_at(a, n, j), run_at(b, n, j), f);
+}
+
+/* Defines a kernel from a long function of two stretches. */
+#define LONG_KERNEL(name, function)                                                                \
+    KERNEL_HEAD(name)                                                                              \
     {                                                                                              \
-        return expression;                                                                         \
-    }                                                                                              \
-    KERNEL(name, name##_call(a, b))
+        map_long(n, width, out, a, b, function);                                                   \
+    }
 
 VECTOR_INLINE vdouble nan_where(vmask mask, vdouble x)
 {
@@ -125,9 +156,14 @@ VECTOR_INLINE vdouble settle(vmask a_settles, vmask b_settles, double result, vd
                          vector_select(b_settles, vector_of(result), unsettled));
 }
 
-VECTOR_INLINE vdouble real_power(vdouble a, vdouble b)
+static void real_powers(size_t n, const double *a, const double *b, double *out)
 {
-    return nan_where((a < 0) & (vector_floor(b) != b), keep_nan(a, b, vector_pow(a, b)));
+    _Alignas(64) double powers[STRETCH];
+    MATH->pow(n, a, b, powers);
+    for (size_t i = 0; i < n; i++) {
+        bool undefined = isunordered(a[i], b[i]) | ((a[i] < 0) & (floor(b[i]) != b[i]));
+        out[i] = undefined ? NAN : powers[i];
+    }
 }
 
 VECTOR_INLINE vdouble multiply_out(vdouble base, double exponent)
@@ -156,12 +192,40 @@ VECTOR_INLINE vdouble log_ratio(vdouble a, vdouble b)
     return vector_select(a == b, vector_of(0), -vector_abs(a - b));
 }
 
+static void of_log_ratios(size_t n, const double *a, const double *b, unary_kernel *f, double *out)
+{
+    vector_map2(n, a, b, out, log_ratio);
+    f(n, out, out);
+}
+
+static void log_sums(size_t n, const double *a, const double *b, double *out)
+{
+    _Alignas(64) double work[STRETCH];
+    of_log_ratios(n, a, b, MATH->exp, work);
+    for (size_t i = 0; i < n; i++)
+        work[i] += 1;
+    MATH->log(n, work, work);
+    for (size_t i = 0; i < n; i++)
+        out[i] = (a[i] > b[i] ? a[i] : b[i]) + work[i];
+}
+
+static void log_differences(size_t n, const double *a, const double *b, double *out)
+{
+    _Alignas(64) double work[STRETCH];
+    of_log_ratios(n, a, b, MATH->expm1, work);
+    for (size_t i = 0; i < n; i++)
+        work[i] = -work[i];
+    MATH->log(n, work, work);
+    for (size_t i = 0; i < n; i++)
+        out[i] = (a[i] > b[i] ? a[i] : b[i]) + work[i];
+}
+
 KERNEL(copy, a)
 KERNEL(add, a + b)
 KERNEL(subtract, a - b)
 KERNEL(multiply, (a * b))
 KERNEL(divide, a / b)
-LONG_KERNEL(power, real_power(a, b))
+LONG_KERNEL(power, real_powers)
 KERNEL(small_power, multiply_out(a, b[0]))
 KERNEL(less, truth(a < b, a, b))
 KERNEL(at_most, truth(a <= b, a, b))
@@ -173,8 +237,8 @@ KERNEL(both, settle(a == 0, b == 0, 0, a, b))
 KERNEL(either, settle(vector_abs(a) > 0, vector_abs(b) > 0, 1, a, b))
 KERNEL(opposite, truth(a == 0, a, a))
 KERNEL(choose, nan_where(vector_is_nan(a), vector_select(a == 0, c, b)))
-LONG_KERNEL(angle, vector_atan2(a, b))
-LONG_KERNEL(modulo, vector_mod(a, b))
+LONG_KERNEL(angle, MATH->atan2)
+LONG_KERNEL(modulo, MATH->mod)
 KERNEL(hypotenuse, keep_nan(a, b, vector_hypot(a, b)))
 KERNEL(least, nan_where(vector_is_nan(a), vector_min(a, b)))
 KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
@@ -182,8 +246,8 @@ KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
 KERNEL(sign, nan_where(vector_is_nan(a), vector_select(a < 0, vector_of(-1), vector_of(1))))
 KERNEL(sign_power, sign_of_power(a, b))
 KERNEL(log_power, keep_nan(a, b, vector_select((a == 0) | (b == 0), vector_of(0), (a * b))))
-LONG_KERNEL(log_sum, vector_max(a, b) + vector_log(1 + vector_exp(log_ratio(a, b))))
-LONG_KERNEL(log_difference, vector_max(a, b) + vector_log(-vector_expm1(log_ratio(a, b))))
+LONG_KERNEL(log_sum, log_sums)
+LONG_KERNEL(log_difference, log_differences)
 KERNEL(signed_log, nan_where(vector_is_nan(b) | ((b < 0) & (a > -INFINITY)), a))
 
 KERNEL(sum_plus, (a + b) + c)
@@ -259,7 +323,13 @@ REDUCTION(sum_of_products, multiply_lanes, add_lanes, 0)
 REDUCTION(product, copy_lanes, multiply_lanes, 1)
 REDUCTION(least_element, copy_lanes, least_lanes, INFINITY)
 REDUCTION(greatest_element, copy_lanes, greatest_lanes, -INFINITY)
-REDUCTION(log_sum_of_elements, copy_lanes, log_sum_lanes, -INFINITY)
+
+KERNEL_HEAD(log_sum_of_elements)
+{
+    static const double nothing = -INFINITY;
+    for (size_t j = 0; j < width; j++)
+        map_stretches(n, out, run_of(j > 0 ? out : &nothing, j > 0), run_at(a, n, j), log_sums);
+}
 
 KERNEL_HEAD(cumulative_sum)
 {

@@ -2,7 +2,9 @@
  * worked out to 50 digits, and whose error is below the rounding of a double. */
 #include "simd/special_kernels.h"
 
+#include "base/arena.h"
 #include "simd/log_factorials.h"
+#include "simd/passes.h"
 #include "simd/vector_math.h"
 
 #include <float.h>
@@ -55,23 +57,39 @@ static const double OUTER_QUANTILE[] = {
     -59357629.10190014};
 static const double OUTER_REACH = 8;
 
-VECTOR_INLINE vdouble mills_ratio(vdouble z)
+VECTOR_INLINE void mills_ratio(size_t n, const double *z, double *out)
 {
-    return VECTOR_POLYNOMIAL(1 - 8 / (z + 4), MILLS) / (z + 1);
+    _Alignas(64) double scaled[STRETCH];
+    for (size_t i = 0; i < n; i++)
+        scaled[i] = 1 - 8 / (z[i] + 4);
+    polynomial_pass(n, scaled, MILLS, COUNT_OF(MILLS));
+    for (size_t i = 0; i < n; i++)
+        out[i] = scaled[i] / (z[i] + 1);
 }
 
-VECTOR_INLINE vdouble normal_log_cdf(vdouble z)
+/* The log of a lower tail is that of Mills' ratio and the density; an upper one is taken from 1. */
+VECTOR_INLINE void normal_log_cdf(size_t n, const double *z, double *out)
 {
-    vdouble ratio = mills_ratio(vector_abs(z));
-    vdouble log_density = -0.5 * z * z - LOG_SQRT_2PI;
-    vmask negative = z < 0;
-    if (mask_all(negative))
-        return vector_log(ratio) + log_density;
-    vdouble above = ratio * vector_exp(log_density);
-    vdouble below = 1 - above;
-    vdouble rounded_off = (1 - below) - above;
-    return vector_log(vector_select(negative, ratio, below)) +
-           vector_select(negative, log_density, rounded_off);
+    _Alignas(64) double ratio[STRETCH];
+    _Alignas(64) double density[STRETCH];
+    _Alignas(64) double rest[STRETCH];
+    for (size_t i = 0; i < n; i++) {
+        ratio[i] = fabs(z[i]);
+        rest[i] = -0.5 * z[i] * z[i] - LOG_SQRT_2PI;
+        density[i] = z[i] < 0 ? 0 : rest[i];
+    }
+    mills_ratio(n, ratio, ratio);
+    MATH->exp(n, density, density);
+    for (size_t i = 0; i < n; i++) {
+        double above = ratio[i] * density[i];
+        double below = 1 - above;
+        double rounded_off = (1 - below) - above;
+        ratio[i] = z[i] < 0 ? ratio[i] : below;
+        rest[i] = z[i] < 0 ? rest[i] : rounded_off;
+    }
+    MATH->log(n, ratio, ratio);
+    for (size_t i = 0; i < n; i++)
+        out[i] = ratio[i] + rest[i];
 }
 
 /* By Newton's method from the leading asymptotic terms. */
@@ -80,7 +98,10 @@ static vdouble farthest_quantile(vdouble log_p)
     vdouble half_square = -log_p - 0.5 * (vector_log(-log_p) + M_LN2) - LOG_SQRT_2PI;
     vdouble z = M_SQRT2 * vector_sqrt(half_square);
     for (int step = 0; step < 3; step++) {
-        vdouble ratio = mills_ratio(z);
+        double lanes[VECTOR_LANES];
+        vector_store(lanes, z);
+        mills_ratio(VECTOR_LANES, lanes, lanes);
+        vdouble ratio = vector_load(lanes);
         z += (vector_log(ratio) - LOG_SQRT_2PI - 0.5 * z * z - log_p) * ratio;
     }
     return vector_select(log_p == -INFINITY, -log_p, z);
@@ -95,22 +116,27 @@ static vdouble far_quantile(vdouble log_p)
     return mask_any(beyond) ? vector_select(beyond, farthest_quantile(log_p), z) : z;
 }
 
-VECTOR_INLINE vdouble central_quantile(vdouble p, vdouble q, vmask *far)
+VECTOR_INLINE void normal_quantile(size_t n, const double *p, double *out)
 {
-    vdouble w = -vector_log(4 * p * q);
-    *far = w > CENTRAL_REACH;
-    return (p - q) * VECTOR_POLYNOMIAL(w - CENTRAL_REACH / 2, CENTRAL_QUANTILE);
-}
-
-VECTOR_INLINE vdouble normal_quantile(vdouble p)
-{
-    vmask far;
-    vdouble q = 1 - p;
-    vdouble z = central_quantile(p, q, &far);
-    if (!mask_any(far))
-        return z;
-    vdouble size = far_quantile(vector_log(vector_min(p, q)));
-    return vector_select(far, vector_copysign(size, p - q), z);
+    _Alignas(64) double log_spread[STRETCH];
+    _Alignas(64) double slope[STRETCH];
+    for (size_t i = 0; i < n; i++)
+        log_spread[i] = 4 * p[i] * (1 - p[i]);
+    MATH->log(n, log_spread, log_spread);
+    for (size_t i = 0; i < n; i++)
+        slope[i] = -log_spread[i] - CENTRAL_REACH / 2;
+    polynomial_pass(n, slope, CENTRAL_QUANTILE, COUNT_OF(CENTRAL_QUANTILE));
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        vdouble below = vector_load_part(p + i, n - i, 0.5);
+        vdouble above = 1 - below;
+        vdouble z = (below - above) * vector_load_part(slope + i, n - i, 0);
+        vmask far = vector_load_part(log_spread + i, n - i, 0) < -CENTRAL_REACH;
+        if (mask_any(far)) {
+            vdouble size = far_quantile(vector_log(vector_min(below, above)));
+            z = vector_select(far, vector_copysign(size, below - above), z);
+        }
+        vector_store_part(out + i, n - i, z);
+    }
 }
 
 /* The gamma function */
@@ -248,9 +274,9 @@ VECTOR_INLINE vdouble log_poisson(vdouble x, vdouble mean)
     return vector_select(x == 0, -mean, result);
 }
 
-UNARY_KERNEL(map_mills_ratio, mills_ratio)
-UNARY_KERNEL(map_normal_log_cdf, normal_log_cdf)
-UNARY_KERNEL(map_normal_quantile, normal_quantile)
+UNARY_BY_STRETCH(map_mills_ratio, mills_ratio)
+UNARY_BY_STRETCH(map_normal_log_cdf, normal_log_cdf)
+UNARY_BY_STRETCH(map_normal_quantile, normal_quantile)
 UNARY_KERNEL(map_log_gamma, log_gamma)
 UNARY_KERNEL(map_stirling_error, stirling_error)
 UNARY_KERNEL(map_log_complement, log_complement)

@@ -38,11 +38,15 @@ VECTOR_INLINE vdouble exp_scale_far(vdouble y, vdouble steps)
     return exp_scale(y, half) * exp_scale(vector_of(1), steps - half + VECTOR_ROUNDER);
 }
 
-/* r */
-VECTOR_INLINE vdouble exp_reduce(vdouble x, vdouble steps)
+struct exp_parts {
+    vdouble steps, r;
+};
+
+VECTOR_INLINE struct exp_parts exp_split(vdouble x)
 {
+    vdouble steps = exp_steps(x);
     vdouble k = steps - VECTOR_ROUNDER;
-    return (x - k * LN2_HIGH) - k * LN2_LOW;
+    return (struct exp_parts){steps, (x - k * LN2_HIGH) - k * LN2_LOW};
 }
 
 /* e^r */
@@ -51,11 +55,16 @@ VECTOR_INLINE vdouble exp_reduced(vdouble r)
     return 1 + (r + exp_remainder(r));
 }
 
-/* e^r for a sum x, to 0.25 ulp before it is rounded. */
-VECTOR_INLINE vdouble exp_reduced_sum(struct vector_sum x, vdouble steps)
+/* r, for a sum x. */
+VECTOR_INLINE struct vector_sum exp_reduce_sum(struct vector_sum x, vdouble steps)
 {
     vdouble k = steps - VECTOR_ROUNDER;
-    struct vector_sum r = vector_exact_sum(x.high - k * LN2_HIGH, x.low - k * LN2_LOW);
+    return vector_exact_sum(x.high - k * LN2_HIGH, x.low - k * LN2_LOW);
+}
+
+/* e^r, to 0.25 ulp before it is rounded. */
+VECTOR_INLINE vdouble exp_reduced_sum(struct vector_sum r)
+{
     struct vector_sum linear = vector_exact_sum(vector_of(1), r.high);
     return linear.high + (linear.low + r.low * linear.high + exp_remainder(r.high));
 }
@@ -64,17 +73,21 @@ VECTOR_INLINE vdouble exp_reduced_sum(struct vector_sum x, vdouble steps)
 VECTOR_INLINE vdouble exp_far(vdouble x, double factor)
 {
     vdouble bounded = vector_min(vector_of(EXP_FAR), vector_max(vector_of(-EXP_FAR), x));
-    vdouble steps = exp_steps(bounded);
-    vdouble y = exp_scale_far(factor * exp_reduced(exp_reduce(bounded, steps)), steps);
+    struct exp_parts parts = exp_split(bounded);
+    vdouble y = exp_scale_far(factor * exp_reduced(parts.r), parts.steps);
     return vector_select(vector_is_nan(x), x, y);
+}
+
+VECTOR_INLINE vdouble exp_ordinary(struct exp_parts x)
+{
+    return exp_scale(exp_reduced(x.r), x.steps);
 }
 
 VECTOR_INLINE vdouble vector_exp(vdouble x)
 {
     if (!USUALLY(mask_all(vector_abs(x) < EXP_ORDINARY)))
         return exp_far(x, 1);
-    vdouble steps = exp_steps(x);
-    return exp_scale(exp_reduced(exp_reduce(x, steps)), steps);
+    return exp_ordinary(exp_split(x));
 }
 
 /* For |x| below EXP_ORDINARY. The first two terms cancel only where they are exact. */
@@ -153,7 +166,7 @@ VECTOR_INLINE vdouble erfc_outer(vdouble x)
     vdouble high = vector_truncate(x, 26);
     struct vector_sum exponent = {-high * high, (high - x) * (high + x)};
     vdouble steps = exp_steps(exponent.high);
-    return exp_scale_far(scaled * exp_reduced_sum(exponent, steps), steps);
+    return exp_scale_far(scaled * exp_reduced_sum(exp_reduce_sum(exponent, steps)), steps);
 }
 
 VECTOR_INLINE vdouble vector_erf(vdouble x)

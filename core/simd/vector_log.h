@@ -97,18 +97,33 @@ VECTOR_INLINE vdouble vector_log10(vdouble x)
     return log_anywhere(x, log_decimal);
 }
 
-VECTOR_INLINE vdouble vector_log1p(vdouble x)
+struct log1p_parts {
+    struct log_parts sum;
+    vdouble lost; /* what rounding took from log(1 + x) */
+    vdouble x;
+};
+
+VECTOR_INLINE struct log1p_parts log1p_split(vdouble x)
 {
     vdouble sum = 1 + x;
     struct log_parts parts = log_split(sum);
-    /* Near 0, x is f itself. Elsewhere, put back what rounding took from the sum. */
-    vmask near = parts.k == 0;
+    vmask near = parts.k == 0; /* then x is f itself */
     vdouble f = vector_select(near, x, parts.f);
     vdouble lost = vector_select(near, vector_of(0), (x - (sum - 1)) / sum);
-    vdouble shortfall = log_shortfall(f, f / (2 + f));
-    vdouble y = parts.k * LN2_HIGH + (f - (shortfall - (parts.k * LN2_LOW + lost)));
-    y = vector_copysign(y, x);
-    return USUALLY(mask_all(log_is_ordinary(sum))) ? y : log_or_limit(sum, y);
+    return (struct log1p_parts){{parts.k, f, f / (2 + f)}, lost, x};
+}
+
+VECTOR_INLINE vdouble log1p_ordinary(struct log1p_parts parts)
+{
+    struct log_parts sum = parts.sum;
+    vdouble shortfall = log_shortfall(sum.f, sum.s) - (sum.k * LN2_LOW + parts.lost);
+    return vector_copysign(sum.k * LN2_HIGH + (sum.f - shortfall), parts.x);
+}
+
+VECTOR_INLINE vdouble vector_log1p(vdouble x)
+{
+    vdouble y = log1p_ordinary(log1p_split(x));
+    return USUALLY(mask_all(log_is_ordinary(1 + x))) ? y : log_or_limit(1 + x, y);
 }
 
 /* log x to about 63 bits, with 26 in the high part. With t the first 17 bits of s, whose cube is
@@ -138,16 +153,21 @@ VECTOR_INLINE struct vector_sum log_precise(struct log_parts x)
     return (struct vector_sum){high, (second.high - high) + low};
 }
 
+/* y log x */
+VECTOR_INLINE struct vector_sum pow_exponent(struct vector_sum log_x, vdouble y)
+{
+    vdouble y_high = vector_truncate(y, 26);
+    return (struct vector_sum){y_high * log_x.high, (y - y_high) * log_x.high + y * log_x.low};
+}
+
 /* Close enough to the nearest double that a power which is one, such as 10^15, is exact. */
 VECTOR_INLINE vdouble vector_pow(vdouble x, vdouble y)
 {
     vdouble size = vector_abs(x);
-    struct vector_sum log_x = log_precise(log_split(size));
-    vdouble y_high = vector_truncate(y, 26);
-    struct vector_sum exponent = {y_high * log_x.high, (y - y_high) * log_x.high + y * log_x.low};
+    struct vector_sum exponent = pow_exponent(log_precise(log_split(size)), y);
     vdouble steps = exp_steps(exponent.high);
-    vdouble power = exp_scale_far(exp_reduced_sum(exponent, steps), steps);
-    vmask sized = (size >= DBL_MIN) & (size <= DBL_MAX) & (vector_abs(exponent.high) < EXP_FAR);
+    vdouble power = exp_scale_far(exp_reduced_sum(exp_reduce_sum(exponent, steps)), steps);
+    vmask sized = log_is_ordinary(size) & (vector_abs(exponent.high) < EXP_FAR);
     if (USUALLY(mask_all(sized & (x > 0))))
         return power;
     /* SLEEF knows the signs and the special cases, but overflows a little early. */
