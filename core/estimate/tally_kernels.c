@@ -60,8 +60,8 @@ static struct range add(size_t n, const double *x, struct centring centring, str
     return (struct range){range.low + 0.0, range.high + 0.0};
 }
 
-static size_t outside(size_t n, const double *x, struct centring centring, struct range range,
-                      double *out)
+VECTOR_INLINE size_t copy_outside(size_t n, const double *x, struct centring centring,
+                                  struct range range, double *out)
 {
     size_t count = 0;
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
@@ -69,6 +69,27 @@ static size_t outside(size_t n, const double *x, struct centring centring, struc
         count += vector_compress(out + count, y, mask_bits((y <= range.low) | (y >= range.high)));
     }
     return count;
+}
+
+/* Few values are outside, so the ends of a group mostly clear all of it. */
+static size_t outside(size_t n, const double *x, struct centring centring, struct range range,
+                      double *out)
+{
+    enum { TOGETHER = 4, GROUP = TOGETHER * VECTOR_LANES };
+    size_t count = 0;
+    size_t i = 0;
+    for (; i + GROUP <= n; i += GROUP) {
+        vdouble low = vector_of(INFINITY);
+        vdouble high = vector_of(-INFINITY);
+        FOR_UNROLLED (size_t k = 0; k < GROUP; k += VECTOR_LANES) {
+            low = vector_min(vector_load(x + i + k), low);
+            high = vector_max(vector_load(x + i + k), high);
+        }
+        if (mask_any((centred(low, centring) <= range.low) |
+                     (centred(high, centring) >= range.high)))
+            count += copy_outside(GROUP, x + i, centring, range, out + count);
+    }
+    return count + copy_outside(n - i, x + i, centring, range, out + count);
 }
 
 static void product(size_t n, const double *x, struct centring of_x, const double *y,

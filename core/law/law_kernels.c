@@ -34,18 +34,16 @@ _Static_assert(sizeof(size_t) == sizeof(double), "places are moved as the lanes 
 
 VECTOR_INLINE size_t store_places(size_t *places, vword candidates, vmask wanted)
 {
-    double chosen[VECTOR_LANES] = {0};
-    size_t count = vector_compress(chosen, (vdouble)candidates, mask_bits(wanted));
-    memcpy(places, chosen, sizeof chosen);
-    return count;
+    return vector_compress((void *)places, (vdouble)candidates, mask_bits(wanted));
 }
 
 static size_t find_equal(size_t n, const double *x, double value, size_t *places)
 {
     size_t found = 0;
-    for (size_t i = 0; i < n; i += VECTOR_LANES)
-        found += store_places(places + found, vword_lane_numbers() + i,
-                              vector_load_part(x + i, n - i, NAN) == value);
+    vword numbers = vword_lane_numbers();
+    for (size_t i = 0; i < n; i += VECTOR_LANES, numbers += VECTOR_LANES)
+        found +=
+            store_places(places + found, numbers, vector_load_part(x + i, n - i, NAN) == value);
     return found;
 }
 

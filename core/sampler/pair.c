@@ -280,6 +280,10 @@ static bool step_outside(struct pair_work *work, size_t count, const double *x, 
 {
     const double *ends = direction < 0 ? work->proposal_lower : work->proposal_upper;
     const double *target_ends = direction < 0 ? work->lower : work->upper;
+    array_subtract(count, direction < 0 ? ends : target_ends, direction < 0 ? target_ends : ends,
+                   work->moved);
+    if (array_greatest(count, work->moved) <= 0)
+        return false;
     bool moved = false;
     for (size_t i = 0; i < count; i++) {
         double step = law_is_discrete(work->pair->target)

@@ -350,19 +350,26 @@ VECTOR_INLINE size_t vector_compress(double *to, vdouble x, unsigned bits)
     vector_store(to, _mm512_maskz_compress_pd((__mmask8)bits, x));
     return (size_t)__builtin_popcount(bits);
 #elif defined(SIMD_AVX2)
-    /* A byte for each kept lane, in order, holds its number. */
-    static const uint32_t orders[16] = {0x00000000, 0x00000000, 0x00000001, 0x00000100,
-                                        0x00000002, 0x00000200, 0x00000201, 0x00020100,
-                                        0x00000003, 0x00000300, 0x00000301, 0x00030100,
-                                        0x00000302, 0x00030200, 0x00030201, 0x03020100};
-    vword lanes = (vword)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128((int)orders[bits]));
-    vword halves = lanes << 1 | lanes << 33 | UINT64_C(1) << 32;
+    /* For each set of lanes, the numbers of their halves, in order. */
+#define HALVES(lane) (UINT64_C(0x200000002) * (lane) + (UINT64_C(1) << 32))
+#define ORDER(a, b, c, d)                                                                          \
+    {                                                                                              \
+        HALVES(a), HALVES(b), HALVES(c), HALVES(d)                                                 \
+    }
+    static const vword orders[16] = {
+        ORDER(0, 0, 0, 0), ORDER(0, 0, 0, 0), ORDER(1, 0, 0, 0), ORDER(0, 1, 0, 0),
+        ORDER(2, 0, 0, 0), ORDER(0, 2, 0, 0), ORDER(1, 2, 0, 0), ORDER(0, 1, 2, 0),
+        ORDER(3, 0, 0, 0), ORDER(0, 3, 0, 0), ORDER(1, 3, 0, 0), ORDER(0, 1, 3, 0),
+        ORDER(2, 3, 0, 0), ORDER(0, 2, 3, 0), ORDER(1, 2, 3, 0), ORDER(0, 1, 2, 3)};
+#undef ORDER
+#undef HALVES
+    vword halves = orders[bits];
     vector_store(to, (vdouble)_mm256_permutevar8x32_epi32((__m256i)x, (__m256i)halves));
     return (size_t)__builtin_popcount(bits);
 #else
     size_t count = 0;
     FOR_LANES (lane) {
-        to[count] = x[lane];
+        memcpy(to + count, &(double){x[lane]}, sizeof *to); /* `to` may hold words */
         count += bits >> lane & 1;
     }
     return count;
