@@ -8,8 +8,10 @@ CLEANFILES =
 
 # Every header, and the folders that hold nothing that is built.
 headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h tests/*/*/*.h))
-EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/cli tests/fuzz \
+EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz \
 	tests/install tests/support/cli.sh core/rng/make_tables.py core/rng/sobol_numbers.LICENSE
+# Naming tests/cli itself would bring along the logs that the build folder keeps under that name.
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli/stored
 
 ## The library
 
