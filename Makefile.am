@@ -5,6 +5,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core -I$(srcdir)/core/include -I$(srcdir
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(NUMERIC_CFLAGS) $(WARNING_CFLAGS)
 
 CLEANFILES =
+# configure stops tidying up when its `rm -f core`, meant for a dump, meets the folder of that name.
+DISTCLEANFILES = confdefs.h
 
 # Every header, and the folders that hold nothing that is built.
 headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h tests/*/*/*.h))
