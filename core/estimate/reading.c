@@ -40,7 +40,8 @@ bool estimator_start(struct estimator *estimator, const struct estimate_totals *
                                     .sums = totals->sums,
                                     .weights_ess = NAN,
                                     .column = LAYOUT_NONE,
-                                    .bounded_source = LAYOUT_NONE};
+                                    .over_counts.source = LAYOUT_NONE,
+                                    .over_reals.source = LAYOUT_NONE};
     const struct pilot *pilot = &totals->pilot;
     if (!totals->settled && !pilot_settle(pilot, false, totals->frame, totals->sums, error))
         return false;

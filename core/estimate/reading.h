@@ -24,6 +24,12 @@ struct reading {
     double stretch[2];   /* of its interval's two arms, over those of a symmetric one */
 };
 
+/* On each element of a source, while every value that it uses ranges over one box. */
+struct source_bounds {
+    size_t source;            /* or LAYOUT_NONE */
+    const double *low, *high; /* NULL if they cannot be had */
+};
+
 struct estimator {
     const struct estimate_totals *totals;
     const struct layout *layout;
@@ -39,8 +45,7 @@ struct estimator {
     struct distribution law;
     struct sorter sorter;
 
-    size_t bounded_source; /* whose bounds these are, or LAYOUT_NONE */
-    const double *low, *high;
+    struct source_bounds over_counts, over_reals;
 };
 
 /* On failure too, the caller frees the estimator's arena. */

@@ -15,10 +15,8 @@ static const double *filled(size_t n, double value, struct arena *arena, struct 
     return values;
 }
 
-/* Bounds the source while every value that it uses ranges over `box`. The bounds are NULL if they
- * cannot be had. */
 static bool bound_source(struct estimator *estimator, size_t number, struct range box,
-                         struct error *error)
+                         struct source_bounds *bounds, struct error *error)
 {
     const struct estimate_questions *questions = estimator->layout->questions;
     struct formula_graph *graph = questions->source_graph;
@@ -29,8 +27,7 @@ static bool bound_source(struct estimator *estimator, size_t number, struct rang
         return false;
     const struct formula_program *program =
         formula_compile(inputs, (struct formula_list){1, &source}, arena, error);
-    estimator->bounded_source = number;
-    estimator->low = estimator->high = NULL;
+    *bounds = (struct source_bounds){.source = number};
     if (!program || !formula_has_bounds(program))
         return program != NULL;
 
@@ -46,31 +43,37 @@ static bool bound_source(struct estimator *estimator, size_t number, struct rang
             return false;
     }
     struct formula_range range = formula_bound(bounder, 1, given);
-    estimator->low = range.low;
-    estimator->high = range.high;
+    *bounds = (struct source_bounds){number, range.low, range.high};
     return true;
 }
 
-/* A formula with no branch stays put by luck if it is made of rare counts, so it is tried with
- * counts of 0 and 1. */
-static bool find_range(struct estimator *estimator, const struct request *request, size_t column,
-                       struct range *range, struct error *error)
+static bool bound_column(struct estimator *estimator, size_t column, bool counts,
+                         struct range *range, struct error *error)
 {
     const struct layout_column *own = &estimator->layout->columns[column];
-    struct range box =
-        request->branches ? (struct range){-INFINITY, INFINITY} : (struct range){0, 1};
-    if (estimator->bounded_source != own->source &&
-        !bound_source(estimator, own->source, box, error))
+    struct source_bounds *bounds = counts ? &estimator->over_counts : &estimator->over_reals;
+    *range = (struct range){-INFINITY, INFINITY};
+    struct range box = counts ? (struct range){0, 1} : *range;
+    if (bounds->source != own->source && !bound_source(estimator, own->source, box, bounds, error))
         return false;
-    *range = estimator->low
-                 ? (struct range){estimator->low[own->element], estimator->high[own->element]}
-                 : (struct range){-INFINITY, INFINITY};
+    if (bounds->low)
+        *range = (struct range){bounds->low[own->element], bounds->high[own->element]};
     return true;
 }
 
 static bool is_end_of(struct range range, double value)
 {
     return isfinite(range.high - range.low) && (range.low == value || range.high == value);
+}
+
+/* A formula with no branch stays at a value by luck if rounding holds it at a limit, as that of a
+ * steep logistic curve; or if it is made of rare counts, so it is tried with counts of 0 and 1. */
+static bool find_range(struct estimator *estimator, const struct request *request, size_t column,
+                       double value, struct range *range, struct error *error)
+{
+    return bound_column(estimator, column, false, range, error) &&
+           (request->branches || is_end_of(*range, value) ||
+            bound_column(estimator, column, true, range, error));
 }
 
 /* The share of the mean that one more draw could have. */
@@ -123,7 +126,7 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct reques
     } else if (integral && value == 0) {
         estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
     } else if (request->branches || !integral) {
-        if (!find_range(estimator, request, item->columns[0], &range, error))
+        if (!find_range(estimator, request, item->columns[0], value, &range, error))
             return false;
         bool bounded = isfinite(range.low) && isfinite(range.high);
         if (!request->branches && !is_end_of(range, value))
@@ -146,9 +149,9 @@ static bool find_reach(struct estimator *estimator, const struct request *reques
     *reach = fmax(range.high, -range.low);
     if (*reach > 0)
         return true;
-    if (!find_range(estimator, request, column, &range, error))
-        return false;
     struct centring centring = estimator->frame->centrings[column];
+    if (!find_range(estimator, request, column, centring.centre, &range, error))
+        return false;
     if (is_end_of(range, centring.centre))
         *reach = (range.high - range.low) * centring.scale;
     return true;

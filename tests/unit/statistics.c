@@ -180,6 +180,8 @@ static const struct bounded {
     {{RUN("mean(x > 0)", counting, 100000)}, 1, 0.99996311, 1, 1e-3},
     {{RUN("mean(4 * (x < 0))", counting, 1000)}, 0, 0, 0.0147283, 1e-5},
     {{RUN("mean(1 - 5 * y)", counting, 1000)}, 1, 0.9815896, 1, 1e-5},
+    {{RUN("mean(1 / (1 + exp(1e3 * x)))", counting, 1000)}, 0, 0, 0.00368208, 1e-5},
+    {{RUN("mean(tanh(50 * x))", counting, 1000)}, 1, 0.99263584, 1, 1e-5},
     {{RUN("1 - 2 * probability(x < 0)", counting, 1000)}, 1, 0.9926, 1, 0.3},
     {{RUN("probability(x < 4)", counting, 100000)}, 3e-5, 0.6187e-5, 8.767e-5, 0.01},
     {{RUN("probability(x < 4)", counting, 10)}, 0.3, 0.06674, 0.65245, 0.08},
