@@ -311,7 +311,7 @@ bench_flags_mkl = -idirafter $(MKL)/include -L$(MKL)/lib -lmkl_rt -Wl,-rpath,$(M
 tests/bench/%_timer: tests/bench/%.c tests/bench/timer.c tests/bench/timer.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(WARNING_CFLAGS) -D_GNU_SOURCE -O3 -march=native \
 		-fno-math-errno -fopenmp-simd -o $@ $(filter %.c,$^) $(bench_flags_$*) -lm
-tests/bench/variate_timer: | libvariate.la
+tests/bench/variate_timer: core/include/variate/variate.h | libvariate.la
 
 .PHONY: bench update-performance
 bench: all $(bench_timers) plugins/examples/wiggle.so

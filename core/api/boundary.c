@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include <stdio.h>
+#include <string.h>
 
 const char *variate_version(void)
 {
@@ -35,19 +36,13 @@ void boundary_export(const struct error *error, variate_error *exported)
     snprintf(exported->message, sizeof exported->message, "%s", error->message);
 }
 
-void *boundary_new_handle(size_t size, struct error *error)
+void *boundary_new_handle(size_t size, size_t arena_offset, struct error *error)
 {
     struct arena arena = {0};
-    struct arena *handle = arena_alloc(&arena, 1, size, error);
+    char *handle = arena_alloc(&arena, 1, size, error);
     if (handle)
-        *handle = arena;
+        memcpy(handle + arena_offset, &arena, sizeof arena);
     return handle;
-}
-
-void boundary_free_handle(void *handle)
-{
-    if (handle)
-        arena_free(handle);
 }
 
 size_t boundary_count(const char *const *list)

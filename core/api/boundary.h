@@ -22,9 +22,10 @@ bool boundary_leave(struct boundary *boundary, bool succeeded, variate_error *er
 
 void boundary_export(const struct error *error, variate_error *exported);
 
-/* A handle is the first thing in its own arena, and has that arena as its first field. */
-void *boundary_new_handle(size_t size, struct error *error);
-void boundary_free_handle(void *handle);
+/* A handle is the first thing in its own arena, which it holds as the field `arena`. */
+void *boundary_new_handle(size_t size, size_t arena_offset, struct error *error);
+#define BOUNDARY_NEW_HANDLE(type, error)                                                           \
+    boundary_new_handle(sizeof(type), offsetof(type, arena), error)
 
 /* Of a list that is NULL, or ends in NULL. */
 size_t boundary_count(const char *const *list);

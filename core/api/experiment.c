@@ -94,7 +94,8 @@ static variate_results *read_and_run(const char *path, const char *yaml,
     const struct experiment *experiment =
         yaml ? experiment_read_text(yaml, strlen(yaml), path, overrides, &arena, &boundary.error)
              : experiment_read_file(path, overrides, &arena, &boundary.error);
-    variate_results *self = experiment ? boundary_new_handle(sizeof *self, &boundary.error) : NULL;
+    variate_results *self =
+        experiment ? BOUNDARY_NEW_HANDLE(variate_results, &boundary.error) : NULL;
     bool succeeded = self && run(self, experiment, threads, &boundary.error);
     arena_free(&arena);
     if (boundary_leave(&boundary, succeeded, error))
@@ -135,5 +136,6 @@ const variate_estimate *variate_find_estimate(const variate_result *result, cons
 
 void variate_results_free(variate_results *results)
 {
-    boundary_free_handle(results);
+    if (results)
+        arena_free(&results->arena);
 }

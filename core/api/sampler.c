@@ -94,7 +94,7 @@ variate_sampler *variate_sampler_new(const char *law, const char *const *plugins
 {
     struct boundary boundary;
     boundary_enter(&boundary);
-    variate_sampler *self = boundary_new_handle(sizeof *self, &boundary.error);
+    variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
     return finish(self, self ? read_law(law, plugins, &self->arena, &boundary.error) : NULL,
                   &boundary, error);
 }
@@ -119,7 +119,7 @@ variate_sampler *variate_sampler_from_density(variate_log_density *log_density, 
     };
     struct boundary boundary;
     boundary_enter(&boundary);
-    variate_sampler *self = boundary_new_handle(sizeof *self, &boundary.error);
+    variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
     return finish(self, self ? table_callback(law, &self->arena, &boundary.error) : NULL, &boundary,
                   error);
 }
@@ -131,5 +131,6 @@ size_t variate_sampler_dimension(const variate_sampler *sampler)
 
 void variate_sampler_free(variate_sampler *sampler)
 {
-    boundary_free_handle(sampler);
+    if (sampler)
+        arena_free(&sampler->arena);
 }

@@ -12,9 +12,8 @@
 enum { CACHED_VALUES = 2048, FEWEST_DRAWS = 128 };
 
 struct variate_stream {
+    struct variate_ready ready; /* in `rows` */
     struct arena arena;
-    const double *next; /* the values in `rows` that are not yet taken */
-    const double *end;
 
     struct sampler_work *work;
     struct rng_stream *rng;
@@ -67,7 +66,7 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
 {
     struct boundary boundary;
     boundary_enter(&boundary);
-    variate_stream *self = boundary_new_handle(sizeof *self, &boundary.error);
+    variate_stream *self = BOUNDARY_NEW_HANDLE(variate_stream, &boundary.error);
     bool opened = self && open_rng(self, engine, seed, number, &boundary.error) &&
                   open_tiles(self, sampler->sampler, &boundary.error);
     if (boundary_leave(&boundary, opened, error))
@@ -104,17 +103,16 @@ static bool refill(variate_stream *self)
 {
     if (!draw_tiles(self, 1, self->rows))
         return false;
-    self->next = self->rows;
-    self->end = self->rows + self->tile * self->width;
+    self->ready = (struct variate_ready){self->rows, self->rows + self->tile * self->width};
     return true;
 }
 
 static size_t take(variate_stream *self, double *values, size_t wanted)
 {
-    size_t count = whole_min(wanted, (size_t)(self->end - self->next));
+    size_t count = whole_min(wanted, (size_t)(self->ready.end - self->ready.next));
     if (count > 0) {
-        memcpy(values, self->next, count * sizeof *values);
-        self->next += count;
+        memcpy(values, self->ready.next, count * sizeof *values);
+        self->ready.next += count;
     }
     return count;
 }
@@ -135,18 +133,10 @@ bool variate_fill(variate_stream *stream, double *values, size_t count, variate_
     return stream->error.kind == ERROR_NONE;
 }
 
-/* Out of line, so that variate_next needs no stack frame. */
-static __attribute__((noinline)) double next_after_refill(variate_stream *stream)
-{
-    return refill(stream) ? *stream->next++ : NAN;
-}
-
-double variate_next(variate_stream *stream)
-{
-    return stream->next != stream->end ? *stream->next++ : next_after_refill(stream);
-}
+extern double variate_next(variate_stream *stream);
 
 void variate_stream_free(variate_stream *stream)
 {
-    boundary_free_handle(stream);
+    if (stream)
+        arena_free(&stream->arena);
 }

@@ -6,6 +6,7 @@
 #ifndef VARIATE_VARIATE_H
 #define VARIATE_VARIATE_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -68,8 +69,22 @@ VARIATE_API variate_stream *variate_stream_new(const variate_sampler *sampler, c
 VARIATE_API bool variate_fill(variate_stream *stream, double *values, size_t count,
                               variate_error *error);
 
-/* The next value. NaN once the stream has failed; variate_fill with a count of 0 then says why. */
-VARIATE_API double variate_next(variate_stream *stream);
+/* Every stream starts with its values that are drawn but not yet taken. For variate_next alone. */
+struct variate_ready {
+    const double *next;
+    const double *end;
+};
+
+/* The next value. NaN once the stream has failed; variate_fill with a count of 0 then says why.
+ * A call would cost more than the draw, so it is inline; the library also exports it. */
+VARIATE_API inline double variate_next(variate_stream *stream)
+{
+    struct variate_ready *ready = (struct variate_ready *)(void *)stream;
+    if (ready->next != ready->end)
+        return *ready->next++;
+    double value;
+    return variate_fill(stream, &value, 1, NULL) ? value : (double)NAN;
+}
 
 VARIATE_API void variate_stream_free(variate_stream *stream);
 
