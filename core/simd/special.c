@@ -1,6 +1,5 @@
 #include "simd/special.h"
 
-#include "simd/array.h"
 #include "simd/math.h"
 #include "simd/special_kernels.h"
 
@@ -56,13 +55,7 @@ void special_log_ratio(size_t n, const double *x, const double *y, double *out)
 
 void special_scaled_exp(size_t n, const double *scale, const double *x, double *out)
 {
-    if (out == scale || array_find_outside(n, x, -699, 699) < n) {
-        SIMD_PICK(special_kernels)->scaled_exp(n, scale, x, out);
-        return;
-    }
-    /* The same bits, sooner. */
-    array_exp(n, x, out);
-    array_multiply(n, scale, out, out);
+    SIMD_PICK(special_kernels)->scaled_exp(n, scale, x, out);
 }
 
 void special_log_beta_peak(size_t n, const double *a, const double *b, double *out)

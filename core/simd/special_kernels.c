@@ -9,16 +9,33 @@
 
 #include <float.h>
 
-/* Whichever of p and 1 - p is the smaller is known to full precision (Maechler 2012). */
-VECTOR_INLINE vdouble log_complement(vdouble log_p)
+/* outer(-inner(x)) */
+static void of_negated(size_t n, const double *x, unary_kernel *inner, unary_kernel *outer,
+                       double *out)
 {
-    vmask large = log_p > -M_LN2;
-    vdouble result = {0};
-    if (mask_any(large))
-        result = vector_log(-vector_expm1(log_p));
-    if (!mask_all(large))
-        result = vector_select(large, result, vector_log1p(-vector_exp(log_p)));
-    return result;
+    inner(n, x, out);
+    for (size_t i = 0; i < n; i++)
+        out[i] = -out[i];
+    outer(n, out, out);
+}
+
+/* Whichever of p and 1 - p is the smaller is known to full precision (Maechler 2012). */
+VECTOR_INLINE void log_complement(size_t n, const double *log_p, double *out)
+{
+    _Alignas(64) double if_large[STRETCH];
+    _Alignas(64) double if_small[STRETCH];
+    size_t large = 0;
+    for (size_t i = 0; i < n; i++)
+        large += log_p[i] > -M_LN2;
+    if (large > 0)
+        of_negated(n, log_p, MATH->expm1, MATH->log, if_large);
+    if (large < n)
+        of_negated(n, log_p, MATH->exp, MATH->log1p, if_small);
+    const double *sides[] = {large < n ? if_small : if_large, large > 0 ? if_large : if_small};
+    for (size_t i = 0; i < n; i++) {
+        double values[] = {sides[0][i], sides[1][i]};
+        out[i] = log_p[i] > -M_LN2 ? values[1] : values[0];
+    }
 }
 
 /* The normal law */
@@ -216,13 +233,20 @@ VECTOR_INLINE vdouble log_ratio(vdouble x, vdouble y)
     return vector_select(ordinary, result, vector_log(x) - vector_log(y));
 }
 
-VECTOR_INLINE vdouble scaled_exp(vdouble scale, vdouble x)
+/* Where exp(x) alone would leave the doubles, its fourth root is applied four times. */
+VECTOR_INLINE void scaled_exp(size_t n, const double *scale, const double *x, double *out)
 {
-    vmask ordinary = vector_abs(x) < 700;
-    vdouble factor = vector_exp(vector_select(ordinary, x, 0.25 * x));
-    if (mask_all(ordinary))
-        return scale * factor;
-    return vector_select(ordinary, scale * factor, scale * factor * factor * factor * factor);
+    _Alignas(64) double factors[STRETCH];
+    size_t near = 0;
+    for (size_t i = 0; i < n; i++)
+        near += fabs(x[i]) < 700;
+    MATH->exp(n, x, factors);
+    for (size_t i = 0; near == n && i < n; i++)
+        out[i] = scale[i] * factors[i];
+    for (size_t i = 0; near < n && i < n; i++) {
+        double root = vector_exp(vector_of(0.25 * x[i]))[0];
+        out[i] = fabs(x[i]) < 700 ? scale[i] * factors[i] : scale[i] * root * root * root * root;
+    }
 }
 
 /* With Stirling's formula for all three gammas, their large parts cancel on paper. */
@@ -279,9 +303,9 @@ UNARY_BY_STRETCH(map_normal_log_cdf, normal_log_cdf)
 UNARY_BY_STRETCH(map_normal_quantile, normal_quantile)
 UNARY_KERNEL(map_log_gamma, log_gamma)
 UNARY_KERNEL(map_stirling_error, stirling_error)
-UNARY_KERNEL(map_log_complement, log_complement)
+UNARY_BY_STRETCH(map_log_complement, log_complement)
 BINARY_KERNEL(map_log_ratio, log_ratio)
-BINARY_KERNEL(map_scaled_exp, scaled_exp)
+BINARY_BY_STRETCH(map_scaled_exp, scaled_exp)
 BINARY_KERNEL(map_log_beta_peak, log_beta_peak)
 BINARY_KERNEL(map_log_beta, log_beta)
 BINARY_KERNEL(map_deviance, deviance)
