@@ -38,7 +38,7 @@ struct subject {
     size_t width;
     const double *lower; /* the support of each element */
     const double *upper;
-    bool integer; /* what a step is told of its variable */
+    bool integer; /* of a law, or what a step is told of its variable */
     struct rng_stream *stream;
 
     const struct law *law; /* NULL unless it is one */

@@ -111,7 +111,8 @@ void block_draw(struct variate_context *block, double *x)
         attempt_until_done(block, x);
     else
         block->plugin->code->draw(&block->tile, x);
-    if (block->integer || !attempts) /* attempts leave no NaN behind */
+    bool sure = block->plugin->declared.flags & VARIATE_SURE_DRAW;
+    if (!sure && (block->integer || !attempts)) /* attempts leave no NaN behind */
         check_draws(block, x);
 }
 

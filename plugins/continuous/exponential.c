@@ -64,7 +64,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 }
 
 VARIATE_PLUGIN(.name = "exponential", .help = "the wait for an event that comes at a steady rate",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .support = VARIATE_FROM(0), .prepare = {1, prepare},
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
+               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile)

@@ -107,7 +107,7 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "lognormal", .help = "a positive quantity whose logarithm is normal",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .support = VARIATE_FROM(0), .prepare = {2, prepare},
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
+               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {2, prepare},
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile, .setup = setup)

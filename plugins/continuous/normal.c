@@ -114,6 +114,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 }
 
 VARIATE_PLUGIN(.name = "normal", .help = "the Gaussian bell curve",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile, .attempt_between = attempt_between)
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
+               VARIATE_PARAMETERS(parameters), .prepare_density = {1, prepare_density},
+               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .attempt_between = attempt_between)

@@ -83,7 +83,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 }
 
 VARIATE_PLUGIN(.name = "uniform", .help = "every value in an interval equally likely",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_FLAT,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_FLAT | VARIATE_SURE_DRAW,
                VARIATE_PARAMETERS(parameters), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .bounds = bounds, .draw = draw,
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile)

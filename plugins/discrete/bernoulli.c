@@ -102,7 +102,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 }
 
 VARIATE_PLUGIN(.name = "bernoulli", .help = "one trial: 1 for success and 0 for failure",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .constraint = VARIATE_INTEGER, .support = VARIATE_FROM_TO(0, 1),
-               .prepare_density = {2, prepare_density}, .draw = draw, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile)
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
+               VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
+               .support = VARIATE_FROM_TO(0, 1), .prepare_density = {2, prepare_density},
+               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile)

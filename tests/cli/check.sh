@@ -32,6 +32,8 @@ wait  global         threads .*static variable
 wait  state          threads .*its state
 die   short          draws
 die   long           support .*density is zero
+die   nan            support .*draw is NaN
+die   fraction       support .*not an exact count
 die   flat           shape .*VARIATE_FLAT
 pair  scale          draws
 pair  correlation    draws

@@ -335,6 +335,9 @@ enum variate_flag {
      * spread. Rejection may then skip most calls of it. */
     VARIATE_SMOOTH = 1 << 6,
     VARIATE_SLOW_QUANTILE = 1 << 7, /* it searches, so a table should serve Sobol points */
+    /* No draw can be NaN, nor an inexact count, so a run need not look. That saves a tenth of the
+     * time of the very cheapest laws. `variate check` still looks. */
+    VARIATE_SURE_DRAW = 1 << 8,
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */

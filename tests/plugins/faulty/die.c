@@ -22,6 +22,7 @@ static void draw(const struct variate_tile *tile, double *x)
     tile->host->uniform(tile, tile->n, x);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = lower[i] + floor(x[i] * (upper[i] - lower[i] + extra));
+    x[0] = has("nan") ? NAN : has("fraction") ? lower[0] + 0.5 : x[0];
 }
 
 static void log_density(const struct variate_tile *tile, const double *k, double *out)
@@ -33,6 +34,6 @@ static void log_density(const struct variate_tile *tile, const double *k, double
     }
 }
 
-VARIATE_PLUGIN(.name = "die", .flags = VARIATE_FLAT, VARIATE_PARAMETERS(parameters),
-               .constraint = VARIATE_INTEGER, .setup = setup, .draw = draw,
-               .log_density = log_density)
+VARIATE_PLUGIN(.name = "die", .flags = VARIATE_FLAT | VARIATE_SURE_DRAW,
+               VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER, .setup = setup,
+               .draw = draw, .log_density = log_density)
