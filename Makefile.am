@@ -194,8 +194,8 @@ CLEANFILES += $(plugin_files) $(check_DATA)
 
 plugin_header = $(srcdir)/core/include/variate/plugin.h
 build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CPPFLAGS) \
-	$(AM_CFLAGS) $(CFLAGS) -O3 -fPIC -shared $(plugin_ldflags) $(LDFLAGS) -o $@ $< \
-	-Wl,--as-needed -lm
+	$(AM_CFLAGS) $(CFLAGS) -O3 -funroll-loops -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
+	-o $@ $< -Wl,--as-needed -lm
 
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
 # plugin is unloaded after use, so that a program sees it when it has been built again.

@@ -30,6 +30,7 @@ VECTOR_INLINE void map_runs(size_t n, double *out, struct run a, struct run b, s
                             formula *f)
 {
     size_t i = 0;
+#pragma GCC unroll 2
     for (; i + VECTOR_LANES <= n; i += VECTOR_LANES)
         vector_store(out + i, f(fetch(a, i, VECTOR_LANES), fetch(b, i, VECTOR_LANES),
                                 fetch(c, i, VECTOR_LANES)));
