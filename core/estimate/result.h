@@ -57,6 +57,7 @@ struct result {
     uint64_t samples;
     uint64_t chains; /* 0 unless the method runs chains */
     uint64_t warmup;
+    uint64_t thin;
     double seconds;
     double weights_ess; /* the effective sample size of importance weights */
     enum result_end end;

@@ -136,6 +136,7 @@ static struct object describe_run(const struct result *result)
     if (result->chains > 0) {
         put(&run, "chains", json_integer((json_int_t)result->chains));
         put(&run, "warmup", json_integer((json_int_t)result->warmup));
+        put(&run, "thin", json_integer((json_int_t)result->thin));
     }
     put_if_known(&run, "weights_ess", result->weights_ess);
     if (result->end != RESULT_COMPLETE)

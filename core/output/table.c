@@ -225,8 +225,8 @@ static void run_row(struct sheet *sheet, const struct result *result)
         phrase("%s %s by %s", output_count(result->samples).text, noun, result->method).text);
     if (result->chains > 0)
         sheet_span(sheet, SHEET_FAINT,
-                   phrase(" (%s chains, warm-up %s)", output_count(result->chains).text,
-                          output_count(result->warmup).text)
+                   phrase(" (%s chains, warm-up %s, thin %s)", output_count(result->chains).text,
+                          output_count(result->warmup).text, output_count(result->thin).text)
                        .text);
     if (result->weights_ess >= 0 && result->weights_ess < 0x1p63)
         sheet_span(

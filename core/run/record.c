@@ -172,6 +172,8 @@ static void record_result(struct record record, struct result *result)
     ARCHIVE(archive, &result->samples, 1);
     ARCHIVE(archive, &result->chains, 1);
     ARCHIVE(archive, &result->warmup, 1);
+    if (result->chains > 0)
+        ARCHIVE(archive, &result->thin, 1);
     ARCHIVE(archive, &result->seconds, 1);
     ARCHIVE(archive, &result->weights_ess, 1);
     archive_flag(archive, &result->period_used_up);

@@ -11,6 +11,8 @@ samples: 5
 END
 variate run count.yaml --seed 1 --quiet --output draws.csv
 equal "$(xargs <draws.csv)" "n,chain,draw 13,1,1 13,2,1 16,1,2 16,2,2 19,1,3"
+expect 0 variate run count.yaml --seed 1 --json
+contains out '"chains": ?2, ?"warmup": ?10, ?"thin": ?3'
 
 cat >slow.yaml <<END
 plugins: [$BUILD_DIR/tests/plugins/dawdle.so]

@@ -264,6 +264,7 @@ static bool describe(const struct method *method, struct result *result, struct 
     const struct chains *self = (const struct chains *)method;
     result->chains = self->groups.chains;
     result->warmup = whole_min(self->done + self->span, self->warmup.window_end);
+    result->thin = self->warmup.thin;
     return chain_describe(&self->warmup, result, arena, error);
 }
 
