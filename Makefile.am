@@ -199,7 +199,8 @@ build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CP
 
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
 # plugin is unloaded after use, so that a program sees it when it has been built again.
-variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete
+# The symbol tells a checkpoint which plugins go with Variate's version.
+variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete,--defsym=variate_bundled=variate_plugin
 
 variate-plugins/%.so: plugins/continuous/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/discrete/%.c $(plugin_header) ; $(build_plugin)

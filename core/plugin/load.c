@@ -111,6 +111,7 @@ static bool read_declaration(void *library, struct plugin *plugin, struct error 
     if (plugin->declared.abi == 0 || !plugin->declared.compiled_for)
         return error_input(error, NOWHERE, "its declaration was not made by VARIATE_PLUGIN");
     plugin->code = plugin->declared.compiled_for(simd_isa());
+    plugin->bundled = dlsym(library, "variate_bundled") != NULL;
     return plugin_validate(&plugin->declared, error);
 }
 

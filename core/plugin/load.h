@@ -13,6 +13,7 @@ struct plugin {
     const struct variate_compiled *code; /* its slots, for this processor */
     const struct plugin *uses[PLUGIN_MOST_USES];
     const char *path; /* absolute, with no links */
+    bool bundled;     /* it came with Variate */
 };
 
 /* Leaves `uses` for the caller to fill. The file stays loaded for as long as the arena lives. */

@@ -243,3 +243,9 @@ const char *plugin_name_at(const struct plugin_registry *registry, size_t index)
 {
     return index < registry->count ? registry->entries[index]->name : NULL;
 }
+
+const char *plugin_added_file_at(const struct plugin_registry *registry, size_t index)
+{
+    const struct plugin *plugin = registry->entries[index]->installed;
+    return plugin && !plugin->bundled ? plugin->path : NULL;
+}

@@ -26,4 +26,7 @@ void plugin_suggest(struct plugin_registry *registry, struct suggestion *suggest
 bool plugin_find_names(struct plugin_registry *registry, struct error *error);
 const char *plugin_name_at(const struct plugin_registry *registry, size_t index);
 
+/* The file of that name, if plugin_find has loaded it and it is not bundled; otherwise NULL. */
+const char *plugin_added_file_at(const struct plugin_registry *registry, size_t index);
+
 #endif

@@ -49,8 +49,7 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
         return refuse(checkpoint, error);
     if (saved.fingerprint != checkpoint->saved.fingerprint) {
         error_input(error, NOWHERE,
-                    "is from another experiment: its file, data, plugins, options or version of "
-                    "Variate differ");
+                    "is from another experiment: its file, data, plugins or options differ");
         return refuse(checkpoint, error);
     }
     if (saved.finished > job->sweep.points)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "experiment/contents.h"
+#include "plugin/registry.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -30,6 +31,24 @@ static bool hash_file(uint64_t *hash, const char *path, struct error *error)
     return read;
 }
 
+/* Only a plan shows which plugins a job calls by name; if it fails, so will the run. The bundled
+ * ones are left out, so that a later version can resume. */
+static bool hash_added_plugins(const struct job *job, uint64_t *hash, struct error *error)
+{
+    struct arena arena = {0};
+    struct error unused;
+    job_plan(job, 0, &arena, &unused);
+    arena_free(&arena);
+    for (size_t i = 0; plugin_name_at(job->plugins, i); i++) {
+        const char *path = plugin_added_file_at(job->plugins, i);
+        uint64_t own = HASH_START;
+        if (path && !hash_file(&own, path, error))
+            return false;
+        *hash += path ? own : 0; /* a sum, since the names come in no order */
+    }
+    return true;
+}
+
 bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
 {
     const struct experiment_overrides *overrides = &job->options.overrides;
@@ -41,5 +60,5 @@ bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
     for (size_t i = 0; i < job->experiment.input_count; i++)
         if (!hash_file(hash, job->experiment.inputs[i], error))
             return false;
-    return true;
+    return hash_added_plugins(job, hash, error);
 }

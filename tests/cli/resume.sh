@@ -91,6 +91,17 @@ rm saved
 expect 2 variate run run.yaml --checkpoint saved --output -
 expect 2 variate run run.yaml --checkpoint draws.csv --output draws.csv
 
+# A user's plugin that is found by name is compared too.
+mkdir installed
+cp "$BUILD_DIR/plugins/examples/maxwell.so" installed
+echo 'variables: {x: maxwell(1)}' >named.yaml
+export VARIATE_PLUGIN_PATH=installed${VARIATE_PLUGIN_PATH:+:$VARIATE_PLUGIN_PATH}
+variate run named.yaml --checkpoint saved >/dev/full 2>err || true
+echo rebuilt >>installed/maxwell.so
+refused 'another experiment' named.yaml
+cp "$BUILD_DIR/plugins/examples/maxwell.so" installed
+expect 0 variate run named.yaml --checkpoint saved
+
 # If the unfinished samples are lost, the run starts again.
 experiment monte_carlo 1e6 >run.yaml
 variate run run.yaml --seed 3 --quiet --output whole.f64
