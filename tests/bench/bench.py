@@ -48,7 +48,8 @@ def measure(group: str, job: Job) -> Row:
     if peer.disagrees_with(widest):
         sys.exit(f"bench: {peer.who} and Variate draw from different laws in {job.name}")
     inexact = fastest(offered)
-    remark = f"{inexact.who} takes {with_unit(inexact.cost, job.unit)}" if inexact != peer else ""
+    beaten = inexact.cost < peer.cost
+    remark = f"{inexact.who} takes {with_unit(inexact.cost, job.unit)}" if beaten else ""
     return Row(group, job.name, job.unit, job.target, widest.cost, avx2.cost, peer.who, peer.cost,
                (job.itself(AVX2) if job.itself else peer).cost, remark)
 
