@@ -237,10 +237,10 @@ static bool check_results(const struct subject *subject, enum slot slot, size_t 
                          in ? " at " : "", in ? subject_case(subject, n, in, bad % n).text : "");
     if (slot != SLOT_DRAW && slot != SLOT_STEP && slot != SLOT_FROM_UNIFORMS)
         return true;
-    for (size_t i = 0; slot == SLOT_DRAW && subject->integer && i < size; i++)
-        if (floor(out[i]) != out[i] || fabs(out[i]) > VARIATE_LARGEST_COUNT)
-            return error_run(error, NOWHERE, "it drew %s, which is not an exact count",
-                             number_format(out[i]).text);
+    bool counts = slot == SLOT_DRAW && subject->integer;
+    if (counts && (bad = parameter_find_outside(ADMITTED_COUNTS, size, out)) < size)
+        return error_run(error, NOWHERE, "it drew %s, which is not an exact count",
+                         number_format(out[bad]).text);
     double largest = slot == SLOT_STEP ? INFINITY : DBL_MAX;
     for (size_t j = 0; j < subject->width; j++) {
         double lower = subject->lower[j];

@@ -64,11 +64,18 @@ VECTOR_INLINE void map_elements(size_t n, size_t width, double *out, struct oper
         map_runs(n, out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), f);
 }
 
+/* Whether all elements of all draws can be taken as one run. */
+VECTOR_INLINE bool is_one_run(size_t n, size_t width, const struct operand *a,
+                              const struct operand *b, const struct operand *c)
+{
+    return width == 1 || n == 1 || (is_flat(a) && is_flat(b) && is_flat(c));
+}
+
 VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct operand *a,
                        const struct operand *b, const struct operand *c, formula *f,
                        operation_kernel *by_element)
 {
-    if (width == 1 || n == 1 || (is_flat(a) && is_flat(b) && is_flat(c)))
+    if (is_one_run(n, width, a, b, c))
         map_runs(n * width, out, flat_run(a, width), flat_run(b, width), flat_run(c, width), f);
     else
         by_element(n, width, out, a, b, c);
@@ -119,7 +126,7 @@ static void map_stretches(size_t n, double *out, struct run a, struct run b, bin
 static void map_long(size_t n, size_t width, double *out, const struct operand *a,
                      const struct operand *b, binary_kernel *f)
 {
-    if (width == 1 || n == 1 || (is_flat(a) && is_flat(b))) {
+    if (is_one_run(n, width, a, b, b)) {
         map_stretches(n * width, out, flat_run(a, width), flat_run(b, width), f);
         return;
     }

@@ -88,12 +88,12 @@ static void attempt_until_done(struct variate_context *block, double *x)
 
 static void check_draws(const struct variate_context *block, const double *x)
 {
-    static const struct admitted counts = {-VARIATE_LARGEST_COUNT, VARIATE_LARGEST_COUNT, true};
     size_t n = block->tile.n;
     size_t size = n * block->tile.dimension;
     if (block->session->failed)
         return;
-    size_t bad = block->integer ? parameter_find_outside(counts, size, x) : array_find_nan(size, x);
+    size_t bad =
+        block->integer ? parameter_find_outside(ADMITTED_COUNTS, size, x) : array_find_nan(size, x);
     if (bad == size)
         return;
     if (fabs(x[bad]) > VARIATE_LARGEST_COUNT)

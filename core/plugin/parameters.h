@@ -13,6 +13,8 @@ struct admitted {
     bool whole;
 };
 
+#define ADMITTED_COUNTS ((struct admitted){-VARIATE_LARGEST_COUNT, VARIATE_LARGEST_COUNT, true})
+
 struct admitted parameter_admitted(const struct variate_parameter *parameter);
 
 /* The index of the first value that is not admitted, or n. */

@@ -66,9 +66,9 @@ static struct sampler_work *start(const struct sampler *sampler, size_t capacity
         !law_subset_start(&work->subset, sampler->arguments, batch, arena, error))
         return NULL;
     work->batch = batch;
-    work->work.sampler = sampler; /* the probe needs it now */
     if (!pair_is_fixed(pair) &&
-        !(work->probe = rejection_probe_start(&work->work, &work->pair, batch, arena, error)))
+        !(work->probe = rejection_probe_start(&work->work, &work->pair, sampler->arguments, batch,
+                                              arena, error)))
         return NULL;
 
     double **tiles[] = {&work->candidates, &work->boxes,    &work->variates, &work->verdicts,

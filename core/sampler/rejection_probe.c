@@ -33,14 +33,13 @@ struct rejection_probe {
 };
 
 struct rejection_probe *rejection_probe_start(struct sampler_work *work, struct pair_work *pair,
-                                              size_t capacity, struct arena *arena,
-                                              struct error *error)
+                                              struct formula_list arguments, size_t capacity,
+                                              struct arena *arena, struct error *error)
 {
     size_t width = shape_width(pair->pair->target->shape);
     size_t searches = capacity / DRAWS_PER_SEARCH;
     struct rejection_probe *probe = ARENA_NEW(arena, struct rejection_probe, 1, error);
-    if (!probe ||
-        !law_subset_start(&probe->searched, work->sampler->arguments, searches, arena, error))
+    if (!probe || !law_subset_start(&probe->searched, arguments, searches, arena, error))
         return NULL;
     probe->work = work;
     probe->pair = pair;

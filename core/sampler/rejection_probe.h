@@ -9,8 +9,8 @@ struct rejection_probe;
 
 /* Borrows both works. */
 struct rejection_probe *rejection_probe_start(struct sampler_work *work, struct pair_work *pair,
-                                              size_t capacity, struct arena *arena,
-                                              struct error *error);
+                                              struct formula_list arguments, size_t capacity,
+                                              struct arena *arena, struct error *error);
 
 /* For when the pair has just been evaluated at these candidates. Overwrites those densities. */
 bool rejection_probe(struct rejection_probe *probe, struct law_tile tile, const double *candidates,

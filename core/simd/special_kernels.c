@@ -22,19 +22,20 @@ static void of_negated(size_t n, const double *x, unary_kernel *inner, unary_ker
 /* Whichever of p and 1 - p is the smaller is known to full precision (Maechler 2012). */
 VECTOR_INLINE void log_complement(size_t n, const double *log_p, double *out)
 {
-    _Alignas(64) double if_large[STRETCH];
-    _Alignas(64) double if_small[STRETCH];
     size_t large = 0;
     for (size_t i = 0; i < n; i++)
         large += log_p[i] > -M_LN2;
-    if (large > 0)
+    if (large == n) {
+        of_negated(n, log_p, MATH->expm1, MATH->log, out);
+    } else if (large == 0) {
+        of_negated(n, log_p, MATH->exp, MATH->log1p, out);
+    } else {
+        _Alignas(64) double if_large[STRETCH];
+        _Alignas(64) double if_small[STRETCH];
         of_negated(n, log_p, MATH->expm1, MATH->log, if_large);
-    if (large < n)
         of_negated(n, log_p, MATH->exp, MATH->log1p, if_small);
-    const double *sides[] = {large < n ? if_small : if_large, large > 0 ? if_large : if_small};
-    for (size_t i = 0; i < n; i++) {
-        double values[] = {sides[0][i], sides[1][i]};
-        out[i] = log_p[i] > -M_LN2 ? values[1] : values[0];
+        for (size_t i = 0; i < n; i++)
+            out[i] = log_p[i] > -M_LN2 ? if_large[i] : if_small[i];
     }
 }
 

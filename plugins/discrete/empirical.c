@@ -75,7 +75,6 @@ static void draw(const struct variate_tile *tile, double *x)
 {
     _Alignas(64) uint64_t words[VARIATE_TILE];
     tile->host->words(tile, tile->n, words);
-#pragma GCC unroll 4
     for (size_t i = 0; i < tile->n; i++) {
         size_t j = (size_t)((__uint128_t)words[i] * value_count(tile) >> 64);
         x[i] = variate_element(tile, VALUES, j, i);

@@ -269,47 +269,32 @@ START_TEST(a_quantile_needs_only_its_own_tail_covered)
 }
 END_TEST
 
+static const struct miss {
+    const char *model;
+    const char *spared, *harmed;
+    double value, tolerance; /* of the one that is spared */
+} misses[] = {
+    {AIMED("normal(4, 1)") "samples: 20000\n", "probability(z > 4)", "probability(abs(z) > 4)",
+     3.1671241833e-5, 1e-6},
+    /* By the draws made, not their cap: one misses 5e-5 of its mean, and the other 0.05. */
+    {AIMED("normal(4, 1)") "stop: {relative_error: 0.05}\n", "mean((z > 4) + 1e-8 * (z < -1))",
+     "mean((z > 4) + 1e-5 * (z < -1))", 3.1672828386e-5, 2e-6},
+    /* The second way to fail is too rare for plain draws of the target to find. */
+    {AIMED("normal(5 / sqrt(10), 1)\n    size: 10") "samples: 20000\n",
+     "probability(sum(z) > 5 * sqrt(10))", "probability(abs(sum(z)) > 5 * sqrt(10))",
+     2.866515719e-7, 1e-8},
+};
+
 START_TEST(missed_mass_harms_only_the_estimates_that_need_it)
 {
+    const struct miss *miss = &misses[_i];
+    char text[512];
+    snprintf(text, sizeof text, "%sestimates:\n  spared: %s\n  harmed: %s\n", miss->model,
+             miss->spared, miss->harmed);
     struct outcome outcome;
-    outcome_run(&outcome,
-                AIMED("normal(4, 1)") "samples: 20000\nestimates:\n  p: probability(z > 4)\n"
-                                      "  both: probability(abs(z) > 4)\n",
-                1, 1);
-    assert_estimate(&outcome, "p", 3.1671241833e-5, 1e-6);
-    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "both")->reason);
-    arena_free(&outcome.arena);
-}
-END_TEST
-
-/* Each misses a share of its mean: 5e-5, which a short run cannot feel, and 0.05. */
-START_TEST(missed_mass_is_judged_by_the_draws_made)
-{
-    struct outcome outcome;
-    outcome_run(&outcome,
-                AIMED("normal(4, 1)") "stop: {relative_error: 0.05}\nestimates:\n"
-                                      "  slight: mean((z > 4) + 1e-8 * (z < -1))\n"
-                                      "  grave: mean((z > 4) + 1e-5 * (z < -1))\n",
-                1, 1);
-    assert_estimate(&outcome, "slight", 3.1672828386e-5, 2e-6);
-    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "grave")->reason);
-    arena_free(&outcome.arena);
-}
-END_TEST
-
-/* The second way is too rare for plain draws of the target to find. */
-START_TEST(a_second_way_to_fail_is_found_in_many_dimensions)
-{
-    struct outcome outcome;
-    outcome_run(
-        &outcome,
-        AIMED("normal(5 / sqrt(10), 1)\n    size: 10") "samples: 20000\nestimates:\n"
-                                                       "  one: probability(sum(z) > 5 * sqrt(10))\n"
-                                                       "  two: probability(abs(sum(z)) > 5 * "
-                                                       "sqrt(10))\n",
-        1, 1);
-    assert_estimate(&outcome, "one", 2.866515719e-7, 1e-8);
-    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "two")->reason);
+    outcome_run(&outcome, text, 1, 1);
+    assert_estimate(&outcome, "spared", miss->value, miss->tolerance);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "harmed")->reason);
     arena_free(&outcome.arena);
 }
 END_TEST
@@ -332,8 +317,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, intervals_cover_the_truth, 0, COUNT_OF(rows));
     tcase_add_test(tests, a_quantile_needs_only_its_own_tail_covered);
-    tcase_add_test(tests, missed_mass_harms_only_the_estimates_that_need_it);
-    tcase_add_test(tests, missed_mass_is_judged_by_the_draws_made);
-    tcase_add_test(tests, a_second_way_to_fail_is_found_in_many_dimensions);
+    tcase_add_loop_test(tests, missed_mass_harms_only_the_estimates_that_need_it, 0,
+                        COUNT_OF(misses));
     tcase_add_test(tests, stop_gives_up_when_the_engine_repeats_itself);
 }
