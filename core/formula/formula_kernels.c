@@ -332,11 +332,27 @@ REDUCTION(product, copy_lanes, multiply_lanes, 1)
 REDUCTION(least_element, copy_lanes, least_lanes, INFINITY)
 REDUCTION(greatest_element, copy_lanes, greatest_lanes, -INFINITY)
 
+/* As reduce_strip, for a stretch of `count` draws that starts at draw i. */
+static void log_sum_stretch(size_t n, size_t width, double *out, const struct operand *a, size_t i,
+                            size_t count)
+{
+    _Alignas(64) double part[STRETCH];
+    _Alignas(64) double copies[STRETCH];
+    for (size_t block = 0; block < width; block += BLOCK_TERMS) {
+        for (size_t k = 0; k < count; k++)
+            part[k] = -INFINITY;
+        for (size_t j = block; j < whole_min(width, block + BLOCK_TERMS); j++)
+            log_sums(count, part, stretch_of(run_at(a, n, j), i, count, copies), part);
+        if (block > 0)
+            log_sums(count, out + i, part, part);
+        memcpy(out + i, part, count * sizeof *part);
+    }
+}
+
 KERNEL_HEAD(log_sum_of_elements)
 {
-    static const double nothing = -INFINITY;
-    for (size_t j = 0; j < width; j++)
-        map_stretches(n, out, run_of(j > 0 ? out : &nothing, j > 0), run_at(a, n, j), log_sums);
+    for (size_t i = 0; i < n; i += STRETCH)
+        log_sum_stretch(n, width, out, a, i, whole_min(n - i, STRETCH));
 }
 
 KERNEL_HEAD(cumulative_sum)
