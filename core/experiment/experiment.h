@@ -18,6 +18,13 @@ struct experiment_formula {
     const struct syntax *value;
 };
 
+/* How gibbs redraws a vector whose law reads its own elements. */
+enum experiment_update {
+    EXPERIMENT_UPDATE_UNSAID,
+    EXPERIMENT_UPDATE_EACH,     /* in turn, given the latest values */
+    EXPERIMENT_UPDATE_TOGETHER, /* at once, given the last state */
+};
+
 struct experiment_variable {
     struct experiment_text name;
     const struct syntax *target; /* a law or a formula */
@@ -27,6 +34,7 @@ struct experiment_variable {
     const struct syntax *k;
     const struct syntax *observed;
     const struct syntax *init;
+    enum experiment_update update;
 };
 
 enum experiment_method {
