@@ -69,8 +69,13 @@ static void release(void *resource)
 
 struct checkpoint *checkpoint_open(struct job *job, struct error *error)
 {
-    if (strcmp(job->options.checkpoint, "-") == 0) {
-        error_input(error, NOWHERE, "a checkpoint cannot go to standard output; name a file");
+    const char *path = job->options.checkpoint;
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (strcmp(path, "-") == 0 || (exists && !S_ISREG(status.st_mode))) {
+        error_input(error, NOWHERE,
+                    "the checkpoint %s is a pipe, a device or a folder; name an ordinary file",
+                    path);
         return NULL;
     }
     struct checkpoint *checkpoint = ARENA_NEW(&job->arena, struct checkpoint, 1, error);
@@ -81,10 +86,9 @@ struct checkpoint *checkpoint_open(struct job *job, struct error *error)
     checkpoint->saved.seed = job->experiment.rng.seed;
     checkpoint->opened = clock_now();
     checkpoint->due = checkpoint->opened + SHORTEST_INTERVAL;
-    checkpoint->target = path_follow(job->options.checkpoint, &job->arena, error);
+    checkpoint->target = path_follow(path, &job->arena, error);
     if (!checkpoint->target)
         return NULL;
-    bool exists = access(job->options.checkpoint, F_OK) == 0;
     return !exists || load(checkpoint, job, error) ? checkpoint : NULL;
 }
 
