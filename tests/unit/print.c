@@ -155,10 +155,31 @@ START_TEST(json_is_one_exact_line)
 }
 END_TEST
 
+static const struct digits {
+    double value;
+    const char *text;
+} shortest[] = {
+    {0.1, "0.1"},       {0.1 + 0.2, "0.30000000000000004"}, {-2.5e-7, "-2.5e-7"}, {1e22, "1e22"},
+    {5e-324, "5e-324"}, {0x1p53, "9007199254740992"},       {-0.0, "0"},          {NAN, "null"},
+};
+
+START_TEST(json_has_the_shortest_digits)
+{
+    struct result result = example();
+    result.sweep = &(struct result_setting){"r", shortest[_i].value};
+    char *text = printed(&result, true);
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "\"sweep\": {\"r\": %s}", shortest[_i].text);
+    ASSERT_CONTAINS(text, wanted);
+    free(text);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, values_are_rounded_to_their_errors, 0, COUNT_OF(roundings));
     tcase_add_test(tests, the_table_is_aligned);
     tcase_add_test(tests, a_long_vector_shows_its_ends);
     tcase_add_test(tests, json_is_one_exact_line);
+    tcase_add_loop_test(tests, json_has_the_shortest_digits, 0, COUNT_OF(shortest));
 }
