@@ -1,4 +1,14 @@
 AC_INIT([Variate], [0.1.0], [], [variate])
+
+# Autoconf's tests end with `rm -f core ...`, meant for a dump. Here that name is a folder.
+rm () {
+    for rm_operand; do
+        shift
+        test "$rm_operand" = core || set -- "$@" "$rm_operand"
+    done
+    command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([core/base/error.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -16,6 +26,25 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([csv_init], [csv], [], [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
 PKG_CHECK_MODULES([DEPS], [yaml-0.1 sleef jansson])
+
+# Not every build of SLEEF has the functions that round alike on all processors. The sources say
+# which are needed, and core/simd/approximation.h in which forms: the width, then the instructions.
+AC_MSG_CHECKING([for SLEEF's cinz_ functions])
+AS_CASE([$host_cpu],
+        [x86_64], [sleef_forms="d2_:sse2 d4_:avx d8_:avx512fnofma"],
+        [aarch64], [sleef_forms="d2_:advsimdnofma"],
+        [sleef_forms="d2_:sse2"])
+sleef_calls=$(for form in $sleef_forms; do
+    [sed -n "s/.*SLEEF(\([a-z0-9]*\), \(u[0-9]*\)).*/Sleef_cinz_\1${form%:*}\2${form#*:}/p" \
+        "$srcdir"/core/simd/*.[ch]]
+done | sed 's/.*/char &(void); &();/')
+other_libs=$LIBS
+LIBS="$DEPS_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [$sleef_calls])], [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([SLEEF lacks functions that Variate needs, which config.log names;
+install SLEEF 3 with all its instruction sets (Debian: libsleef-dev)])])
+LIBS=$other_libs
 
 # Only the tests and the benchmarks need these, so the product builds without them.
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs libcheck])])

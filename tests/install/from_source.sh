@@ -12,9 +12,16 @@ else
     git clone -q "$source" tree
     autoreconf --install tree 2>log
 fi
-(cd tree && ./configure -q --prefix="$scratch/prefix" CFLAGS=-O1 && make -s -j "$(nproc)" install) >log
+
+mkdir without_sleef
+(cd without_sleef && expect 1 ../tree/configure DEPS_LIBS=-lm && contains err 'SLEEF lacks functions')
+
+(cd tree && ./configure -q --prefix="$scratch/prefix" CFLAGS=-O1) 2>err || fail "$(cat err)"
+! grep '^rm:' err || fail "configure tried to remove the folder core"
+make -s -C tree -j "$(nproc)" install >log
 rm -rf tree
 
 export SOURCE_DIR VARIATE=$scratch/prefix/bin/variate PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig
+export DOC_DIR=$scratch/prefix/share/doc/variate
 bash "$SOURCE_DIR/tests/install/installed.sh"
 echo "installed from $source: ok"

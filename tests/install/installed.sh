@@ -1,6 +1,6 @@
 # Uses the installed product as a user would, from an empty folder and with no help from the
-# environment. Needs SOURCE_DIR, VARIATE (the installed command) and PKG_CONFIG_PATH, and for an
-# install staged by DESTDIR, PKG_CONFIG_SYSROOT_DIR.
+# environment. Needs SOURCE_DIR, VARIATE (the installed command), DOC_DIR and PKG_CONFIG_PATH, and
+# for an install staged by DESTDIR, PKG_CONFIG_SYSROOT_DIR.
 # shellcheck source=tests/support/cli.sh
 . "$SOURCE_DIR/tests/support/cli.sh"
 unset VARIATE_PLUGIN_PATH LD_LIBRARY_PATH
@@ -9,6 +9,9 @@ read -ra cflags <<<"$(pkg-config --cflags variate)"
 read -ra libs <<<"$(pkg-config --libs variate)"
 libdir=$(dirname "$PKG_CONFIG_PATH")
 [ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$libdir")
+
+# The licence of the Sobol numbers asks that it go with every binary.
+same "$DOC_DIR/sobol_numbers.LICENSE" "$SOURCE_DIR/core/rng/sobol_numbers.LICENSE"
 
 expect 0 variate run "$SOURCE_DIR/configs/pi.yaml" --seed 1 --json
 near area 3.14159265359
