@@ -79,10 +79,10 @@ core_sources = \
 	core/method/chain/plan.c core/method/chain/proposal.c core/method/chain/propose.c \
 	core/method/chain/start.c core/method/chain/target.c core/method/chain/walk.c \
 	core/method/chain/warmup.c core/method/chain/watch.c \
-	core/run/checkpoint.c core/run/cluster.c core/run/curves.c core/run/fingerprint.c \
-	core/run/gather.c core/run/job.c core/run/law_experiment.c core/run/point.c \
-	core/run/record.c core/run/run.c core/run/saved.c core/run/serve.c core/run/share.c \
-	core/run/sweep.c core/run/team.c core/run/verdict.c \
+	core/run/allowance.c core/run/checkpoint.c core/run/cluster.c core/run/curves.c \
+	core/run/fingerprint.c core/run/gather.c core/run/job.c core/run/law_experiment.c \
+	core/run/point.c core/run/record.c core/run/run.c core/run/saved.c core/run/serve.c \
+	core/run/share.c core/run/sweep.c core/run/team.c core/run/verdict.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
 	core/check/setting.c core/check/setting_pick.c core/check/shared.c core/check/step.c \
@@ -221,19 +221,20 @@ unit_tests = \
 	tests/statistical/configs tests/statistical/continuous tests/statistical/discrete \
 	tests/statistical/engines tests/statistical/mixing tests/statistical/multivariate \
 	tests/statistical/random_mixtures tests/statistical/samplers \
-	tests/unit/alias tests/unit/array tests/unit/base tests/unit/continuous_laws \
-	tests/unit/core_laws tests/unit/data_column tests/unit/experiment_file \
-	tests/unit/formula_errors tests/unit/formula_properties tests/unit/formula_values \
-	tests/unit/inverse tests/unit/lcg tests/unit/library tests/unit/math tests/unit/model \
-	tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_load \
-	tests/unit/print tests/unit/rng tests/unit/sample_files tests/unit/sobol \
-	tests/unit/special tests/unit/statistics tests/unit/strips tests/unit/tabled
+	tests/unit/alias tests/unit/allowance tests/unit/array tests/unit/base \
+	tests/unit/continuous_laws tests/unit/core_laws tests/unit/data_column \
+	tests/unit/experiment_file tests/unit/formula_errors tests/unit/formula_properties \
+	tests/unit/formula_values tests/unit/inverse tests/unit/lcg tests/unit/library \
+	tests/unit/math tests/unit/model tests/unit/number tests/unit/plugin_abi \
+	tests/unit/plugin_call tests/unit/plugin_load tests/unit/print tests/unit/rng \
+	tests/unit/sample_files tests/unit/sobol tests/unit/special tests/unit/statistics \
+	tests/unit/strips tests/unit/tabled
 
 script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
 	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
 	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/report.sh \
-	tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/stored.sh
+	tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/stored.sh tests/cli/ulimit.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

@@ -5,14 +5,6 @@
 #include "run/fingerprint.h"
 #include "simd/dispatch.h"
 
-#include <sched.h>
-
-size_t run_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 struct plugin_registry *run_plugins(const struct experiment *experiment, struct arena *arena,
                                     struct error *error)
 {
@@ -61,8 +53,6 @@ bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error)
 {
     *job = (struct job){.experiment = *experiment, .options = *options};
-    if (options->threads == 0)
-        job->options.threads = run_cores();
     /* With no estimates, it is the summary that a goal is about. */
     job->options.summarise |= experiment->estimate_count == 0 && experiment_has_goal(experiment);
 

@@ -9,7 +9,7 @@
 struct job {
     struct arena arena;
     struct experiment experiment; /* a copy, which has its seed */
-    struct run_options options;   /* with the threads and the format filled in */
+    struct run_options options;   /* with the format filled in */
     struct plugin_registry *plugins;
     struct sweep sweep;
     struct checkpoint *checkpoint; /* or NULL */

@@ -1,10 +1,10 @@
 #include "run/team.h"
 
 #include "base/whole.h"
+#include "run/allowance.h"
 #include "run/clock.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 /* A thread takes about a third of this to start, so shorter runs go without. */
 #define HIRE_AFTER_SECONDS 200e-6
@@ -33,6 +33,8 @@ struct team {
     size_t hired;
     size_t most_hired;
     size_t slots_per_hire;
+    size_t bytes_per_hire;
+    bool follows_cores; /* no number of threads was asked for */
     double born;
 
     pthread_mutex_t lock; /* guards all that follows */
@@ -114,13 +116,21 @@ static bool hire(struct team *team)
     return pthread_create(&helper->thread, NULL, help, helper) == 0;
 }
 
+/* A very wide model on very many cores must not fill the memory. */
+static bool may_hire(const struct team *team)
+{
+    struct allowance allowance = allowance_of_process();
+    return team->hired < allowance_affordable_threads(&allowance, team->bytes_per_hire) &&
+           (!team->follows_cores || team->hired + 1 < allowance_cores(&allowance, 1, &allowance));
+}
+
 /* The result is the same with fewer threads, so one that cannot be had is no failure. */
 static void hire_if_worth_it(struct team *team)
 {
     if (team->hired == team->most_hired || clock_now() - team->born < HIRE_AFTER_SECONDS)
         return;
     while (team->hired < team->most_hired && team->hired + 1 < team->count - team->started) {
-        if (hire(team))
+        if (may_hire(team) && hire(team))
             team->hired++;
         else
             team->most_hired = team->hired;
@@ -144,13 +154,15 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
     struct team *team = ARENA_NEW(arena, struct team, 1, error);
     if (!team)
         return NULL;
-    threads = whole_min(threads, TEAM_MOST_THREADS);
+    bool follows_cores = threads == 0;
+    threads = whole_min(follows_cores ? allowance_most_cores() : threads, TEAM_MOST_THREADS);
     *team = (struct team){
         .method = method,
         .arena = arena,
         .worker = method->slots->new_worker(method, arena, error),
         .helpers = ARENA_NEW(arena, struct helper, threads - 1, error),
         .most_hired = threads - 1,
+        .follows_cores = follows_cores,
         .born = clock_now(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work_offered = PTHREAD_COND_INITIALIZER,
@@ -162,11 +174,7 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
     if (!team->worker || !team->helpers || !team->finished || !add_slot(team, error))
         return NULL;
     team->slots_per_hire = arena->bytes - without_slot < LARGE_SLOT_BYTES ? SLOTS_PER_THREAD : 1;
-
-    /* A very wide model on very many cores must not fill the memory. */
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    size_t affordable = memory / 4 / (arena->bytes * team->slots_per_hire);
-    team->most_hired = whole_min(affordable, team->most_hired);
+    team->bytes_per_hire = arena->bytes * team->slots_per_hire;
     return arena_defer(arena, disband, team, error) ? team : NULL;
 }
 

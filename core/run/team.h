@@ -10,7 +10,8 @@ enum { TEAM_MOST_THREADS = 1024 };
  * succeeded. Returning false drops the tasks after this one. */
 typedef bool team_take(void *context, struct method_task *task, const struct error *failure);
 
-/* The caller counts as one of the threads. The others end when the arena is freed. */
+/* The caller counts as one of the threads. The others end when the arena is freed. With 0 threads,
+ * there is one for each core that the process may use. */
 struct team;
 struct team *team_new(const struct method *method, size_t threads, struct arena *arena,
                       struct error *error);
