@@ -64,10 +64,10 @@ core_sources = \
 	core/experiment/merge.c core/experiment/override.c core/experiment/settings.c \
 	core/experiment/shield.c core/experiment/value.c core/experiment/variable.c \
 	core/output/file.c core/output/format.c core/output/json.c core/output/path.c \
-	core/output/rounding.c core/output/samples.c core/output/sheet.c core/output/table.c \
-	core/output/report/axis.c core/output/report/chart.c core/output/report/figures.c \
-	core/output/report/html.c core/output/report/report.c core/output/report/style.c \
-	core/output/report/swept.c core/output/report/tables.c \
+	core/output/pipe.c core/output/rounding.c core/output/samples.c core/output/sheet.c \
+	core/output/table.c core/output/report/axis.c core/output/report/chart.c \
+	core/output/report/figures.c core/output/report/html.c core/output/report/report.c \
+	core/output/report/style.c core/output/report/swept.c core/output/report/tables.c \
 	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/constants.c \
 	core/method/coverage.c core/method/draw.c core/method/independent.c \
 	core/method/integrand.c core/method/method.c core/method/model.c core/method/order.c \
@@ -135,7 +135,8 @@ variate-uninstalled.pc: variate.pc
 ## The commands
 
 cli_run_sources = \
-	core/cli/options.c core/cli/reporter.c core/cli/run.c core/cli/terminal.c core/cli/watch.c
+	core/cli/interrupt.c core/cli/options.c core/cli/reporter.c core/cli/run.c \
+	core/cli/terminal.c core/cli/watch.c
 
 bin_PROGRAMS = variate
 variate_SOURCES = $(cli_run_sources) \
@@ -233,8 +234,9 @@ unit_tests = \
 script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
 	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
-	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/report.sh \
-	tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/stored.sh tests/cli/ulimit.sh
+	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/pipes.sh \
+	tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/signals.sh \
+	tests/cli/stored.sh tests/cli/ulimit.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

@@ -26,6 +26,10 @@ int cli_end(int status);
 /* Fails if any output to this standard stream has been lost. */
 bool cli_flush(FILE *stream, struct error *error);
 
+/* Whether the stream is a terminal; after cli_ignore_terminals, none is. */
+bool cli_is_terminal(FILE *stream);
+void cli_ignore_terminals(void);
+
 /* Whether the stream is a terminal, and NO_COLOR allows colour. */
 bool cli_has_colour(FILE *stream);
 

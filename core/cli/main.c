@@ -1,6 +1,7 @@
 #include "base/arena.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "cli/interrupt.h"
 #include "config.h"
 
 #include <stdio.h>
@@ -71,5 +72,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     cli_begin();
-    return cli_end(dispatch(argc, argv));
+    int status = cli_end(dispatch(argc, argv));
+    interrupt_resend();
+    return status;
 }

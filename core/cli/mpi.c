@@ -1,9 +1,9 @@
 /* variate-mpi: `variate run`, with its work shared among the ranks of an MPI job. */
-#include "base/whole.h"
 #include "cli/cli.h"
+#include "cli/interrupt.h"
 #include "config.h"
+#include "run/allowance.h"
 #include "run/cluster.h"
-#include "run/run.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -69,22 +69,30 @@ static bool has_message(void *context, size_t from)
     return waiting != 0;
 }
 
-/* Ranks that are not bound to cores of their own share out the machine's. */
+/* The ranks on one machine share out the cores that they have in common. */
 static size_t default_threads(void)
 {
     MPI_Comm machine;
     int neighbours = 1;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &neighbours);
+    struct allowance own = allowance_of_process();
+    struct allowance *all = calloc((size_t)neighbours, sizeof *all);
+    if (!all)
+        abort_job("out of memory");
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, machine);
     MPI_Comm_free(&machine);
-    size_t share = (size_t)(sysconf(_SC_NPROCESSORS_ONLN) / neighbours);
-    return whole_max(1, whole_min(share, run_cores()));
+    size_t threads = allowance_cores(&own, (size_t)neighbours, all);
+    free(all);
+    return threads;
 }
 
-/* At exit, because a wrong command line ends the program from within. */
+/* At exit, because a wrong command line ends the program from within. A rank that died any sooner
+ * would have the launcher kill rank 0 while it saves. */
 static void finalize(void)
 {
     MPI_Finalize();
+    interrupt_resend();
 }
 
 static int dispatch(int argc, char **argv, const struct run_cluster *cluster)
@@ -117,5 +125,7 @@ int main(int argc, char **argv)
     struct run_cluster cluster = {(size_t)rank, (size_t)size,    &sends,
                                   send_message, receive_message, has_message};
     cli_begin();
+    /* Open MPI gives each rank a terminal, wherever the output of mpirun itself goes. */
+    cli_ignore_terminals();
     return cli_end(dispatch(argc, argv, &cluster));
 }

@@ -1,6 +1,7 @@
 /* variate run */
 #include "base/limits.h"
 #include "cli/cli.h"
+#include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/reporter.h"
 #include "cli/watch.h"
@@ -8,6 +9,7 @@
 #include "run/cluster.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 struct request {
@@ -26,6 +28,7 @@ struct audience {
     FILE *stream;
     struct reporter reporter; /* with no report unless this process writes one */
     size_t delivered;
+    struct error loss; /* of the first result that could not be printed */
 };
 
 static void read_request(struct request *request, int argc, char **argv)
@@ -73,9 +76,9 @@ static bool gather_overrides(const struct request *request, struct experiment_ov
                         arena_format(arena, error, "rng.seed=%" PRIu64, request->seed.value)));
 }
 
-static bool deliver(void *context, const struct result *result, struct error *error)
+static bool print_result(struct audience *audience, const struct result *result,
+                         struct error *error)
 {
-    struct audience *audience = context;
     const struct request *request = audience->request;
     if (request->json && !output_json(audience->stream, result, error))
         return false;
@@ -85,16 +88,35 @@ static bool deliver(void *context, const struct result *result, struct error *er
         output_table(audience->stream, result, cli_has_colour(audience->stream));
     }
     audience->delivered++;
-    /* A result that is lost must fail the run, or its checkpoint would go too. */
-    if (!cli_flush(audience->stream, error))
-        return false;
+    return cli_flush(audience->stream, error);
+}
+
+static bool has_lost_nothing(const struct audience *audience, struct error *error)
+{
+    if (audience->loss.kind)
+        *error = audience->loss;
+    return !audience->loss.kind;
+}
+
+/* A result that is lost must fail the run, or its checkpoint would go too. After a signal, which
+ * may have ended the reader or the terminal, the failure waits until the report has been saved. */
+static bool deliver(void *context, const struct result *result, struct error *error)
+{
+    struct audience *audience = context;
+    if (interrupt_is_asked())
+        signal(SIGPIPE, SIG_IGN);
+    if (!audience->loss.kind)
+        print_result(audience, result, &audience->loss);
+    if (audience->loss.kind && !interrupt_is_asked())
+        return has_lost_nothing(audience, error);
     return !audience->reporter.report || reporter_add(&audience->reporter, result, error);
 }
 
 static bool conclude(void *context, bool partial, struct error *error)
 {
-    const struct reporter *reporter = &((const struct audience *)context)->reporter;
-    return !reporter->report || reporter_finish(reporter, partial, error);
+    const struct audience *audience = context;
+    return (!audience->reporter.report || reporter_finish(&audience->reporter, partial, error)) &&
+           has_lost_nothing(audience, error);
 }
 
 /* The text is kept for the report: the file may be a pipe, or change during the run. */

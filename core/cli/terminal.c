@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool terminals_ignored;
+
 void cli_begin(void)
 {
     /* A closed pipe ends the program quietly; a file's size limit is an error, like a full disk. */
@@ -25,10 +27,20 @@ int cli_end(int status)
     return cli_flush(stdout, &error) || status == ERROR_RUN ? status : cli_fail(NULL, &error);
 }
 
+void cli_ignore_terminals(void)
+{
+    terminals_ignored = true;
+}
+
+bool cli_is_terminal(FILE *stream)
+{
+    return !terminals_ignored && isatty(fileno(stream));
+}
+
 bool cli_has_colour(FILE *stream)
 {
     const char *refusal = getenv("NO_COLOR");
-    return isatty(fileno(stream)) && !(refusal && *refusal);
+    return cli_is_terminal(stream) && !(refusal && *refusal);
 }
 
 int cli_fail(const char *path, const struct error *error)

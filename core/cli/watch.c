@@ -1,18 +1,16 @@
 #include "cli/watch.h"
 
 #include "cli/cli.h"
+#include "cli/interrupt.h"
 #include "run/clock.h"
 
 #include <math.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define FIRST_SHOWN_AFTER 0.5
 #define REDRAWN_EVERY 0.1
-enum { BAR_WIDTH = 24, SIGNAL_STATUS = 128 };
+enum { BAR_WIDTH = 24 };
 
 struct watch {
     const struct run_options *options;
@@ -24,22 +22,6 @@ struct watch {
     double drawn_at;
     double first_fraction; /* above 0 in a run that resumed; NaN until the first progress */
 };
-
-static atomic_int caught;
-static atomic_long caught_at;
-
-/* A second Ctrl-C ends the program at once. One that comes straight after the first does not, for
- * `timeout` and `mpirun` send theirs twice. */
-static void catch_signal(int number)
-{
-    long now = (long)clock_now();
-    if (atomic_exchange(&caught, number) == 0) {
-        caught_at = now;
-    } else if (now > caught_at + 1) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-}
 
 static void print_rate(double rate)
 {
@@ -89,7 +71,7 @@ static bool show_progress(void *context, const struct run_progress *progress)
         watch->shown = true;
         draw_bar(watch, progress, fraction);
     }
-    return caught == 0;
+    return !interrupt_is_asked();
 }
 
 static void erase_bar(struct watch *watch)
@@ -118,13 +100,11 @@ bool watch_run(const struct experiment *experiment, const struct run_options *op
 {
     struct watch watch = {.options = options,
                           .reliable = true,
-                          .has_bar = !quiet && isatty(STDERR_FILENO),
+                          .has_bar = !quiet && cli_is_terminal(stderr),
                           .started = clock_now(),
                           .drawn_at = clock_now() + FIRST_SHOWN_AFTER,
                           .first_fraction = NAN};
-    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    interrupt_catch();
 
     struct run_options watched = *options;
     watched.context = &watch;
@@ -134,6 +114,6 @@ bool watch_run(const struct experiment *experiment, const struct run_options *op
     bool succeeded = run_experiment(experiment, &watched, error);
     erase_bar(&watch);
 
-    *status = caught ? SIGNAL_STATUS + caught : watch.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE;
+    *status = watch.reliable ? EXIT_SUCCESS : EXIT_UNRELIABLE;
     return succeeded;
 }

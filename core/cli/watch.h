@@ -4,9 +4,9 @@
 
 #include "run/run.h"
 
-/* As run_experiment, but SIGINT and SIGTERM ask the run to end, and a terminal gets a bar unless
- * `quiet`. The bar is erased before each result is delivered. `status` is the one to exit with
- * after a success, which is as shells report it if a signal ended the run. */
+/* As run_experiment, but a signal asks the run to end (see interrupt.h), and a terminal gets a bar
+ * unless `quiet`. The bar is erased before each result is delivered. `status` is the one to exit
+ * with after a success. */
 bool watch_run(const struct experiment *experiment, const struct run_options *options, bool quiet,
                int *status, struct error *error);
 

@@ -4,6 +4,7 @@
 
 #include "base/whole.h"
 #include "output/path.h"
+#include "output/pipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,8 @@ static bool fail(const struct output_file *file, struct error *error)
     error_run(error, NOWHERE, "cannot write %s: %m", strcmp(path, "-") ? path : "standard output");
     if (cause == ENOENT)
         error_append(error, "; make its folder first");
+    if (cause == EPIPE)
+        error_append(error, "; nothing was reading it");
     return false;
 }
 
@@ -176,7 +179,7 @@ static bool open_stream(struct output_file *file, const struct stat *status, boo
     struct stat null;
     file->discards = stat("/dev/null", &null) == 0 && path_same_inode(status, &null);
     file->descriptor = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+                                : pipe_open(path, S_ISFIFO(status->st_mode));
     return file->descriptor >= 0 || fail(file, error);
 }
 
@@ -213,12 +216,8 @@ struct output_file *output_file_open(const struct output_file_request *request, 
 bool output_file_write(struct output_file *file, const void *bytes, size_t size,
                        struct error *error)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return fail(file, error);
-        done += written > 0 ? (size_t)written : 0;
-    }
+    if (!pipe_write(file->descriptor, bytes, size))
+        return fail(file, error);
     file->size += size;
     return true;
 }

@@ -17,16 +17,19 @@ struct server {
     uint64_t first; /* task of the last order; no later at the next if the run has started again */
 };
 
+/* Rank 0 hears no signal while it waits for another rank's point, so that rank must. */
 static bool while_wanted(void *context, const struct run_progress *progress)
 {
-    (void)progress;
-    return !cluster_is_dismissed(context);
+    const struct run_options *own = context;
+    return !cluster_is_dismissed(own->cluster) &&
+           (!own->watch || own->watch(own->context, progress));
 }
 
 static void serve_points(struct job *job, size_t first)
 {
-    const struct run_cluster *cluster = job->options.cluster;
-    job->options.context = (void *)cluster;
+    struct run_options own = job->options;
+    const struct run_cluster *cluster = own.cluster;
+    job->options.context = &own;
     job->options.watch = while_wanted;
     bool succeeded = true;
     for (size_t point = first + cluster->rank;
@@ -43,6 +46,7 @@ static void serve_points(struct job *job, size_t first)
         cluster_send(cluster, 0, &message);
         arena_free(&arena);
     }
+    job->options = own;
 }
 
 static bool send_task(void *context, struct method_task *task, const struct error *failure)

@@ -72,6 +72,23 @@ expect 1 on 2 run.yaml --seed 5 --set 'sweep={shape: [1, 2]}' --samples 1e9 \
     --set 'variables.z=log(15 * shape^3 - y)' --output 'cut{shape}.f64'
 equal "$(echo cut*)" 'cut*'
 
+# Open MPI gives each rank a terminal, which must not bring colour into a file.
+unset NO_COLOR
+expect 0 on 2 run.yaml --seed 5
+equal "$(cat out err | tr -dc '\033\r')" ''
+
+# A scheduler signals every rank. Rank 0 has finished its point, and rank 1 never would.
+# shellcheck disable=SC2016 # each rank's shell expands these
+start mpirun -n 2 sh -c 'echo $$ >>ranks; exec "$@"' - "$VARIATE-mpi" run run.yaml --json \
+    --set 'sweep={shape: [1, 1e12]}' --set 'estimates={m: mean(x)}' --set stop.absolute_error=0.1 \
+    --samples 1e15 --checkpoint saved >out 2>err
+await test -s out
+xargs kill -TERM <ranks
+wait "$launcher" || true
+contains out '"partial": ?true'
+contains err 'exited on signal 15'
+[ -e saved ] || fail "the checkpoint has gone"
+
 mkdir elsewhere
 sed 's/shape: 2/shape: 3/' run.yaml >elsewhere/run.yaml
 expect 1 mpirun -n 1 "$VARIATE-mpi" run run.yaml : -n 1 "$VARIATE-mpi" run elsewhere/run.yaml

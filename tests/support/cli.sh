@@ -44,9 +44,52 @@ without_seconds() {
     sed -E 's/"seconds": ?[^,]*,//; /<dt>seconds/d'
 }
 
+# field NAME: a whole number from each line of JSON on standard input.
+field() {
+    sed -E "s/.*\"$1\": ?([0-9]+).*/\\1/"
+}
+
 # near NAME TRUTH: the estimate in `out` is within five of its errors, which are under 1%.
 near() {
     grep -Eo "\"$1\": ?\{\"value\": ?[^,]*, ?\"error\": ?[^,]*" out | tr ':,' '  ' |
         awk -v truth="$2" '{ ok = ($3 - truth)^2 < 25 * $5^2 && $5 < truth / 100 } END { exit !ok }' ||
         fail "$1 is not near $2: $(cat out)"
+}
+
+# await COMMAND...: waits until it succeeds.
+await() {
+    local deadline=$((SECONDS + 120))
+    until "$@"; do
+        [ $SECONDS -lt $deadline ] || fail "never true: $*"
+        sleep 0.02
+    done
+}
+
+# start COMMAND...: runs it in the background as the process `pid`, with no signal ignored, and kills
+# it if it hangs. Unlike a shell, xargs tells a death by signal from an exit status of 130.
+start() {
+    rm -f pid
+    # shellcheck disable=SC2016 # the inner shell expands these
+    LC_ALL=C timeout -s KILL 120 xargs sh -c 'echo $$ >pid; exec "$@" 2>&9 9>&-' - "$@" 9>&2 2>fate &
+    launcher=$!
+    await test -s pid
+    pid=$(cat pid)
+}
+
+# Whether what was started has begun its run, where it catches SIGTERM.
+is_running() {
+    [ "/proc/$pid/exe" -ef "$VARIATE" ] &&
+        ((0x$(awk '/^SigCgt/ { print $2 }' "/proc/$pid/status") >> 14 & 1))
+}
+
+# died_of SIGNAL: waits for what was started.
+died_of() {
+    wait "$launcher" || true
+    contains fate "terminated by signal $(kill -l "$1")\$"
+}
+
+# end_with SIGNAL
+end_with() {
+    kill "-$1" "$pid"
+    died_of "$1"
 }
