@@ -1,5 +1,6 @@
 # A run that is interrupted or killed goes on from its checkpoint, to the bytes of an unbroken one.
 # The model calls a function that sleeps when asked to, so a broken run never finishes first.
+# It also counts its values, since a run that began again would give the same bytes too.
 # shellcheck source=tests/support/cli.sh
 . "$SOURCE_DIR/tests/support/cli.sh"
 
@@ -17,7 +18,12 @@ ${3:-}
 END
 }
 
-# Starts a slow run, and signals it once it has saved twice. Its status is left in `status`.
+# Whether the run has printed a result, or written more than a header.
+has_drawn() {
+    [ -s out ] || [ -n "$(find . -name '*.unfinished' -size +1024c)" ]
+}
+
+# Starts a slow run, and signals it once it has saved draws twice. Its status is left in `status`.
 break_with() {
     local signal=$1 saves=0 seen pid
     shift
@@ -29,7 +35,7 @@ break_with() {
         sleep 0.02
         if [ "$(cksum saved 2>&1 || true)" != "$seen" ]; then
             seen=$(cksum saved)
-            saves=$((saves + 1))
+            ! has_drawn || saves=$((saves + 1))
         fi
     done
     kill "-$signal" $pid
@@ -37,11 +43,26 @@ break_with() {
     wait $pid 2>/dev/null || status=$?
 }
 
+# counted OPTION...: a run to its end. Leaves its result in `out`, and in `work` how many values
+# it worked out.
+counted() {
+    expect 0 env DAWDLE_COUNT=1 "$VARIATE" run "$@" --threads 1 --checkpoint saved
+    work=$(awk '{ sum += $1 } END { print sum + 0 }' err)
+}
+
+# spared DRAWS WHOLE RESUMED: the resumed run's work was less than the whole run's by these draws.
+spared() {
+    [ "$1" -gt 0 ] || fail "nothing had been drawn"
+    [ "$3" -le $(($2 - $1)) ] || fail "after $1 draws, $3 of $2 values were worked out again"
+}
+
 for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'metropolis 4e5 npy' 'gibbs 4e5 csv'; do
     read -r method samples format <<<"$case"
     experiment "$method" "$samples" >run.yaml
     options=(run.yaml --seed 3 --json --output "draws.$format" --report page.html)
-    variate run "${options[@]}" | without_seconds >whole.json
+    counted "${options[@]}"
+    whole_work=$work
+    without_seconds <out >whole.json
     mv "draws.$format" whole
     mv page.html whole.html
 
@@ -50,8 +71,10 @@ for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'metropolis 4e5 npy' 'gibbs 4e
     break_with TERM "${options[@]}" --threads 1
     equal $status 143
     contains out '"partial": ?true'
-    variate run "${options[@]}" --checkpoint saved | without_seconds >resumed.json
-    same whole.json resumed.json
+    drawn=$(field samples <out)
+    counted "${options[@]}"
+    spared "$drawn" "$whole_work" "$work"
+    same whole.json <(without_seconds <out)
     same whole "draws.$format"
     same <(without_seconds <whole.html) <(without_seconds <page.html)
     equal "$(echo saved* draws.*)" "saved* draws.$format"
@@ -61,11 +84,14 @@ done
 # A sweep with a fresh seed; its finished points are printed again.
 experiment monte_carlo 8000 "sweep: {unused: [$(seq -s, 60)]}" >sweep.yaml
 break_with KILL sweep.yaml --json --report page.html
-seed=$(head -1 out | sed -E 's/.*"seed": ?([0-9]+).*/\1/')
+seed=$(head -1 out | field seed)
 cp saved good
-variate run sweep.yaml --json --report page.html --checkpoint saved | without_seconds >resumed.json
-variate run sweep.yaml --json --report whole.html --seed "$seed" | without_seconds >whole.json
-same whole.json resumed.json
+counted sweep.yaml --json --report page.html
+mv out resumed.json
+resumed_work=$work
+counted sweep.yaml --json --report whole.html --seed "$seed"
+spared 8000 "$work" "$resumed_work"
+same <(without_seconds <out) <(without_seconds <resumed.json)
 same <(without_seconds <whole.html) <(without_seconds <page.html)
 
 # refused PATTERN OPTION...: the checkpoint is refused and left alone.
@@ -137,6 +163,6 @@ expect 130 env DAWDLE=1 timeout --preserve-status -s INT 1 \
     "$VARIATE" run run.yaml --seed 3 --samples 1e9 --json --output draws.f64
 contains out '"partial": ?true'
 same whole.f64 draws.f64
-rows=$(sed -E 's/.*"samples": ?([0-9]+).*/\1/' out)
+rows=$(field samples <out)
 head -c $((16 * rows)) whole.f64 >prefix.f64
 same prefix.f64 draws.partial.f64

@@ -1,6 +1,8 @@
-/* The identity, which is slow while DAWDLE is set: a run that lasts until a test interrupts it. */
+/* The identity, which is slow while DAWDLE is set: a run that lasts until a test interrupts it.
+ * While DAWDLE_COUNT is set, each call prints how many values it took. */
 #include <variate/plugin.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -11,6 +13,8 @@ static void value(const struct variate_tile *tile, double *out)
 {
     if (getenv("DAWDLE"))
         nanosleep(&(struct timespec){.tv_nsec = 20000 * (long)tile->n}, NULL);
+    if (getenv("DAWDLE_COUNT"))
+        fprintf(stderr, "%zu\n", tile->n);
     memcpy(out, tile->columns[0], tile->n * sizeof *out);
 }
 
