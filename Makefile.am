@@ -5,13 +5,11 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core -I$(srcdir)/core/include -I$(srcdir
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(NUMERIC_CFLAGS) $(WARNING_CFLAGS)
 
 CLEANFILES =
-# configure stops tidying up when its `rm -f core`, meant for a dump, meets the folder of that name.
-DISTCLEANFILES = confdefs.h
 
 # Every header, and the folders that hold nothing that is built.
 headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h tests/*/*/*.h))
 EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz \
-	tests/install tests/support/cli.sh core/rng/make_tables.py core/rng/sobol_numbers.LICENSE
+	tests/install tests/support/cli.sh core/rng/make_tables.py
 # Naming tests/cli itself would bring along the logs that the build folder keeps under that name.
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli/stored
 
@@ -52,12 +50,12 @@ core_sources = \
 	core/sampler/rejection_probe.c core/sampler/sampler.c core/sampler/scout.c \
 	core/sampler/scout_points.c core/sampler/squeeze.c \
 	core/estimate/answer.c core/estimate/batches.c core/estimate/calls.c \
-	core/estimate/combine.c core/estimate/distribution.c core/estimate/grid.c \
-	core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
+	core/estimate/combine.c core/estimate/digest.c core/estimate/distribution.c \
+	core/estimate/grid.c core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
 	core/estimate/pilot.c core/estimate/quantiles.c core/estimate/question.c \
-	core/estimate/reading.c core/estimate/result.c core/estimate/settle.c core/estimate/sort.c \
-	core/estimate/spread.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
-	core/estimate/unseen.c \
+	core/estimate/reading.c core/estimate/replicates.c core/estimate/result.c \
+	core/estimate/settle.c core/estimate/sort.c core/estimate/spread.c core/estimate/sums.c \
+	core/estimate/tail.c core/estimate/tally.c core/estimate/unseen.c \
 	core/experiment/cell.c core/experiment/column.c core/experiment/contents.c \
 	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
 	core/experiment/document.c core/experiment/experiment.c core/experiment/field.c \
@@ -151,6 +149,7 @@ variate_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 variate_mpi_LDADD = libcore.la $(MPI_LIBS)
 endif
 
+dist_doc_DATA = core/rng/sobol_numbers.LICENSE
 dist_man_MANS = docs/man/variate.1 docs/man/variate.5
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completions/variate
@@ -234,9 +233,9 @@ unit_tests = \
 script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
 	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
-	tests/cli/list.sh tests/cli/manual.sh tests/cli/new.sh tests/cli/pipes.sh \
-	tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/signals.sh \
-	tests/cli/stored.sh tests/cli/ulimit.sh
+	tests/cli/list.sh tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh \
+	tests/cli/pipes.sh tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh \
+	tests/cli/signals.sh tests/cli/stored.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif
@@ -256,7 +255,7 @@ AM_TESTS_ENVIRONMENT = export VARIATE='$(abs_builddir)/variate' SOURCE_DIR='$(ab
 	BUILD_DIR='$(abs_builddir)' VARIATE_PLUGIN_PATH='$(abs_builddir)/variate-plugins' CC='$(CC)';
 
 installcheck-local:
-	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' \
+	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' DOC_DIR='$(DESTDIR)$(docdir)' \
 	PKG_CONFIG_PATH='$(DESTDIR)$(pkgconfigdir)' $(if $(DESTDIR),PKG_CONFIG_SYSROOT_DIR='$(DESTDIR)') \
 	bash $(srcdir)/tests/install/installed.sh
 

@@ -1,6 +1,5 @@
 #include "base/archive.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

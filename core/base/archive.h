@@ -5,6 +5,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* Raised by every change to what is saved. */
+enum { ARCHIVE_FORMAT = 2 };
 
 /* {0} saves, into memory that the caller frees. To load, set `loading`, `bytes` and `size`. */
 struct archive {
@@ -14,7 +18,14 @@ struct archive {
     size_t size;
     size_t capacity;
     size_t cursor;
+    uint64_t format; /* of a checkpoint that is being loaded; otherwise 0 */
 };
+
+/* Whether the bytes have what came with this format. */
+static inline bool archive_has(const struct archive *archive, uint64_t format)
+{
+    return archive->format == 0 || archive->format >= format;
+}
 
 /* For doubles and fixed-width integers only: never pointers, bools or structs with padding. */
 void archive_bytes(struct archive *archive, void *data, size_t size);

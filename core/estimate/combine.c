@@ -3,6 +3,7 @@
 #include "base/whole.h"
 #include "estimate/reading.h"
 #include "simd/array.h"
+#include "simd/math.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,6 +20,8 @@ enum {
     EXTRA_MOVES,
 };
 
+enum { RESAMPLES = 32 };
+
 enum { ARM_STEPS = 8, PATH_POINTS = 2 * ARM_STEPS + 1 };
 
 struct combiner {
@@ -31,6 +34,7 @@ struct combiner {
     struct reading *readings;
     double *moves;     /* move_count for each input */
     double *responses; /* and for each output */
+    double *resampled; /* RESAMPLES values of each output; NULL for a formula of one number */
 
     struct formula_machine *machine;
     size_t capacity;
@@ -66,12 +70,18 @@ static bool allocate(struct combiner *combiner, struct error *error)
            combiner->given && combiner->machine;
 }
 
-/* Those who share a turn get signs as good as random, so that their parts do not pile up. */
-static void take_turn(double *moves, size_t number, double size)
+/* As good as random. */
+static double sign_for(size_t number)
 {
     uint64_t hash = number * UINT64_C(0x9e3779b97f4a7c15);
     hash = (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-    moves[number % TURNS] = number >= TURNS && hash >> 63 ? -size : size;
+    return hash >> 63 ? -1 : 1;
+}
+
+/* Those who share a turn get signs, so that their parts do not pile up. */
+static void take_turn(double *moves, size_t number, double size)
+{
+    moves[number % TURNS] = number >= TURNS ? sign_for(number) * size : size;
 }
 
 static void set_extra_moves(const struct combiner *combiner, size_t input, size_t element)
@@ -148,6 +158,54 @@ static void evaluate(const struct combiner *combiner, size_t n, const double *mo
             for (size_t i = 0; i < count; i++)
                 results[output * n + first + i] = ran ? values[output * count + i] : NAN;
     }
+}
+
+/* The wild bootstrap (Wu 1986): each resample makes all the moves at once, with random signs. They
+ * come in opposite pairs, so that only the formula's curvature shifts their mean. */
+static bool resample(struct combiner *combiner, struct error *error)
+{
+    struct arena *arena = &combiner->arena;
+    double *moves = ARENA_NEW(arena, double, combiner->inputs *RESAMPLES, error);
+    combiner->resampled = ARENA_NEW(arena, double, combiner->outputs *RESAMPLES, error);
+    if (!moves || !combiner->resampled)
+        return false;
+    size_t batches = combiner->estimator->batches.count;
+    size_t n = batches + MOVE_EVENT;
+    for (size_t pair = 0; pair < RESAMPLES; pair += 2) {
+        double signs[LAYOUT_MOST_CELLS + EXTRA_MOVES];
+        for (size_t i = 0; i < n; i++)
+            signs[i] = i >= batches && i < batches + MOVE_SLACK ? 0 : sign_for(pair * n + i);
+        for (size_t input = 0; input < combiner->inputs; input++) {
+            double *move = moves + input * RESAMPLES + pair;
+            move[0] = array_dot(n, combiner->readings[input].deviations, signs);
+            move[1] = -move[0];
+        }
+    }
+    evaluate(combiner, RESAMPLES, moves, combiner->resampled);
+    return true;
+}
+
+/* Resamples are large enough to cross a kink, as of abs or max, but may leave the formula's domain.
+ * The batches' own moves add up to nothing, so their responses add up to the jackknife's bias. */
+static double bias_of(const struct combiner *combiner, size_t output, const double *responses,
+                      double value)
+{
+    double bias = 0;
+    for (size_t i = 0; i < RESAMPLES; i++)
+        bias += (combiner->resampled[output * RESAMPLES + i] - value) / RESAMPLES;
+    return isfinite(bias) ? bias : array_sum(combiner->estimator->batches.count, responses);
+}
+
+/* Each curved statistic adds a bias of the order of its variance, and hundreds of them can outweigh
+ * the error. The value stays what was written, and the interval reaches to the truth's side. Right
+ * on a kink, resamples see only sqrt(2) - 1 of the bias, so twice what they see is taken. */
+static void allow_for_bias(double bias, struct spread spread, struct result_estimate *estimate)
+{
+    double part = 2 * bias;
+    double *end = &estimate->interval[bias < 0];
+    double arm = math_hypot(*end - estimate->value, spread_factor(spread.freedom) * part);
+    *end = estimate->value - copysign(arm, bias);
+    estimate->error = math_hypot(estimate->error, part);
 }
 
 static struct spread spread_of_responses(const struct combiner *combiner, double *responses)
@@ -258,7 +316,7 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
     bool paths = outputs * (combiner->inputs + outputs) * n <= MOST_PATH_WORK;
     double *path = ARENA_NEW(&combiner->arena, double,
                              paths ? (combiner->inputs + outputs) * PATH_POINTS : 0, error);
-    if (!path)
+    if (!path || (combiner->inputs > 1 && !resample(combiner, error)))
         return false;
     evaluate(combiner, n, combiner->moves, combiner->responses);
 
@@ -284,6 +342,8 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
             evaluate(combiner, PATH_POINTS, path, values);
             follow_path(values + output * PATH_POINTS, spread, estimate);
         }
+        if (combiner->resampled && above_rounding)
+            allow_for_bias(bias_of(combiner, output, responses, estimate->value), spread, estimate);
         estimate_finish(estimate, (struct range){-INFINITY, INFINITY});
     }
     return true;

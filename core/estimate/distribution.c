@@ -54,7 +54,7 @@ void distribution_of_points(struct distribution *law, size_t n, struct points so
     *law = own;
 }
 
-void distribution_of_bins(struct distribution *law, size_t n, const struct grid_bin *bins)
+void distribution_of_bins(struct distribution *law, size_t n, const struct bin *bins)
 {
     empty(law);
     for (size_t i = 0; i < n; i++)

@@ -7,7 +7,6 @@
 #include "estimate/key.h"
 #include "simd/array.h"
 
-#include <float.h>
 #include <math.h>
 
 size_t grid_bin_count(struct grid_size size)
@@ -26,10 +25,11 @@ struct grid_size grid_size_for(size_t grids)
     return sizes[i];
 }
 
-/* The share of the first draws that each tail's segment gets. */
+/* The share of the first draws that each tail gets. A draw costs a digest 50 times what it costs an
+ * inner bin. */
 static double tail_share(struct grid_size size)
 {
-    return 1 / (8 * (double)size.segments);
+    return 1 / (32 * (double)size.segments);
 }
 
 /* Each knot's rank among the draws. They crowd towards the tails, and under weights they go half
@@ -41,7 +41,7 @@ static void rank_knots(size_t segments, double tail, size_t n, const double *wei
     size_t rank = 0;
     for (size_t k = 1; k < segments; k++) {
         double t = (double)(k - 1) / (double)(segments - 2);
-        double share = tail + (1 - 2 * tail) * t * t * (3 - 2 * t);
+        double share = tail + (1 - 2 * tail) * t * t * t * (10 - t * (15 - 6 * t));
         if (!weights)
             rank = (size_t)(share * (double)n);
         for (; weights && rank + 1 < n && below < share; rank++)
@@ -77,10 +77,9 @@ static void place_knots(struct grid_segment *segments, size_t count, double tail
     segments[0].knot = -INFINITY;
     size_t passed = 0;
     for (size_t k = 1; k < count; k++) {
-        bool last = k + 1 == count;
-        size_t first = last && ranks[k] > passed ? ranks[k] : passed;
         double knot = draws.values[ranks[k]];
-        if (find_atom(draws.values, first, last ? n : ranks[k] + 1, &knot) && k + 2 < count) {
+        if (k + 1 < count && find_atom(draws.values, passed, ranks[k] + 1, &knot) &&
+            k + 2 < count) {
             segments[k].knot = fmax(knot, segments[k - 1].knot);
             knot = nextafter(knot, INFINITY);
             k++;
@@ -89,8 +88,6 @@ static void place_knots(struct grid_segment *segments, size_t count, double tail
         passed = sort_count_below(n, draws.values, segments[k].knot);
     }
 }
-
-#define OCTAVE ((double)(UINT64_C(1) << (KEY_FRACTION_BITS - GRID_DROPPED_BITS)))
 
 static double position(double x)
 {
@@ -123,45 +120,6 @@ static void fit_inner(struct grid_segment *segment, size_t n, const double *x)
     spread_bins(segment, origin, start, position(high - origin) - start);
 }
 
-/* A tail as if it were the upper one: from `knot` to the farthest draw, with `inner` some way in.
- */
-struct reach {
-    double inner, knot, farthest;
-};
-
-/* Tail bins are even in the logarithm of the distance from an origin, and go on some times as far
- * as the draws did. Returns the span of positions. */
-static double fit_reach(struct reach reach, size_t bins, double *origin)
-{
-    double onward = bins >= 64 ? 6 : 2;
-    double beyond = reach.farthest - reach.knot;
-    if (!(beyond > 0)) {
-        double unit = fabs(reach.knot) >= DBL_MIN ? fabs(reach.knot) : 1;
-        *origin = reach.knot - unit * 0x1p-16;
-        return 32 * OCTAVE;
-    }
-    if (reach.farthest < 0 && reach.farthest > reach.knot / 2)
-        *origin = 0;
-    else
-        *origin = reach.knot - fmax(reach.knot - reach.inner, beyond / 16);
-    return fmin(onward * (position(reach.farthest - *origin) - position(reach.knot - *origin)),
-                1024 * OCTAVE);
-}
-
-static void fit_tails(struct grid_segment *lower, struct grid_segment *upper, struct grid_size size,
-                      size_t n, const double *x)
-{
-    size_t inner = (size_t)(8 * tail_share(size) * (double)n);
-    double origin = 0;
-    struct reach reach = {x[n - 1 - inner], upper->knot, x[n - 1]};
-    double span = fit_reach(reach, size.tail_bins, &origin);
-    spread_bins(upper, origin, position(upper->knot - origin), span);
-
-    reach = (struct reach){-x[inner], -lower[1].knot, -x[0]};
-    span = fit_reach(reach, size.tail_bins, &origin);
-    spread_bins(lower, -origin, position(lower[1].knot + origin) - span, span);
-}
-
 /* Uses `count` of the segments, and all of the bins. */
 static void fit(struct grid_segment *segments, size_t count, struct grid_size size, size_t n,
                 struct points draws)
@@ -177,7 +135,6 @@ static void fit(struct grid_segment *segments, size_t count, struct grid_size si
         }
     }
     place_knots(segments, count, tail_share(size), n, draws);
-    fit_tails(segments, &segments[count - 1], size, n, draws.values);
     const double *x = draws.values;
     for (struct grid_segment *inner = segments + 1; inner < segments + count - 1; inner++) {
         size_t first = sort_count_below(n, x, inner[0].knot);
@@ -187,7 +144,7 @@ static void fit(struct grid_segment *segments, size_t count, struct grid_size si
 
 /* Whether no bin mixes different values and has far more than its share of the weight. */
 static bool is_even(const struct grid_segment *segments, struct grid_size size, size_t n,
-                    struct points draws, struct grid_bin *bins)
+                    struct points draws, struct bin *bins)
 {
     size_t count = grid_bin_count(size);
     grid_clear(count, bins);
@@ -202,7 +159,7 @@ static bool is_even(const struct grid_segment *segments, struct grid_size size, 
 }
 
 void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws,
-              struct grid_bin *bins)
+              struct bin *bins)
 {
     for (; n > 0 && isinf(draws.values[0]); n--) {
         draws.values++;
@@ -233,19 +190,63 @@ bool grid_is_sound(size_t count, const struct grid_segment *segments, struct gri
     return true;
 }
 
-void grid_clear(size_t count, struct grid_bin *bins)
+void grid_clear(size_t count, struct bin *bins)
 {
     for (size_t i = 0; i < count; i++)
-        bins[i] = (struct grid_bin){-INFINITY, -INFINITY, 0};
+        bins[i] = BIN_EMPTY;
 }
 
+static struct digest tail_of(struct grid_size size, struct bin *bins, bool upper)
+{
+    return (struct digest){upper ? bins + grid_bin_count(size) - size.tail_bins : bins,
+                           size.tail_bins, upper};
+}
+
+/* Adds those of the draws that lie between a bin's ends. The inner end may be a heavy atom. */
+static void add_again(struct digest tail, struct bin caught, size_t n, const double *x,
+                      const double *weights)
+{
+    double low = -caught.minus_low;
+    double inner = tail.upper ? low : caught.high;
+    double on_inner = low == caught.high ? caught.mass : 0;
+    for (size_t i = 0; low < caught.high && i < n; i++) {
+        if (x[i] == inner)
+            on_inner += weights ? weights[i] : 1;
+        else if (tail.upper ? x[i] > inner : x[i] < inner)
+            digest_add(tail, x[i], weights ? weights[i] : 1);
+    }
+    digest_add(tail, inner, on_inner);
+}
+
+/* The kernel has no branch for the tails, and catches all the draws of each in its first bin. That
+ * mostly holds one value or none, so the draws seldom need a second look. */
 void grid_add(const struct grid_segment *segments, struct grid_size size, size_t n, const double *x,
-              const double *weights, struct grid_bin *bins)
+              const double *weights, struct bin *bins)
 {
+    struct digest tails[2] = {tail_of(size, bins, false), tail_of(size, bins, true)};
+    struct bin firsts[2] = {*tails[0].bins, *tails[1].bins};
+    *tails[0].bins = *tails[1].bins = BIN_EMPTY;
     SIMD_PICK(grid_kernels)->add(segments, size.segments, n, x, weights, bins);
+    for (size_t i = 0; i < 2; i++) {
+        struct bin caught = *tails[i].bins;
+        *tails[i].bins = firsts[i];
+        if (caught.mass > 0)
+            add_again(tails[i], caught, n, x, weights);
+    }
 }
 
-void grid_merge(size_t count, struct grid_bin *bins, const struct grid_bin *others)
+void grid_merge(struct grid_size size, struct bin *bins, const struct bin *others)
 {
-    SIMD_PICK(grid_kernels)->merge(count, bins, others);
+    size_t inner = grid_bin_count(size) - 2 * size.tail_bins;
+    digest_merge(tail_of(size, bins, false), others);
+    SIMD_PICK(grid_kernels)->merge(inner, bins + size.tail_bins, others + size.tail_bins);
+    digest_merge(tail_of(size, bins, true), others + size.tail_bins + inner);
+}
+
+void grid_restore(struct grid_segment *segments, struct grid_size size, struct bin *bins)
+{
+    size_t used = isnan(segments[GRID_FEW_SEGMENTS].knot) ? GRID_FEW_SEGMENTS : size.segments;
+    segments[0].density = segments[used - 1].density = 0;
+    digest_pack(tail_of(size, bins, false));
+    digest_pack(tail_of(size, bins, true));
 }

@@ -1,14 +1,15 @@
 /* Bins that fit a law at any location and scale.
  *
- * Knots taken from the first draws cut the line into segments, and each segment into bins that are
- * even in x or in its logarithm. A bin keeps its least and greatest value, so one that holds a
- * single value is exact, and no edge ever has to be computed. */
+ * Knots taken from the first draws cut the line into segments. The inner ones have bins that are
+ * even in x or in its logarithm. The first draws say little about the two tails, so each is a
+ * digest. A bin keeps its least and greatest value, so one that holds a single value is exact, and
+ * no edge ever has to be computed. */
 #ifndef ESTIMATE_GRID_H
 #define ESTIMATE_GRID_H
 
+#include "estimate/digest.h"
 #include "estimate/sort.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Most laws are served by a few segments, which are much faster to search. */
@@ -33,26 +34,23 @@ struct grid_segment {
     double last;
 };
 
-struct grid_bin {
-    double minus_low; /* negated, so that both ends are kept by one maximum */
-    double high;
-    double mass;
-};
-
 /* The finest size of which this many grids stay small. */
 struct grid_size grid_size_for(size_t grids);
 size_t grid_bin_count(struct grid_size size);
 
 /* From n sorted draws. It tries them out in `bins`. */
 void grid_fit(struct grid_segment *segments, struct grid_size size, size_t n, struct points draws,
-              struct grid_bin *bins);
+              struct bin *bins);
 /* Whether segments from a file keep within their bins. */
 bool grid_is_sound(size_t count, const struct grid_segment *segments, struct grid_size size);
 
-void grid_clear(size_t count, struct grid_bin *bins);
+void grid_clear(size_t count, struct bin *bins);
 /* n is at most TILE_DRAWS; `weights` may be NULL. */
 void grid_add(const struct grid_segment *segments, struct grid_size size, size_t n, const double *x,
-              const double *weights, struct grid_bin *bins);
-void grid_merge(size_t count, struct grid_bin *bins, const struct grid_bin *others);
+              const double *weights, struct bin *bins);
+void grid_merge(struct grid_size size, struct bin *bins, const struct bin *others);
+
+/* Makes a grid from a file fit to be added to. In format 1 its tails had bins at fixed places. */
+void grid_restore(struct grid_segment *segments, struct grid_size size, struct bin *bins);
 
 #endif

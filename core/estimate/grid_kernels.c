@@ -67,7 +67,7 @@ static void locate_among_many(const struct grid_segment *segments, size_t count,
 
 typedef double pair __attribute__((vector_size(16)));
 
-VECTOR_INLINE void include(struct grid_bin *bin, pair ends, double mass)
+VECTOR_INLINE void include(struct bin *bin, pair ends, double mass)
 {
     pair old;
     memcpy(&old, bin, sizeof old);
@@ -81,7 +81,7 @@ VECTOR_INLINE void include(struct grid_bin *bin, pair ends, double mass)
 }
 
 static void add(const struct grid_segment *segments, size_t count, size_t n, const double *x,
-                const double *weights, struct grid_bin *bins)
+                const double *weights, struct bin *bins)
 {
     _Alignas(64) uint64_t numbers[TILE_DRAWS];
     if (isnan(segments[GRID_FEW_SEGMENTS].knot))
@@ -101,7 +101,7 @@ static void add(const struct grid_segment *segments, size_t count, size_t n, con
             include(&bins[numbers[i]], signs * x[i], weights[i]);
 }
 
-static void merge(size_t count, struct grid_bin *bins, const struct grid_bin *others)
+static void merge(size_t count, struct bin *bins, const struct bin *others)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)

@@ -7,8 +7,8 @@
 
 struct grid_kernels {
     void (*add)(const struct grid_segment *segments, size_t count, size_t n, const double *x,
-                const double *weights, struct grid_bin *bins);
-    void (*merge)(size_t count, struct grid_bin *bins, const struct grid_bin *others);
+                const double *weights, struct bin *bins);
+    void (*merge)(size_t count, struct bin *bins, const struct bin *others);
 };
 
 SIMD_DECLARE(struct grid_kernels, grid_kernels);

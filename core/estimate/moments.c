@@ -1,5 +1,6 @@
 /* Means, variances and correlations. Deviations follow by the chain rule from those of the sums. */
 #include "estimate/reading.h"
+#include "estimate/replicates.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -54,6 +55,14 @@ static double in_step(const struct layout *layout)
     return layout_has_chains(layout) ? (double)layout->design.sequences : 1;
 }
 
+/* What must be added to an error to bring it up to the least that replicates allow. */
+static double unshown_error(const struct estimator *estimator, size_t summand, double unit,
+                            double error)
+{
+    double least = unit * replicates_least_error(&estimator->batches, estimator->frame, summand);
+    return least > error ? least * sqrt(1 - (error / least) * (error / least)) : 0;
+}
+
 bool estimator_mean(struct estimator *estimator, const struct request *request,
                     const struct layout_item *item, struct reading *reading, struct error *error)
 {
@@ -63,9 +72,8 @@ bool estimator_mean(struct estimator *estimator, const struct request *request,
     struct centring centring = estimator->frame->centrings[item->columns[0]];
     bool plain = summand->kind == SUMMAND_UNCENTRED;
     double unit = (plain ? math_exp(estimator->frame->log_shift) : 1) / centring.scale;
-    double mean = batches_ratio(batches, item->summand,
-                                summand->weighted && !plain ? batches->weights : batches->draws,
-                                reading->deviations);
+    const double *denominators = summand->weighted && !plain ? batches->weights : batches->draws;
+    double mean = batches_ratio(batches, item->summand, denominators, reading->deviations);
     estimate->value = (plain ? 0 : centring.centre) + mean * unit;
     array_affine(batches->count, reading->deviations, 0, unit, reading->deviations);
 
@@ -91,6 +99,9 @@ bool estimator_mean(struct estimator *estimator, const struct request *request,
         spread = binomial_spread(estimate->value, draws);
     if (spread.error == 0 && !summand->weighted)
         reading->slack = 2 * (range.high - range.low) * unit / draws * in_step(estimator->layout);
+    else
+        reading->slack = unshown_error(
+            estimator, item->summand, unit / array_sum(batches->count, denominators), spread.error);
     spread_apply(spread_add(spread, reading->slack, 0), estimate);
     return true;
 }
@@ -124,6 +135,9 @@ static void find_covariance(const struct estimator *estimator, size_t product,
     /* The product of the means' errors is all that there is for a fair coin's variance. */
     found->slack = 1.5 * sqrt(array_dot(n, deviations[0], deviations[0])) *
                    sqrt(array_dot(n, deviations[1], deviations[1]));
+    double error = sqrt(array_dot(n, found->deviations, found->deviations));
+    found->slack = math_hypot(found->slack,
+                              unshown_error(estimator, product, 1 / batches->total_weight, error));
 }
 
 static void check_column(const struct estimator *estimator, size_t column, size_t product,

@@ -21,6 +21,14 @@ struct formula_list estimate_sources(const struct estimate_questions *questions)
     return questions->sources;
 }
 
+size_t estimate_width(const struct estimate_questions *questions)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < questions->sources.count; i++)
+        width += shape_width(formula_shape(questions->sources.items[i]));
+    return width;
+}
+
 double estimate_tail_of(const struct estimate_questions *questions, size_t source)
 {
     double least = 1;

@@ -32,6 +32,8 @@ bool estimate_ask_summary(struct estimate_questions *questions, const char *name
 
 /* The formulas of the draws, in the model's graph, whose tiles the statistics need. */
 struct formula_list estimate_sources(const struct estimate_questions *questions);
+/* Their elements, in all. */
+size_t estimate_width(const struct estimate_questions *questions);
 
 /* Under normalised weights, a quantile with a smaller tail than this rests on that tail alone. */
 #define ESTIMATE_FAR_TAIL 0.2

@@ -36,6 +36,7 @@ struct result_variable {
     double k;
     double acceptance;
     double log_normalizer;
+    double log_normalizer_error; /* where draws give it, and not a table */
     double u_error;
 };
 

@@ -2,10 +2,12 @@
 #include "base/whole.h"
 #include "estimate/distribution.h"
 #include "estimate/pilot.h"
+#include "estimate/replicates.h"
 #include "simd/array.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* The median of a few evenly spaced draws. */
 static double typical_value(size_t n, const double *x)
@@ -61,7 +63,7 @@ static struct range place_probe(const struct distribution *law, size_t n, const 
     double cut = distribution_quantile(law, distribution_share(law, level));
     cut = fmin(fmax(cut, sorted[margin]), sorted[n - 1 - margin]);
     double above = nextafter(cut, INFINITY);
-    if (cut == sorted[n - 1] && cut > sorted[0]) {
+    if (cut == sorted[n - 1] && (cut > sorted[0] || level < 0.5)) {
         above = cut;
         cut = nextafter(cut, -INFINITY);
     }
@@ -128,34 +130,50 @@ static bool settle_orders(const struct sorter *sorter, bool with_grids, struct f
 }
 
 /* Sums the pilot's draws as a tally would have, but raises the tails' floors as it goes. */
-static void replay(const struct pilot *pilot, bool with_grids, const double **sources,
-                   struct frame *frame, struct sums *sums)
-{
-    const struct layout *layout = pilot->layout;
-    struct slice slice = {.sources = sources,
-                          .stride = layout->design.first_round,
-                          .log_weight = pilot_log_weights(pilot)};
-    for (size_t i = layout->column_count; i-- > 0;)
-        sources[layout->columns[i].source] = pilot_column(pilot, i);
+struct replay {
+    const struct pilot *pilot;
+    bool with_grids;
+    const double **sources; /* room for a slice's */
+    struct frame *frame;
+    struct sums *sums;
+};
 
-    for (const struct piece *piece = pilot->pieces; piece < pilot->pieces + pilot->piece_count;
-         piece++) {
+/* `first` says where the slice's draws are in the pilot. */
+static void replay_slice(struct replay replay, size_t first, struct slice slice)
+{
+    const struct layout *layout = replay.pilot->layout;
+    const double *log_weights = pilot_log_weights(replay.pilot);
+    for (size_t i = 0, column = 0; i < layout->questions->sources.count; i++) {
+        replay.sources[i] = pilot_column(replay.pilot, column) + first;
+        column += shape_width(formula_shape(layout->questions->sources.items[i]));
+    }
+    slice.sources = replay.sources;
+    slice.stride = layout->design.first_round;
+    slice.log_weight = log_weights ? log_weights + first : NULL;
+
+    struct sums *sums = replay.sums;
+    sums_add(sums, replay.frame, &slice);
+    if (replay.with_grids)
+        sums_bin(sums, replay.frame, &slice);
+    if (sums->draws % TILE_DRAWS < slice.n || sums->draws == replay.pilot->draws) {
+        sums_raise_floors(sums, replay.pilot->draws);
+        sums_publish_floors(sums, replay.frame);
+    }
+}
+
+/* The draws of each sequence from one position up to another; or of chains, all of them. */
+static void replay_between(struct replay replay, uint64_t from, uint64_t to)
+{
+    const struct piece *piece = replay.pilot->pieces;
+    for (size_t first = 0; first < replay.pilot->draws; first += piece++->draws) {
         size_t most = piece->chains > 0 ? piece->chains : TILE_DRAWS;
-        slice.sequence = piece->sequence;
-        slice.position = piece->position;
-        for (size_t left = piece->draws; left > 0; left -= slice.n) {
-            slice.n = whole_min(left, most);
-            sums_add(sums, frame, &slice);
-            if (with_grids)
-                sums_bin(sums, frame, &slice);
-            if (sums->draws % TILE_DRAWS < slice.n || sums->draws == pilot->draws) {
-                sums_raise_floors(sums, pilot->draws);
-                sums_publish_floors(sums, frame);
-            }
-            slice.position += piece->chains > 0 ? 1 : slice.n;
-            slice.log_weight = slice.log_weight ? slice.log_weight + slice.n : NULL;
-            for (size_t i = 0; i < layout->questions->sources.count; i++)
-                sources[i] += slice.n;
+        size_t end = whole_min(piece->draws, to - whole_min(to, piece->position));
+        for (size_t done = from - whole_min(from, piece->position); done < end; done += most) {
+            uint64_t position = piece->position + (piece->chains > 0 ? done / most : done);
+            struct slice slice = {.n = whole_min(end - done, most),
+                                  .sequence = piece->sequence,
+                                  .position = position};
+            replay_slice(replay, first + done, slice);
         }
     }
 }
@@ -183,7 +201,16 @@ static bool settle(const struct pilot *pilot, bool with_grids, struct frame *fra
         return false;
     sums_clear(sums);
     sums_publish_floors(sums, frame);
-    replay(pilot, with_grids, sources, frame, sums);
+    memset(frame->roughest, 0, layout->summand_count * sizeof *frame->roughest);
+
+    /* Replicates are watched as they double, from their first point on. */
+    struct replay replay = {pilot, with_grids, sources, frame, sums};
+    bool doubling = layout->design.dependence == ESTIMATE_REPLICATES;
+    for (uint64_t from = 0, to = doubling ? 1 : UINT64_MAX; sums->draws < pilot->draws && from < to;
+         from = to, to *= 2) {
+        replay_between(replay, from, to);
+        replicates_watch(sums, frame);
+    }
     return true;
 }
 

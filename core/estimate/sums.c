@@ -27,8 +27,8 @@ static size_t tails_bytes(const struct layout *layout)
 size_t sums_bytes(const struct layout *layout)
 {
     return table_count(layout) * layout->rows * layout->lanes * sizeof(double) +
-           layout->summand_count * sizeof(struct range) +
-           bin_count(layout) * sizeof(struct grid_bin) + tails_bytes(layout);
+           layout->summand_count * sizeof(struct range) + bin_count(layout) * sizeof(struct bin) +
+           tails_bytes(layout);
 }
 
 struct sums sums_in(const struct layout *layout, void *block)
@@ -37,7 +37,7 @@ struct sums sums_in(const struct layout *layout, void *block)
     sums.laps = sums.counts + sums_cell_count(&sums);
     sums.cells = sums.laps + sums_cell_count(&sums);
     sums.ranges = (struct range *)sums_cells(&sums, layout->summand_count);
-    sums.bins = (struct grid_bin *)(sums.ranges + layout->summand_count);
+    sums.bins = (struct bin *)(sums.ranges + layout->summand_count);
     sums.tails = (char *)(sums.bins + bin_count(layout));
     return sums;
 }
@@ -263,7 +263,8 @@ void sums_merge(struct sums *sums, const struct sums *more)
     merge_tables(sums, more);
     for (size_t i = 0; i < layout->summand_count; i++)
         widen(&sums->ranges[i], more->ranges[i]);
-    grid_merge(bin_count(layout), sums->bins, more->bins);
+    for (size_t i = 0; i < layout->grid_count; i++)
+        grid_merge(layout->grid_size, sums_bins(sums, i), sums_bins(more, i));
     for (size_t i = 0; i < 2 * layout->watch_count; i++)
         tail_merge(sums_tail(sums, i), sums_tail(more, i), layout->fineness);
     sums_raise_floors(sums, sums->draws);

@@ -6,13 +6,20 @@
 #include "estimate/tail.h"
 #include "estimate/tally_kernels.h"
 
-/* What the first round settles. */
+/* How much replicates differed: the error of a summand's total, at this many draws. */
+struct roughness {
+    double draws;
+    double error;
+};
+
+/* What the first round settles, and what is learnt of the totals later. */
 struct frame {
     double log_shift;           /* is taken from each log weight */
     struct centring *centrings; /* for each column */
     struct range *probes;       /* where each is 1 */
     struct grid_segment *grids; /* the segments of each in turn */
     uint32_t *floors;           /* for each tail, as of the end of the last round */
+    struct roughness *roughest; /* for each summand; tallies do not read it */
 };
 
 struct sums {
@@ -25,7 +32,7 @@ struct sums {
     double *laps;   /* for each row, how often every lane got a draw */
     double *cells;  /* a table for each summand */
     struct range *ranges;
-    struct grid_bin *bins;
+    struct bin *bins;
     char *tails;
 };
 
@@ -81,7 +88,7 @@ static inline struct tail *sums_tail(const struct sums *sums, size_t number)
     return (struct tail *)(sums->tails + number * tail_bytes(sums->layout->fineness));
 }
 
-static inline struct grid_bin *sums_bins(const struct sums *sums, size_t grid)
+static inline struct bin *sums_bins(const struct sums *sums, size_t grid)
 {
     return sums->bins + grid * grid_bin_count(sums->layout->grid_size);
 }

@@ -108,6 +108,7 @@ struct ladder {
     size_t levels;
     size_t occupied;
     double total;
+    double lowest; /* edge */
     double counts[MOST_LEVELS];
     double excess[MOST_LEVELS + 1]; /* of each edge over the lowest, relative to the lowest */
 };
@@ -120,12 +121,11 @@ static void read_ladder(const struct tail *tail, unsigned fineness, double most,
     /* Terms that begin after a gap fill their first level only in part, so it is left out too. */
     for (bool gap = tail->counts[slot(first, fineness)] == 0; gap && first <= tail->top; first++)
         gap = tail->counts[slot(first, fineness)] == 0;
-    *ladder = (struct ladder){0};
+    *ladder = (struct ladder){.lowest = tail_threshold(first, fineness)};
     for (uint32_t level = first; level <= tail->top && ladder->levels < MOST_LEVELS; level++) {
         double terms = tail->counts[slot(level, fineness)];
         ladder->counts[ladder->levels++] = terms;
-        ladder->excess[ladder->levels] =
-            tail_threshold(level + 1, fineness) / tail_threshold(first, fineness) - 1;
+        ladder->excess[ladder->levels] = tail_threshold(level + 1, fineness) / ladder->lowest - 1;
         ladder->occupied += terms > 0;
         ladder->total += terms;
     }
@@ -147,6 +147,7 @@ static double terms_that_matter(const struct ladder *ladder, unsigned order)
 
 struct fit {
     double shape;
+    double rate;
     double log_likelihood;
 };
 
@@ -186,7 +187,7 @@ static struct fit fit_at(const struct ladder *ladder, double log_rate)
     double log_likelihood = -ladder->total * edge_mean / shape;
     for (size_t i = 0; i < n; i++)
         log_likelihood += ladder->counts[i] * work[i];
-    return (struct fit){shape, log_likelihood};
+    return (struct fit){shape, rate, log_likelihood};
 }
 
 /* As the rate goes to 0, the law becomes the exponential. */
@@ -288,4 +289,42 @@ bool tail_is_heavy(const struct tail *tail, unsigned fineness, unsigned order)
     bool heavy = outgrown ? outgrown_is_heavy(tail, fineness, ladder.total, limit)
                           : can_be_fitted(&ladder, fineness) && fits_heavy(&ladder, limit);
     return heavy && !ends_light(tail, fineness, ladder.total, limit);
+}
+
+/* Joins the top levels, of up to `most` terms, into one that is as good as open above. */
+static void censor(struct ladder *ladder, double most)
+{
+    double *top = &ladder->counts[ladder->levels - 1];
+    for (; ladder->levels > 1 && top[-1] + top[0] <= most; top--, ladder->levels--)
+        top[-1] += top[0];
+    ladder->excess[ladder->levels] = 1e6 * (1 + ladder->excess[ladder->levels]);
+}
+
+/* The fit rests on the terms below the largest, so that it does not fall when these do by chance.
+ */
+double tail_spread(const struct tail *tail, unsigned fineness, double largest, unsigned power)
+{
+    /* A term that comes in under one run of 40 does not move a 95% interval. */
+    const double rarest = 0.025;
+    const double step = 0.8;
+    struct ladder ladder;
+    read_ladder(tail, fineness, INFINITY, &ladder);
+    if (ladder.total < 2 * largest || !can_be_fitted(&ladder, fineness))
+        return 0;
+    /* Terms that pile up against a bound have no tail. */
+    if (ladder.counts[ladder.levels - 1] + ladder.counts[ladder.levels - 2] > largest)
+        return 0;
+    censor(&ladder, largest / 2);
+    struct fit fit = best_fit(&ladder);
+    double sum = 0;
+    double squares = 0;
+    for (double rank = largest; rank > 0; rank = rank * step > rarest ? rank * step : 0) {
+        double share = (rank * step > rarest ? rank * (1 - step) : rank) / largest;
+        double depth = math_log(ladder.total / (rank * sqrt(step)));
+        double size = ladder.lowest * (1 + math_expm1(fit.shape * depth) / fit.rate);
+        double term = power == 2 ? size * size : size;
+        sum += share * term;
+        squares += share * term * term;
+    }
+    return sqrt(fmax(squares - sum * sum, 0));
 }

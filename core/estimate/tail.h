@@ -33,4 +33,8 @@ void tail_raise_floor(struct tail *tail, unsigned fineness, double terms);
 /* Whether the terms seem to have no finite moment of this order, which is 2 or 4. */
 bool tail_is_heavy(const struct tail *tail, unsigned fineness, unsigned order);
 
+/* The standard deviation that the `largest` terms, raised to this power, would show over many runs.
+ * It is 0 for a tail too narrow to be fitted. */
+double tail_spread(const struct tail *tail, unsigned fineness, double largest, unsigned power);
+
 #endif

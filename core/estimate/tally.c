@@ -1,4 +1,5 @@
 #include "base/whole.h"
+#include "estimate/replicates.h"
 #include "estimate/totals.h"
 
 #include <math.h>
@@ -23,8 +24,9 @@ static struct frame *frame_new(const struct layout *layout, struct arena *arena,
         .grids = ARENA_NEW(arena, struct grid_segment,
                            layout->grid_count * layout->grid_size.segments, error),
         .floors = ARENA_NEW(arena, uint32_t, 2 * layout->watch_count, error),
+        .roughest = ARENA_NEW(arena, struct roughness, layout->summand_count, error),
     };
-    if (!frame.centrings || !frame.probes || !frame.grids || !frame.floors)
+    if (!frame.centrings || !frame.probes || !frame.grids || !frame.floors || !frame.roughest)
         return NULL;
     return arena_copy(arena, &frame, 1, sizeof frame, error);
 }
@@ -108,6 +110,7 @@ void estimate_merge(struct estimate_totals *totals, const struct estimate_tally 
         pilot_merge(&totals->pilot, &tally->pilot);
     } else if (tally->sums.draws > 0) {
         sums_merge(totals->sums, &tally->sums);
+        replicates_watch(totals->sums, totals->frame);
         totals->pilot.draws = 0;
         totals->pilot.piece_count = 0;
     }
@@ -149,4 +152,9 @@ void estimate_totals_archive(struct estimate_totals *totals, struct archive *arc
     archive->failed |= !grid_is_sound(segments, frame->grids, layout->grid_size);
     ARCHIVE(archive, frame->floors, 2 * layout->watch_count);
     sums_archive(totals->sums, archive);
+    for (size_t i = 0; archive->loading && i < layout->grid_count; i++)
+        grid_restore(frame->grids + i * layout->grid_size.segments, layout->grid_size,
+                     sums_bins(totals->sums, i));
+    if (archive_has(archive, 2))
+        ARCHIVE(archive, frame->roughest, layout->summand_count);
 }

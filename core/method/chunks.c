@@ -35,11 +35,18 @@ struct chunks chunks_for(size_t width, size_t working_width)
     size_t largest =
         fit(CHUNK_VALUES, width, fit(WIDE_CHUNK_VALUES, width, tile, WIDE_CHUNK), LARGEST_CHUNK);
     size_t smallest = whole_min(largest, SMALLEST_CHUNK);
-    return (struct chunks){.tile = tile,
-                           .smallest = smallest,
-                           .largest = largest,
-                           .per_doubling = 8,
-                           .first_round = fit(WIDE_CHUNK_VALUES, width, 2 * smallest, FIRST_ROUND)};
+    struct chunks chunks = {.tile = tile,
+                            .smallest = smallest,
+                            .largest = largest,
+                            .per_doubling = 8,
+                            .first_round = FIRST_ROUND};
+    chunks_keep(&chunks, width);
+    return chunks;
+}
+
+void chunks_keep(struct chunks *chunks, size_t width)
+{
+    chunks->first_round = fit(WIDE_CHUNK_VALUES, width, 2 * chunks->smallest, chunks->first_round);
 }
 
 uint64_t chunks_start(const struct chunks *chunks, uint64_t chunk)

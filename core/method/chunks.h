@@ -18,6 +18,9 @@ struct chunks {
 /* For draws of `width` values, whose formulas hold `working_width` more. */
 struct chunks chunks_for(size_t width, size_t working_width);
 
+/* Shortens the first round, if need be, so that it can keep this many values of each draw. */
+void chunks_keep(struct chunks *chunks, size_t width);
+
 /* The number of the chunk's first draw. */
 uint64_t chunks_start(const struct chunks *chunks, uint64_t chunk);
 

@@ -18,6 +18,7 @@ struct independent {
     const struct rng_family *family; /* NULL under sobol */
     const struct sobol *sobol;
     struct chunks chunks;
+    size_t kept_width; /* the values of a draw that the first round keeps for the statistics */
     uint64_t replicates;
     uint64_t length;               /* of each sequence */
     struct sampler_tally *tallies; /* for each variable */
@@ -144,6 +145,7 @@ static void merge(struct method *method, const struct method_task *task)
         totals[i].candidates += tallies[i].candidates;
         totals[i].accepted += tallies[i].accepted;
         totals[i].weights += tallies[i].weights;
+        totals[i].squared_weights += tallies[i].squared_weights;
     }
 }
 
@@ -156,8 +158,26 @@ static enum method_place place(const struct method *method)
     return self->sobol && (length & (length - 1)) != 0 ? METHOD_READABLE : METHOD_REPEATABLE;
 }
 
+static struct chunks size_chunks(const struct independent *self)
+{
+    const struct plan *plan = self->plan;
+    struct chunks chunks = chunks_for(plan->random_width, formula_program_width(plan->program));
+    chunks_keep(&chunks, self->kept_width);
+    if (!plan->from_uniforms)
+        return chunks;
+
+    /* The replicates share the first round, and are tasks enough for every core. */
+    size_t first_round = chunks.first_round;
+    while (chunks.first_round > 1 && chunks.first_round * self->replicates > first_round)
+        chunks.first_round /= 2;
+    chunks.smallest = whole_min(chunks.smallest, chunks.first_round);
+    chunks.per_doubling = 1;
+    return chunks;
+}
+
 static bool start(struct independent *self, struct error *error)
 {
+    self->chunks = size_chunks(self);
     struct estimate_design design = {
         .dependence = self->sobol ? ESTIMATE_REPLICATES : ESTIMATE_INDEPENDENT,
         .sequences = self->replicates,
@@ -204,6 +224,7 @@ static bool describe(const struct method *method, struct result *result, struct 
             .k = report.k,
             .acceptance = report.acceptance,
             .log_normalizer = report.log_normalizer,
+            .log_normalizer_error = report.log_normalizer_error,
             .u_error = report.u_error,
         };
     }
@@ -223,10 +244,37 @@ static void archive_task(const struct method *method, struct method_task *base,
     ARCHIVE(archive, task->larger_log_k, variable_count(method));
 }
 
+/* A run goes on with the first round that it began with. In format 1 that did not depend on the
+ * statistics. */
+static void archive_plan(struct method *method, struct archive *archive)
+{
+    struct independent *self = (struct independent *)method;
+    size_t kept_width = archive_has(archive, 2) ? self->kept_width : 0;
+    if (archive_has(archive, 2))
+        archive_count(archive, &kept_width, self->kept_width);
+    if (kept_width == self->kept_width)
+        return;
+    struct error unused;
+    self->kept_width = kept_width;
+    archive->failed |= !start(self, &unused);
+}
+
+static void archive_tally(struct sampler_tally *tally, struct archive *archive)
+{
+    ARCHIVE(archive, &tally->candidates, 1);
+    ARCHIVE(archive, &tally->accepted, 1);
+    ARCHIVE(archive, &tally->weights, 1);
+    if (archive_has(archive, 2))
+        ARCHIVE(archive, &tally->squared_weights, 1);
+    else
+        tally->squared_weights = NAN;
+}
+
 static void archive_run(struct method *method, struct archive *archive)
 {
     struct independent *self = (struct independent *)method;
-    ARCHIVE(archive, self->tallies, variable_count(method));
+    for (size_t i = 0; i < variable_count(method); i++)
+        archive_tally(&self->tallies[i], archive);
     ARCHIVE(archive, &self->round_end, 1);
     archive_count(archive, &self->restarts, MOST_RESTARTS);
     archive->failed |=
@@ -256,6 +304,7 @@ static const struct method_slots slots = {
     .describe = describe,
     .sampler = sampler_of,
     .archive_task = archive_task,
+    .archive_plan = archive_plan,
     .archive = archive_run,
 };
 
@@ -273,11 +322,11 @@ static struct independent *plan_run(const struct model *model, struct collect_re
                    .samples = model->experiment->samples,
                    .growth = 1},
         .plan = plan,
-        .chunks = chunks_for(plan->random_width, formula_program_width(plan->program)),
+        .kept_width = estimate_width(plan->collector->questions),
         .replicates = 1,
         .length = model->experiment->samples,
     };
-    return coverage_check(plan, self->chunks.tile, &self->method.doubt, error) ? self : NULL;
+    return coverage_check(plan, size_chunks(self).tile, &self->method.doubt, error) ? self : NULL;
 }
 
 struct method *independent_monte_carlo(const struct model *model, struct collect_request request,
@@ -305,14 +354,6 @@ struct method *independent_sobol(const struct model *model, struct collect_reque
         self->length *= 2;
     self->method.samples = self->length * self->replicates;
     self->method.growth = 2;
-
-    /* The replicates share the first round, and are tasks enough for every core. */
-    struct chunks *chunks = &self->chunks;
-    size_t first_round = chunks->first_round;
-    while (chunks->first_round > 1 && chunks->first_round * self->replicates > first_round)
-        chunks->first_round /= 2;
-    chunks->smallest = whole_min(chunks->smallest, chunks->first_round);
-    chunks->per_doubling = 1;
 
     self->sobol = sobol_new(self->plan->random_width, experiment->rng.seed, model->arena, error);
     if (!self->sobol)

@@ -60,6 +60,8 @@ void method_archive_task(const struct method *method, struct method_task *task,
 
 void method_archive(struct method *method, struct archive *archive)
 {
+    if (method->slots->archive_plan)
+        method->slots->archive_plan(method, archive);
     collect_archive(method->collector, archive);
     archive->failed |= method->collector->draws > method->samples;
     ARCHIVE(archive, &method->merged, 1);

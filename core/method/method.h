@@ -56,6 +56,8 @@ struct method_slots {
     /* Optional: what draws a random variable, given by its index. */
     const struct sampler *(*sampler)(const struct method *method, size_t variable);
 
+    /* Optional: what decides the sizes of the common fields, and so comes before them. */
+    void (*archive_plan)(struct method *method, struct archive *archive);
     /* What a method adds to the common fields. */
     void (*archive_task)(const struct method *method, struct method_task *task,
                          struct archive *archive);

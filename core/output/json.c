@@ -121,6 +121,7 @@ static void put_variable(struct writer *writer, const struct result_variable *va
     put_if_known(writer, "k", variable->k);
     put_if_known(writer, "acceptance", variable->acceptance);
     put_if_known(writer, "log_normalizer", variable->log_normalizer);
+    put_if_known(writer, "log_normalizer_error", variable->log_normalizer_error);
     put_if_known(writer, "u_error", variable->u_error);
     end(writer, "}");
 }

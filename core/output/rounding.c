@@ -108,3 +108,18 @@ struct number_text output_count(uint64_t count)
              (unsigned)(count % 1000));
     return out;
 }
+
+struct number_text output_ess(const struct result_estimate *estimate)
+{
+    bool counted = estimate->ess >= 0 && estimate->ess < 0x1p63;
+    return counted ? output_count((uint64_t)estimate->ess) : (struct number_text){""};
+}
+
+struct number_text output_rhat(const struct result_estimate *estimate)
+{
+    struct result_estimate thousandths = {.value = 1, .error = 0.01};
+    if (isnan(estimate->rhat))
+        return (struct number_text){""};
+    return estimate->rhat < 10 ? output_round_like(estimate->rhat, &thousandths)
+                               : output_round_digits(estimate->rhat, 2);
+}

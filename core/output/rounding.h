@@ -11,6 +11,10 @@ struct number_text output_round_like(double number, const struct result_estimate
 
 struct number_text output_round_digits(double number, int digits);
 
+/* The effective size and the R-hat of chains; empty where they are not known. */
+struct number_text output_ess(const struct result_estimate *estimate);
+struct number_text output_rhat(const struct result_estimate *estimate);
+
 /* With its digits grouped, as in 1,000,000. */
 struct number_text output_count(uint64_t count);
 

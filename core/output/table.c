@@ -33,7 +33,6 @@ static void headings(struct sheet *sheet, const char *const *texts, size_t count
 {
     for (size_t i = 0; i < count; i++)
         sheet_text(sheet, SHEET_FAINT, texts[i]);
-    sheet_end_row(sheet);
 }
 
 static void error_cell(struct sheet *sheet, const struct result_estimate *estimate)
@@ -58,11 +57,8 @@ static void precision_cells(struct sheet *sheet, const struct result_estimate *e
 
 static void chain_cells(struct sheet *sheet, const struct result_estimate *estimate)
 {
-    struct result_estimate thousandths = {.value = 1, .error = 0.01};
-    bool counted = estimate->ess >= 0 && estimate->ess < 0x1p63;
-    sheet_number(sheet, SHEET_PLAIN, counted ? output_count((uint64_t)estimate->ess).text : "");
-    if (!isnan(estimate->rhat))
-        sheet_number(sheet, SHEET_PLAIN, output_round_like(estimate->rhat, &thousandths).text);
+    sheet_number(sheet, SHEET_PLAIN, output_ess(estimate).text);
+    sheet_number(sheet, SHEET_PLAIN, output_rhat(estimate).text);
 }
 
 static void fill_estimates(struct sheet *sheet, const struct result *result)
@@ -70,6 +66,7 @@ static void fill_estimates(struct sheet *sheet, const struct result *result)
     static const char *const texts[] = {"estimate",     "value", "error",
                                         "95% interval", "ess",   "rhat"};
     headings(sheet, texts, result->chains > 0 ? COUNT_OF(texts) : COUNT_OF(texts) - 2);
+    sheet_end_row(sheet);
     for (size_t i = 0; i < result->estimate_count; i++) {
         const struct result_estimate *estimate = &result->estimates[i];
         sheet_text(sheet, SHEET_PLAIN, estimate->name);
@@ -128,7 +125,8 @@ static struct number_text histogram_end(const struct result_summary *summary, do
 }
 
 /* Returns the first reason why one of the row's numbers is not reliable. */
-static const char *summary_row(struct sheet *sheet, const struct result_summary *summary)
+static const char *summary_row(struct sheet *sheet, const struct result_summary *summary,
+                               bool chains)
 {
     const struct result_estimate *others[] = {&summary->sd, &summary->quantiles[0],
                                               &summary->quantiles[RESULT_QUANTILES / 2],
@@ -141,6 +139,8 @@ static const char *summary_row(struct sheet *sheet, const struct result_summary 
         statistic_cell(sheet, SHEET_PLAIN, others[i]);
         reason = reason || isnan(others[i]->value) ? reason : others[i]->reason;
     }
+    if (chains)
+        chain_cells(sheet, &summary->mean);
     if (summary->bins > 0) {
         sheet_number(sheet, SHEET_FAINT, histogram_end(summary, summary->low).text);
         sheet_text(sheet, SHEET_PICTURE, histogram(summary).text);
@@ -160,7 +160,8 @@ static size_t elements_from(const struct result *result, size_t first)
     return end - first;
 }
 
-static void variable_rows(struct sheet *sheet, const struct result_summary *elements, size_t count)
+static void variable_rows(struct sheet *sheet, const struct result_summary *elements, size_t count,
+                          bool chains)
 {
     const char *reason = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -171,7 +172,7 @@ static void variable_rows(struct sheet *sheet, const struct result_summary *elem
                        phrase("… %s more, which --json lists", hidden.text).text);
             sheet_end_row(sheet);
         }
-        const char *row_reason = summary_row(sheet, &elements[i]);
+        const char *row_reason = summary_row(sheet, &elements[i], chains);
         reason = reason ? reason : row_reason;
     }
     if (reason) {
@@ -184,12 +185,14 @@ static void variable_rows(struct sheet *sheet, const struct result_summary *elem
 
 static void fill_summaries(struct sheet *sheet, const struct result *result)
 {
-    static const char *const texts[] = {"variable", "mean",  "error", "sd",       "2.5%",
-                                        "median",   "97.5%", "",      "histogram"};
-    headings(sheet, texts, COUNT_OF(texts));
+    static const char *const texts[] = {"variable", "mean",  "error", "sd",  "2.5%",
+                                        "median",   "97.5%", "ess",   "rhat"};
+    headings(sheet, texts, result->chains > 0 ? COUNT_OF(texts) : COUNT_OF(texts) - 2);
+    headings(sheet, (const char *const[]){"", "histogram"}, 2);
+    sheet_end_row(sheet);
     for (size_t first = 0, count; first < result->summary_count; first += count) {
         count = elements_from(result, first);
-        variable_rows(sheet, result->summaries + first, count);
+        variable_rows(sheet, result->summaries + first, count, result->chains > 0);
     }
     sheet_end_row(sheet);
 }
@@ -199,7 +202,7 @@ static void detail(struct sheet *sheet, const char *label, double value, int dig
 {
     if (!isnan(value))
         sheet_span(sheet, SHEET_PLAIN,
-                   phrase(", %s %s%s", label, output_round_digits(value, digits).text, unit).text);
+                   phrase("%s %s%s", label, output_round_digits(value, digits).text, unit).text);
 }
 
 /* A direct draw is what a reader assumes, and goes unsaid. */
@@ -210,10 +213,11 @@ static void sampler_row(struct sheet *sheet, const struct result_variable *varia
     sheet_span(sheet, SHEET_PLAIN, variable->name);
     sheet_span(sheet, SHEET_PLAIN, ": ");
     sheet_span(sheet, SHEET_PLAIN, variable->sampler);
-    detail(sheet, "k", variable->k, 6, "");
-    detail(sheet, "acceptance", 100 * variable->acceptance, 3, "%");
-    detail(sheet, "log normalizer", variable->log_normalizer, 6, "");
-    detail(sheet, "u-error", variable->u_error, 1, "");
+    detail(sheet, ", k", variable->k, 6, "");
+    detail(sheet, ", acceptance", 100 * variable->acceptance, 3, "%");
+    detail(sheet, ", log normalizer", variable->log_normalizer, 6, "");
+    detail(sheet, " ±", variable->log_normalizer_error, 2, "");
+    detail(sheet, ", u-error", variable->u_error, 1, "");
     sheet_end_row(sheet);
 }
 

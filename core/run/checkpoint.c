@@ -56,9 +56,18 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
         return checkpoint_refuse_damaged(checkpoint, error);
 
     job->experiment.rng.seed = checkpoint->saved.seed = saved.seed;
-    checkpoint->saved.finished = saved.finished;
     checkpoint->saved.point = saved.point;
-    ARCHIVE(&checkpoint->saved.results, saved.results.bytes, saved.results.size);
+    /* The results are written anew, since later ones will join them in today's format. */
+    for (size_t i = 0; i < saved.finished; i++) {
+        struct arena arena = {0};
+        struct result result;
+        record_load(&result, &saved.results, &arena);
+        if (!saved.results.failed)
+            checkpoint_add_result(checkpoint, &result);
+        arena_free(&arena);
+        if (saved.results.failed)
+            return checkpoint_refuse_damaged(checkpoint, error);
+    }
     return !checkpoint->saved.results.failed || error_memory(error);
 }
 

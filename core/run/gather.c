@@ -21,9 +21,7 @@ static bool shows_as_proposed(const struct result *result)
 /* A reading covers all that was asked, so a wide experiment can afford few. */
 static double growth_between_readings(const struct collector *collector)
 {
-    size_t width = 0;
-    for (size_t i = 0; i < collector->source_count; i++)
-        width += shape_width(formula_shape(collector->outputs.items[i]));
+    size_t width = estimate_width(collector->questions);
     return width <= 8 ? 1.25 : width <= 64 ? 1.5 : width <= 1000 ? 3 : 10;
 }
 

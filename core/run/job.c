@@ -53,8 +53,10 @@ bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error)
 {
     *job = (struct job){.experiment = *experiment, .options = *options};
-    /* With no estimates, it is the summary that a goal is about. */
-    job->options.summarise |= experiment->estimate_count == 0 && experiment_has_goal(experiment);
+    /* With no estimates, it is the summary that meets a goal, or shows that chains have mixed. */
+    job->options.summarise |=
+        experiment->estimate_count == 0 &&
+        (experiment_has_goal(experiment) || experiment_runs_chains(experiment->method));
 
     bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);

@@ -2,6 +2,7 @@
 
 #include "estimate/pictures.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,6 +84,10 @@ static void record_variable(struct record record, struct result_variable *variab
     ARCHIVE(record.archive, &variable->acceptance, 1);
     ARCHIVE(record.archive, &variable->log_normalizer, 1);
     ARCHIVE(record.archive, &variable->u_error, 1);
+    if (archive_has(record.archive, 2))
+        ARCHIVE(record.archive, &variable->log_normalizer_error, 1);
+    else
+        variable->log_normalizer_error = NAN;
 }
 
 static void record_setting(struct record record, struct result_setting *setting)

@@ -10,14 +10,12 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "numbers are saved as they lie in memory");
 
-enum { FORMAT_VERSION = 1 };
-
 struct header {
     char magic[24];
     uint64_t version;
 };
 
-static const struct header current = {"Variate checkpoint\n", FORMAT_VERSION};
+static const struct header current = {"Variate checkpoint\n", ARCHIVE_FORMAT};
 
 static void archive_block(struct archive *file, struct archive *block)
 {
@@ -28,8 +26,10 @@ static void archive_block(struct archive *file, struct archive *block)
     } else if (file->failed || block->size > file->size - file->cursor) {
         file->failed = true;
     } else {
-        *block = (struct archive){
-            .loading = true, .bytes = file->bytes + file->cursor, .size = block->size};
+        *block = (struct archive){.loading = true,
+                                  .bytes = file->bytes + file->cursor,
+                                  .size = block->size,
+                                  .format = file->format};
         file->cursor += block->size;
     }
 }
@@ -71,9 +71,10 @@ bool saved_decode(struct saved *saved, const char *bytes, size_t size, struct er
         return error_input(error, NOWHERE, "is damaged, or is some other kind of file");
     if (checksum != hash_bytes(HASH_START, bytes, file.size))
         return error_input(error, NOWHERE, "is damaged: its checksum is wrong");
-    if (header.version != FORMAT_VERSION)
-        return error_input(error, NOWHERE, "has format %" PRIu64 ", which is another version's",
+    if (header.version < 1 || header.version > ARCHIVE_FORMAT)
+        return error_input(error, NOWHERE, "has format %" PRIu64 ", which is a later version's",
                            header.version);
+    file.format = header.version;
     *saved = (struct saved){0};
     archive_saved(&file, saved);
     return (!file.failed && file.cursor == file.size) || error_input(error, NOWHERE, "is damaged");

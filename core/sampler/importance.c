@@ -63,6 +63,7 @@ static void add_weights(struct importance_work *work, size_t n, const double *lo
     array_affine(n, log_weight, -work->work.sampler->log_unit, 1, weights);
     array_exp(n, weights, weights);
     work->work.tally.weights += array_sum(n, weights);
+    work->work.tally.squared_weights += array_dot(n, weights, weights);
     work->work.tally.candidates += n;
 }
 

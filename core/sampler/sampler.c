@@ -101,18 +101,31 @@ void sampler_raise_k(struct sampler *sampler, double log_k)
     sampler->k = math_exp(log_k);
 }
 
+/* The normaliser is a mean of weights, which under rejection are k or 0. */
+static void estimate_normalizer(double log_unit, double weights, double squares, double draws,
+                                struct sampler_report *report)
+{
+    double excess = squares / weights / weights - 1 / draws;
+    report->log_normalizer = log_unit + math_log(weights / draws);
+    /* Weights that have all been alike so far may yet differ in the next draw. */
+    report->log_normalizer_error = sqrt(excess < 0 ? 0 : excess) + 1 / draws;
+}
+
 struct sampler_report sampler_report(const struct sampler *sampler, struct sampler_tally tally)
 {
-    struct sampler_report report = {NAN, NAN, sampler->log_normalizer, sampler->target->u_error};
+    struct sampler_report report = {NAN, NAN, sampler->log_normalizer, NAN,
+                                    sampler->target->u_error};
+    double candidates = (double)tally.candidates;
+    double accepted = (double)tally.accepted;
     if (tally.weights > 0)
-        report.log_normalizer =
-            sampler->log_unit + math_log(tally.weights / (double)tally.candidates);
+        estimate_normalizer(sampler->log_unit, tally.weights, tally.squared_weights, candidates,
+                            &report);
     if (sampler->kind != SAMPLER_REJECTION)
         return report;
     report.k = sampler->k;
     if (tally.candidates > 0)
-        report.acceptance = (double)tally.accepted / (double)tally.candidates;
+        report.acceptance = accepted / candidates;
     if (sampler->tries == 1 && law_is_fixed(sampler->target) && isnan(report.log_normalizer))
-        report.log_normalizer = sampler->log_k + math_log(report.acceptance);
+        estimate_normalizer(sampler->log_k, accepted, accepted, candidates, &report);
     return report;
 }

@@ -61,6 +61,7 @@ struct sampler_tally {
     uint64_t candidates;
     uint64_t accepted;
     double weights; /* of importance, in units of a finite `log_unit` */
+    double squared_weights;
 };
 
 /* Where a tile's draws go. All but `x` may be NULL when they are not wanted. */
@@ -118,6 +119,7 @@ struct sampler_report {
     double k;
     double acceptance;
     double log_normalizer;
+    double log_normalizer_error;
     double u_error;
 };
 

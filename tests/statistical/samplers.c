@@ -289,8 +289,32 @@ START_TEST(what_would_be_wrong_is_refused)
 }
 END_TEST
 
+/* 100 seeds measure the spread to 7%, so 30% is over four of those errors. */
+START_TEST(a_normalizer_from_draws_has_its_error)
+{
+    enum { SEEDS = 100 };
+    char yaml[256];
+    snprintf(
+        yaml, sizeof yaml,
+        "samples: 2000\nvariables:\n  x: {target: 'pdf(exp(-sum(x^2)))', size: 2, sampler: %s, "
+        "proposal: 'normal(0, 1)'}\nestimates: {e: 'mean(x[1])'}\n",
+        _i == 0 ? "rejection" : "importance");
+    double squares = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct outcome outcome;
+        outcome_run(&outcome, yaml, seed, 1);
+        ASSERT_OK(outcome.succeeded, outcome.error);
+        const struct result_variable *x = variable_x(&outcome);
+        squares += pow((x->log_normalizer - log(M_PI)) / x->log_normalizer_error, 2);
+        arena_free(&outcome.arena);
+    }
+    ck_assert_double_eq_tol(sqrt(squares / SEEDS), 1, 0.3);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_normalizer_from_draws_has_its_error, 0, 2);
     tcase_add_loop_test(tests, estimates_the_truth, 0, COUNT_OF(rows));
     tcase_add_loop_test(tests, its_own_envelope_is_close, 0, COUNT_OF(envelopes));
     tcase_add_loop_test(tests, sobol_points_go_through, 0, COUNT_OF(mapped));

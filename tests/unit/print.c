@@ -16,7 +16,8 @@ static struct result_estimate estimates[] = {
 static struct result example(void)
 {
     static const struct result_setting sweep[] = {{"r", 0.1}};
-    static const struct result_variable variables[] = {{"x", "rejection", 11, 0.53581, NAN, NAN}};
+    static const struct result_variable variables[] = {
+        {"x", "rejection", 11, 0.53581, NAN, NAN, NAN}};
     static const char *warnings[] = {"cut \"short\" \xc3"};
     return (struct result){.method = "monte_carlo",
                            .engine = "pcg64",

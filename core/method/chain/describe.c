@@ -58,6 +58,7 @@ static bool list_variables(const struct chain_warmup *warmup, struct result *res
                 .k = NAN,
                 .acceptance = acceptance_of(warmup->groups, main_moves[i]),
                 .log_normalizer = NAN,
+                .log_normalizer_error = NAN,
                 .u_error = variable->role == CHAIN_DRAWN ? variable->drawn->u_error : NAN,
             };
     }

@@ -27,7 +27,7 @@ static const struct curve_look covers[] = {
 static void detail(FILE *out, const char *label, double value, int digits, const char *unit)
 {
     if (!isnan(value))
-        html(out, " · %s %s%s", label, output_round_digits(value, digits).text, unit);
+        html(out, "%s %s%s", label, output_round_digits(value, digits).text, unit);
 }
 
 static void describe_sampler(FILE *out, const struct result *result, const char *element)
@@ -38,9 +38,10 @@ static void describe_sampler(FILE *out, const struct result *result, const char 
         if (strncmp(variable->name, element, length) != 0 || variable->name[length] != '\0')
             continue;
         html(out, "<span>%s", variable->sampler);
-        detail(out, "k", variable->k, 6, "");
-        detail(out, "acceptance", 100 * variable->acceptance, 3, "%");
-        detail(out, "log normalizer", variable->log_normalizer, 6, "");
+        detail(out, " · k", variable->k, 6, "");
+        detail(out, " · acceptance", 100 * variable->acceptance, 3, "%");
+        detail(out, " · log normalizer", variable->log_normalizer, 6, "");
+        detail(out, " ±", variable->log_normalizer_error, 2, "");
         html(out, "</span>");
     }
 }

@@ -27,6 +27,13 @@ void tables_settings(FILE *out, size_t count, const struct result_setting *setti
     html(out, "%s", count > MOST_SETTINGS ? ", …" : "");
 }
 
+static void end_headings(FILE *out, const struct result *result)
+{
+    if (result->chains > 0)
+        html(out, "<th>ess<th>rhat");
+    html(out, "\n");
+}
+
 void tables_open(FILE *out, const struct result *result, bool with_settings)
 {
     html(out, "<div class=table><table>\n<tr>");
@@ -35,9 +42,7 @@ void tables_open(FILE *out, const struct result *result, bool with_settings)
     html(out, "<th class=name>%s<th>%s<th>error<th>95%% interval",
          result->estimate_count > 0 ? "estimate" : "variable",
          result->estimate_count > 0 ? "value" : "mean");
-    if (result->chains > 0)
-        html(out, "<th>ess<th>rhat");
-    html(out, "\n");
+    end_headings(out, result);
 }
 
 void tables_close(FILE *out)
@@ -47,10 +52,7 @@ void tables_close(FILE *out)
 
 static void chain_cells(FILE *out, const struct result_estimate *estimate)
 {
-    struct result_estimate thousandths = {.value = 1, .error = 0.01};
-    bool counted = estimate->ess >= 0 && estimate->ess < 0x1p63;
-    html(out, "<td>%s<td>%s", counted ? output_count((uint64_t)estimate->ess).text : "",
-         isnan(estimate->rhat) ? "" : output_round_like(estimate->rhat, &thousandths).text);
+    html(out, "<td>%s<td>%s", output_ess(estimate).text, output_rhat(estimate).text);
 }
 
 void tables_row(FILE *out, const struct result *result, size_t headline, bool with_settings)
@@ -75,7 +77,7 @@ void tables_row(FILE *out, const struct result *result, size_t headline, bool wi
     html(out, "\n");
 }
 
-static void summary_row(FILE *out, const struct result_summary *summary)
+static void summary_row(FILE *out, const struct result_summary *summary, bool chains)
 {
     const struct result_estimate *cells[] = {&summary->mean, &summary->sd, &summary->quantiles[0],
                                              &summary->quantiles[RESULT_QUANTILES / 2],
@@ -93,9 +95,11 @@ static void summary_row(FILE *out, const struct result_summary *summary)
         html(out, "%s", cells[i]->reason ? "*" : "");
         reason = reason ? reason : cells[i]->reason;
     }
+    if (chains)
+        chain_cells(out, &summary->mean);
     if (reason)
-        html(out, "\n<tr class=remark><td><td class=\"alert reason\" colspan=5>* Not reliable: %s",
-             reason);
+        html(out, "\n<tr class=remark><td><td class=\"alert reason\" colspan=%d>* Not reliable: %s",
+             chains ? 7 : 5, reason);
     html(out, "\n");
 }
 
@@ -104,9 +108,10 @@ static void write_summaries(FILE *out, const struct result *result)
     html(out, "<h2>Summary</h2>\n");
     html_first_of(out, TABLES_MOST_ROWS, result->summary_count, "rows; --json lists all");
     html(out, "<div class=table><table>\n"
-              "<tr><th class=name>variable<th>mean<th>sd<th>2.5%%<th>median<th>97.5%%\n");
+              "<tr><th class=name>variable<th>mean<th>sd<th>2.5%%<th>median<th>97.5%%");
+    end_headings(out, result);
     for (size_t i = 0; i < result->summary_count && i < TABLES_MOST_ROWS; i++)
-        summary_row(out, &result->summaries[i]);
+        summary_row(out, &result->summaries[i], result->chains > 0);
     tables_close(out);
 }
 

@@ -1,0 +1,83 @@
+#include "estimate/replicates.h"
+
+#include "estimate/spread.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+static struct roughness roughness_of(const struct batches *batches, size_t summand)
+{
+    double deviations[LAYOUT_MOST_CELLS];
+    batches_ratio(batches, summand, batches->draws, deviations);
+    double draws = (double)batches->sums->draws;
+    return (struct roughness){draws, draws * spread_of(batches->count, deviations).error};
+}
+
+/* The error of the total of n scrambled points falls no faster than 1 / sqrt(n) unless the function
+ * jumps (Owen 1997), so this never falls for a continuous one. */
+static double size_of(struct roughness roughness)
+{
+    return roughness.error * sqrt(roughness.draws);
+}
+
+void replicates_watch(const struct sums *sums, struct frame *frame)
+{
+    const struct layout *layout = sums->layout;
+    if (layout->design.dependence != ESTIMATE_REPLICATES)
+        return;
+    uint64_t points = sums->draws / layout->design.sequences;
+    if (sums->draws % layout->design.sequences != 0 || (points & (points - 1)) != 0)
+        return;
+    struct batches batches;
+    batches_start(&batches, sums);
+    for (size_t i = 0; i < layout->summand_count; i++) {
+        struct roughness now = roughness_of(&batches, i);
+        if (size_of(now) > size_of(frame->roughest[i]))
+            frame->roughest[i] = now;
+    }
+}
+
+/* If the replicates now agree better than a continuous function allows, a jump lies near the edge
+ * of a stratum. When they differed most it lay in the middle of one, and so moved each by half its
+ * size. The error is that of two draws that cross it, which reaches the 3.7 that may go unseen. */
+static double jump_error(const struct batches *batches, struct roughness now,
+                         struct roughness roughest)
+{
+    /* The log of a ratio of two such errors has a spread of 1 / sqrt(freedom) by chance. */
+    double by_chance = math_exp(3.5 / sqrt((double)batches->count - 1));
+    if (size_of(now) * by_chance >= size_of(roughest))
+        return 0;
+    double jump = 2 * roughest.error / sqrt((double)batches->sums->layout->design.sequences);
+    return 2 * jump;
+}
+
+/* Each replicate has about one of the largest terms, so the total varies at least as they do. A
+ * plain square has no tails of its own, but those of its column. */
+static double tail_error(const struct sums *sums, size_t summand, double error)
+{
+    const struct layout *layout = sums->layout;
+    const struct summand *own = &layout->summands[summand];
+    bool square = own->kind == SUMMAND_PRODUCT && own->watch == LAYOUT_NONE;
+    size_t watch =
+        square ? layout->summands[layout->columns[own->columns[0]].centred].watch : own->watch;
+    double largest = fmax(sums->ranges[summand].high, -sums->ranges[summand].low);
+    double replicates = (double)layout->design.sequences;
+    /* The fit is slow, and no tail with a variance spreads by twice its largest term. */
+    if (watch == LAYOUT_NONE || error > 2 * largest)
+        return 0;
+    double spreads[2];
+    for (size_t i = 0; i < 2; i++)
+        spreads[i] = tail_spread(sums_tail(sums, 2 * watch + i), layout->fineness, replicates,
+                                 square ? 2 : 1);
+    return sqrt(replicates) * math_hypot(spreads[0], spreads[1]);
+}
+
+double replicates_least_error(const struct batches *batches, const struct frame *frame,
+                              size_t summand)
+{
+    if (batches->sums->layout->design.dependence != ESTIMATE_REPLICATES || batches->count < 2)
+        return 0;
+    struct roughness now = roughness_of(batches, summand);
+    return fmax(jump_error(batches, now, frame->roughest[summand]),
+                tail_error(batches->sums, summand, now.error));
+}
