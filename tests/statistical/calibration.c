@@ -1,11 +1,13 @@
 /* How often the 95% intervals cover the truth, over many seeds.
  *
- * `make check` runs 100 seeds of each experiment. If every true coverage is at least 93%, and flags
- * are as rare as they should be, it raises a false alarm under once in 1,000 runs. `make calibrate`
- * sets VARIATE_CALIBRATE, for 4,000 seeds, the stated limits and a table. */
+ * `make check` runs 250 seeds of each experiment. They tell 95% from 85%, but the mean square of
+ * the misses, in units of the error bar, tells much more: a bar that is 30% too small doubles it.
+ * For calibrated estimates a false alarm comes under once in 1,000 runs. `make calibrate` sets
+ * VARIATE_CALIBRATE, for 4,000 seeds, the stated limits and a table. */
 #include "support/experiment.h"
 #include "support/suite.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,7 +16,9 @@ enum { MOST_TRUTHS = 24 };
 struct truth {
     const char *name;
     double value;
-    bool may_exceed; /* 97%: it is discrete, or an end of a shortest interval */
+    /* Its misses are far from normal, so it may cover above 97%: it is discrete, a few draws or a
+     * bias decide it, or it is an end of a shortest interval. */
+    bool may_exceed;
 };
 
 struct problem {
@@ -151,6 +155,47 @@ static const struct problem one_probability = {"estimates: {probability: probabi
 static const struct problem one_quantile = {"estimates:\n  quantile: quantile(y - x, 0.9)\n",
                                             {{"quantile", 2.5631031311, false}}};
 
+/* With 2,048 points, 0.293459 lies 0.004 of a stratum past an edge, and 0.29347 lies 0.027. */
+static const struct problem hidden_jumps = {
+    "estimates:\n"
+    "  unseen: integral(exp(u) * (u < 0.293459))\n"
+    "  rare: integral(exp(u) * (u < 0.29347))\n"
+    "  steep: mean(exp(u) / (1 + exp(1e7 * (u - 0.293459))))\n"
+    "  variance: variance(u + (u < 0.293459))\n"
+    "  smooth: integral(exp(u))\n",
+    {
+        {"unseen", 0.34105819489700995, true},
+        {"rare", 0.34107294661828813, true},
+        {"steep", 0.34105819489700995, true},
+        {"variance", 0.08333333333333331, true},
+        {"smooth", 1.718281828459045, false},
+    },
+};
+
+static const struct problem pole = {"estimates: {pole: integral(1 / norm(u))}\n",
+                                    {{"pole", 1.1900386820, true}}};
+
+/* A loss comes once in 10,000 draws, so the first round has few or none. */
+static const struct problem rare_losses = {
+    "estimates:\n"
+    "  above_atom: quantile(hit * exp(15 + z), 0.99995)\n"
+    "  below_atom: quantile(-hit * exp(z - 15), 0.00005)\n"
+    "  far_and_thin: quantile(1e6 * hit + z, 0.99996)\n",
+    {
+        {"above_atom", 3269017.3725, true},
+        {"below_atom", -3.0590232050e-7, true},
+        {"far_and_thin", 1000000.2533471031, true},
+    },
+};
+
+/* Each formula has 50 statistics, whose biases add up to several of its errors. */
+static const struct problem many_statistics = {
+    "estimates:\n"
+    "  entropy: -sum(probability(k == faces) * log(probability(k == faces)))\n"
+    "  distance: sum(abs(probability(k == faces) - 0.02))\n",
+    {{"entropy", 3.9120230054, true}, {"distance", 0, true}},
+};
+
 #define MODEL(x) "variables:\n  x: " x "\n  g: x\n  z: normal(0, 1)\n  y: x + 2 * z\n"
 #define DIRECT MODEL("gamma(4)")
 #define WEIGHTED(target)                                                                           \
@@ -162,6 +207,12 @@ static const struct problem one_quantile = {"estimates:\n  quantile: quantile(y 
     "normal([0, 0], 1)\n"                                                                          \
     "  z: sum(v) / sqrt(2)\n  y: x + 2 * z\n  g: exponential(rate=0.3)\n"
 #define SOBOL_LINE "method: sobol\nvariables:\n  z: normal(0, 1)\n"
+#define SOBOL_CUBE "method: sobol\nvariables:\n  u: {target: 'uniform(0, 1)', size: 3}\n"
+#define LOSSES "variables:\n  hit: bernoulli(1e-4)\n  z: normal(0, 1)\nsamples: 5e5\n"
+#define TEN_ONES "1, 1, 1, 1, 1, 1, 1, 1, 1, 1"
+#define DIE                                                                                        \
+    "constants:\n  faces: cumsum([" TEN_ONES ", " TEN_ONES ", " TEN_ONES ", " TEN_ONES             \
+    ", " TEN_ONES "])\nvariables:\n  k: integers(1, 50)\n"
 #define METROPOLIS "method: metropolis\nvariables:\n  x: gamma(4)\n  y: normal(x, 2)\n"
 #define OWN_STEP                                                                                   \
     "method: {name: metropolis, chains: 4}\nvariables:\n  x: {target: gamma(4), proposal: "        \
@@ -199,57 +250,98 @@ static const struct row {
     {"metropolis, stop", METROPOLIS STOP("min_ess: 15000"), &one_mean},
     {"metropolis, 4 chains", OWN_STEP "samples: 20000\n", &one_mean},
     {"gibbs", GIBBS "samples: 20000\n", &from_chains},
+    {"monte_carlo, rare losses", LOSSES, &rare_losses},
+    {"monte_carlo, many statistics", DIE "samples: 5000\n", &many_statistics},
+    {"sobol, jumps", "method: sobol\nvariables: {u: 'uniform(0, 1)'}\nsamples: 2^16\n",
+     &hidden_jumps},
+    {"sobol, pole", SOBOL_CUBE "samples: 2^14\n", &pole},
+    {"sobol, pole, stop", SOBOL_CUBE "stop: {relative_error: 1e-3}\n", &pole},
 };
 
+/* The sums of squared misses are in units of the error, and of the interval's arm over 1.96. */
 struct score {
-    int covered;
-    int flagged;
+    int seeds, flagged, covered;
+    double by_error, by_interval;
 };
 
-static void run_seed(const struct row *row, const char *text, uint64_t seed, struct score *scores)
+/* Capped, so that one skewed estimate cannot decide a mean square. */
+static double squared_miss(double miss, double unit)
 {
-    struct outcome outcome;
-    outcome_run(&outcome, text, seed, 1);
-    for (const struct truth *truth = row->problem->truths; truth->name; truth++, scores++) {
-        const struct result_estimate *got = outcome_estimate(&outcome, truth->name);
-        scores->flagged += got->reason != NULL;
-        scores->covered += got->interval[0] <= truth->value && truth->value <= got->interval[1];
-    }
-    arena_free(&outcome.arena);
+    return miss == 0 ? 0 : fmin(miss * miss / (unit * unit), 9);
 }
 
-static bool passes(const struct truth *truth, struct score score, int seeds, bool full)
+/* As if the error bar were this many times as long. */
+static void add_score(struct score *score, const struct result_estimate *got, double truth,
+                      double length)
 {
-    double coverage = (double)score.covered / (seeds - score.flagged);
+    score->seeds++;
+    score->flagged += got->reason != NULL;
+    if (got->reason)
+        return;
+    double miss = fabs(truth - got->value);
+    double arm = length * fabs(got->interval[truth > got->value] - got->value);
+    score->covered += miss <= arm;
+    score->by_error += squared_miss(miss, length * got->error);
+    score->by_interval += squared_miss(miss, arm / 1.96);
+}
+
+static double coverage_of(struct score score)
+{
+    return (double)score.covered / (score.seeds - score.flagged);
+}
+
+static double mean_square_of(struct score score)
+{
+    return fmax(score.by_error, score.by_interval) / (score.seeds - score.flagged);
+}
+
+static bool passes(const struct truth *truth, struct score score, bool full)
+{
+    double coverage = coverage_of(score);
     if (!full)
-        return coverage >= 0.79 && score.flagged <= 6;
+        return coverage >= 0.85 && (mean_square_of(score) < 1.55 || truth->may_exceed) &&
+               score.flagged <= 8;
     return coverage >= 0.93 && (coverage <= 0.97 || truth->may_exceed) &&
-           score.flagged < 0.005 * seeds;
+           score.flagged < 0.005 * score.seeds;
 }
 
 START_TEST(intervals_cover_the_truth)
 {
     const struct row *row = &rows[_i];
+    const struct truth *truths = row->problem->truths;
     bool full = getenv("VARIATE_CALIBRATE") != NULL;
-    int seeds = full ? 4000 : 100;
     char text[2048];
     snprintf(text, sizeof text, "%s%s", row->model, row->problem->estimates);
     struct score scores[MOST_TRUTHS] = {0};
-    for (int seed = 1; seed <= seeds; seed++)
-        run_seed(row, text, (uint64_t)_i << 32 | (uint64_t)seed, scores);
+    struct score shortened[MOST_TRUTHS] = {0};
+    for (uint64_t seed = 1; seed <= (full ? 4000 : 250); seed++) {
+        struct outcome outcome;
+        outcome_run(&outcome, text, (uint64_t)_i << 32 | seed, 1);
+        for (size_t i = 0; truths[i].name; i++) {
+            const struct result_estimate *got = outcome_estimate(&outcome, truths[i].name);
+            add_score(&scores[i], got, truths[i].value, 1);
+            add_score(&shortened[i], got, truths[i].value, 0.7);
+        }
+        arena_free(&outcome.arena);
+    }
 
     int failures = 0;
-    for (size_t i = 0; row->problem->truths[i].name; i++) {
-        const struct truth *truth = &row->problem->truths[i];
-        bool passed = passes(truth, scores[i], seeds, full);
+    int blind = 0;
+    int sharp = 0;
+    for (size_t i = 0; truths[i].name; i++) {
+        bool passed = passes(&truths[i], scores[i], full);
         failures += !passed;
+        sharp += !truths[i].may_exceed;
+        blind += !truths[i].may_exceed && passes(&truths[i], shortened[i], full);
         if (full || !passed)
-            printf("%-28s %-12s covered %6.2f%%  flagged %5.2f%%%s\n", row->title, truth->name,
-                   100.0 * scores[i].covered / (seeds - scores[i].flagged),
-                   100.0 * scores[i].flagged / seeds, passed ? "" : "  FAILED");
+            printf("%-28s %-12s covered %6.2f%%  mean square %4.2f  flagged %5.2f%%%s\n",
+                   row->title, truths[i].name, 100 * coverage_of(scores[i]),
+                   mean_square_of(scores[i]), 100.0 * scores[i].flagged / scores[i].seeds,
+                   passed ? "" : "  FAILED");
     }
     fflush(stdout);
     ck_assert_msg(failures == 0, "%s: %d estimates are not calibrated", row->title, failures);
+    ck_assert_msg(2 * blind <= sharp, "%s: error bars 30%% too small would pass", row->title);
 }
 END_TEST
 
