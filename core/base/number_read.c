@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* No tie between two doubles has more than 768 significant digits, so of any further ones it only
  * matters whether they are all zero. */
 enum { MOST_DIGITS = 770, HUGE_EXPONENT = 1000000000 };
+
+enum { WORD_DIGITS = 19, WORD_FIVES = 27 }; /* 10^19 and 5^27 are below 2^64 */
 
 /* The value is digits * 10^exponent. */
 struct decimal {
@@ -68,10 +71,38 @@ static size_t scan_decimal(const char *text, struct decimal *decimal)
     return (size_t)(end - text);
 }
 
+/* Most numbers have digits and a power of five that each fit in a word. Their product is exact, and
+ * their quotient has bits to spare, the last of which can stand for the remainder. So one
+ * conversion rounds correctly. */
+static bool convert_short(const struct decimal *decimal, double *value)
+{
+    if (decimal->count == 0 || decimal->count > WORD_DIGITS || labs(decimal->exponent) > WORD_FIVES)
+        return false;
+    int exponent = (int)decimal->exponent;
+    uint64_t digits = 0;
+    for (size_t i = 0; i < decimal->count; i++)
+        digits = 10 * digits + (uint64_t)(decimal->digits[i] - '0');
+    uint64_t fives = 1;
+    for (int i = abs(exponent); i > 0; i--)
+        fives *= 5;
+    if (exponent >= 0) {
+        *value = (double)((__uint128_t)digits * fives) * (double)(1 << exponent);
+        return true;
+    }
+    int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(fives);
+    __uint128_t scaled = (__uint128_t)digits << shift;
+    int64_t quotient = (int64_t)(scaled / fives);
+    *value =
+        ldexp((double)(quotient | ((__uint128_t)quotient * fives != scaled)), exponent - shift);
+    return true;
+}
+
 size_t number_scan(const char *text, double *value)
 {
     struct decimal decimal;
     size_t length = scan_decimal(text, &decimal);
+    if (convert_short(&decimal, value))
+        return length;
 
     /* Without a decimal point, strtod reads alike in every locale. */
     char *end = decimal.digits + decimal.count;

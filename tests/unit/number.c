@@ -54,6 +54,26 @@ START_TEST(powers_follow_their_formula)
 }
 END_TEST
 
+/* Odd whole numbers just past 2^53, and halves just below it, are ties. */
+START_TEST(short_decimals_round_as_strtod_does)
+{
+    uint64_t state = 1;
+    for (int i = 0; i < TRIALS; i++) {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        unsigned long long tie = (1ULL << 53 | state >> 11 | 1) * 5;
+        char text[NUMBER_ROOM];
+        if (i % 4 == 0)
+            snprintf(text, sizeof text, "%llue-1", tie * (i % 8 == 0 ? 2 : 1));
+        else
+            snprintf(text, sizeof text, "%llue%d", (unsigned long long)state >> i % 64,
+                     i % 61 - 30);
+        double scanned;
+        if (number_scan(text, &scanned) != strlen(text) || scanned != strtod(text, NULL))
+            ck_abort_msg("%s was read as %a", text, scanned);
+    }
+}
+END_TEST
+
 START_TEST(writes_the_usual_forms)
 {
     static const char *const texts[] = {
@@ -200,6 +220,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, powers_follow_their_formula);
+    tcase_add_test(tests, short_decimals_round_as_strtod_does);
     tcase_add_test(tests, writes_the_usual_forms);
     tcase_add_test(tests, writes_the_shortest_text_that_reads_back);
     tcase_add_test(tests, scans_decimals_only);
