@@ -37,8 +37,8 @@ core_sources = \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \
 	core/formula/operation.c core/formula/plan.c core/formula/program.c \
-	core/formula/structure.c core/formula/syntax.c core/formula/token.c core/formula/unknown.c \
-	core/formula/walk.c \
+	core/formula/structure.c core/formula/syntax.c core/formula/thousands.c \
+	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
 	core/law/build.c core/law/bulk.c core/law/element.c core/law/formula_law.c \
 	core/law/formula_slots.c core/law/law.c core/law/mixture.c core/law/mixture_slots.c \
 	core/law/operand.c core/law/plugin_law.c core/law/plugin_law_syntax.c core/law/subset.c \
@@ -56,11 +56,11 @@ core_sources = \
 	core/estimate/reading.c core/estimate/replicates.c core/estimate/result.c \
 	core/estimate/settle.c core/estimate/sort.c core/estimate/spread.c core/estimate/sums.c \
 	core/estimate/tail.c core/estimate/tally.c core/estimate/unseen.c \
-	core/experiment/cell.c core/experiment/column.c core/experiment/contents.c \
-	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
-	core/experiment/document.c core/experiment/experiment.c core/experiment/field.c \
-	core/experiment/merge.c core/experiment/override.c core/experiment/settings.c \
-	core/experiment/shield.c core/experiment/value.c core/experiment/variable.c \
+	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
+	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
+	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \
+	core/experiment/override.c core/experiment/settings.c core/experiment/shield.c \
+	core/experiment/value.c core/experiment/variable.c \
 	core/output/file.c core/output/format.c core/output/json.c core/output/path.c \
 	core/output/pipe.c core/output/rounding.c core/output/samples.c core/output/sheet.c \
 	core/output/table.c core/output/report/axis.c core/output/report/chart.c \
@@ -85,7 +85,10 @@ core_sources = \
 	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
 	core/check/setting.c core/check/setting_pick.c core/check/shared.c core/check/step.c \
 	core/check/subject.c \
-	core/api/boundary.c core/api/experiment.c core/api/sampler.c core/api/stream.c
+	core/api/boundary.c core/api/experiment.c core/api/sampler.c core/api/stream.c \
+	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
+	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/rows.c \
+	core/experiment/data/table.c core/experiment/data/totals.c
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
@@ -232,10 +235,10 @@ unit_tests = \
 
 script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
-	tests/cli/conventions.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
-	tests/cli/list.sh tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh \
-	tests/cli/pipes.sh tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh \
-	tests/cli/signals.sh tests/cli/stored.sh
+	tests/cli/conventions.sh tests/cli/data.sh tests/cli/examples.sh tests/cli/files.sh \
+	tests/cli/layers.sh tests/cli/list.sh tests/cli/manual.sh tests/cli/memory.sh \
+	tests/cli/new.sh tests/cli/pipes.sh tests/cli/report.sh tests/cli/resume.sh \
+	tests/cli/same_bytes.sh tests/cli/signals.sh tests/cli/stored.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

@@ -57,8 +57,8 @@ static bool define(struct reader *reader, const struct node_entry *entry,
 static bool count_points(struct reader *reader, struct experiment_formula *swept, size_t *points)
 {
     struct syntax list = *swept->value;
-    if (list.kind == SYNTAX_NUMBERS)
-        list.shape = shape_vector(list.shape.rows);
+    if (list.kind == SYNTAX_NUMBERS && list.shape.rank == 0)
+        list.shape = shape_vector(1);
     *points *= list.kind == SYNTAX_NUMBERS ? list.shape.rows
                : list.kind == SYNTAX_LIST  ? list.count
                                            : 1;
@@ -70,15 +70,22 @@ static bool count_points(struct reader *reader, struct experiment_formula *swept
     return swept->value != NULL;
 }
 
+bool reader_check_sweep(struct reader *reader)
+{
+    size_t points = 1;
+    for (size_t i = 0; i < reader->experiment->sweep_count; i++)
+        if (!count_points(reader, &reader->experiment->sweep[i], &points))
+            return false;
+    return true;
+}
+
 bool reader_take_sweep(struct reader *reader, const struct node_entry *section)
 {
     struct experiment *experiment = reader->experiment;
     experiment->sweep = room_for(reader, section);
-    size_t points = 1;
     for (size_t i = 0; experiment->sweep && i < section->value->count; i++) {
         struct experiment_formula *swept = &experiment->sweep[experiment->sweep_count++];
         if (!define(reader, &section->value->entries[i], swept) ||
-            !count_points(reader, swept, &points) ||
             !names_put(&reader->swept, swept->name.text, i, reader->arena, reader->error))
             return false;
     }

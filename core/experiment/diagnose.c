@@ -17,6 +17,7 @@ static const struct advice {
     {"mapping values", false,
      "this ':' cannot start a value here; give each key its own line and line it up with its "
      "neighbours, put a space after the ':' before it, or quote a text that holds ': '"},
+    {"sequence entries", false, DIAGNOSE_LIST_ON_KEY_LINE},
     {"expected ':'", true, "this line is not 'key: value'; put a ':' and a space after the key"},
     {"expected key", false,
      "a key should come here; " INDENT ", or put quotes around the whole formula"},

@@ -6,6 +6,10 @@
 
 #include <yaml.h>
 
+#define DIAGNOSE_LIST_ON_KEY_LINE                                                                  \
+    "a list needs '- ' before each item and cannot begin on the line of its key; start it on the " \
+    "next line or write [a, b], or for a subtraction put the formula in round brackets"
+
 /* `text` is what the failed parser was reading, with a terminator. Returns false. */
 bool diagnose_yaml(const yaml_parser_t *parser, const char *text, struct error *error);
 

@@ -7,6 +7,7 @@
 #include "experiment/diagnose.h"
 #include "experiment/merge.h"
 #include "experiment/shield.h"
+#include "formula/thousands.h"
 
 #include <string.h>
 #include <strings.h>
@@ -26,6 +27,7 @@ struct anchor {
 struct loader {
     yaml_parser_t parser;
     yaml_event_t event;
+    yaml_mark_t previous_end; /* of the event before */
     const char *text;
     enum document_origin origin;
     const char *line; /* the start of the line with this number, which only moves on */
@@ -60,6 +62,7 @@ static struct position here(const struct loader *loader)
 
 static bool next_event(struct loader *loader)
 {
+    loader->previous_end = loader->event.end_mark;
     yaml_event_delete(&loader->event);
     return yaml_parser_parse(&loader->parser, &loader->event) ||
            diagnose_yaml(&loader->parser, loader->text, loader->error);
@@ -126,6 +129,14 @@ static struct position first_character(struct loader *loader)
     return where;
 }
 
+/* YAML joins the lines `a: 10` and `- 20` into one text, which would read as a subtraction. */
+static bool is_folded_list(const yaml_event_t *event, const char *text)
+{
+    return event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           event->end_mark.line > event->start_mark.line && strstr(text, " -") &&
+           !strstr(text, " +") && text[strspn(text, "0123456789._eE+- \n")] == '\0';
+}
+
 static bool load_scalar(struct loader *loader, struct node *node)
 {
     const char *value = (const char *)loader->event.data.scalar.value;
@@ -136,6 +147,8 @@ static bool load_scalar(struct loader *loader, struct node *node)
     if (!text)
         return false;
     shield_remove(text);
+    if (is_folded_list(&loader->event, text))
+        return error_input(loader->error, here(loader), DIAGNOSE_LIST_ON_KEY_LINE);
     node->text = text;
     node->quoted = loader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     if (node->where.line > 0)
@@ -154,27 +167,50 @@ static bool load_key(struct loader *loader, const struct node **key)
     return *key && next_event(loader);
 }
 
+/* The comma between the last item and the node that starts at the current event, if there is one.
+ */
+static struct thousands_comma comma_before(const struct loader *loader, const struct node *last)
+{
+    yaml_mark_t end = loader->previous_end;
+    yaml_mark_t start = loader->event.start_mark;
+    return (struct thousands_comma){.before = last->text,
+                                    .length = last->quoted ? 0 : strlen(last->text),
+                                    .layout = start.line > end.line ? THOUSANDS_AT_LINE_END
+                                              : start.column > end.column + 1 ? THOUSANDS_SPACED
+                                                                              : THOUSANDS_TIGHT,
+                                    .where = position_of_mark(end)};
+}
+
 static bool load_entries(struct loader *loader, struct node *node, enum node_kind kind)
 {
     node->kind = kind;
     loader->depth++;
     if (!grow(loader, (struct extent){.values = 1}))
         return false;
-    for (;;) {
+    /* No key is a number, so a map needs no other comma to show up the one in {a: 1,500}. */
+    struct thousands thousands = {.spaced = kind == NODE_MAPPING};
+    for (const struct node *last = node;;) {
         if (!next_event(loader))
             return false;
         yaml_event_type_t type = loader->event.type;
         if (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT)
             break;
+        struct thousands_comma comma = comma_before(loader, last);
         struct node_entry entry = {0};
         if (kind == NODE_MAPPING && !load_key(loader, &entry.key))
             return false;
         entry.value = load_node(loader);
         if (!entry.value || !node_append(node, entry, loader->arena, loader->error))
             return false;
+        const struct node *next = entry.key ? entry.key : entry.value;
+        comma.after = next->quoted ? "" : next->text;
+        if (last != node)
+            thousands_note(&thousands, comma);
+        last = entry.value;
     }
     loader->depth--;
-    return kind == NODE_LIST || merge_keys(node, loader->arena, loader->error);
+    return thousands_check(&thousands, loader->error) &&
+           (kind == NODE_LIST || merge_keys(node, loader->arena, loader->error));
 }
 
 static bool load_content(struct loader *loader, struct node *node)

@@ -102,7 +102,8 @@ static bool read_sections(struct reader *reader, const struct node *root)
         return error_input(reader->error, root->where,
                            "the experiment has no variables; write 'variables:' and, indented "
                            "below it, a line such as 'x: normal(0, 1)'");
-    return reader_check_settings_are_used(reader);
+    return reader_check_settings_are_used(reader) && reader_load_data(reader) &&
+           reader_check_sweep(reader);
 }
 
 static bool read_experiment(struct reader *reader, const char *text, size_t length,
@@ -112,7 +113,11 @@ static bool read_experiment(struct reader *reader, const char *text, size_t leng
     if (length > LIMIT_EXPERIMENT_BYTES)
         return error_input(error, NOWHERE, "the experiment is too large: the limit is %d MB",
                            LIMIT_EXPERIMENT_BYTES >> 20);
-    const struct node *root = document_read(text, length, DOCUMENT_FILE, reader->arena, error);
+    struct contents file = {text, length};
+    if (!contents_as_text(&file, error))
+        return error_locate(error, (struct position){1, 1});
+    const struct node *root =
+        document_read(file.bytes, file.size, DOCUMENT_FILE, reader->arena, error);
     if (!root ||
         (root->kind != NODE_NOTHING && !field_expect(root, NODE_MAPPING, "an experiment", error)))
         return false;

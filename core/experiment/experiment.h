@@ -55,6 +55,10 @@ struct experiment {
     size_t input_count;
     const char **inputs;
 
+    /* What every result must tell of the reading, such as rows that were dropped. */
+    size_t warning_count;
+    const char **warnings;
+
     /* Paths here and in `output` are ready to open: the file's folder has been put in front. */
     size_t plugin_count;
     struct experiment_text *plugins;

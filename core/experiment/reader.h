@@ -11,21 +11,29 @@ struct reader {
     struct names swept;   /* to each one's index */
     struct names defined; /* constants, swept or not, to the line that defines each */
     size_t formula_parts;
+    size_t file_count;
+    struct reader_file *files; /* of data, with what is asked of each */
+    struct names file_paths;
     struct arena *arena;
     struct error *error;
 };
 
-/* value.c: a formula, a list of values, or {file, column}. */
+/* value.c: a formula, a list of values, or data from a file. */
 const struct syntax *reader_take_value(struct reader *reader, const struct node *node);
 bool reader_take_path(struct reader *reader, const struct node *node, const char *what,
                       struct experiment_text *path);
 bool reader_note_input(struct reader *reader, const char *path);
+
+/* data_keys.c: `out` has no shape and no values until the data are loaded. */
+bool reader_take_data(struct reader *reader, const struct node *map, struct syntax *out);
+bool reader_load_data(struct reader *reader);
 
 /* definitions.c */
 bool reader_take_sweep(struct reader *reader, const struct node_entry *section);
 bool reader_take_constants(struct reader *reader, const struct node_entry *section);
 bool reader_take_estimates(struct reader *reader, const struct node_entry *section);
 bool reader_check_new_name(struct reader *reader, const struct node *name);
+bool reader_check_sweep(struct reader *reader);
 bool reader_check_settings_are_used(struct reader *reader);
 
 /* variable.c */

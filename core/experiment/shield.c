@@ -89,9 +89,25 @@ static void find_formulas(struct survey *survey)
     }
 }
 
-static bool is_dash_after_key(const char *at)
+/* The start of the next line's content, past empty lines and comments. */
+static const char *next_content(const char *at)
 {
-    return *at == '-' && is_space(at[1]) && *skip_blanks(at, -1) == ':';
+    do {
+        at += strcspn(at, "\r\n");
+        at += strspn(at, " \t\r\n");
+    } while (*at == '#');
+    return at;
+}
+
+/* A dash after a key is a minus sign, unless the next line starts with one too. Then it begins a
+ * list in the wrong place, which is left for YAML to refuse. */
+static bool is_minus_after_key(const char *at, const char **next)
+{
+    if (*at != '-' || !is_space(at[1]) || *skip_blanks(at, -1) != ':')
+        return false;
+    if (*next <= at)
+        *next = next_content(at);
+    return **next != '-' || strncmp(*next, "---", 3) == 0;
 }
 
 /* Returns the length of the result, and with `out` NULL only measures it. */
@@ -99,10 +115,12 @@ static size_t swap_signs(const struct survey *survey, size_t length, char *out)
 {
     size_t written = 0;
     size_t depth = 0;
+    const char *next = survey->text; /* kept, so that a long line is searched once */
     for (size_t i = 0; i < length; i++) {
         char byte = survey->text[i];
         depth += survey->opens_formula[i] || (depth > 0 && among(byte, "(["));
-        bool swapped = (depth > 0 || is_dash_after_key(survey->text + i)) && among(byte, signs);
+        bool swapped =
+            (depth > 0 || is_minus_after_key(survey->text + i, &next)) && among(byte, signs);
         depth -= depth > 0 && among(byte, ")]");
         if (out && swapped) {
             memcpy(out + written, stand_in, STAND_IN_BYTES);
@@ -135,9 +153,6 @@ char *shield_formulas(const char *text, size_t *length, struct arena *arena, str
     struct survey survey = {.opens_formula = ARENA_NEW(arena, bool, *length, error)};
     if (!padded || !survey.opens_formula)
         return NULL;
-    if (memchr(text, '\0', *length)) /* UTF-16, or no text at all */
-        return memcpy(padded + 1, text, *length);
-
     *length = copy_with_plain_spaces(text, *length, padded + 1);
     survey.text = padded + 1;
     find_formulas(&survey);

@@ -2,7 +2,6 @@
 #include "experiment/reader.h"
 
 #include "base/limits.h"
-#include "experiment/column.h"
 
 #include <string.h>
 
@@ -32,55 +31,6 @@ bool reader_take_path(struct reader *reader, const struct node *node, const char
     path->where = node->where;
     path->text = arena_format(reader->arena, reader->error, "%.*s%s", folder, own, node->text);
     return path->text != NULL;
-}
-
-static bool load_column(struct reader *reader, struct experiment_text path, const struct node *name,
-                        struct column *column)
-{
-    struct arena scratch = {0};
-    struct contents file;
-    bool loaded = contents_read(path.text, LIMIT_DATA_BYTES, &file, &scratch, reader->error) ||
-                  error_locate(reader->error, path.where);
-    if (loaded && !column_read(file, name->text, column, reader->arena, reader->error)) {
-        error_prepend(reader->error, "%s: ", path.text);
-        loaded = error_locate(reader->error, name->where);
-    }
-    arena_free(&scratch);
-    return loaded && reader_note_input(reader, path.text);
-}
-
-static bool read_data(struct reader *reader, const struct node *map, struct syntax *out)
-{
-    static const char *const keys[] = {"file", "column"};
-    struct node_entry found[COUNT_OF(keys)];
-    if (!field_keys(map, FIELD_WORDS("data", keys), found, reader->error))
-        return false;
-    const struct node *name = found[1].value;
-    if (!found[0].value || !name)
-        return error_input(reader->error, map->where,
-                           "data need a file and a column; write {file: data.csv, column: NAME}");
-    struct experiment_text path;
-    if (!reader_take_path(reader, found[0].value, "file", &path) ||
-        !field_expect(name, NODE_TEXT, "column", reader->error))
-        return false;
-
-    /* A position would match a cell among the data, and lose the rows above it. */
-    double unused;
-    if (!name->quoted && field_is_number(name->text, &unused))
-        return error_input(reader->error, name->where,
-                           "a column goes by its name in the header, not by its position; if the "
-                           "name is %.80s, put it in quotes",
-                           name->text);
-    struct column column;
-    if (!load_column(reader, path, name, &column))
-        return false;
-    *out = (struct syntax){.kind = SYNTAX_NUMBERS,
-                           .where = map->where,
-                           .text = name->text,
-                           .length = strlen(name->text),
-                           .shape = shape_vector(column.count),
-                           .values = column.values};
-    return true;
 }
 
 /* A list of bare numbers costs eight bytes each, not a node of syntax. */
@@ -130,7 +80,7 @@ static bool read_into(struct reader *reader, const struct node *node, struct syn
     if (node->kind == NODE_LIST)
         return read_list(reader, node, out);
     if (node->kind == NODE_MAPPING)
-        return read_data(reader, node, out);
+        return reader_take_data(reader, node, out);
     if (node->kind == NODE_NOTHING)
         return error_input(reader->error, node->where, "a value is missing; write it here");
     const struct syntax *parsed =

@@ -12,17 +12,27 @@
 #include <string.h>
 #include <strings.h>
 
-static const struct {
-    const char *name;
-    double value;
-} known_numbers[] = {{"pi", M_PI}, {"e", M_E}, {"inf", INFINITY}};
-
 static const struct formula *lower(const struct formula_scope *scope, const struct syntax *syntax,
                                    struct error *error);
 
 static struct origin origin_of(const struct syntax *syntax)
 {
     return (struct origin){syntax->where, syntax->text, syntax->length};
+}
+
+/* Where the user has an E, an e is as likely to be a slip for it as Euler's number. */
+static bool check_euler(const struct formula_scope *scope, const struct syntax *name,
+                        struct error *error)
+{
+    struct syntax capital = *name;
+    capital.name = "E";
+    const struct formula *found = NULL;
+    struct error unusable;
+    if (!scope->name || (scope->name(scope->context, &capital, &found, &unusable) && !found))
+        return true;
+    return error_input(error, name->where,
+                       "'e' is ambiguous beside your own 'E'; write E for that, or exp(1) for "
+                       "Euler's number and exp(x) for e^x");
 }
 
 static const struct formula *lower_name(const struct formula_scope *scope,
@@ -33,9 +43,12 @@ static const struct formula *lower_name(const struct formula_scope *scope,
         return NULL;
     if (found)
         return found;
-    for (size_t i = 0; i < COUNT_OF(known_numbers); i++)
-        if (strcasecmp(name->name, known_numbers[i].name) == 0)
-            return formula_number(scope->graph, known_numbers[i].value, error);
+    if (strcasecmp(name->name, "pi") == 0)
+        return formula_number(scope->graph, M_PI, error);
+    if (strcasecmp(name->name, "inf") == 0)
+        return formula_number(scope->graph, INFINITY, error);
+    if (strcmp(name->name, "e") == 0)
+        return check_euler(scope, name, error) ? formula_number(scope->graph, M_E, error) : NULL;
     unknown_name(scope, name, error);
     return NULL;
 }

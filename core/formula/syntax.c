@@ -2,6 +2,7 @@
 #include "formula/syntax.h"
 
 #include "base/limits.h"
+#include "formula/thousands.h"
 #include "formula/token.h"
 
 #include <string.h>
@@ -153,6 +154,21 @@ static bool parse_argument(struct parser *parser, struct syntax *call)
     return add_child(parser, call, &argument);
 }
 
+/* Whether the parser is at a comma of the bracket that began at `opening`. */
+static bool at_comma(const struct parser *parser, const char *opening, struct thousands *thousands)
+{
+    const struct token *token = &parser->reader.token;
+    if (!at(parser, ","))
+        return false;
+    const char *after = token->text + 1;
+    struct thousands_comma comma = {opening, (size_t)(token->text - opening), after,
+                                    THOUSANDS_TIGHT, token->where};
+    if (*after == ' ' || *after == '\n')
+        comma.layout = *after == ' ' ? THOUSANDS_SPACED : THOUSANDS_AT_LINE_END;
+    thousands_note(thousands, comma);
+    return true;
+}
+
 static bool parse_items(struct parser *parser, struct syntax *parent,
                         bool (*parse_item)(struct parser *, struct syntax *))
 {
@@ -164,15 +180,18 @@ static bool parse_items(struct parser *parser, struct syntax *parent,
     bool empty = at(parser, ")") || parser->reader.token.kind == TOKEN_END;
     if (!empty && !parse_item(parser, parent))
         return false;
-    while (at(parser, ","))
+    struct thousands thousands = {0};
+    while (at_comma(parser, opening.text, &thousands))
         if (!advance(parser) || !parse_item(parser, parent))
             return false;
-    return close_bracket(parser, &opening);
+    return thousands_check(&thousands, parser->error) && close_bracket(parser, &opening);
 }
 
 /* Reads a list of bare numbers, storing them if there is room. Gives 0 for any other list. */
 static size_t scan_numbers(struct parser *parser, double *values)
 {
+    const char *opening = parser->reader.token.text;
+    struct thousands thousands = {0};
     size_t count = 0;
     do {
         if (!advance(parser))
@@ -183,8 +202,8 @@ static size_t scan_numbers(struct parser *parser, double *values)
         if (values)
             values[count] = negative ? -parser->reader.token.value : parser->reader.token.value;
         count++;
-    } while (advance(parser) && at(parser, ","));
-    return at(parser, "]") ? count : 0;
+    } while (advance(parser) && at_comma(parser, opening, &thousands));
+    return at(parser, "]") && thousands_check(&thousands, parser->error) ? count : 0;
 }
 
 /* Data pasted into a formula costs eight bytes a number, not a node. */

@@ -80,6 +80,8 @@ bool unknown_name(const struct formula_scope *scope, const struct syntax *name, 
         suggestion = (struct suggestion){.best = "pi"};
     if (!suggest_append(&suggestion, error))
         error_append(error, "; define it under constants or variables");
+    if (strcmp(name->name, "E") == 0)
+        error_append(error, "; Euler's number is e, or exp(1)");
     return false;
 }
 

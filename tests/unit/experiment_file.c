@@ -93,6 +93,12 @@ static const char *const unquoted[] = {
     "x - [1, 2]",
     "[a, b][i]",
     "M[1][2] + 1",
+    "uniform(0,100)",
+    "normal(5,100)",
+    "f(x1,100, 0.5,100, 1e-3,100)",
+    "f(1,2,100, 200)",
+    "mixture([1,250], f(0, 1), f(0,100))",
+    "2 * [001,002]",
     "-[a, b]",
     "[[1, r], [r, 1]] / 2",
     "mixture([1, 2], normal(0, 1), normal(v[1], 2))",
@@ -122,6 +128,21 @@ START_TEST(block_lists_stay_lists)
         read_with("variables:\n  M:\n    - [1, 2]\n    - [3, 4]\n", NULL)->variables[0].target;
     ck_assert_uint_eq(matrix->count, 2);
     ck_assert_double_eq(matrix->children[1].values[0], 3);
+}
+END_TEST
+
+START_TEST(commas_and_dashes_keep_their_plain_meaning)
+{
+    const struct experiment_formula *constants =
+        read_with(X "constants:\n  a: [1,250]\n  b: [100,200,\n      300,400]\n"
+                    "  c: - a\n  d: -a\n     - b\n  f: - 1\n---\n",
+                  NULL)
+            ->constants;
+    ck_assert_double_eq(constants[0].value->values[1], 250);
+    ck_assert_uint_eq(constants[1].value->shape.rows, 4);
+    assert_written(constants[2].value, "- a");
+    assert_written(constants[3].value, "-a - b");
+    ck_assert_double_eq(constants[4].value->values[0], -1);
 }
 END_TEST
 
@@ -208,7 +229,15 @@ static const struct refusal {
     {X "sweep: {a: [1, 1.2], b: [2.5, 5]}\noutput: d{a}.{b}.csv", 3, 9, "side by side"},
     {X "output: {file: d.csv, columns: [x, x]}", 2, 36, "twice"},
     {X "constants: {a: {file: none.csv, column: a}}", 2, 23, "study/none.csv"},
-    {X "constants: {a: {file: none.csv, column: 2}}", 2, 41, "not by its position"},
+    {X "sweep: {a: [1,000, 2,000]}", 2, 14, "the comma in '1,000'"},
+    {X "sweep: {a: [500, 1,500]}", 2, 19, "'1,500'"},
+    {X "constants:\n  a: [[1,2],[3,000]]", 3, 15, "'3,000'"},
+    {X "constants: {a: 2 * 1,500}", 2, 21, "'1,500'"},
+    {X "sweep:\n  a: - 10\n     - 20", 3, 6, "line of its key"},
+    {X "constants:\n  a: - b # first\n\n  - c", 3, 6, "line of its key"},
+    {X "constants:\n  a: 10\n    - 20", 3, 6, "line of its key"},
+    {X "constants:\n  a:\n    -10\n    -20", 4, 5, "'- ' before each item"},
+    {X "plugins: - a.so\n         - b.so", 2, 10, "line of its key"},
 };
 
 START_TEST(refusals_have_a_place_and_a_cause)
@@ -261,6 +290,7 @@ START_TEST(settings_override_the_file)
     ck_assert(shape_equal(swept->shape, shape_vector(1)) && swept->values[0] == 7);
 
     assert_refusal(text, "constants.A=2", "did you mean 'a'");
+    assert_refusal(text, "sweep.a=[1,000]", "the comma in '1,000'");
     assert_refusal(text, "rng.sede=2", "command line");
     assert_refusal(text, "samples", "PATH=VALUE");
     assert_refusal(text, "rng..seed=1", "PATH=VALUE");
@@ -290,6 +320,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, whole_numbers_are_exact);
     tcase_add_loop_test(tests, formulas_need_no_quotes, 0, COUNT_OF(unquoted));
     tcase_add_test(tests, block_lists_stay_lists);
+    tcase_add_test(tests, commas_and_dashes_keep_their_plain_meaning);
     tcase_add_test(tests, pasted_spaces_and_bare_headings_are_harmless);
     tcase_add_test(tests, own_keys_beat_merged_ones_in_any_case);
     tcase_add_loop_test(tests, refusals_have_a_place_and_a_cause, 0, COUNT_OF(refusals));

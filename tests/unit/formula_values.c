@@ -27,7 +27,7 @@ static const struct known {
     {"if(x > 1, v, 0)", 3, {1, 4, 9}},
     {"if(v > 2, c, y)", 3, {-3, 20, 30}},
     {"if(1, x, v)", 3, {2, 2, 2}},
-    {"[PI, E, Exp(1), x < .inf, -Inf < y]", 5, {M_PI, M_E, M_E, 1, 1}},
+    {"[PI, e, Exp(1), x < .inf, -Inf < y]", 5, {M_PI, M_E, M_E, 1, 1}},
     {"[mod(y, x), mod(x, y), mod(5.5, x), round(x + 0.5), round(y / 2)]", 5, {1, -1, 1.5, 3, -2}},
     {"[floor(y / 2), ceil(y / 2), abs(y), hypot(y, 4), hypot(x, y, 6)]", 5, {-2, -1, 3, 5, 7}},
     {"[min(x, y, 0), max(x, y, 0), min(v), max(M), max(x)]", 5, {-3, 2, 1, 6, 2}},
