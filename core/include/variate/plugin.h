@@ -80,6 +80,10 @@ enum variate_parameter_flag {
     VARIATE_NAMED = 1 << 0,      /* cannot be given by position */
     VARIATE_BOUNDS = 1 << 1,     /* `bounds` depends on it; with none so marked, it may on all */
     VARIATE_UNPREPARED = 1 << 2, /* no `prepare` stage reads it, so they run less often */
+    /* Of a continuous law with a quantile: where this is 0, or where two so marked are equal, the
+     * law is one point. Its draw and quantile must give that point; the host then supplies the
+     * tails, and refuses the density. */
+    VARIATE_SPREAD = 1 << 3,
 };
 
 /* The host refuses a value, or an element, outside the range: no slot ever sees one. */
@@ -338,6 +342,9 @@ enum variate_flag {
     /* No draw can be NaN, nor an inexact count, so a run need not look. That saves a tenth of the
      * time of the very cheapest laws. `variate check` still looks. */
     VARIATE_SURE_DRAW = 1 << 8,
+    /* An angle in radians. `bounds` gives the turn that draws lie in, but data may lie in any, so
+     * the density must take every finite x and repeat itself each 2 pi. */
+    VARIATE_ANGLE = 1 << 12,
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
