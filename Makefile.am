@@ -22,7 +22,7 @@ core_sources = \
 	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
 	core/simd/special.c \
 	core/rng/engine.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c core/rng/sobol.c \
-	core/rng/sobol_numbers.c core/rng/stream.c \
+	core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
 	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/hunt.c \
 	core/table/invalid.c core/table/inverse.c core/table/inverse_build.c core/table/mass.c \
 	core/table/refine.c core/table/rows.c core/table/scan.c core/table/search.c \

@@ -53,6 +53,20 @@ bool rng_check(const struct rng_settings *settings, struct error *error)
     return !settings->engine->check || settings->engine->check(settings, error);
 }
 
+const char *rng_explain_exhaustion(const struct rng_settings *settings, struct arena *arena,
+                                   struct error *error)
+{
+    const struct rng_engine *engine = settings->engine;
+    unsigned dimension = engine->poor_dimension ? engine->poor_dimension(settings) : 0;
+    if (dimension == 0)
+        return "the engine's period is used up; draw fewer samples, or use another a, m or engine";
+    return arena_format(
+        arena, error,
+        "the engine's multiplier is very poor: any %u outputs in a row lie on a few "
+        "%s; use another a, m or engine",
+        dimension, dimension == 2 ? "lines" : "planes");
+}
+
 bool rng_fresh_seed(uint64_t *seed, struct error *error)
 {
     if (getentropy(seed, sizeof *seed) != 0)

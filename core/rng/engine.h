@@ -52,6 +52,7 @@ struct rng_engine {
     const void *(*prepare)(const struct rng_settings *settings, struct arena *arena,
                            struct error *error);
     bool (*exhausted)(const void *state);
+    unsigned (*poor_dimension)(const struct rng_settings *settings);
 };
 
 /* The state of the philox engine, which is also the hash. */

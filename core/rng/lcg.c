@@ -4,6 +4,8 @@
  * would give them the same low bits. */
 #include "rng/lcg.h"
 
+#include "rng/spectral.h"
+
 #include <inttypes.h>
 
 wide lcg_modulus(const struct rng_settings *settings)
@@ -43,12 +45,17 @@ static wide golden_spacing(wide period)
     return spacing;
 }
 
-/* Whether pairs of outputs lie on a thousand times fewer lines than they could (the spectral test
- * in two dimensions: Knuth, volume 2, 3.3.4). */
-static bool is_degenerate(const struct lcg_plan *plan)
+/* Without an increment, a binary modulus has two low bits that say nothing. */
+unsigned lcg_poor_dimension(const struct rng_settings *settings)
 {
-    wide lines = (wide)1 << plan->bits >> 10;
-    return modular_least_gap(plan->step.a, lines, plan->modulus) < lines;
+    wide m = lcg_modulus(settings);
+    bool quartered = settings->c == 0 && modular_is_binary(m) && m >= 8;
+    return spectral_poor_dimension(settings->a, quartered ? m / 4 : m);
+}
+
+static struct lcg_step step_of(struct affine map, wide m)
+{
+    return (struct lcg_step){map, (uint64_t)(((wide)map.a << 32) / m)};
 }
 
 /* Seeds 1 and 2 would give x and 2 x, so the run starts a hashed way along from its seed. */
@@ -56,7 +63,7 @@ static uint64_t find_origin(const struct lcg_plan *plan, uint64_t seed)
 {
     uint64_t hash[RNG_BLOCK];
     rng_hash((struct rng_key){.seed = seed}, 1, hash);
-    struct affine leap = modular_repeat(plan->step, (wide)hash[0] + 64, plan->modulus);
+    struct affine leap = modular_repeat(plan->step.map, (wide)hash[0] + 64, plan->modulus);
     return modular_apply(leap, seed, plan->modulus);
 }
 
@@ -67,17 +74,19 @@ const void *lcg_prepare(const struct rng_settings *settings, struct arena *arena
     if (!plan)
         return NULL;
     wide m = lcg_modulus(settings);
-    plan->step = (struct affine){settings->a, settings->c};
+    struct affine step = {settings->a, settings->c};
+    plan->step = step_of(step, m);
     plan->modulus = m;
     plan->bits = (unsigned)(65 - __builtin_clzll((uint64_t)(m - 1))) / 2;
     plan->parts = (63 + plan->bits) / plan->bits;
-    plan->word_step = modular_repeat(plan->step, plan->parts, m);
-    plan->block_step = modular_repeat(plan->word_step, RNG_BLOCK, m);
-    plan->period = modular_period(plan->step, settings->seed, m);
-    plan->degenerate = is_degenerate(plan);
+    plan->word_step = modular_repeat(step, plan->parts, m);
+    for (unsigned i = 0; i < LCG_GAPS; i++)
+        plan->block_steps[i] = step_of(modular_repeat(step, RNG_BLOCK * plan->parts + 1 + i, m), m);
+    plan->period = modular_period(step, settings->seed, m);
+    plan->poor = lcg_poor_dimension(settings) > 0;
     plan->origin = find_origin(plan, settings->seed);
     plan->spacing = golden_spacing(plan->period);
-    plan->leaps[0] = modular_repeat(plan->step, plan->spacing, m);
+    plan->leaps[0] = modular_repeat(step, plan->spacing, m);
     for (size_t i = 1; i < COUNT_OF(plan->leaps); i++)
         plan->leaps[i] = modular_repeat(plan->leaps[i - 1], 2, m);
     return plan;
@@ -98,5 +107,5 @@ wide lcg_stream_room(struct rng_key key)
 {
     const struct lcg_plan *plan = key.family->shared;
     wide streams = ((wide)key.chunk + 2) * key.family->variables;
-    return plan->degenerate ? 0 : modular_least_gap(plan->spacing, streams, plan->period);
+    return plan->poor ? 0 : modular_least_gap(plan->spacing, streams, plan->period);
 }

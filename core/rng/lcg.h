@@ -5,15 +5,25 @@
 #include "rng/engine.h"
 #include "rng/modular.h"
 
+/* After each block of words a stream skips from 1 to LCG_GAPS outputs, at random. */
+enum { LCG_GAP_BITS = 3, LCG_GAPS = 1 << LCG_GAP_BITS };
+
+/* One affine map, with what makes it quick. */
+struct lcg_step {
+    struct affine map;
+    uint64_t ratio; /* floor(2^32 a / m), for a modulus below 2^32 */
+};
+
 struct lcg_plan {
-    struct affine step;
+    struct lcg_step step;
     wide modulus;
     unsigned bits;  /* taken from the top of each output: half of them, since low bits are poor */
     unsigned parts; /* outputs in a word */
-    struct affine word_step, block_step;
+    struct affine word_step;
+    struct lcg_step block_steps[LCG_GAPS]; /* over a block, and each gap after it */
 
     wide period;
-    bool degenerate;
+    bool poor;
     uint64_t origin;         /* where stream 0 starts */
     wide spacing;            /* from the start of a stream to that of the next */
     struct affine leaps[64]; /* over 1, 2, 4, ... streams */
@@ -21,6 +31,7 @@ struct lcg_plan {
 
 wide lcg_modulus(const struct rng_settings *settings);
 bool lcg_check(const struct rng_settings *settings, struct error *error);
+unsigned lcg_poor_dimension(const struct rng_settings *settings);
 
 /* Returns a struct lcg_plan. */
 const void *lcg_prepare(const struct rng_settings *settings, struct arena *arena,

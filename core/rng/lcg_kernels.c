@@ -1,27 +1,34 @@
 /* The linear congruential generator x = (a x + c) mod m. A word is put together from the high bits
- * of successive outputs, the first at its top. Each lane makes one word of a block. */
+ * of successive outputs, the first at its top. Each lane makes one word of a block.
+ *
+ * The words of one draw lie a tile's length apart, and outputs 2^k apart come from the multiplier
+ * a^(2^k), which is very poor when m is a power of two. Gaps of irregular length between the blocks
+ * leave no fixed distance between the words of a draw, whatever takes them. */
 #include "rng/lcg.h"
 #include "simd/vector.h"
+
+struct gaps {
+    uint64_t state;
+    uint64_t picked; /* the sum of their lengths, each less 1 */
+};
 
 struct lcg {
     uint64_t x[RNG_BLOCK]; /* the first output in each of the next words */
     struct rng_key key;
     uint64_t blocks; /* given since it was keyed */
+    struct gaps gaps;
     struct rng_settings published;
 };
 
 enum modulus_kind { BINARY, NARROW, WIDE };
 
-/* One affine map, with what makes it quick. */
-struct stepper {
-    struct affine map;
-    wide m;
-    uint64_t ratio; /* floor(2^32 a / m), for a narrow modulus */
-};
-
-VECTOR_INLINE struct stepper stepper_for(struct affine map, wide m, enum modulus_kind kind)
+/* The step from this block to the next. The gaps come from a generator of their own. */
+VECTOR_INLINE struct lcg_step next_block(const struct lcg_plan *plan, struct gaps *gaps)
 {
-    return (struct stepper){map, m, kind == NARROW ? (map.a << 32) / (uint64_t)m : 0};
+    gaps->state *= UINT64_C(6364136223846793005);
+    uint64_t pick = gaps->state >> (64 - LCG_GAP_BITS);
+    gaps->picked += pick;
+    return plan->block_steps[pick];
 }
 
 VECTOR_INLINE vword subtract_if_reached(vword x, uint64_t m)
@@ -29,9 +36,8 @@ VECTOR_INLINE vword subtract_if_reached(vword x, uint64_t m)
     return x - (m & (vword)((vmask)x > (int64_t)(m - 1)));
 }
 
-VECTOR_INLINE vword advance(struct stepper step, vword x, enum modulus_kind kind)
+VECTOR_INLINE vword advance(struct lcg_step step, vword x, uint64_t m, enum modulus_kind kind)
 {
-    uint64_t m = (uint64_t)step.m;
     if (kind == BINARY)
         return (x * step.map.a + step.map.c) & (m - 1);
     if (kind == NARROW) {
@@ -63,19 +69,21 @@ VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enu
     const struct lcg_plan *plan = state->key.family->shared;
     wide m = plan->modulus;
     unsigned bits = plan->bits;
-    struct stepper step = stepper_for(plan->step, m, kind);
-    struct stepper block_step = stepper_for(plan->block_step, m, kind);
+    struct lcg_step step = plan->step;
     uint64_t scale = (uint64_t)((UINT64_MAX + m) / m);
     uint64_t top = UINT64_MAX << (64 - bits);
-    for (size_t i = 0; i < blocks * RNG_BLOCK; i += VECTOR_LANES) {
-        vword x = vword_load(state->x + i % RNG_BLOCK);
-        vword_store(state->x + i % RNG_BLOCK, advance(block_step, x, kind));
-        vword word = fraction(x, m, scale, kind) & top;
-        for (unsigned filled = bits; filled < 64; filled += bits) {
-            x = advance(step, x, kind);
-            word |= (fraction(x, m, scale, kind) & top) >> filled;
+    for (size_t block = 0; block < blocks; block++, out += RNG_BLOCK) {
+        struct lcg_step block_step = next_block(plan, &state->gaps);
+        for (size_t i = 0; i < RNG_BLOCK; i += VECTOR_LANES) {
+            vword x = vword_load(state->x + i);
+            vword_store(state->x + i, advance(block_step, x, (uint64_t)m, kind));
+            vword word = fraction(x, m, scale, kind) & top;
+            for (unsigned filled = bits; filled < 64; filled += bits) {
+                x = advance(step, x, (uint64_t)m, kind);
+                word |= (fraction(x, m, scale, kind) & top) >> filled;
+            }
+            vword_store(out + i, word);
         }
-        vword_store(out + i, word);
     }
 }
 
@@ -84,16 +92,19 @@ static void generate_full(struct lcg *state, size_t blocks, uint64_t *out)
 {
     enum { VECTORS = RNG_BLOCK / VECTOR_LANES };
     const struct lcg_plan *plan = state->key.family->shared;
-    struct affine step = plan->step;
-    struct affine block_step = plan->block_step;
+    struct affine step = plan->step.map;
+    struct gaps gaps = state->gaps;
     vword x[VECTORS];
     memcpy(x, state->x, sizeof x);
-    for (size_t block = 0; block < blocks; block++)
+    for (size_t block = 0; block < blocks; block++) {
+        struct affine block_step = next_block(plan, &gaps).map;
         FOR_UNROLLED (size_t v = 0; v < VECTORS; v++, out += VECTOR_LANES) {
             vword_store(out, (x[v] & UINT64_MAX << 32) | (x[v] * step.a + step.c) >> 32);
             x[v] = x[v] * block_step.a + block_step.c;
         }
+    }
     memcpy(state->x, x, sizeof x);
+    state->gaps = gaps;
 }
 
 static void words(void *opaque, size_t blocks, void *out)
@@ -118,6 +129,7 @@ static void key(void *opaque, struct rng_key name)
     state->key = name;
     state->blocks = 0;
     state->x[0] = lcg_stream_start(name);
+    state->gaps = (struct gaps){.state = rng_splitmix(state->x[0], 0) | 1};
     for (size_t i = 1; i < RNG_BLOCK; i++)
         state->x[i] = modular_apply(plan->word_step, state->x[i - 1], plan->modulus);
 }
@@ -128,7 +140,8 @@ static bool exhausted(const void *opaque)
     if (state->blocks == 0)
         return false;
     const struct lcg_plan *plan = state->key.family->shared;
-    return (wide)state->blocks * RNG_BLOCK * plan->parts > lcg_stream_room(state->key);
+    wide passed = (wide)state->blocks * (RNG_BLOCK * plan->parts + 1) + state->gaps.picked;
+    return passed > lcg_stream_room(state->key);
 }
 
 static void seed(void *opaque, const struct rng_settings *settings)
@@ -159,4 +172,5 @@ const struct rng_engine SIMD_TABLE(lcg_engine) = {
     .check = lcg_check,
     .prepare = lcg_prepare,
     .exhausted = exhausted,
+    .poor_dimension = lcg_poor_dimension,
 };

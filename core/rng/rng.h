@@ -43,9 +43,12 @@ struct rng_stream *rng_stream_single(struct rng_settings settings, uint64_t chun
                                      struct arena *arena, struct error *error);
 
 /* Whether, since it was keyed, the stream gave numbers that another stream gives too, or that it
- * gave before. Only an LCG's period is short enough. A multiplier so poor that each output plainly
- * gives away the next counts too. */
+ * gave before. Only an LCG's period is short enough. A poor multiplier exhausts it at once. */
 bool rng_stream_exhausted(const struct rng_stream *stream);
+
+/* Why a stream with these settings is exhausted, and the mend. NULL only with an error. */
+const char *rng_explain_exhaustion(const struct rng_settings *settings, struct arena *arena,
+                                   struct error *error);
 
 /* What a stream gives depends on its key and on the sequence of calls alone. Any n will do. */
 void rng_words(struct rng_stream *stream, size_t n, uint64_t *out);

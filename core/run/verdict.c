@@ -60,10 +60,9 @@ bool verdict_read(const struct method *method, struct result *result, struct are
         !method->slots->describe(method, result, arena, error) ||
         !warn_of_rough_tables(result, arena, error))
         return false;
-    if (result->period_used_up)
-        return distrust_all(result,
-                            "the engine's period is used up, or its multiplier is very poor; draw "
-                            "fewer samples, or use another a, m or engine",
-                            arena, error);
+    if (result->period_used_up) {
+        const char *reason = rng_explain_exhaustion(&experiment->rng, arena, error);
+        return reason && distrust_all(result, reason, arena, error);
+    }
     return !method->doubt || distrust_all(result, method->doubt, arena, error);
 }

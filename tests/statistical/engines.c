@@ -1,5 +1,6 @@
 /* Chi-squared tests of each engine through the samplers. Each has a false-alarm rate of 1e-6, so
- * the file has one below 1e-4. */
+ * the file has one below 2e-4. */
+#include "support/experiment.h"
 #include "support/streams.h"
 
 #include <gsl/gsl_cdf.h>
@@ -146,10 +147,74 @@ START_TEST(neighbouring_streams_and_lanes_are_independent)
 }
 END_TEST
 
+static const char *const textbook_lcgs[] = {
+    "a: 1103515245, c: 12345, m: 2^31",
+    "a: 16807, c: 0, m: 2^31 - 1",
+    "a: 1664525, c: 1013904223, m: 2^32",
+    "a: 25214903917, c: 11, m: 2^48",
+    "a: 214013, c: 2531011, m: 2^32",
+    "a: 22695477, c: 1, m: 2^32",
+    "a: 6364136223846793005, c: 1442695040888963407, m: 2^64",
+};
+
+#define DICE "variables: {d: {target: 'integers(1, 6)', size: 5}}\n"
+
+/* Each way in which one draw takes several words. */
+static const struct {
+    const char *text;
+    double truth, cap;
+} several_words[] = {
+    {DICE "estimates: {it: probability(max(d) == min(d))}", 1.0 / 1296, 6e-5},
+    {"method: gibbs\n" DICE "estimates: {it: probability(max(d) == min(d))}", 1.0 / 1296, 7e-5},
+    /* The fourth difference of these is a whole number, for a stride of 2^k. */
+    {"variables: {u: {target: uniform(), size: 5}}\n"
+     "estimates: {it: 'mean(cos(2 * pi * dot(u, [1, -4, 6, -4, 1])))'}",
+     0, 0.002},
+    {"method: {name: gibbs, chains: 16}\nvariables: {u: {target: uniform(), size: 5}}\n"
+     "estimates: {it: 'mean(cos(2 * pi * dot(u, [1, -4, 6, -4, 1])))'}",
+     0, 0.002},
+    {"variables: {p: 'dirichlet([1, 1, 1, 1, 1])'}\nestimates: {it: probability(min(p) > 0.1)}",
+     0.0625, 5e-4},
+    {"variables: {a: uniform(), b: uniform(), c: uniform(), d: uniform()}\n"
+     "estimates: {it: 'probability(max(a, b, c, d) < 0.2)'}",
+     0.0016, 1e-4},
+};
+
+START_TEST(an_lcg_keeps_the_words_of_a_draw_independent)
+{
+    for (size_t k = 0; k < COUNT_OF(several_words); k++) {
+        struct outcome outcome;
+        const char *text =
+            arena_format(&arena, &outcome.error, "samples: 3e5\nrng: {engine: lcg, %s}\n%s",
+                         textbook_lcgs[_i], several_words[k].text);
+        outcome_run(&outcome, text, 1, 1);
+        assert_estimate(&outcome, "it", several_words[k].truth, several_words[k].cap);
+        arena_free(&outcome.arena);
+    }
+}
+END_TEST
+
+START_TEST(a_poor_multiplier_is_named)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                "samples: 1000\nrng: {engine: lcg, a: 65539, c: 0, m: 2^31}\n" DICE
+                "estimates: {it: mean(sum(d))}",
+                1, 1);
+    const char *reason = outcome_estimate(&outcome, "it")->reason;
+    ck_assert_ptr_nonnull(reason);
+    ASSERT_CONTAINS(reason, "multiplier is very poor: any 3 outputs");
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, free_arena);
     tcase_add_loop_test(tests, every_engine_gives_the_right_laws, 0, ENGINE_COUNT + 2);
     tcase_add_loop_test(tests, the_ziggurats_are_right_in_detail, 1, COUNT_OF(laws));
     tcase_add_loop_test(tests, neighbouring_streams_and_lanes_are_independent, 0, ENGINE_COUNT + 2);
+    tcase_add_loop_test(tests, an_lcg_keeps_the_words_of_a_draw_independent, 0,
+                        COUNT_OF(textbook_lcgs));
+    tcase_add_test(tests, a_poor_multiplier_is_named);
 }

@@ -1,6 +1,10 @@
 #include "rng/lcg.h"
+#include "rng/spectral.h"
 #include "support/builds.h"
 #include "support/streams.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 #define MINSTD UINT64_C(2147483647)
 #define MERSENNE_61 ((UINT64_C(1) << 61) - 1)
@@ -66,6 +70,22 @@ START_TEST(least_gaps_match_a_search)
 }
 END_TEST
 
+/* Whether a block's words come from the outputs that begin at x, and if so the one after them. */
+static bool follows(const uint64_t *words, struct rng_settings settings, int bits, uint64_t *start)
+{
+    wide m = lcg_modulus(&settings);
+    wide x = *start;
+    for (size_t i = 0; i < RNG_BLOCK; i++) {
+        uint64_t word = 0;
+        for (int filled = 0; filled < 64; filled += bits, x = (x * settings.a + settings.c) % m)
+            word |= (uint64_t)((x << bits) / m) << (64 - bits) >> filled;
+        if (words[i] != word)
+            return false;
+    }
+    *start = (uint64_t)x;
+    return true;
+}
+
 START_TEST(words_hold_the_high_bits_of_successive_outputs)
 {
     static const struct {
@@ -89,14 +109,14 @@ START_TEST(words_hold_the_high_bits_of_successive_outputs)
             uint64_t words[4 * RNG_BLOCK];
             rng_words(open_stream(settings, 1, &arena), COUNT_OF(words), words);
             wide m = lcg_modulus(&settings);
-            wide x = lcg_stream_start(key);
-            int bits = cases[k].bits;
-            for (size_t i = 0; i < COUNT_OF(words); i++) {
-                uint64_t word = 0;
-                for (int filled = 0; filled < 64;
-                     filled += bits, x = (x * settings.a + settings.c) % m)
-                    word |= (uint64_t)((x << bits) / m) << (64 - bits) >> filled;
-                ck_assert_uint_eq(words[i], word);
+            uint64_t x = lcg_stream_start(key);
+            ck_assert(follows(words, settings, cases[k].bits, &x));
+            for (size_t at = RNG_BLOCK; at < COUNT_OF(words); at += RNG_BLOCK) {
+                int gap = 0;
+                do {
+                    ck_assert_int_le(++gap, LCG_GAPS);
+                    x = modular_apply((struct affine){settings.a, settings.c}, x, m);
+                } while (!follows(words + at, settings, cases[k].bits, &x));
             }
         }
 }
@@ -142,7 +162,6 @@ START_TEST(only_short_or_degenerate_sequences_are_exhausted)
 {
     ck_assert_uint_eq(chunks_that_fit(lcg_settings(48271, 0, MINSTD), 5, 1 << 14, 64), 64);
     ck_assert_uint_eq(chunks_that_fit(lcg_settings(16807, 0, MINSTD), 10000, 16, 4), 4);
-    ck_assert_uint_eq(chunks_that_fit(lcg_settings(65539, 0, MINSTD + 1), 3, 1 << 14, 64), 64);
     const struct rng_settings poor[] = {
         lcg_settings(5, 3, 16),
         lcg_settings(25173, 13849, 1 << 16),
@@ -152,9 +171,76 @@ START_TEST(only_short_or_degenerate_sequences_are_exhausted)
         lcg_settings(5, 1, 0),
         lcg_settings((UINT64_C(1) << 62) + 1, 1, 0),
         lcg_settings(1, 1, 2),
+        lcg_settings(65539, 0, MINSTD + 1),
     };
     for (size_t i = 0; i < COUNT_OF(poor); i++)
         ck_assert_uint_eq(chunks_that_fit(poor[i], 1, 1 << 14, 1), 0);
+}
+END_TEST
+
+START_TEST(the_spectral_test_tells_sound_multipliers_from_poor_ones)
+{
+    static const struct {
+        uint64_t a, c, m;
+        unsigned dimension;
+    } cases[] = {
+        {1103515245, 12345, UINT64_C(1) << 31, 0}, /* ANSI C */
+        {1103515245, 12345, UINT64_C(1) << 32, 0},
+        {16807, 0, MINSTD, 0},
+        {48271, 0, MINSTD, 0},
+        {630360016, 0, MINSTD, 0},
+        {1664525, 1013904223, UINT64_C(1) << 32, 0}, /* Numerical Recipes */
+        {214013, 2531011, UINT64_C(1) << 32, 0},     /* Microsoft */
+        {214013, 2531011, UINT64_C(1) << 31, 0},
+        {22695477, 1, UINT64_C(1) << 32, 0}, /* Borland */
+        {22695477, 1, UINT64_C(1) << 31, 0},
+        {134775813, 1, UINT64_C(1) << 32, 0}, /* Turbo Pascal */
+        {69069, 1, UINT64_C(1) << 32, 0},
+        {69069, 0, UINT64_C(1) << 32, 0},
+        {25214903917, 11, UINT64_C(1) << 48, 0},          /* drand48 */
+        {44485709377909, 0, UINT64_C(1) << 48, 0},        /* RANF */
+        {19073486328125, 0, UINT64_C(1) << 48, 0},        /* 5^19 */
+        {302875106592253, 0, UINT64_C(1) << 59, 0},       /* 13^13 */
+        {6364136223846793005, 1442695040888963407, 0, 0}, /* MMIX */
+        {5, 1, 0, 2},
+        {65539, 0, UINT64_C(1) << 31, 3}, /* RANDU */
+        {65537, 1, UINT64_C(1) << 32, 3},
+        {(UINT64_C(1) << 32) + 1, 1, 0, 3},
+        {(UINT64_C(1) << 48) + (1 << 22) + 1, 1, 0, 4}, /* (a - 1)^3 = 0 */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rng_settings settings = lcg_settings(cases[i].a, cases[i].c, cases[i].m);
+        unsigned found = lcg_poor_dimension(&settings);
+        ck_assert_msg(found == cases[i].dimension, "case %zu gives %u", i, found);
+    }
+}
+END_TEST
+
+/* Whether some h[0] + h[1] a + h[2] a^2 is 0, for a vector h shorter than this. */
+static bool has_planes(int64_t a, int64_t m, double radius, bool third)
+{
+    int64_t reach = (int64_t)radius;
+    for (int64_t z = 0; z <= (third ? reach : 0); z++)
+        for (int64_t y = z ? -reach : 1; y <= reach; y++) {
+            int64_t x = llabs((y * a + z * a * a) % m);
+            x = x < m - x ? x : m - x;
+            if ((double)(x * x + y * y + z * z) < radius * radius)
+                return true;
+        }
+    return false;
+}
+
+START_TEST(the_spectral_test_matches_a_search)
+{
+    enum { M = 1 << 18 };
+    for (int64_t a = 1; a < M; a += 14) {
+        unsigned wanted = has_planes(a, M, sqrt(1e-3 * M / M_PI), false)         ? 2
+                          : has_planes(a, M, cbrt(1e-3 * M * 0.75 / M_PI), true) ? 3
+                                                                                 : 0;
+        unsigned found = spectral_poor_dimension((uint64_t)a, M);
+        if ((found > 3 ? 0 : found) != wanted)
+            ck_abort_msg("a = %d gives %u", (int)a, found);
+    }
 }
 END_TEST
 
@@ -187,5 +273,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, words_hold_the_high_bits_of_successive_outputs);
     tcase_add_test(tests, streams_are_disjoint_until_one_is_exhausted);
     tcase_add_test(tests, only_short_or_degenerate_sequences_are_exhausted);
+    tcase_add_test(tests, the_spectral_test_tells_sound_multipliers_from_poor_ones);
+    tcase_add_test(tests, the_spectral_test_matches_a_search);
     tcase_add_test(tests, unusable_parameters_are_refused);
 }

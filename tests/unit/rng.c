@@ -49,7 +49,7 @@ START_TEST(draws_are_the_same_on_every_machine)
 {
     static const uint64_t recorded[ENGINE_COUNT] = {0x28AB0734B3A31C94, 0x41C5576458F07435,
                                                     0x4DD82AA55CFA7F08, 0xFBC518688A6E472A,
-                                                    0xD8B06D4073E08E1F};
+                                                    0x5CF564D690CF8D9F};
     FOR_BUILDS (isa) {
         struct rng_settings settings = engine_settings(_i, 2024);
         settings.engine = engine_for(_i, isa);
