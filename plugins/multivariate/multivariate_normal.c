@@ -2,7 +2,7 @@
  *
  * L comes from Cholesky's method with pivoting, which also copes with a cov that is singular, or
  * is so but for rounding (Higham 1990). Such a law can be drawn from, but has no density. */
-#include <variate/plugin.h>
+#include "covariance.h"
 
 #include <float.h>
 #include <string.h>
@@ -26,6 +26,7 @@ struct factor {
     size_t *order;  /* the elements, in the order that they were pivots */
     double *sd;     /* of each element */
     double *matrix; /* row order[k] starts as that of cov, and ends as column k of L */
+    double *room;   /* for covariance_mend, once it has been needed */
 };
 
 static struct factor *factor_new(const struct variate_tile *tile, size_t lanes)
@@ -36,7 +37,7 @@ static struct factor *factor_new(const struct variate_tile *tile, size_t lanes)
     double *values = tile->host->allocate(tile, (d + d * d) * lanes, sizeof *values);
     if (!factor || !order || !values)
         return NULL;
-    *factor = (struct factor){d, d, lanes, order, values, values + d * lanes};
+    *factor = (struct factor){d, d, lanes, order, values, values + d * lanes, NULL};
     return factor;
 }
 
@@ -52,10 +53,10 @@ static bool is_negligible(const struct factor *factor, size_t row, size_t column
            TOLERANCE * factor->sd[factor->order[row]] * factor->sd[factor->order[column]];
 }
 
-/* Brings forward the element with most of its variance unexplained, unless all have none. */
-static bool choose_pivot(struct factor *factor)
+/* Brings forward the element with most of its variance unexplained, unless none has `least`. */
+static bool choose_pivot(struct factor *factor, double least)
 {
-    double most = 4 * DBL_EPSILON * (double)factor->dimension;
+    double most = least;
     size_t best = factor->dimension;
     for (size_t j = factor->rank; j < factor->dimension; j++) {
         double sd = factor->sd[factor->order[j]];
@@ -89,11 +90,16 @@ static void eliminate(struct factor *factor)
     }
 }
 
-static bool factorise(const struct variate_tile *tile, size_t lane, struct factor *factor)
+static void load(const struct variate_tile *tile, size_t lane, struct factor *factor)
+{
+    for (size_t j = 0; j < factor->dimension * factor->dimension; j++)
+        factor->matrix[j] = variate_element(tile, COV, j, lane);
+}
+
+/* Returns whether the matrix was symmetric, and nothing is left of it. */
+static bool eliminate_all(struct factor *factor, double least_pivot)
 {
     size_t d = factor->dimension;
-    for (size_t j = 0; j < d * d; j++)
-        factor->matrix[j] = variate_element(tile, COV, j, lane);
     bool valid = true;
     for (size_t j = 0; j < d; j++) {
         factor->order[j] = j;
@@ -101,15 +107,27 @@ static bool factorise(const struct variate_tile *tile, size_t lane, struct facto
         for (size_t k = 0; k < j; k++)
             valid &= is_negligible(factor, j, k, *entry(factor, j, k) - *entry(factor, k, j));
     }
-    for (factor->rank = 0; factor->rank < d && choose_pivot(factor);)
+    for (factor->rank = 0; factor->rank < d && choose_pivot(factor, least_pivot);)
         eliminate(factor);
     for (size_t j = factor->rank; j < d; j++)
         for (size_t k = factor->rank; k <= j; k++)
             valid &= is_negligible(factor, j, k, *entry(factor, j, k));
-    if (!valid)
-        tile->host->refuse(tile, lane,
-                           "cov must be symmetric, and positive definite or semi-definite");
     return valid;
+}
+
+static bool factorise(const struct variate_tile *tile, size_t lane, struct factor *factor)
+{
+    size_t d = factor->dimension;
+    load(tile, lane, factor);
+    if (eliminate_all(factor, 4 * DBL_EPSILON * (double)d))
+        return true;
+    if (!factor->room)
+        factor->room = tile->host->allocate(tile, covariance_room(d), sizeof *factor->room);
+    load(tile, lane, factor);
+    if (!factor->room || !covariance_mend(tile, lane, d, factor->matrix, factor->room))
+        return false;
+    eliminate_all(factor, TOLERANCE);
+    return true;
 }
 
 /* Factorises a whole strip of lanes at once, without pivoting. That is safe unless some cov is
