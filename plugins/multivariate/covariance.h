@@ -167,14 +167,14 @@ static inline bool find_correlations(const struct covariance *cov, const double 
     bool found = true;
     for (size_t j = 0; j < d; j++)
         cov->sd[j] = sqrt(matrix[j * d + j]);
-    for (size_t at = 0; at < d * d; at++) {
-        cov->correlations[at] =
-            matrix[at] == 0 ? 0 : matrix[at] / cov->sd[at / d] / cov->sd[at % d];
-        if (at / d == at % d && matrix[at] >= 0)
-            cov->correlations[at] = 1;
-        cov->rounding[at] = LEAST_ROUNDING;
-        found &= isfinite(cov->correlations[at]);
-    }
+    for (size_t j = 0; j < d; j++)
+        for (size_t k = 0; k < d; k++) {
+            double value = matrix[j * d + k];
+            double correlation = value == 0 ? 0 : value / cov->sd[j] / cov->sd[k];
+            cov->correlations[j * d + k] = j == k ? 1 : correlation;
+            cov->rounding[j * d + k] = LEAST_ROUNDING;
+            found &= isfinite(correlation);
+        }
     return found;
 }
 
@@ -233,8 +233,9 @@ __attribute__((noinline)) static bool covariance_mend(const struct variate_tile 
     }
     for (size_t j = 0; j < d; j++)
         cov.sd[j] /= sqrt(cov.correlations[j * d + j]);
-    for (size_t at = 0; at < d * d; at++)
-        matrix[at] = cov.correlations[at] * (cov.sd[at / d] * cov.sd[at % d]);
+    for (size_t j = 0; j < d; j++)
+        for (size_t k = 0; k < d; k++)
+            matrix[j * d + k] = cov.correlations[j * d + k] * (cov.sd[j] * cov.sd[k]);
     return true;
 }
 
