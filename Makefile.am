@@ -39,11 +39,11 @@ core_sources = \
 	core/formula/operation.c core/formula/plan.c core/formula/program.c \
 	core/formula/structure.c core/formula/syntax.c core/formula/thousands.c \
 	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
-	core/law/build.c core/law/bulk.c core/law/element.c core/law/formula_law.c \
-	core/law/formula_slots.c core/law/law.c core/law/mixture.c core/law/mixture_slots.c \
-	core/law/operand.c core/law/plugin_law.c core/law/plugin_law_syntax.c core/law/subset.c \
-	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
-	core/law/truncated_tails.c \
+	core/law/angle.c core/law/build.c core/law/bulk.c core/law/degenerate.c core/law/element.c \
+	core/law/formula_law.c core/law/formula_slots.c core/law/law.c core/law/mixture.c \
+	core/law/mixture_slots.c core/law/operand.c core/law/plugin_law.c \
+	core/law/plugin_law_syntax.c core/law/subset.c core/law/tabled.c core/law/tabled_density.c \
+	core/law/truncated.c core/law/truncated_tails.c \
 	core/sampler/direct.c core/sampler/envelope.c core/sampler/importance.c \
 	core/sampler/importance_coverage.c core/sampler/pair.c core/sampler/partition.c \
 	core/sampler/rejection.c core/sampler/rejection_draw.c core/sampler/rejection_k.c \
@@ -220,10 +220,11 @@ update-laws: variate$(EXEEXT) $(plugin_files)
 ## Tests
 
 unit_tests = \
-	tests/statistical/calibration tests/statistical/chains tests/statistical/composed_laws \
-	tests/statistical/configs tests/statistical/continuous tests/statistical/discrete \
-	tests/statistical/engines tests/statistical/mixing tests/statistical/multivariate \
-	tests/statistical/random_mixtures tests/statistical/samplers \
+	tests/statistical/angles tests/statistical/calibration tests/statistical/chains \
+	tests/statistical/composed_laws tests/statistical/configs tests/statistical/continuous \
+	tests/statistical/discrete tests/statistical/engines tests/statistical/mixing \
+	tests/statistical/multivariate tests/statistical/random_mixtures \
+	tests/statistical/samplers tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/allowance tests/unit/array tests/unit/base \
 	tests/unit/continuous_laws tests/unit/core_laws tests/unit/data_column \
 	tests/unit/experiment_file tests/unit/formula_errors tests/unit/formula_properties \

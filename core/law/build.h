@@ -12,6 +12,9 @@ struct law_request {
     /* The length that a scalar law is repeated to, and that any other must have; 0 for any. */
     size_t size;
     struct arena *arena;
+    /* For angles: the law will only weigh data; the range that it will be truncated to, or NULL. */
+    bool for_data;
+    const struct law_range *arc;
 };
 
 /* Whether the syntax is a call that names a law. Fails on a plugin that cannot be loaded. */

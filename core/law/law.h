@@ -11,6 +11,13 @@ enum law_constraint {
     LAW_SIMPLEX,  /* positive elements that sum to 1 */
 };
 
+/* A law whose spread is 0 is one point there, and has no density. */
+enum law_spread {
+    LAW_SPREAD_POSITIVE,
+    LAW_SPREAD_VARIES, /* it may be 0 in some draws, where `log_density` then fails */
+    LAW_SPREAD_ZERO,   /* in some element or component */
+};
+
 enum law_tail { LAW_BELOW, LAW_ABOVE }; /* P(X <= x) and P(X > x) */
 
 /* The draws that a call is about: how many, and a tile for each of the law's `arguments`. */
@@ -88,6 +95,11 @@ struct law {
 
     /* What the law needs for each draw. Constants are inside it, so a fixed law has none. */
     struct formula_list arguments;
+    struct formula_list whole_arguments; /* those of which each element reads all, as weights */
+
+    enum law_spread spread;
+    bool constant; /* every draw is the same, which is also its quantile */
+    bool circular; /* an angle, which takes the turn that its request asks for */
 
     bool elementwise;    /* the elements are independent scalar laws; true of any scalar law */
     bool normalised;     /* the density integrates to 1 */

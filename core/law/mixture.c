@@ -83,13 +83,13 @@ static bool take_in_components(struct mixture *mixture, struct arena *arena, str
     law->constraint = mixture->components[0]->constraint;
     law->elementwise = true;
     law->normalised = true;
+    law->circular = true;
     for (size_t k = 0; k < mixture->count; k++) {
         const struct law *component = mixture->components[k];
         law->constraint = component->constraint == law->constraint ? law->constraint : LAW_INTERVAL;
         law->elementwise = law->elementwise && component->elementwise;
-        law->support_varies = law->support_varies || component->support_varies;
-        if (!formula_list_extend(&law->arguments, component->arguments, arena, error) ||
-            !law_add_landmarks(law, component, arena, error))
+        law->circular = law->circular && component->circular;
+        if (!law_add_part(law, component, arena, error))
             return false;
     }
     return true;
@@ -108,7 +108,9 @@ static bool take_in_weights(struct mixture *mixture, const struct law_request *r
                            mixture->count, shape_describe(shape).text);
     const double *values = formula_values(weights);
     return law_add_operand(&mixture->law, weights, &mixture->weights, request->arena, error) &&
-           (!values || mixture_check_weights(mixture, values, 1, ERROR_INPUT, error));
+           (values
+                ? mixture_check_weights(mixture, values, 1, ERROR_INPUT, error)
+                : formula_list_add(&mixture->law.whole_arguments, weights, request->arena, error));
 }
 
 struct law *mixture_build(const struct law_request *request, const struct law_builtin *builtin,

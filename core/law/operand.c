@@ -86,6 +86,15 @@ bool law_add_operand(struct law *law, const struct formula *formula, struct law_
     return operand->values || formula_list_add(&law->arguments, formula, arena, error);
 }
 
+bool law_add_part(struct law *law, const struct law *part, struct arena *arena, struct error *error)
+{
+    law->spread = part->spread > law->spread ? part->spread : law->spread;
+    law->support_varies = law->support_varies || part->support_varies;
+    return formula_list_extend(&law->arguments, part->arguments, arena, error) &&
+           formula_list_extend(&law->whole_arguments, part->whole_arguments, arena, error) &&
+           law_add_landmarks(law, part, arena, error);
+}
+
 void law_spread(struct law_operand operand, struct law_tile tile, size_t width, double *out)
 {
     for (size_t j = 0; j < width; j++) {

@@ -33,6 +33,10 @@ struct law_operand {
 bool law_add_operand(struct law *law, const struct formula *formula, struct law_operand *operand,
                      struct arena *arena, struct error *error);
 
+/* Gives a law the arguments of one that it is made from, and what is known of that one's spread. */
+bool law_add_part(struct law *law, const struct law *part, struct arena *arena,
+                  struct error *error);
+
 /* Writes it as a tile of `width` columns, repeating a scalar. */
 void law_spread(struct law_operand operand, struct law_tile tile, size_t width, double *out);
 

@@ -1,6 +1,7 @@
 #include "law/plugin_law.h"
 
 #include "law/bulk.h"
+#include "law/degenerate.h"
 #include "plugin/bound.h"
 #include "simd/array.h"
 #include "table/strips.h"
@@ -9,6 +10,7 @@ struct plugin_law {
     struct law law;
     const struct plugin_call *call;
     bool tabled; /* calls for many values go to a table */
+    struct degenerate spread;
 };
 
 /* Tables are built by each thread when it first needs them, so that a law which is never drawn
@@ -119,11 +121,18 @@ static bool quantile(struct law_work *work, struct law_tile tile, enum law_tail 
     return !plugin->session.failed;
 }
 
+static bool next_density(const struct law_work *work, struct plugin_work *plugin)
+{
+    if (work->law->spread != LAW_SPREAD_VARIES)
+        return plugin_walk_next(plugin);
+    return degenerate_walk_density(&((const struct plugin_law *)work->law)->spread, plugin);
+}
+
 static bool log_density(struct law_work *work, struct law_tile tile, const double *x, double *out,
                         struct error *error)
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
-    while (plugin_walk_next(plugin))
+    while (next_density(work, plugin))
         block_log_density(&plugin->block, x + plugin_walk_offset(plugin),
                           out + plugin_walk_offset(plugin));
     return !plugin->session.failed;
@@ -134,7 +143,7 @@ static bool log_likelihood(struct law_work *work, struct law_tile tile, const do
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
     array_fill(tile.n, 0, out);
-    while (plugin_walk_next(plugin)) {
+    while (next_density(work, plugin)) {
         const double *x = plugin_walk_spread(plugin, data);
         _Alignas(64) double terms[VARIATE_TILE];
         if (x)
@@ -165,9 +174,14 @@ static bool log_tail(struct law_work *work, struct law_tile tile, enum law_tail 
                      const double *x, double *out, struct error *error)
 {
     struct plugin_work *plugin = begin(work, tile, FOR_DENSITY, NULL, error);
-    while (plugin_walk_next(plugin))
-        block_log_tail(&plugin->block, tail_of(tail), x + plugin_walk_offset(plugin),
-                       out + plugin_walk_offset(plugin));
+    while (plugin_walk_next(plugin)) {
+        size_t at = plugin_walk_offset(plugin);
+        if (work->law->spread == LAW_SPREAD_POSITIVE)
+            block_log_tail(&plugin->block, tail_of(tail), x + at, out + at);
+        else
+            degenerate_log_tail(&((const struct plugin_law *)work->law)->spread, &plugin->block,
+                                tail_of(tail), x + at, out + at);
+    }
     return !plugin->session.failed;
 }
 
@@ -190,10 +204,11 @@ static const struct law *refuse_drawing(const struct law *law, struct arena *are
     return NULL;
 }
 
-static struct law_slots slots_of(const struct plugin_call *call)
+static struct law_slots slots_of(const struct plugin_call *call, enum law_spread spread)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
-    bool has_density = plugin_has_density(declared) && call->instance.constraint != VARIATE_ATOMS;
+    bool has_density = plugin_has_density(declared) && call->instance.constraint != VARIATE_ATOMS &&
+                       spread != LAW_SPREAD_ZERO;
     return (struct law_slots){
         .start = start,
         .draw = plugin_has_draw(declared) && !call->undrawable ? draw : NULL,
@@ -222,12 +237,12 @@ static struct plugin_law *law_of(const struct plugin_call *call, struct formula_
     bool has_mode = call->variation == CONSTANT && !isnan(instance->mode);
     bool only_mode = has_mode && instance->point_count == 0;
     struct law law = {
-        .slots = slots_of(call),
         .name = declared->name,
         .where = call->where,
         .shape = call->shape,
         .constraint = constraints[instance->constraint],
         .arguments = arguments,
+        .circular = (declared->flags & VARIATE_ANGLE) && !plugin_is_joint(declared),
         .elementwise = !plugin_is_joint(declared),
         .normalised = declared->flags & VARIATE_NORMALISED,
         .flat = declared->flags & VARIATE_FLAT,
@@ -240,10 +255,14 @@ static struct plugin_law *law_of(const struct plugin_call *call, struct formula_
         .log_normalizer = NAN,
         .u_error = NAN,
     };
+    struct degenerate spread;
+    if (!degenerate_find(&spread, call, &law, arena, error))
+        return NULL;
+    law.slots = slots_of(call, law.spread);
     bool tabled = (declared->flags & VARIATE_TABLED) && call->variation == CONSTANT &&
-                  !call->undrawable && (has_mode || law.constraint == LAW_INTEGER);
-    return arena_copy(arena, &(struct plugin_law){law, call, tabled}, 1, sizeof(struct plugin_law),
-                      error);
+                  !law.constant && !call->undrawable && (has_mode || law.constraint == LAW_INTEGER);
+    return arena_copy(arena, &(struct plugin_law){law, call, tabled, spread}, 1,
+                      sizeof(struct plugin_law), error);
 }
 
 static bool add_element(struct plugin_law *own, struct arena *arena, struct error *error)
@@ -262,9 +281,24 @@ static bool add_element(struct plugin_law *own, struct arena *arena, struct erro
     return true;
 }
 
+static bool list_whole_arguments(struct plugin_law *own, struct arena *arena, struct error *error)
+{
+    if (law_is_fixed(&own->law)) /* a self-test supplies its arguments without formulas */
+        return true;
+    for (size_t k = 0; k < own->call->plugin->declared.parameter_count; k++) {
+        const struct plugin_column *column = &own->call->columns[k];
+        if (!column->number && column->variation == BY_DRAW &&
+            !formula_list_add(&own->law.whole_arguments, own->law.arguments.items[column->argument],
+                              arena, error))
+            return false;
+    }
+    return true;
+}
+
 const struct law *plugin_law_of(const struct plugin_call *call, struct formula_list varying,
                                 struct arena *arena, struct error *error)
 {
     struct plugin_law *own = law_of(call, varying, arena, error);
-    return own && add_element(own, arena, error) ? &own->law : NULL;
+    bool built = own && list_whole_arguments(own, arena, error) && add_element(own, arena, error);
+    return built ? &own->law : NULL;
 }

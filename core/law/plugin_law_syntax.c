@@ -1,6 +1,8 @@
 /* From a call as it is written to a plugin's arguments. */
 #include "law/plugin_law.h"
 
+#include "law/angle.h"
+
 const struct plugin_call *plugin_bind_syntax(const struct law_request *request,
                                              const struct plugin *plugin, const struct syntax *call,
                                              struct formula_list *varying, struct error *error)
@@ -29,5 +31,6 @@ const struct law *plugin_law_build(const struct law_request *request, const stru
 {
     struct formula_list varying = {0};
     const struct plugin_call *bound = plugin_bind_syntax(request, plugin, call, &varying, error);
-    return bound ? plugin_law_of(bound, varying, request->arena, error) : NULL;
+    const struct law *law = bound ? plugin_law_of(bound, varying, request->arena, error) : NULL;
+    return law && law->circular ? angle_law(request, law, bound, error) : law;
 }

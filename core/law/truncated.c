@@ -1,6 +1,7 @@
 #include "law/truncated.h"
 
 #include "base/limits.h"
+#include "law/angle.h"
 #include "law/builtin.h"
 #include "law/element.h"
 #include "law/law_kernels.h"
@@ -8,6 +9,7 @@
 #include "simd/array.h"
 #include "simd/math.h"
 
+#include <float.h>
 #include <math.h>
 #include <strings.h>
 
@@ -83,7 +85,7 @@ static bool restrict_to_range(struct truncated_work *work, struct law_tile tile,
     size_t count = tile.n * shape_width(work->work.law->shape);
     if (work->work.law->slots.log_tail) {
         struct truncated_cut cut;
-        if (!truncated_measure(work, tile, &cut, error))
+        if (!truncated_measure(work, tile, false, &cut, error))
             return false;
         for (size_t i = 0; i < count; i++)
             out[i] = cut.log_mass[i] > -INFINITY ? out[i] - cut.log_mass[i] : -INFINITY;
@@ -209,8 +211,11 @@ static bool fix_cut(struct truncated *law, struct truncated_work *work, struct a
 {
     size_t width = shape_width(law->law.shape);
     struct truncated_cut cut;
-    if (!truncated_measure(work, law_fixed_tile(1), &cut, error))
+    if (!truncated_measure(work, law_fixed_tile(1), !law->base->slots.log_density, &cut, error))
         return false;
+    size_t empty = array_find_outside(width, cut.log_mass, -DBL_MAX, INFINITY);
+    if (empty < width && law->base->spread == LAW_SPREAD_ZERO)
+        return truncated_refuse_empty(work, empty, ERROR_INPUT, error);
     for (size_t j = 0; j < width; j++)
         if (!(cut.log_mass[j] - cut.log_whole[j] > LOG_LEAST_SHARE))
             return true;
@@ -259,6 +264,7 @@ static bool choose_slots(struct truncated *law, struct error *error)
     bool measured = base->log_tail && (!fixed || law->fixed_cut.values);
     /* Without its mass, a range that moves would leave a wrong density: so it has none. */
     bool has_density = base->log_density && (measured || fixed);
+    law->law.constant = law->base->constant && measured && fixed;
     law->law.normalised = law->base->normalised && measured;
     law->law.slots = (struct law_slots){
         .start = start,
@@ -318,9 +324,17 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     if (!law || !law_read_call(call, "law", &parts, error) ||
         !law_range_read(&law->range, request, parts, -INFINITY, &sized.size, error))
         return NULL;
+    bool is_arc = angle_is_arc(&law->range);
+    bool is_circle = is_arc && angle_is_circle(&law->range);
+    sized.for_data = request->for_data && is_circle;
+    sized.arc = is_arc && !sized.for_data ? &law->range : NULL;
     const struct law *base = law->base = build_base(&sized, parts.subject, &law->range, error);
     if (!base)
         return NULL;
+    if (base->circular && is_circle) { /* nothing is cut off, but the turn is now fixed */
+        ((struct law *)base)->circular = false;
+        return (struct law *)base;
+    }
 
     law->law = law_blank(request, call, base->shape);
     law->law.constraint = base->constraint;
@@ -330,11 +344,9 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.smooth = base->smooth;
     law->law.jump_free = base->jump_free;
     law->law.slow_quantile = true;
-    law->law.support_varies = base->support_varies;
     law->too_deep = law_can_table(base) && truncation_depth(call) > MOST_MEASURED_DEPTH;
-    bool built = formula_list_extend(&law->law.arguments, base->arguments, arena, error) &&
+    bool built = law_add_part(&law->law, base, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&
-                 law_add_landmarks(&law->law, base, arena, error) && settle(law, arena, error) &&
-                 choose_slots(law, error);
+                 settle(law, arena, error) && choose_slots(law, error);
     return built ? &law->law : NULL;
 }

@@ -46,9 +46,9 @@ static inline const struct truncated *truncated_of(const struct truncated_work *
     return (const struct truncated *)work->work.law;
 }
 
-/* Also fills the work's `lower` and `upper`. */
-bool truncated_measure(struct truncated_work *work, struct law_tile tile, struct truncated_cut *cut,
-                       struct error *error);
+/* Also fills the work's `lower` and `upper`. With `atoms`, mass at `lower` itself is counted. */
+bool truncated_measure(struct truncated_work *work, struct law_tile tile, bool atoms,
+                       struct truncated_cut *cut, struct error *error);
 
 /* Says that the range of this value in the tile holds no mass. Returns false. */
 bool truncated_refuse_empty(const struct truncated_work *work, size_t at, enum error_kind kind,

@@ -83,14 +83,23 @@ static bool measure_between(struct truncated_work *work, struct law_tile tile, c
     return true;
 }
 
-/* What to measure from, so that mass at `lower` itself is kept: a law without a density may have
- * some there. */
-static double *just_below(struct truncated_work *work, size_t count, double *out)
+static bool may_have_atoms(const struct truncated_work *work)
+{
+    return !work->base->law->slots.log_density || work->base->law->spread != LAW_SPREAD_POSITIVE;
+}
+
+/* What to measure from, so that mass at `lower` itself is kept. */
+static double *just_below(struct truncated_work *work, size_t count, bool atoms, double *out)
 {
     const struct law *base = work->base->law;
     array_affine(count, work->lower, law_is_discrete(base) ? -1 : 0, 1, out);
-    for (size_t i = 0; !base->slots.log_density && !law_is_discrete(base) && i < count; i++)
-        out[i] = nextafter(out[i], -INFINITY);
+    if (!atoms || law_is_discrete(base))
+        return out;
+    if (all_are(count, out, out[0]))
+        array_fill(count, nextafter(out[0], -INFINITY), out);
+    else
+        for (size_t i = 0; i < count; i++)
+            out[i] = nextafter(out[i], -INFINITY);
     return out;
 }
 
@@ -104,8 +113,8 @@ bool truncated_refuse_empty(const struct truncated_work *work, size_t at, enum e
     return false;
 }
 
-bool truncated_measure(struct truncated_work *work, struct law_tile tile, struct truncated_cut *cut,
-                       struct error *error)
+bool truncated_measure(struct truncated_work *work, struct law_tile tile, bool atoms,
+                       struct truncated_cut *cut, struct error *error)
 {
     const struct truncated *law = truncated_of(work);
     size_t count = values_in(work, tile);
@@ -118,7 +127,7 @@ bool truncated_measure(struct truncated_work *work, struct law_tile tile, struct
         work->measured = tile.n;
         return true;
     }
-    const double *after = just_below(work, count, work->scratch[0]);
+    const double *after = just_below(work, count, atoms, work->scratch[0]);
     if (!measure_between(work, tile, after, work->upper, *cut, error))
         return false;
     if (isnan(law->base->u_error) || law_is_discrete(law->base))
@@ -133,10 +142,10 @@ bool truncated_log_tail(struct law_work *base, struct law_tile tile, enum law_ta
     struct truncated_work *work = (struct truncated_work *)base;
     size_t count = values_in(work, tile);
     struct truncated_cut cut;
-    if (!truncated_measure(work, tile, &cut, error))
+    if (!truncated_measure(work, tile, may_have_atoms(work), &cut, error))
         return false;
 
-    const double *after = just_below(work, count, work->scratch[0]);
+    const double *after = just_below(work, count, may_have_atoms(work), work->scratch[0]);
     double *inside = work->scratch[1];
     for (size_t i = 0; i < count; i++)
         inside[i] = x[i] < after[i] ? after[i] : x[i] > work->upper[i] ? work->upper[i] : x[i];
@@ -208,8 +217,8 @@ static bool solve(struct truncated_work *work, struct law_tile tile, enum law_ta
     size_t count = values_in(work, tile);
     const struct law *base = work->base->law;
     bool discrete = law_is_discrete(base);
-    struct brackets brackets = {just_below(work, count, work->scratch[2]), x, work->scratch[3],
-                                work->scratch[4], work->scratch[5]};
+    struct brackets brackets = {just_below(work, count, may_have_atoms(work), work->scratch[2]), x,
+                                work->scratch[3], work->scratch[4], work->scratch[5]};
     for (size_t i = 0; i < count; i++) {
         double inner = tail == LAW_ABOVE ? work->lower[i] : work->upper[i];
         brackets.guess[i] = inner + (tail == LAW_ABOVE ? 1 : -1) * fabs(inner) * DBL_EPSILON;
@@ -223,9 +232,12 @@ static bool solve(struct truncated_work *work, struct law_tile tile, enum law_ta
         narrow(brackets, count, tail, log_goal);
         if (steps <= 0)
             continue;
-        if (!base->slots.log_density(work->base, tile, brackets.guess, brackets.log_density, error))
+        if (base->slots.log_density(work->base, tile, brackets.guess, brackets.log_density, error))
+            step_guesses(brackets, count, tail, log_goal);
+        else if (may_have_atoms(work)) /* bisection needs no density */
+            steps = 0;
+        else
             return false;
-        step_guesses(brackets, count, tail, log_goal);
     }
     return true;
 }
@@ -270,7 +282,7 @@ bool truncated_quantile(struct law_work *base, struct law_tile tile, enum law_ta
     struct truncated_work *work = (struct truncated_work *)base;
     size_t count = values_in(work, tile);
     struct truncated_cut cut;
-    if (!truncated_measure(work, tile, &cut, error))
+    if (!truncated_measure(work, tile, may_have_atoms(work), &cut, error))
         return false;
     size_t empty = array_find_outside(count, cut.log_mass, -DBL_MAX, INFINITY);
     if (empty < count)

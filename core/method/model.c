@@ -6,6 +6,7 @@
 #include "method/constants.h"
 #include "method/order.h"
 #include "method/scope.h"
+#include "simd/array.h"
 
 #include <math.h>
 
@@ -20,6 +21,7 @@ static bool check_formula_keys(const struct model_variable *variable, struct err
                       : source->proposal                ? "proposal"
                       : source->observed                ? "observed"
                       : source->init                    ? "init"
+                      : source->update                  ? "update"
                                                         : NULL;
     return !key || error_input(error, source->target->where,
                                "%s has '%s', so its target must be a law; write a density as "
@@ -154,8 +156,11 @@ static bool guess_shape(struct model *model, struct model_variable *variable, st
 const struct law *model_law(const struct model *model, const struct model_variable *variable,
                             const struct syntax *call, size_t size, struct error *error)
 {
-    struct law_request request = {
-        .scope = &model->scope, .variable = variable->name, .size = size, .arena = model->arena};
+    struct law_request request = {.scope = &model->scope,
+                                  .variable = variable->name,
+                                  .size = size,
+                                  .arena = model->arena,
+                                  .for_data = variable->source->observed != NULL};
     const struct law *law = law_build(&request, call, error);
     if (!law)
         error_locate(error, call->where);
@@ -192,15 +197,38 @@ static bool define_formula(struct model *model, struct model_variable *variable,
            constants_check(variable->value, variable->name, target->where, error);
 }
 
+/* Such a law has no density, and chains could not tell it from a variable that is stuck. */
+static bool fold(struct model *model, struct model_variable *variable, struct error *error)
+{
+    const struct law *law = variable->law;
+    size_t width = shape_width(law->shape);
+    double *halves = ARENA_NEW(model->arena, double, 2 * width, error);
+    struct law_work *work = halves ? law_start(law, 1, model->arena, error) : NULL;
+    if (!work)
+        return false;
+    array_fill(width, 0.5, halves);
+    if (!law_map(work, law_fixed_tile(1), halves, halves + width, error))
+        return false;
+    variable->value = formula_constant(model->scope.graph, law->shape, halves + width, error);
+    variable->law = NULL;
+    variable->has_law = false;
+    variable->folded = true;
+    return variable->value != NULL;
+}
+
 /* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
 static bool define(struct model *model, struct model_variable *variable, bool *reshaped,
                    struct error *error)
 {
     if (!variable->has_law)
-        return define_formula(model, variable, error);
+        return variable->folded || define_formula(model, variable, error);
     variable->law = model_law(model, variable, variable->source->target, variable->size, error);
     if (!variable->law || variable->source->observed)
         return variable->law != NULL;
+    if (variable->law->constant && experiment_runs_chains(model->experiment->method)) {
+        *reshaped |= variable->value != NULL;
+        return fold(model, variable, error);
+    }
     if (variable->value && shape_equal(formula_shape(variable->value), variable->law->shape))
         return true;
     *reshaped |= variable->value != NULL;

@@ -12,6 +12,7 @@ struct model_variable {
     const char *name;
     struct position where;
     bool has_law;
+    bool folded; /* under chains, a law with one value has become that constant, and is no more */
     size_t size; /* as `size` or the observed data give it; else 0 */
 
     /* An input whose id is the variable's index, if it is random; the data, if it is observed;

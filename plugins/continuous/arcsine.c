@@ -4,8 +4,8 @@
 enum { LOWER, UPPER, WIDTH };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "lower", .help = "the least value", VARIATE_DEFAULT(0)},
-    {.name = "upper", .help = "the greatest value", VARIATE_DEFAULT(1)},
+    {.name = "lower", .help = "the least value", .flags = VARIATE_SPREAD, VARIATE_DEFAULT(0)},
+    {.name = "upper", .help = "the greatest value", .flags = VARIATE_SPREAD, VARIATE_DEFAULT(1)},
 };
 
 static void prepare(const struct variate_tile *tile, double *const *derived)
@@ -13,7 +13,7 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     double *width = derived[WIDTH];
     for (size_t i = 0; i < tile->n; i++)
         width[i] = tile->columns[UPPER][i] - tile->columns[LOWER][i];
-    VARIATE_REQUIRE(tile, i, width[i] > 0, "lower must be below upper");
+    VARIATE_REQUIRE(tile, i, width[i] >= 0, "lower must not be above upper");
     VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
 }
 

@@ -6,7 +6,11 @@ enum { MEAN, SD };
 
 static const struct variate_parameter parameters[] = {
     {.name = "mean", .help = "the centre", VARIATE_DEFAULT(0)},
-    {.name = "sd", .help = "the standard deviation", .range = VARIATE_ABOVE(0), VARIATE_DEFAULT(1)},
+    {.name = "sd",
+     .help = "the standard deviation",
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
+     VARIATE_DEFAULT(1)},
 };
 
 static void draw(const struct variate_tile *tile, double *x)

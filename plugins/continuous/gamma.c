@@ -17,8 +17,8 @@ static const struct variate_parameter parameters[] = {
      VARIATE_DEFAULT(1)},
     {.name = "scale",
      .help = "the mean is shape * scale",
-     .flags = VARIATE_NAMED,
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_NAMED | VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      .instead_of = "rate"},
 };
 

@@ -7,7 +7,8 @@ static const struct variate_parameter parameters[] = {
     {.name = "loc", .help = "the mode", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
     {.name = "scale",
      .help = "the standard deviation times sqrt(6) / pi",
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
 

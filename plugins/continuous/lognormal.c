@@ -7,7 +7,8 @@ static const struct variate_parameter parameters[] = {
     {.name = "meanlog", .help = "the mean of log x", VARIATE_DEFAULT(0)},
     {.name = "sdlog",
      .help = "the standard deviation of log x",
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
     {.name = "mean",
      .help = "the mean of x",
@@ -16,8 +17,8 @@ static const struct variate_parameter parameters[] = {
      .instead_of = "meanlog"},
     {.name = "sd",
      .help = "the standard deviation of x",
-     .flags = VARIATE_NAMED,
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_NAMED | VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      .instead_of = "sdlog"},
 };
 
@@ -38,7 +39,8 @@ static void match_moments(const struct variate_tile *tile, double *mu, double *s
         mu[i] -= variance / 2;
         sigma[i] = ratio < 1e-100 ? ratio : sqrt(variance);
     }
-    VARIATE_REQUIRE(tile, i, sigma[i] > 0, "sd / mean is too small for a double");
+    VARIATE_REQUIRE(tile, i, (sigma[i] > 0) | (tile->columns[SD][i] == 0),
+                    "sd / mean is too small for a double");
 }
 
 static void prepare(const struct variate_tile *tile, double *const *derived)
@@ -63,6 +65,11 @@ static void exponentiate(const struct variate_tile *tile, double sign, double *z
     for (size_t i = 0; i < tile->n; i++)
         z[i] = tile->columns[MU][i] + sign * tile->columns[SIGMA][i] * z[i];
     tile->host->exp(tile->n, z, z);
+    /* exp(log(mean)) would round. */
+    const double *mean = tile->columns[MEAN];
+    if (mean && !(tile->constant && tile->columns[SD][0] > 0))
+        for (size_t i = 0; i < tile->n; i++)
+            z[i] = tile->columns[SD][i] > 0 ? z[i] : mean[i];
 }
 
 static void draw(const struct variate_tile *tile, double *x)

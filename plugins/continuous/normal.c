@@ -5,7 +5,11 @@ enum { MEAN, SD, LOG_NORMALISER };
 
 static const struct variate_parameter parameters[] = {
     {.name = "mean", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
-    {.name = "sd", .help = "the standard deviation", .range = VARIATE_ABOVE(0), VARIATE_DEFAULT(1)},
+    {.name = "sd",
+     .help = "the standard deviation",
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
+     VARIATE_DEFAULT(1)},
 };
 
 static void prepare_density(const struct variate_tile *tile, double *const *derived)

@@ -6,7 +6,8 @@ enum { SCALE, LOG_SCALE };
 static const struct variate_parameter parameters[] = {
     {.name = "scale",
      .help = "the standard deviation of each coordinate",
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
 

@@ -9,7 +9,8 @@ static const struct variate_parameter parameters[] = {
     {.name = "loc", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
     {.name = "scale",
      .help = "the width; not the standard deviation",
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
 
@@ -54,10 +55,10 @@ static void draw(const struct variate_tile *tile, double *x)
     size_t overflows = 0;
     for (size_t i = 0; i < tile->n; i++) {
         radius[i] = tile->columns[SCALE][i] * sqrt(tile->columns[DF][i] * radius[i]);
-        overflows += radius[i] == INFINITY;
+        overflows += radius[i] < INFINITY ? 0 : 1;
     }
     for (size_t i = 0; overflows > 0 && i < tile->n; i++)
-        if (radius[i] == INFINITY)
+        if (!(radius[i] < INFINITY))
             radius[i] = huge_radius(tile, i, exponentials[i]);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = tile->columns[LOC][i] + radius[i] * x[i];

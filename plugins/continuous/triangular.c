@@ -1,13 +1,21 @@
 /* A density that rises in a line from lower to mode, and falls in a line from there to upper. */
 #include <variate/plugin.h>
 
+#include <float.h>
+
 enum { LOWER, MODE, UPPER, WIDTH, RISING, FALLING };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "lower", .help = "the least value", .flags = VARIATE_BOUNDS},
+    {.name = "lower", .help = "the least value", .flags = VARIATE_BOUNDS | VARIATE_SPREAD},
     {.name = "mode", .help = "the likeliest value"},
-    {.name = "upper", .help = "the greatest value", .flags = VARIATE_BOUNDS},
+    {.name = "upper", .help = "the greatest value", .flags = VARIATE_BOUNDS | VARIATE_SPREAD},
 };
+
+/* Keeps 0 / 0 out of a law that is one point. */
+static double divisor(double width)
+{
+    return width > DBL_TRUE_MIN ? width : DBL_TRUE_MIN;
+}
 
 /* RISING and FALLING are the masses on the two sides of the mode. */
 static void prepare(const struct variate_tile *tile, double *const *derived)
@@ -18,14 +26,14 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     double *width = derived[WIDTH];
     for (size_t i = 0; i < tile->n; i++)
         width[i] = upper[i] - lower[i];
-    VARIATE_REQUIRE(tile, i, width[i] > 0, "lower must be below upper");
+    VARIATE_REQUIRE(tile, i, width[i] >= 0, "lower must not be above upper");
     VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
     VARIATE_REQUIRE(tile, i, (lower[i] <= mode[i]) & (mode[i] <= upper[i]),
                     "mode must lie between lower and upper");
     for (size_t i = 0; i < tile->n; i++)
-        derived[RISING][i] = (mode[i] - lower[i]) / width[i];
+        derived[RISING][i] = (mode[i] - lower[i]) / divisor(width[i]);
     for (size_t i = 0; i < tile->n; i++)
-        derived[FALLING][i] = (upper[i] - mode[i]) / width[i];
+        derived[FALLING][i] = (upper[i] - mode[i]) / divisor(width[i]);
 }
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)

@@ -1,5 +1,5 @@
-/* p(x) = exp(kappa cos(x - mean)) / (2 pi I0(kappa)) within pi of the mean. The cosine is always
- * written as 1 - 2 sin((x - mean) / 2)^2, which keeps its digits when kappa is huge. */
+/* p(x) = exp(kappa cos(x - mean)) / (2 pi I0(kappa)), with draws within pi of the mean. The cosine
+ * is written as 1 - 2 sin((x - mean) / 2)^2, which keeps its digits when kappa is huge. */
 #include <variate/plugin.h>
 
 enum { MEAN, KAPPA, FLOOR, NARROWING, LOG_NORMALISER };
@@ -100,7 +100,7 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 }
 
 VARIATE_PLUGIN(.name = "von_mises", .help = "a bell on the circle",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
+               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED | VARIATE_ANGLE,
                VARIATE_PARAMETERS(parameters), .prepare_draw = {2, prepare_draw},
                .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
                .attempt = attempt, .log_density = log_density)

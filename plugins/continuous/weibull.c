@@ -9,7 +9,8 @@ static const struct variate_parameter parameters[] = {
      .range = VARIATE_ABOVE(0)},
     {.name = "scale",
      .help = "the life by which 63% have failed",
-     .range = VARIATE_ABOVE(0),
+     .flags = VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
 

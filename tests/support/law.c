@@ -49,7 +49,8 @@ bool trial_build(struct trial *trial, const char *text)
         if (!values[k])
             return false;
     }
-    struct law_request request = {&scope, "x", trial->size, arena};
+    struct law_request request = {
+        .scope = &scope, .variable = "x", .size = trial->size, .arena = arena};
     if (!start_law(trial, law_build(&request, call, error)))
         return false;
     struct formula_list given = {trial->constants ? 0 : TRIAL_NAMES, values};

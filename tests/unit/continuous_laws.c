@@ -68,9 +68,9 @@ static const struct {
     const char *call;
     const char *message;
 } REFUSALS[] = {
-    {"uniform(0, a)", "lower must be below upper"},
+    {"uniform(0, a)", "lower must not be above upper"},
     {"uniform(a * 1e308, 1.5e308)", "too large"},
-    {"arcsine(0, a)", "lower must be below upper"},
+    {"arcsine(0, a)", "lower must not be above upper"},
     {"triangular(0, a, 2)", "mode must lie between"},
     {"gamma(a)", "shape"},
     {"gamma(2, rate=a + 1 + 1e-320)", "1 / rate"},

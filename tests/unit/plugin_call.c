@@ -24,7 +24,7 @@ static const struct {
     {"binomial(5)", 1, "needs a value for p"},
     {"gamma(2, rate=1, scale=1)", 0, "cannot take rate together"},
     {"lognormal(mean=1)", 1, "needs a value for sd"},
-    {"normal(0, -1)", 11, "sd is out of range: it must be a finite number above 0, but is -1"},
+    {"normal(0, -1)", 11, "sd is out of range: it must be a finite number not below 0, but is -1"},
     {"normal(inf)", 8, "mean is out of range"},
     {"binomial(2.5, 0.5)", 10, "a whole number from 0 to 2^53, but is 2.5"},
     {"categorical([1, -2])", 13, "but holds -2"},

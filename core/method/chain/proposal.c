@@ -26,7 +26,8 @@ static bool read_step(struct chain_move *move, const struct model *model, const 
 {
     const struct chain_variable *variable = move->variable;
     const char *name = variable->source->name;
-    struct law_request request = {&model->scope, name, size_of(variable), model->arena};
+    struct law_request request = {
+        .scope = &model->scope, .variable = name, .size = size_of(variable), .arena = model->arena};
     struct formula_list varying = {0};
     move->kernel = chain_propose_step;
     move->step =

@@ -279,7 +279,7 @@ bool chain_start(struct chain_density *density, size_t chains, struct rng_stream
                               room + 2 * width, room + 3 * width, 0,      0};
     array_fill(width, NAN, starter.inits);
     for (size_t i = 0; i < count; i++)
-        if (target->model->variables[i].source->init &&
+        if (target->variables[i].width > 0 && target->model->variables[i].source->init &&
             !read_init(&starter, &target->variables[i], error))
             return false;
     if (!find_points(&starter, chains, x, error))

@@ -1,0 +1,175 @@
+#include "law/angle.h"
+
+#include "base/whole.h"
+#include "law/plugin_law.h"
+#include "plugin/bound.h"
+#include "simd/array.h"
+
+#define TURN (2 * VARIATE_PI)
+
+/* A law whose turn is moved, as little as may be, until it covers an arc or lies within it. */
+struct turned {
+    struct law law;
+    const struct law *inner;
+    const struct law *periodic;
+    struct law_range arc;
+};
+
+struct turned_work {
+    struct law_work work;
+    struct law_work *inner, *periodic;
+    double *starts, *lower, *upper; /* tiles of the law's shape */
+};
+
+/* Whether the length of every element's range is from `least` up to but not including infinity. */
+static bool is_as_long(const struct law_range *range, double least)
+{
+    size_t lowers = shape_width(formula_shape(range->formulas[0]));
+    size_t uppers = shape_width(formula_shape(range->formulas[1]));
+    for (size_t j = 0; j < whole_max(lowers, uppers); j++) {
+        double length = formula_values(range->formulas[1])[j % uppers] -
+                        formula_values(range->formulas[0])[j % lowers];
+        if (length < least || isinf(length))
+            return false;
+    }
+    return true;
+}
+
+bool angle_is_arc(const struct law_range *range)
+{
+    return law_range_is_fixed(range) && is_as_long(range, 0);
+}
+
+bool angle_is_circle(const struct law_range *arc)
+{
+    return is_as_long(arc, TURN - 1e-12);
+}
+
+static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
+                              struct error *error)
+{
+    const struct turned *turned = (const struct turned *)law;
+    size_t room = capacity * shape_width(law->shape);
+    struct turned_work *work = ARENA_NEW(arena, struct turned_work, 1, error);
+    double *tiles = ARENA_NEW(arena, double, 3 * room, error);
+    if (!work || !tiles)
+        return NULL;
+    *work = (struct turned_work){{law},
+                                 law_start(turned->inner, capacity, arena, error),
+                                 law_start(turned->periodic, capacity, arena, error),
+                                 tiles,
+                                 tiles + room,
+                                 tiles + 2 * room};
+    return work->inner && work->periodic ? &work->work : NULL;
+}
+
+static size_t values_in(const struct law_work *work, struct law_tile tile)
+{
+    return tile.n * shape_width(work->law->shape);
+}
+
+static bool find_starts(struct turned_work *work, struct law_tile tile, struct error *error)
+{
+    const struct turned *turned = (const struct turned *)work->work.law;
+    if (!turned->inner->slots.support(work->inner, tile, work->starts, work->upper, error) ||
+        !law_range_spread(&turned->arc, &turned->law, tile, work->lower, work->upper, error))
+        return false;
+    for (size_t i = 0; i < values_in(&work->work, tile); i++) {
+        double first = work->lower[i];
+        double last = work->upper[i] - TURN;
+        work->starts[i] = fmin(fmax(work->starts[i], fmin(first, last)), fmax(first, last));
+    }
+    return true;
+}
+
+static double turn_into(double start, double angle)
+{
+    return angle - TURN * floor((angle - start) / TURN);
+}
+
+static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream *stream, double *x,
+                 struct error *error)
+{
+    struct turned_work *work = (struct turned_work *)base;
+    if (!find_starts(work, tile, error) ||
+        !work->inner->law->slots.draw(work->inner, tile, stream, x, error))
+        return false;
+    for (size_t i = 0; i < values_in(base, tile); i++)
+        x[i] = turn_into(work->starts[i], x[i]);
+    return true;
+}
+
+static bool log_density(struct law_work *base, struct law_tile tile, const double *x, double *out,
+                        struct error *error)
+{
+    struct turned_work *work = (struct turned_work *)base;
+    if (!find_starts(work, tile, error) ||
+        !work->periodic->law->slots.log_density(work->periodic, tile, x, out, error))
+        return false;
+    for (size_t i = 0; i < values_in(base, tile); i++)
+        out[i] = x[i] < work->starts[i] || x[i] > work->starts[i] + TURN ? -INFINITY : out[i];
+    return true;
+}
+
+static bool support(struct law_work *base, struct law_tile tile, double *lower, double *upper,
+                    struct error *error)
+{
+    struct turned_work *work = (struct turned_work *)base;
+    if (!find_starts(work, tile, error))
+        return false;
+    array_affine(values_in(base, tile), work->starts, 0, 1, lower);
+    array_affine(values_in(base, tile), work->starts, TURN, 1, upper);
+    return true;
+}
+
+/* The peaks move with the turn, which may lie on either side of the arc's lower end. */
+static bool move_points(struct turned *turned, struct arena *arena, struct error *error)
+{
+    size_t count = turned->inner->point_count;
+    double *points = ARENA_NEW(arena, double, 2 * count, error);
+    for (size_t i = 0; points && i < count; i++) {
+        points[2 * i] = turn_into(*turned->arc.lower.values, turned->inner->points[i]);
+        points[2 * i + 1] = turned->inner->points[i];
+    }
+    turned->law.point_count = 2 * count;
+    turned->law.points = points;
+    return points != NULL;
+}
+
+/* The same call, with a density on the whole line. It is not for drawing. */
+static const struct law *make_periodic(const struct law *law, const struct plugin_call *call,
+                                       struct arena *arena, struct error *error)
+{
+    struct plugin_call *unbounded = arena_copy(arena, call, 1, sizeof *call, error);
+    if (!unbounded)
+        return NULL;
+    unbounded->bounds = CONSTANT;
+    unbounded->bounds_to_call = false;
+    unbounded->lower = -INFINITY;
+    unbounded->upper = INFINITY;
+    return plugin_law_of(unbounded, law->arguments, arena, error);
+}
+
+const struct law *angle_law(const struct law_request *request, const struct law *law,
+                            const struct plugin_call *call, struct error *error)
+{
+    if (!law->slots.log_density || (!request->arc && !request->for_data))
+        return law;
+    const struct law *periodic = make_periodic(law, call, request->arena, error);
+    if (!periodic || !request->arc)
+        return periodic;
+
+    struct turned *turned = ARENA_NEW(request->arena, struct turned, 1, error);
+    if (!turned)
+        return NULL;
+    *turned = (struct turned){*law, law, periodic, *request->arc};
+    turned->law.slots = (struct law_slots){.start = start,
+                                           .draw = law->slots.draw ? draw : NULL,
+                                           .log_density = log_density,
+                                           .support = support};
+    turned->law.unimodal = false;
+    turned->law.element = law->shape.rank == 0 ? &turned->law : NULL;
+    bool built = law_range_attach(&turned->arc, &turned->law, request->arena, error) &&
+                 move_points(turned, request->arena, error);
+    return built ? &turned->law : NULL;
+}

@@ -1,0 +1,17 @@
+/* Angles. A plugin draws one in the turn around its mean, which makes it a proper law on the line.
+ * Data, and the range of a truncation, may lie in any other turn. */
+#ifndef LAW_ANGLE_H
+#define LAW_ANGLE_H
+
+#include "law/operand.h"
+#include "plugin/call.h"
+
+/* The law of a VARIATE_ANGLE call, in the turn that the request wants. */
+const struct law *angle_law(const struct law_request *request, const struct law *law,
+                            const struct plugin_call *call, struct error *error);
+
+/* Whether the range is constant and has two ends; and whether that arc is the whole circle. */
+bool angle_is_arc(const struct law_range *range);
+bool angle_is_circle(const struct law_range *arc);
+
+#endif
