@@ -36,7 +36,7 @@ core_sources = \
 	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \
-	core/formula/operation.c core/formula/plan.c core/formula/program.c \
+	core/formula/operation.c core/formula/plan.c core/formula/program.c core/formula/reads.c \
 	core/formula/structure.c core/formula/syntax.c core/formula/thousands.c \
 	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
 	core/law/angle.c core/law/build.c core/law/bulk.c core/law/degenerate.c core/law/element.c \
@@ -75,8 +75,9 @@ core_sources = \
 	core/method/chain/fault.c core/method/chain/groups.c core/method/chain/joint.c \
 	core/method/chain/link.c core/method/chain/metric.c core/method/chain/move.c \
 	core/method/chain/plan.c core/method/chain/proposal.c core/method/chain/propose.c \
-	core/method/chain/start.c core/method/chain/target.c core/method/chain/walk.c \
-	core/method/chain/warmup.c core/method/chain/watch.c \
+	core/method/chain/scan.c core/method/chain/start.c core/method/chain/target.c \
+	core/method/chain/turns.c core/method/chain/walk.c core/method/chain/warmup.c \
+	core/method/chain/watch.c \
 	core/run/allowance.c core/run/checkpoint.c core/run/cluster.c core/run/curves.c \
 	core/run/fingerprint.c core/run/gather.c core/run/job.c core/run/law_experiment.c \
 	core/run/point.c core/run/record.c core/run/run.c core/run/saved.c core/run/serve.c \
@@ -222,8 +223,8 @@ update-laws: variate$(EXEEXT) $(plugin_files)
 unit_tests = \
 	tests/statistical/angles tests/statistical/calibration tests/statistical/chains \
 	tests/statistical/composed_laws tests/statistical/configs tests/statistical/continuous \
-	tests/statistical/discrete tests/statistical/engines tests/statistical/mixing \
-	tests/statistical/multivariate tests/statistical/random_mixtures \
+	tests/statistical/discrete tests/statistical/engines tests/statistical/gibbs \
+	tests/statistical/mixing tests/statistical/multivariate tests/statistical/random_mixtures \
 	tests/statistical/samplers tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/allowance tests/unit/array tests/unit/base \
 	tests/unit/continuous_laws tests/unit/core_laws tests/unit/data_column \

@@ -1,10 +1,10 @@
 /* The variables, and which of their keys go together. */
 #include "experiment/reader.h"
 
-enum key { TARGET, SIZE, SAMPLER, PROPOSAL, K, OBSERVED, INIT, KEYS };
+enum key { TARGET, SIZE, SAMPLER, PROPOSAL, K, OBSERVED, INIT, UPDATE, KEYS };
 
 static const char *const keys[KEYS] = {"target", "size",     "sampler", "proposal",
-                                       "k",      "observed", "init"};
+                                       "k",      "observed", "init",    "update"};
 
 static bool read_sampler(const struct node *node, enum sampler_kind *kind, struct error *error)
 {
@@ -15,6 +15,19 @@ static bool read_sampler(const struct node *node, enum sampler_kind *kind, struc
     if (node && !field_choice(node, FIELD_WORDS("sampler", names), &index, error))
         return false;
     *kind = (enum sampler_kind)index;
+    return true;
+}
+
+static bool read_update(const struct node *node, enum experiment_update *update,
+                        struct error *error)
+{
+    static const char *const names[] = {"each", "together"};
+    size_t index = 0;
+    if (!node)
+        return true;
+    if (!field_choice(node, FIELD_WORDS("update", names), &index, error))
+        return false;
+    *update = index == 0 ? EXPERIMENT_UPDATE_EACH : EXPERIMENT_UPDATE_TOGETHER;
     return true;
 }
 
@@ -35,6 +48,8 @@ static bool check_combination(const struct experiment *experiment, enum sampler_
          "observed data need chains on the joint density; add 'method: metropolis'"},
         {INIT, !chains,
          "'init' is where chains start; remove it, or add 'method: metropolis' or 'method: gibbs'"},
+        {UPDATE, experiment->method != EXPERIMENT_GIBBS,
+         "'update' says how gibbs redraws a vector; remove it, or use 'method: gibbs'"},
         {INIT, observed, "an observed variable never moves; remove its 'init'"},
         {PROPOSAL, observed, "an observed variable never moves; remove its 'proposal'"},
         {K, metropolis, "'k' belongs to rejection, which metropolis does not use; remove it"},
@@ -66,7 +81,8 @@ static bool read_variable(struct reader *reader, const struct node_entry *entry,
     variable->name = (struct experiment_text){entry->key->text, entry->key->where};
     if (!reader_check_new_name(reader, entry->key) || !field_has_value(entry, error) ||
         !field_keys_or_first(entry->value, FIELD_WORDS("variable", keys), found, error) ||
-        !read_sampler(found[SAMPLER].value, &variable->sampler, error))
+        !read_sampler(found[SAMPLER].value, &variable->sampler, error) ||
+        !read_update(found[UPDATE].value, &variable->update, error))
         return false;
     if (!found[TARGET].value)
         return error_input(error, entry->key->where,

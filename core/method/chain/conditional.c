@@ -32,6 +32,25 @@ bool chain_draw_anew(struct chain_work *work, const struct chain_move *move, siz
     return true;
 }
 
+/* Draws the whole vector, and keeps the elements whose turn it is. */
+bool chain_draw_turn(struct chain_work *work, const struct chain_move *move, size_t part,
+                     struct error *error)
+{
+    const struct chain_variable *variable = move->variable;
+    const struct chain_state *state = &work->state;
+    size_t n = state->n;
+    double *x = state->x + variable->first * n;
+    double *u = state->u + variable->first * n;
+    if (!chain_draw(&work->density, variable, n, state->x, work->stream, u, error))
+        return false;
+    for (size_t j = 0; j < variable->width; j++)
+        if (variable->turns[j] == part)
+            memcpy(x + j * n, u + j * n, n * sizeof *x);
+    if (part + 1 == move->parts)
+        memcpy(u, x, variable->width * n * sizeof *u);
+    return true;
+}
+
 struct slice {
     struct chain_work *work;
     const struct chain_move *move;

@@ -17,7 +17,7 @@ typedef bool chain_kernel(struct chain_work *work, const struct chain_move *move
 chain_kernel chain_crank, chain_leap;                                          /* joint.c */
 chain_kernel chain_walk;                                                       /* walk.c */
 chain_kernel chain_propose_step, chain_propose_law, chain_redraw, chain_carry; /* propose.c */
-chain_kernel chain_draw_anew, chain_slice;                                     /* conditional.c */
+chain_kernel chain_draw_anew, chain_draw_turn, chain_slice;                    /* conditional.c */
 
 /* What decides a move's rate. */
 enum chain_use {

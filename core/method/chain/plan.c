@@ -1,6 +1,8 @@
 /* Chooses the moves of a transition. */
 #include "method/chain/move.h"
 
+#include "method/chain/scan.h"
+
 /* Slice steps that stand in for an exact draw. */
 enum { REPEATED_SLICES = 32 };
 
@@ -136,13 +138,13 @@ static bool plan_metropolis(const struct planner *planner)
 }
 
 /* One slice step serves for a draw only if the laws are the conditionals of one joint law. They
- * cannot be if one names itself, or another that does not name it back; but a mere prediction,
- * which no law names, does no harm. */
+ * cannot be if one is a recursion, or names another that does not name it back; but a mere
+ * prediction, which no law names, does no harm. */
 static bool may_be_conditionals(const struct chain_target *target)
 {
     for (size_t i = 0; i < target->model->variable_count; i++) {
         const struct chain_variable *variable = &target->variables[i];
-        if (variable->names_itself)
+        if (variable->recurs)
             return false;
         for (size_t k = 0; k < variable->dependent_count; k++) {
             const struct chain_variable *dependent = variable->dependents[k];
@@ -154,13 +156,25 @@ static bool may_be_conditionals(const struct chain_target *target)
     return true;
 }
 
+static void add_turns(const struct planner *planner, const struct chain_variable *variable)
+{
+    struct chain_move *move = add(planner, chain_draw_turn, CHAIN_USE_ALWAYS, variable, NULL);
+    move->parts = variable->turn_count;
+    move->cost *= (double)move->parts;
+}
+
 static bool plan_gibbs(const struct planner *planner)
 {
     struct chain_plan *plan = planner->plan;
+    const size_t *order = chain_scan_order(plan->target, planner->error);
+    if (!order)
+        return false;
     plan->may_cycle = !may_be_conditionals(plan->target);
     for (size_t i = 0; i < plan->target->model->variable_count; i++) {
-        const struct chain_variable *variable = &plan->target->variables[i];
-        if (variable->role == CHAIN_DRAWN)
+        const struct chain_variable *variable = &plan->target->variables[order[i]];
+        if (variable->turns)
+            add_turns(planner, variable);
+        else if (variable->role == CHAIN_DRAWN)
             add(planner, chain_draw_anew, CHAIN_USE_ALWAYS, variable, NULL);
         if (variable->role != CHAIN_SLICED)
             continue;

@@ -5,6 +5,7 @@
 #include "law/formula_law.h"
 #include "law/tabled.h"
 #include "method/chain/link.h"
+#include "method/chain/turns.h"
 
 enum {
     MOST_DENSE = 200,        /* beyond it, a covariance costs more to learn and use than it gives */
@@ -163,13 +164,27 @@ static bool may_predict(const struct chain_target *target)
     return target->has_data;
 }
 
+static bool refuse_without_density(const struct chain_variable *variable, struct error *error)
+{
+    return error_input(error, place_of(variable),
+                       "metropolis needs the density of %s, and this %s has none%s",
+                       variable->source->name, variable->law->name,
+                       variable->law->spread == LAW_SPREAD_ZERO
+                           ? " where its spread is 0; give it a spread above 0, or write an exact "
+                             "value as a formula"
+                           : ", or none that can be normalised; write it as a pdf, or use another "
+                             "law");
+}
+
 static bool assign_roles(struct chain_target *target, struct error *error)
 {
     bool predicts = may_predict(target);
     size_t tables = 0;
     for (size_t place = target->model->variable_count; place-- > 0;) {
         struct chain_variable *variable = chain_in_order(target, place);
-        if (variable->law && target->gibbs && !assign_conditional(target, variable, error))
+        if (variable->law && target->gibbs &&
+            !(assign_conditional(target, variable, error) &&
+              chain_plan_turns(variable, target->model->arena, error)))
             return false;
         if (!variable->law || target->gibbs)
             continue;
@@ -177,10 +192,7 @@ static bool assign_roles(struct chain_target *target, struct error *error)
             find_draw(target, variable, &tables);
         variable->role = role_under_metropolis(variable, predicts);
         if (variable->role != CHAIN_DRAWN && !variable->law->slots.log_density)
-            return error_input(error, place_of(variable),
-                               "metropolis needs the density of %s, and this %s has none, or none "
-                               "that can be normalised; write it as a pdf, or use another law",
-                               variable->source->name, variable->law->name);
+            return refuse_without_density(variable, error);
     }
     return true;
 }

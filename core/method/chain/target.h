@@ -39,6 +39,11 @@ struct chain_variable {
     struct chain_call arguments;
     double cost; /* of its density */
     bool names_itself;
+    bool recurs; /* it does so as a recursion in time, and not as its elements' conditionals */
+
+    /* With `update: each`, the turn in which each element is redrawn. */
+    size_t turn_count;
+    const size_t *turns;
 
     size_t dependent_count; /* the other variables whose laws name it */
     const struct chain_variable **dependents;

@@ -1,0 +1,137 @@
+/* The order of gibbs's draws: among variables, and among the elements of a vector. Each answer is
+ * held to five errors, a false alarm about once in a million. */
+#include "support/experiment.h"
+#include "support/suite.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define GIBBS "method: gibbs\nsamples: 1e5\nvariables:\n"
+#define ASK(statistic) "estimates:\n  it: " statistic "\n"
+#define VECTOR(size, law, key) "  v:\n    target: " law "\n    size: " #size "\n    " key "\n"
+#define RING "bernoulli(1 / (1 + exp(-s[[4, 1, 2, 3]] - s[[2, 3, 4, 1]])))"
+#define SPINS "  s: 2 * v - 1\n"
+#define WAIT "  wait: empirical([max(wait + service - gap, 0)])\n"
+
+static const struct known {
+    const char *text;
+    double truth;
+    double cap;
+} knowns[] = {
+    /* An Ising ring with J = 1/2, by the sum over its states. Moved together, it has no memory of
+     * its neighbours. */
+    {GIBBS VECTOR(4, RING, "update: each") SPINS ASK("mean(s[1] * s[2])"), 0.5363436040, 0.006},
+    {GIBBS VECTOR(4, RING, "update: together") SPINS ASK("mean(s[1] * s[2])"), 0, 0.006},
+
+    /* A normal pair with correlation 1/2, with the other element read in each way. */
+    {GIBBS VECTOR(2, "normal([v[2], v[1]] / 2, sqrt(0.75))", "update: each")
+         ASK("covariance(v[1], v[2])"),
+     0.5, 0.006},
+    {GIBBS VECTOR(2, "normal((sum(v) - v) / 2, sqrt(0.75))", "update: each")
+         ASK("covariance(v[1], v[2])"),
+     0.5, 0.006},
+    {GIBBS VECTOR(2, "normal(dot([[0, 0.5], [0.5, 0]], v), sqrt(0.75))", "update: each")
+         ASK("covariance(v[1], v[2])"),
+     0.5, 0.006},
+
+    /* In turn, each element sees the new value of the one before, and the old one of the next. */
+    {GIBBS VECTOR(3, "normal([0, v[1], v[2]], 1)", "update: each") ASK("covariance(v[1], v[3])"), 1,
+     0.008},
+    {GIBBS VECTOR(3, "normal([v[2], v[3], 0], 1)", "update: each") ASK("covariance(v[1], v[2])"), 0,
+     0.01},
+
+    /* No key is needed where each element reads itself alone, nor for a joint law. */
+    {GIBBS VECTOR(2, "normal(dot([[0.6, 0], [0, 0.8]], v), 1)", "") ASK("variance(v[1])"), 1 / 0.64,
+     0.012},
+    {GIBBS VECTOR(2, "multivariate_normal(v[[2, 1]] * 0.6, [[1, 0], [0, 1]])", "")
+         ASK("variance(v[1])"),
+     1 / 0.64, 0.012},
+
+    /* Children that are written first: of a plain law, in a line, and of two conditionals. */
+    {GIBBS "  y: normal(x, 1)\n  x: normal(0, 1)\n" ASK("covariance(x, y)"), 1, 0.007},
+    {GIBBS "  z: pdf(exp(-(z - m)^2 / 2))\n  m: 2 * y\n  y: normal(x, 1)\n  x: normal(0, 1)\n" ASK(
+         "covariance(x, z)"),
+     2, 0.015},
+    {GIBBS
+     "  y: normal(a, 1)\n  a: normal(b / 2, sqrt(0.75))\n  b: normal(a / 2, sqrt(0.75))\n" ASK(
+         "covariance(y, a)"),
+     1, 0.008},
+
+    /* Delays and recursions keep the order written. This wait is before the service, not after. */
+    {GIBBS "  last: empirical([x])\n  x: normal(0.6 * x, 0.8)\n" ASK("covariance(last, x)"), 0.6,
+     0.008},
+    {GIBBS WAIT
+     "  gap: exponential(rate=0.5)\n  service: exponential()\n" ASK("mean(wait * service)"),
+     1, 0.04},
+};
+
+START_TEST(known_answers)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, knowns[_i].text, 1, 1);
+    assert_estimate(&outcome, "it", knowns[_i].truth, knowns[_i].cap);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+static char *write_neighbours(char *end, const char *name, int sites, int step)
+{
+    end += sprintf(end, "  %s: [", name);
+    for (int i = 0; i < sites; i++)
+        end += sprintf(end, "%d%s", (i + step) % sites + 1, i + 1 < sites ? ", " : "]\n");
+    return end;
+}
+
+/* An even ring takes two colours, and an odd one three. Neighbours correlate by tanh J. */
+START_TEST(a_long_ring_moves_by_colours)
+{
+    int sites = 1000 + _i;
+    static char text[1 << 14];
+    char *end = stpcpy(text, "method: gibbs\nsamples: 5000\nconstants:\n");
+    end = write_neighbours(end, "left", sites, sites - 1);
+    end = write_neighbours(end, "right", sites, 1);
+    stpcpy(end, "variables:\n" VECTOR(length(left), "bernoulli(1 / (1 + exp(-s[left] - s[right])))",
+                                      "update: each") SPINS
+           "estimates:\n  all: mean(average(s * s[left]))\n  seam: mean(s[1] * s[length(s)])\n");
+    struct outcome outcome;
+    outcome_run(&outcome, text, 1, 1);
+    assert_estimate(&outcome, "all", tanh(0.5), 0.001);
+    assert_estimate(&outcome, "seam", tanh(0.5), 0.025);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
+static const char *const refusals[][2] = {
+    {GIBBS VECTOR(4, RING, "") SPINS, "'update: each' redraws them in turn"},
+    {GIBBS VECTOR(200, "normal(average(v) / 2, 1)", ""), "'update: together'"},
+    {GIBBS VECTOR(3, "normal(cumsum(v) / 9, 1)", ""), "'update: together'"},
+    {GIBBS VECTOR(3, "truncated(normal(), lower=v[[2, 3, 1]] - 9)", ""), "'update: together'"},
+    /* Each element reads all of the values, or weights, though there are as many as elements. */
+    {GIBBS VECTOR(3, "empirical(v)", ""), "'update: together'"},
+    {GIBBS VECTOR(2, "mixture(exp(v), normal(), normal(1))", ""), "'update: together'"},
+
+    {GIBBS VECTOR(2, "normal(v / 2, 1)", "update: each"), "would do nothing"},
+    {GIBBS VECTOR(2, "normal(0, 1)", "update: together"), "would do nothing"},
+    {GIBBS VECTOR(2, "multivariate_normal(v / 2, [[1, 0], [0, 1]])", "update: each"), "joint law"},
+    {GIBBS VECTOR(2, "log_pdf(-(v - v[[2, 1]] / 2)^2)", "update: each"), "their joint density"},
+    {GIBBS VECTOR(2, "normal(0, 1)", "update: eahc"), "did you mean"},
+    {GIBBS "  x: normal()\n  y: {target: 2 * x, update: each}\n", "must be a law"},
+    {"variables:\n" VECTOR(2, "normal(0, 1)", "update: each"), "'method: gibbs'"},
+
+    {GIBBS "  y: normal(x, 1)\n  x: normal(x / 2, 1)\n", "change their order"},
+    {GIBBS "  y: normal(x, 1)\n  w: normal(w / 2 + x + y, 1)\n  x: normal()\n", "their order"},
+};
+
+START_TEST(unclear_files_are_refused)
+{
+    assert_refused(refusals[_i][0], refusals[_i][1]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, known_answers, 0, COUNT_OF(knowns));
+    tcase_add_loop_test(tests, a_long_ring_moves_by_colours, 0, 2);
+    tcase_add_loop_test(tests, unclear_files_are_refused, 0, COUNT_OF(refusals));
+}
