@@ -193,7 +193,8 @@ test_plugins = $(example_plugins) \
 plugin_files = $(patsubst %.c,variate-plugins/%.so,$(notdir $(bundled_plugins)))
 plugin_DATA = $(plugin_files)
 check_DATA = $(test_plugins:.c=.so)
-EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml)
+EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) \
+	plugins/multivariate/covariance.h
 CLEANFILES += $(plugin_files) $(check_DATA)
 
 plugin_header = $(srcdir)/core/include/variate/plugin.h
@@ -211,6 +212,7 @@ variate-plugins/%.so: plugins/discrete/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/multivariate/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
+variate-plugins/multivariate_normal.so: plugins/multivariate/covariance.h
 
 .PHONY: update-laws
 update-laws: variate$(EXEEXT) $(plugin_files)
