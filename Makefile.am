@@ -69,7 +69,7 @@ core_sources = \
 	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/constants.c \
 	core/method/coverage.c core/method/draw.c core/method/independent.c \
 	core/method/integrand.c core/method/method.c core/method/model.c core/method/order.c \
-	core/method/plan.c core/method/scope.c core/method/sketch.c \
+	core/method/plan.c core/method/resolution.c core/method/scope.c core/method/sketch.c \
 	core/method/chain/blanket.c core/method/chain/call.c core/method/chain/chain.c \
 	core/method/chain/conditional.c core/method/chain/density.c core/method/chain/describe.c \
 	core/method/chain/fault.c core/method/chain/groups.c core/method/chain/joint.c \

@@ -129,6 +129,7 @@ static bool read_summaries(struct estimator *estimator, struct result *result, s
     if (!result->summaries || !readings)
         return false;
     struct result_summary *summary = result->summaries;
+    enum mixed worst = MIXED_UNKNOWN;
     for (size_t i = 0; i < asked->summary_count; i++) {
         const struct question *question = &asked->summaries[i];
         for (size_t element = 0; element < shape_width(question->shape); element++, summary++) {
@@ -136,8 +137,15 @@ static bool read_summaries(struct estimator *estimator, struct result *result, s
             if (!summary->name ||
                 !summarise(estimator, question, element, readings, summary, error))
                 return false;
+            const struct layout_item *items = estimator->layout->items[question->first_request];
+            enum mixed mixed = estimator_mixed(estimator, items[element].columns[0]);
+            result->unmixed = mixed > worst ? summary->name : result->unmixed;
+            worst = mixed > worst ? mixed : worst;
         }
     }
+    /* Frozen columns count only where nothing has moved. */
+    if (worst != MIXED_NO && worst != MIXED_FROZEN)
+        result->unmixed = NULL;
     return true;
 }
 

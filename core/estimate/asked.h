@@ -42,7 +42,7 @@ enum { SUMMARY_MEAN, SUMMARY_SD, SUMMARY_QUANTILES };
 
 struct estimate_questions {
     struct arena *arena;
-    struct estimate_model model; /* borrowed only while questions are asked */
+    struct estimate_model model; /* its scope is borrowed only while questions are asked */
     struct formula_graph *source_graph;
     struct formula_graph *graph; /* of formulas whose inputs are requests */
     struct formula_list inputs;  /* those of the question being asked */

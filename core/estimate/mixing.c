@@ -9,6 +9,7 @@
 #include "simd/math.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LARGEST_RHAT 1.05
 #define LEAST_ESS 400
@@ -158,11 +159,22 @@ static const char *compare_cells(const struct table *table)
     return stands_out(between_lanes, lanes - 1, residual, freedom) ? REASON_DISAGREE : NULL;
 }
 
+/* Healthy chains have an autocorrelation time of under 10 draws, which even in chains of 8 gives an
+ * R-hat of under 3. */
+static bool shows_unmixed(struct mixing mixing, double draws, double chains)
+{
+    if (strcmp(mixing.reason, REASON_DRIFT) == 0)
+        return true;
+    if (draws < MIXING_SHORT_CHAIN * chains)
+        return draws >= 8 * chains && mixing.rhat > 3;
+    return mixing.ess < draws / 10;
+}
+
 struct mixing mixing_of(const struct batches *batches, size_t summand)
 {
     struct table table;
     read_table(&table, batches, summand);
-    struct mixing mixing = {NAN, NAN, is_frozen(&table), NULL};
+    struct mixing mixing = {NAN, NAN, is_frozen(&table), NULL, false};
     double variance = scatter_of(table.all) / (table.all.draws - 1);
     if (!(variance > 0))
         return mixing;
@@ -178,5 +190,7 @@ struct mixing mixing_of(const struct batches *batches, size_t summand)
         mixing.reason = REASON_FEW_EFFECTIVE;
     if (!mixing.reason && !(mixing.rhat <= LARGEST_RHAT))
         mixing.reason = REASON_DISAGREE;
+    double chains = (double)batches->sums->layout->design.sequences;
+    mixing.unmixed = mixing.reason && shows_unmixed(mixing, table.all.draws, chains);
     return mixing;
 }

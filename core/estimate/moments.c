@@ -138,6 +138,12 @@ static void find_covariance(const struct estimator *estimator, size_t product,
     double error = sqrt(array_dot(n, found->deviations, found->deviations));
     found->slack = math_hypot(found->slack,
                               unshown_error(estimator, product, 1 / batches->total_weight, error));
+    /* Rounding to doubles adds this much to a variance (Sheppard 1897). */
+    const size_t *columns = layout->summands[product].columns;
+    struct centring centring = estimator->frame->centrings[columns[0]];
+    double gap = estimate_spacing(centring.centre) * centring.scale;
+    if (columns[0] == columns[1] && found->value > 0)
+        found->slack = math_hypot(found->slack, gap * gap / 12);
 }
 
 static void check_column(const struct estimator *estimator, size_t column, size_t product,
@@ -153,6 +159,11 @@ static void check_column(const struct estimator *estimator, size_t column, size_
     if (!never_varied(estimator, centred)) {
         if (fmax(range.high, -range.low) < 1e-140)
             estimate_doubt(&reading->estimate, REASON_OUT_OF_SCALE);
+        struct centring centring = estimator->frame->centrings[column];
+        double doubles = estimate_doubles_between(centring.centre + range.low / centring.scale,
+                                                  centring.centre + range.high / centring.scale);
+        if (doubles < ESTIMATE_FEW_DOUBLES && !layout_is_weighted(layout))
+            estimate_doubt(&reading->estimate, REASON_UNRESOLVED);
     } else if (!formula_values(source)) {
         reading->lucky = true;
         if (formula_has_branch(source))

@@ -54,7 +54,7 @@ bool estimate_distrust(struct estimate_questions *questions, size_t source,
     if (!questions->biases)
         return false;
     struct estimate_bias *worst = &questions->biases[source];
-    if (!worst->reason || bias.harmless_draws < worst->harmless_draws)
+    if (!worst->reason || worst->only_spreads || bias.harmless_draws < worst->harmless_draws)
         *worst = bias;
     return true;
 }

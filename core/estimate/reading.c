@@ -111,9 +111,45 @@ void estimator_check_chains(const struct estimator *estimator, size_t column, si
     estimate_doubt(estimate, frozen ? REASON_FROZEN : checked.reason);
 }
 
+bool estimator_is_continuous(const struct estimator *estimator, size_t column)
+{
+    const struct estimate_model *model = &estimator->layout->questions->model;
+    return model->is_continuous &&
+           model->is_continuous(model->variables, layout_source(estimator->layout, column));
+}
+
+/* The mean is passed over, since a heavy tail spoils its figures however well chains mix. A column
+ * that is frozen at one value in all chains may be an event that is rare. */
+enum mixed estimator_mixed(const struct estimator *estimator, size_t column)
+{
+    const struct layout_column *own = &estimator->layout->columns[column];
+    if (!layout_has_chains(estimator->layout) ||
+        formula_values(layout_source(estimator->layout, column)))
+        return MIXED_UNKNOWN;
+    bool frozen = mixing_of(&estimator->batches, own->centred).frozen;
+    bool unmixed = false;
+    bool probed = own->checks != LAYOUT_NONE;
+    for (size_t i = 0; i < (probed ? LAYOUT_CHECKS : 1); i++) {
+        struct mixing mixing =
+            mixing_of(&estimator->batches, probed ? own->checks + i : own->centred);
+        frozen &= mixing.frozen;
+        unmixed |= mixing.unmixed;
+    }
+    if (unmixed || !frozen)
+        return unmixed ? MIXED_NO : MIXED_YES;
+    if (estimator->sums->draws < MIXING_SHORT_CHAIN * estimator->layout->design.sequences)
+        return MIXED_UNKNOWN;
+    return estimator_is_continuous(estimator, column) ? MIXED_NO : MIXED_FROZEN;
+}
+
 double estimate_spacing(double value)
 {
     return nextafter(fabs(value), INFINITY) - fabs(value);
+}
+
+double estimate_doubles_between(double low, double high)
+{
+    return (high - low) / estimate_spacing(fmax(-low, high));
 }
 
 void estimate_finish(struct result_estimate *estimate, struct range bounds)
@@ -135,6 +171,12 @@ void estimate_finish(struct result_estimate *estimate, struct range bounds)
         estimate->error = interval[0] = interval[1] = NAN;
 }
 
+static bool is_spread(enum statistic statistic)
+{
+    return statistic == STATISTIC_COVARIANCE || statistic == STATISTIC_SD ||
+           statistic == STATISTIC_CORRELATION;
+}
+
 bool estimator_read(struct estimator *estimator, size_t request, size_t element,
                     struct reading *readings, struct error *error)
 {
@@ -151,7 +193,9 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
     const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
     for (size_t i = 0; estimator->biases && !reason && i < 2; i++) {
         const struct estimate_bias *bias = &estimator->biases[asked->sources[i]];
-        reason = (double)estimator->sums->draws > bias->harmless_draws ? bias->reason : NULL;
+        bool harms = (double)estimator->sums->draws > bias->harmless_draws &&
+                     (!bias->only_spreads || is_spread(asked->statistic));
+        reason = harms ? bias->reason : NULL;
     }
     for (size_t i = 0; i < asked->outputs; i++) {
         readings[i] = (struct reading){

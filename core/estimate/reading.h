@@ -88,6 +88,13 @@ bool estimator_is_heavy(const struct estimator *estimator, size_t summand, unsig
 void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
                             struct result_estimate *estimate);
 
+/* Whether chains have mixed in a column that has a summary. */
+enum mixed { MIXED_UNKNOWN, MIXED_FROZEN, MIXED_YES, MIXED_NO };
+enum mixed estimator_mixed(const struct estimator *estimator, size_t column);
+
+/* As the model's `is_continuous`. */
+bool estimator_is_continuous(const struct estimator *estimator, size_t column);
+
 /* Complete the reading of a mean, or of a covariance in centred units, whose terms never varied. */
 estimator_rule estimator_allow_for_unseen, estimator_allow_for_unseen_product;
 

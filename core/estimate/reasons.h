@@ -12,6 +12,8 @@
 #define REASON_HEAVY_SQUARES "the tail is too heavy: the fourth moment seems to be infinite"
 #define REASON_NEVER_MOVED                                                                         \
     "every draw gave the same value, and nothing bounds what a rare one might give; raise samples"
+#define REASON_UNRESOLVED                                                                          \
+    "the spread is too fine for doubles of this size; draw the difference from a nominal value"
 #define REASON_NO_VARIANCE "a correlation needs both formulas to vary"
 #define REASON_POLE "the formula is unbounded within the errors of its statistics"
 

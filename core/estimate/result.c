@@ -5,5 +5,5 @@ bool result_is_reliable(const struct result *result)
     for (size_t i = 0; i < result->estimate_count; i++)
         if (result->estimates[i].reason)
             return false;
-    return !result->period_used_up && result->end != RESULT_CAPPED;
+    return !result->unsound && result->end != RESULT_CAPPED;
 }

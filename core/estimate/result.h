@@ -62,7 +62,8 @@ struct result {
     double seconds;
     double weights_ess; /* the effective sample size of importance weights */
     enum result_end end;
-    bool period_used_up; /* the engine began to repeat itself */
+    bool unsound;        /* the draws themselves cannot be trusted, as a warning says */
+    const char *unmixed; /* a summary that shows that its chains have not mixed; not saved */
 
     size_t sweep_count;
     const struct result_setting *sweep;
@@ -78,7 +79,7 @@ struct result {
     struct pictures *pictures; /* for a report; or NULL */
 };
 
-/* Whether the run met its goal, and every estimate that was asked for can be trusted. */
+/* Whether the run met its goal, and its draws and every estimate asked for can be trusted. */
 bool result_is_reliable(const struct result *result);
 
 #endif

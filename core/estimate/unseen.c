@@ -143,17 +143,21 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct reques
 
 /* How far from its centre a column has been, or a rare count could take it, in centred units. */
 static bool find_reach(struct estimator *estimator, const struct request *request, size_t column,
-                       double *reach, struct error *error)
+                       double *reach, struct reading *reading, struct error *error)
 {
     struct range range = estimator->sums->ranges[estimator->layout->columns[column].centred];
     *reach = fmax(range.high, -range.low);
     if (*reach > 0)
         return true;
     struct centring centring = estimator->frame->centrings[column];
-    if (!find_range(estimator, request, column, centring.centre, &range, error))
+    bool continuous = estimator_is_continuous(estimator, column);
+    if (continuous ? !bound_column(estimator, column, false, &range, error)
+                   : !find_range(estimator, request, column, centring.centre, &range, error))
         return false;
     if (is_end_of(range, centring.centre))
         *reach = (range.high - range.low) * centring.scale;
+    else if (continuous && centring.centre != 0)
+        estimate_doubt(&reading->estimate, REASON_UNRESOLVED); /* as of 1e20 + z */
     return true;
 }
 
@@ -163,7 +167,7 @@ bool estimator_allow_for_unseen_product(struct estimator *estimator, const struc
 {
     double reaches[2];
     for (size_t i = 0; i < 2; i++)
-        if (!find_reach(estimator, request, item->columns[i], &reaches[i], error))
+        if (!find_reach(estimator, request, item->columns[i], &reaches[i], reading, error))
             return false;
     double most = reaches[0] * reaches[1];
     struct range range = {item->columns[0] == item->columns[1] ? 0 : -most, most};

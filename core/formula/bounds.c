@@ -112,13 +112,13 @@ static void apply_rule(const struct formula_bounder *bounder, enum operation_id 
 static void bound_map(const struct formula_bounder *bounder, struct pair pair)
 {
     const struct formula *node = pair.low->step->node;
+    bool twice = node->count == 2 && node->operands[0] == node->operands[1];
     for (size_t j = 0; j < node_width(node); j++) {
         struct formula_range first = element_of(bounder, pair, 0, j);
         struct formula_range operands[MOST_OPERANDS] = {first, first, first};
         for (size_t k = 1; k < node->count; k++)
             operands[k] = element_of(bounder, pair, k, j);
-        apply_rule(bounder, node->operation, operands, node_is_square(node),
-                   result_of(bounder, pair, j));
+        apply_rule(bounder, node->operation, operands, twice, result_of(bounder, pair, j));
     }
 }
 

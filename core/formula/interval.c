@@ -22,6 +22,12 @@ static struct span difference(struct span a, struct span b)
     return sum(a, (struct span){-b.high, -b.low});
 }
 
+static struct span nothing(struct span a, struct span same)
+{
+    (void)a, (void)same;
+    return (struct span){0, 0};
+}
+
 static struct span square(struct span a, struct span same)
 {
     (void)same;
@@ -114,7 +120,6 @@ static struct span signed_log(struct span size, struct span sign)
     }
 
 RULE(interval_add, sum)
-RULE(interval_subtract, difference)
 RULE(interval_divide, span_quotient)
 RULE(interval_less, less)
 RULE(interval_at_most, at_most)
@@ -127,6 +132,14 @@ RULE(interval_or, either)
 RULE(interval_not, opposite)
 RULE(interval_sign_power, sign_power)
 RULE(interval_signed_log, signed_log)
+
+void interval_subtract(const struct boxes *boxes)
+{
+    if (boxes->operands_are_one)
+        each_box(boxes, nothing);
+    else
+        each_box(boxes, difference);
+}
 
 void interval_multiply(const struct boxes *boxes)
 {

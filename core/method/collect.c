@@ -1,5 +1,6 @@
 #include "method/collect.h"
 
+#include "method/resolution.h"
 #include "method/sketch.h"
 #include "simd/array.h"
 
@@ -32,11 +33,15 @@ struct collector *collect_new(const struct model *model, struct collect_request 
 {
     struct arena *arena = model->arena;
     struct collector *collector = ARENA_NEW(arena, struct collector, 1, error);
-    struct estimate_questions *questions = estimate_questions_new(questions_model, arena, error);
+    struct estimate_model known = *questions_model;
+    known.is_continuous = resolution_is_continuous;
+    known.variables = model;
+    struct estimate_questions *questions = estimate_questions_new(&known, arena, error);
     if (!collector || !questions || !ask_estimates(questions, model, error))
         return NULL;
     collector->asked_count = estimate_sources(questions).count;
-    if (request.summarise && !ask_summaries(questions, model, error))
+    if ((request.summarise && !ask_summaries(questions, model, error)) ||
+        !resolution_check(model, questions, error))
         return NULL;
     if (request.format && !columns_choose(&collector->columns, model, extras, error))
         return NULL;

@@ -181,7 +181,7 @@ static void record_result(struct record record, struct result *result)
         ARCHIVE(archive, &result->thin, 1);
     ARCHIVE(archive, &result->seconds, 1);
     ARCHIVE(archive, &result->weights_ess, 1);
-    archive_flag(archive, &result->period_used_up);
+    archive_flag(archive, &result->unsound);
     size_t end = result->end;
     archive_count(archive, &end, RESULT_INTERRUPTED);
     result->end = (enum result_end)end;

@@ -13,6 +13,7 @@ static void distrust(struct result_estimate *estimate, const char *reason)
 static bool distrust_all(struct result *result, const char *reason, struct arena *arena,
                          struct error *error)
 {
+    result->unsound = true;
     for (size_t i = 0; i < result->estimate_count; i++)
         distrust(&result->estimates[i], reason);
     for (size_t i = 0; i < result->summary_count; i++) {
@@ -51,7 +52,6 @@ bool verdict_read(const struct method *method, struct result *result, struct are
         .seed = experiment->rng.seed,
         .samples = method->collector->draws,
         .weights_ess = NAN,
-        .period_used_up = method->collector->exhausted,
     };
     for (size_t i = 0; i < experiment->warning_count; i++)
         if (!method_warn(result, experiment->warnings[i], arena, error))
@@ -60,9 +60,18 @@ bool verdict_read(const struct method *method, struct result *result, struct are
         !method->slots->describe(method, result, arena, error) ||
         !warn_of_rough_tables(result, arena, error))
         return false;
-    if (result->period_used_up) {
+    if (method->collector->exhausted) {
         const char *reason = rng_explain_exhaustion(&experiment->rng, arena, error);
         return reason && distrust_all(result, reason, arena, error);
     }
-    return !method->doubt || distrust_all(result, method->doubt, arena, error);
+    if (method->doubt)
+        return distrust_all(result, method->doubt, arena, error);
+    result->unsound |= result->unmixed != NULL;
+    return !result->unmixed ||
+           method_warn(result,
+                       arena_format(arena, error,
+                                    "the chains have not mixed in %s; run them longer, or check "
+                                    "the model",
+                                    result->unmixed),
+                       arena, error);
 }

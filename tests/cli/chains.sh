@@ -41,3 +41,26 @@ expect 130 env DAWDLE=1 timeout --preserve-status -s INT 1 \
 contains out '"samples": ?0,'
 variate run slow.yaml --seed 1 --json --checkpoint saved | without_seconds >resumed.json
 same whole.json resumed.json
+
+# With no estimates, the summary says whether the chains have mixed, even if it is not printed.
+# summary STATUS METHOD SAMPLES VARIABLES
+summary() {
+    echo "{method: $2, samples: $3, variables: {$4}}" >summary.yaml
+    expect "$1" variate run summary.yaml --seed 1 --quiet
+    expect "$1" variate run summary.yaml --seed 1
+    contains out '97.5% +ess +rhat'
+}
+walk() {
+    echo "x: {target: '$1', proposal: random_walk($2), init: $3}"
+}
+summary 3 gibbs 1e5 "x: 'normal(x, 1)'"
+contains out 'the chains have not mixed in x'
+summary 3 gibbs 200 "x: 'normal(x, 1)'"
+summary 3 '{name: metropolis, warmup: 0}' 1000 "$(walk 'normal(0, 1)' 0.1 50)"
+summary 3 '{name: metropolis, warmup: 10}' 1e5 "$(walk 'normal(0, 1)' 1e19 0), y: normal()"
+summary 3 '{name: metropolis, warmup: 100}' 1e5 "$(walk 'mixture([1, 1], normal(-9), normal(9))' 1 0)"
+
+# A heavy tail, a rare event, a constant and a short run are no fault of the chains.
+summary 0 metropolis 1e5 "x: cauchy(), far: x > 1e12, rare: bernoulli(1e-7), exact: 'normal(3, 0)'"
+contains out '^x .* [0-9]{2,3},[0-9]{3} +1\.0[0-9]{2} '
+summary 0 metropolis 200 "x: normal(), y: {target: gamma(2), size: 5}"

@@ -134,8 +134,49 @@ START_TEST(chunks_follow_each_other_and_are_aligned)
 }
 END_TEST
 
+/* The gap between doubles is 2 at 1e16, and 1/16 at an optical clock's frequency. */
+static const struct fine_spread {
+    const char *law;
+    const char *estimate;
+    double truth; /* NaN if it must be flagged */
+} fine_spreads[] = {
+    {"normal(1e16, 0.5)", "sd(x)", NAN},
+    {"normal(1e20, 1)", "variance(x)", NAN},
+    {"normal(1e20, 1)", "sd(x - 1e20)", NAN},
+    {"normal(429228004229873, 0.01)", "sd(x - 429228004229873)", NAN},
+    {"normal(429228004229873, 0.01)", "probability(x > 429228004229873)", NAN},
+    {"normal(0, 1)", "sd(1e16 + x)", NAN},
+    {"normal(0, 1)", "sd(1e8 + 1e-9 * x)", NAN},
+    {"normal(429228004229873, 0.15)", "sd(x)", 0.15},
+    {"normal(1e16, 0.5)", "mean(x)", 1e16},
+    {"normal(42, 1e-300)", "mean(x^2)", 1764},
+    {"normal(42, 0)", "sd(2 * x)", 0},
+    {"normal(0, 1)", "sd(42 + 0 * x)", 0},
+    {"normal(0, 1)", "sd(x - x + 1)", 0},
+    {"normal(0, 1)", "sd(x / abs(x))", 1},
+};
+
+START_TEST(a_spread_that_doubles_cannot_hold_has_no_error_bar)
+{
+    const struct fine_spread *row = &fine_spreads[_i];
+    char yaml[256];
+    snprintf(yaml, sizeof yaml, "variables:\n  x: %s\nestimates:\n  e: %s\n", row->law,
+             row->estimate);
+    struct outcome outcome;
+    outcome_run(&outcome, yaml, 1, 1);
+    const char *reason = outcome_estimate(&outcome, "e")->reason;
+    if (isnan(row->truth))
+        ASSERT_CONTAINS(reason ? reason : row->estimate, "too fine for doubles");
+    else
+        assert_estimate(&outcome, "e", row->truth, row->truth / 100);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_spread_that_doubles_cannot_hold_has_no_error_bar, 0,
+                        COUNT_OF(fine_spreads));
     tcase_add_loop_test(tests, known_answers, 0, COUNT_OF(known));
     tcase_add_loop_test(tests, mistakes_are_refused, 0, COUNT_OF(refusals));
     tcase_add_test(tests, a_long_chain_of_variables_needs_no_deep_stack);

@@ -1,6 +1,7 @@
 #include "method/chain/describe.h"
 
 #include "base/number.h"
+#include "estimate/mixing.h"
 #include "method/chain/chain_kernels.h"
 #include "method/method.h"
 
@@ -79,6 +80,9 @@ static const struct chain_variable *find_factor_as_written(const struct chain_ta
 static bool warn(const struct chain_warmup *warmup, struct result *result, struct arena *arena,
                  struct error *error)
 {
+    /* A summary judges the chains' mixing, unless they are too short to show it. */
+    result->unsound |= warmup->gave_up && result->summary_count > 0 &&
+                       result->samples < MIXING_SHORT_CHAIN * result->chains;
     if (warmup->gave_up &&
         !method_warn(result,
                      "warm-up ended before the chains agreed on every variable; the model may have "
