@@ -28,11 +28,13 @@ core_sources = \
 	core/table/refine.c core/table/rows.c core/table/scan.c core/table/search.c \
 	core/table/series.c core/table/staircase.c core/table/strips.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
-	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
-	core/plugin/function.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
-	core/plugin/parameters.c core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c \
-	core/plugin/services.c core/plugin/settle.c core/plugin/step.c core/plugin/validate.c \
-	core/plugin/walk.c \
+	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/exception.c \
+	core/plugin/folders.c core/plugin/function.c core/plugin/guard.c core/plugin/heap.c \
+	core/plugin/image.c core/plugin/linked.c core/plugin/load.c core/plugin/match.c \
+	core/plugin/module.c core/plugin/nested.c core/plugin/object.c core/plugin/parameters.c \
+	core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c core/plugin/services.c \
+	core/plugin/settle.c core/plugin/shared.c core/plugin/sharing.c core/plugin/signals.c \
+	core/plugin/slot.c core/plugin/step.c core/plugin/validate.c core/plugin/walk.c \
 	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \
@@ -84,8 +86,7 @@ core_sources = \
 	core/run/share.c core/run/sweep.c core/run/team.c core/run/verdict.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
-	core/check/setting.c core/check/setting_pick.c core/check/shared.c core/check/step.c \
-	core/check/subject.c \
+	core/check/setting.c core/check/setting_pick.c core/check/step.c core/check/subject.c \
 	core/api/boundary.c core/api/experiment.c core/api/sampler.c core/api/stream.c \
 	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
 	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/rows.c \
@@ -233,16 +234,16 @@ unit_tests = \
 	tests/unit/experiment_file tests/unit/formula_errors tests/unit/formula_properties \
 	tests/unit/formula_values tests/unit/inverse tests/unit/lcg tests/unit/library \
 	tests/unit/math tests/unit/model tests/unit/number tests/unit/plugin_abi \
-	tests/unit/plugin_call tests/unit/plugin_load tests/unit/print tests/unit/rng \
-	tests/unit/sample_files tests/unit/sobol tests/unit/special tests/unit/statistics \
-	tests/unit/strips tests/unit/tabled
+	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
+	tests/unit/rng tests/unit/sample_files tests/unit/sobol tests/unit/special \
+	tests/unit/statistics tests/unit/strips tests/unit/tabled
 
 script_tests = \
 	tests/cli/bits.sh tests/cli/chains.sh tests/cli/check.sh tests/cli/command.sh \
 	tests/cli/conventions.sh tests/cli/data.sh tests/cli/examples.sh tests/cli/files.sh \
 	tests/cli/layers.sh tests/cli/list.sh tests/cli/manual.sh tests/cli/memory.sh \
-	tests/cli/new.sh tests/cli/pipes.sh tests/cli/report.sh tests/cli/resume.sh \
-	tests/cli/same_bytes.sh tests/cli/signals.sh tests/cli/stored.sh
+	tests/cli/new.sh tests/cli/pipes.sh tests/cli/plugins.sh tests/cli/report.sh \
+	tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/signals.sh tests/cli/stored.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

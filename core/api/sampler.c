@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "law/tabled.h"
 #include "method/model.h"
+#include "plugin/registry.h"
 #include "run/law_experiment.h"
 #include "run/run.h"
 #include "simd/array.h"
@@ -64,14 +65,15 @@ static const struct law *table_callback(struct callback_law given, struct arena 
     return law_table(&law->law, arena, error);
 }
 
-static const struct law *read_law(const char *text, const char *const *plugins, struct arena *arena,
-                                  struct error *error)
+static const struct law *read_law(variate_sampler *self, const char *text,
+                                  const char *const *plugins, struct error *error)
 {
+    struct arena *arena = &self->arena;
     const struct experiment *experiment =
         law_experiment(text, plugins, boundary_count(plugins), arena, error);
-    struct plugin_registry *registry = experiment ? run_plugins(experiment, arena, error) : NULL;
+    self->plugins = experiment ? run_plugins(experiment, arena, error) : NULL;
     const struct model *model =
-        registry ? model_build(experiment, registry, NULL, arena, error) : NULL;
+        self->plugins ? model_build(experiment, self->plugins, NULL, arena, error) : NULL;
     if (model && !model->variables[0].law)
         error_input(error, model->variables[0].where, "'%s' is a formula, not a law", text);
     return model ? model->variables[0].law : NULL;
@@ -83,7 +85,8 @@ static variate_sampler *finish(variate_sampler *self, const struct law *law,
     struct sampler_request request = {.variable = "x", .target = law, .k = NAN};
     if (law)
         self->sampler = sampler_build(&request, &self->arena, &boundary->error);
-    if (boundary_leave(boundary, law && self->sampler, error))
+    bool built = self && plugin_none_crashed(self->plugins, &boundary->error) && self->sampler;
+    if (boundary_leave(boundary, built, error))
         return self;
     variate_sampler_free(self);
     return NULL;
@@ -95,8 +98,8 @@ variate_sampler *variate_sampler_new(const char *law, const char *const *plugins
     struct boundary boundary;
     boundary_enter(&boundary);
     variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
-    return finish(self, self ? read_law(law, plugins, &self->arena, &boundary.error) : NULL,
-                  &boundary, error);
+    return finish(self, self ? read_law(self, law, plugins, &boundary.error) : NULL, &boundary,
+                  error);
 }
 
 variate_sampler *variate_sampler_from_density(variate_log_density *log_density, void *data,

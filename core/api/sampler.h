@@ -6,6 +6,7 @@
 
 struct variate_sampler {
     struct arena arena;
+    struct plugin_registry *plugins; /* or NULL */
     const struct sampler *sampler;
 };
 

@@ -4,6 +4,7 @@
 #include "base/whole.h"
 #include "method/chunks.h"
 #include "output/format.h"
+#include "plugin/registry.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,7 @@ struct variate_stream {
     struct variate_ready ready; /* in `rows` */
     struct arena arena;
 
+    const struct plugin_registry *plugins;
     struct sampler_work *work;
     struct rng_stream *rng;
     size_t tile;
@@ -38,8 +40,10 @@ static bool open_rng(variate_stream *self, const char *engine, uint64_t seed, ui
     return self->rng != NULL;
 }
 
-static bool open_tiles(variate_stream *self, const struct sampler *sampler, struct error *error)
+static bool open_tiles(variate_stream *self, const variate_sampler *source, struct error *error)
 {
+    const struct sampler *sampler = source->sampler;
+    self->plugins = source->plugins;
     self->width = shape_width(sampler->target->shape);
     self->tile = chunks_for(self->width, self->width).tile;
     while (self->tile > FEWEST_DRAWS && self->tile * self->width > CACHED_VALUES)
@@ -68,7 +72,7 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
     boundary_enter(&boundary);
     variate_stream *self = BOUNDARY_NEW_HANDLE(variate_stream, &boundary.error);
     bool opened = self && open_rng(self, engine, seed, number, &boundary.error) &&
-                  open_tiles(self, sampler->sampler, &boundary.error);
+                  open_tiles(self, sampler, &boundary.error);
     if (boundary_leave(&boundary, opened, error))
         return self;
     variate_stream_free(self);
@@ -78,8 +82,9 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
 static bool draw_rows(variate_stream *self, double *rows)
 {
     struct sampler_draws draws = {.x = self->width == 1 ? rows : self->columns};
-    if (!sampler_draw(self->work, (struct law_tile){.n = self->tile}, self->rng, draws,
-                      &self->error))
+    struct law_tile tile = {.n = self->tile};
+    bool drawn = sampler_draw(self->work, tile, self->rng, draws, &self->error);
+    if (!plugin_none_crashed(self->plugins, &self->error) || !drawn)
         return false;
     if (self->width > 1)
         output_encode(self->raw, self->tile, self->width, self->column_starts, (char *)rows);

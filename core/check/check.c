@@ -2,6 +2,7 @@
 #include "check/check.h"
 
 #include "check/trial.h"
+#include "plugin/status.h"
 #include "table/strips.h"
 
 _Static_assert((int)TRIAL_FEW_LANES < (int)STRIPS_BATCH, "a table would hide the plugin's draw");
@@ -116,6 +117,8 @@ static void run_checks(const struct check_request *request, struct trial *trial)
             continue;
         struct error fault;
         bool passed = passes(check, trial, &fault);
+        if (trial->few->plan.setting->plugin->status->crashed)
+            return;
         struct check_finding finding = {check->name, passed ? CHECK_PASSED : CHECK_FAILED,
                                         passed ? check->claim : fault.message};
         if (finding.text)
@@ -225,7 +228,7 @@ static bool try_settings(const struct check_request *request, const struct plugi
     size_t count = plugin->declared.parameter_count ? SETTING_SIZES : 1;
     for (size_t k = 0; k < plugin->declared.parameter_count; k++)
         count = plugin->declared.parameters[k].instead_of ? COUNT_OF(wishes) : count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !plugin->status->crashed; i++) {
         struct setting setting;
         if (!setting_pick(plugin, wishes[i], stream, &setting, arena, error) ||
             !try_setting(request, &setting, wishes[i].size, stream, arena, error))
@@ -234,10 +237,10 @@ static bool try_settings(const struct check_request *request, const struct plugi
     return true;
 }
 
-static bool check_in(const struct check_request *request, struct arena *arena, struct error *error)
+static bool check_in(const struct check_request *request, struct plugin_registry *registry,
+                     struct arena *arena, struct error *error)
 {
-    struct plugin_registry *registry = plugin_registry_new(arena, error);
-    const struct plugin *plugin = registry ? plugin_load(registry, request->path, error) : NULL;
+    const struct plugin *plugin = plugin_load(registry, request->path, error);
     struct rng_stream *stream = plugin ? subject_stream(1, arena, error) : NULL;
     if (!stream)
         return false;
@@ -251,7 +254,9 @@ static bool check_in(const struct check_request *request, struct arena *arena, s
 bool check_plugin(const struct check_request *request, struct error *error)
 {
     struct arena arena = {0};
-    bool checked = check_in(request, &arena, error);
+    struct plugin_registry *registry = plugin_registry_new(&arena, error);
+    bool checked = registry && check_in(request, registry, &arena, error);
+    checked = plugin_none_crashed(registry, error) && checked;
     arena_free(&arena);
     return checked;
 }

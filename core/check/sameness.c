@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "check/shared.h"
+#include "plugin/status.h"
 
 #include <pthread.h>
 
@@ -146,37 +146,55 @@ bool check_instruction_sets(struct trial *trial, struct subject *subject, struct
                      "pkg-config, and without -ffast-math");
 }
 
+static bool play_again(struct replay *replay, struct error *error)
+{
+    replay->hash = 0;
+    play(replay);
+    return finish(replay, error);
+}
+
+/* An experiment may call a plugin twice, and `setup` then runs for both before either draws. */
+static bool check_second_call(struct trial *trial, struct replay *replay, struct error *error)
+{
+    struct subject_plan other = {.setting = trial->few->plan.decoy, .lanes = TRIAL_FEW_LANES - 1};
+    if (other.setting->width != trial->width)
+        other.setting = trial->few->plan.setting;
+    if (!play_again(replay, error))
+        return false;
+    uint64_t before = replay->hash;
+    uint64_t ignored; /* the points need not suit the decoy, so it may fail */
+    play_anew(trial, other, 1, &ignored, error);
+    return play_again(replay, error) &&
+           (replay->hash == before ||
+            error_run(error, NOWHERE,
+                      "a call with other parameters changes its results; keep them in the state, "
+                      "and not in a global or static variable"));
+}
+
 /* A global table that is filled once is not held against the plugin: by now it has been. */
 static bool check_writes(struct trial *trial, struct subject *subject, struct error *error)
 {
-    struct subject_plan other = {.setting = subject->plan.decoy, .lanes = TRIAL_FEW_LANES - 1};
-    if (other.setting->width != trial->width)
-        other.setting = subject->plan.setting;
-    /* This leaves other values behind. The points need not suit the decoy, so it may fail. */
-    uint64_t ignored;
-    play_anew(trial, other, 1, &ignored, error);
-
-    struct setting setting = *subject->plan.setting;
-    setting.plugin = shared_watch(setting.plugin, trial->arena, error);
-    if (!setting.plugin)
-        return false;
-    struct subject_plan watched = {.setting = &setting, .lanes = TRIAL_FEW_LANES};
+    struct subject_plan rebound = {.setting = subject->plan.setting, .lanes = TRIAL_FEW_LANES};
+    struct shared *shared = plugin_shared(rebound.setting->plugin);
     struct replay replay;
-    uint64_t globals = shared_hash_globals(setting.plugin);
-    if (!prepare(&replay, trial, watched, error))
+    if (!prepare(&replay, trial, rebound, error) || !check_second_call(trial, &replay, error))
         return false;
-    uint64_t state = shared_hash_state(setting.plugin);
-    play(&replay);
-    const char *written = globals != shared_hash_globals(setting.plugin)
-                              ? "a global or static variable"
-                          : state != shared_hash_state(setting.plugin) ? "its state from setup"
-                                                                       : NULL;
-    if (!written)
-        return finish(&replay, error);
+    if (!shared)
+        return true;
+
+    unsigned before = shared_writes(shared).count;
+    shared_open(shared);
+    replay.chunk = 2;
+    bool played = play_again(&replay, error);
+    if (played && shared_open(shared))
+        played = play_again(&replay, error);
+    struct shared_writes writes = shared_writes(shared);
+    if (writes.count == before)
+        return played;
     return error_run(error, NOWHERE,
-                     "it writes to %s, which threads share; use a local variable, or "
+                     "it writes to %s, so runs keep to one thread; use a local variable, or "
                      "host->allocate within the slot",
-                     written);
+                     writes.what);
 }
 
 static bool play_together(struct replay *replays, struct error *error)

@@ -21,7 +21,7 @@ bool check_density(struct trial *trial, struct subject *subject, struct error *e
     if (!law_as_density(subject->law, 0, &density, trial->arena, error))
         return false;
     /* What the plugin promises is under test, so the search may not rely on it. */
-    density.unimodal = false;
+    density.unimodal = density.spike_free = false;
     trial->table = inverse_build(&density, trial->arena, error);
     if (!trial->table)
         error_append(error,

@@ -5,10 +5,8 @@
 #include "output/path.h"
 #include "run/run.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct tally {
     size_t checks;
@@ -33,21 +31,8 @@ static void report(void *context, struct check_finding finding)
     fflush(stdout);
 }
 
-static void report_crash(int number)
-{
-    static const char message[] =
-        "variate: error: the plugin crashed. Does it read past a vector's end, or in setup a "
-        "column that varies and so is NULL?\n";
-    (void)number;
-    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
-    (void)written;
-    _exit(ERROR_RUN);
-}
-
 static int test_plugin(const char *path, const char *call)
 {
-    signal(SIGSEGV, report_crash);
-    signal(SIGBUS, report_crash);
     struct tally tally = {0};
     struct error error;
     if (!check_plugin(&(struct check_request){path, call, &tally, begin_call, report}, &error))

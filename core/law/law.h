@@ -106,6 +106,7 @@ struct law {
     bool flat;           /* the density is the same all over the support */
     bool unimodal;       /* whatever the arguments, each element's density never dips */
     bool smooth;         /* its author promises no narrow spike or jump, except at `points` */
+    bool spike_free;     /* it has no narrow peak that a coarse search from `points` would miss */
     bool jump_free;      /* a formula with no branch, so only its arithmetic can make a jump */
     bool slow_quantile;  /* a table of the quantile is far quicker, and worth building */
     bool support_varies; /* the support may depend on `arguments` */

@@ -83,11 +83,13 @@ static bool take_in_components(struct mixture *mixture, struct arena *arena, str
     law->constraint = mixture->components[0]->constraint;
     law->elementwise = true;
     law->normalised = true;
+    law->spike_free = true;
     law->circular = true;
     for (size_t k = 0; k < mixture->count; k++) {
         const struct law *component = mixture->components[k];
         law->constraint = component->constraint == law->constraint ? law->constraint : LAW_INTERVAL;
         law->elementwise = law->elementwise && component->elementwise;
+        law->spike_free = law->spike_free && component->spike_free;
         law->circular = law->circular && component->circular;
         if (!law_add_part(law, component, arena, error))
             return false;

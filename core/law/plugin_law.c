@@ -248,6 +248,8 @@ static struct plugin_law *law_of(const struct plugin_call *call, struct formula_
         .flat = declared->flags & VARIATE_FLAT,
         .unimodal = (declared->flags & VARIATE_UNIMODAL) || has_mode,
         .smooth = declared->flags & VARIATE_SMOOTH,
+        .spike_free = call->plugin->bundled || has_mode ||
+                      (declared->flags & (VARIATE_FLAT | VARIATE_UNIMODAL | VARIATE_SMOOTH)),
         .slow_quantile = declared->flags & VARIATE_SLOW_QUANTILE,
         .support_varies = call->bounds & BY_DRAW,
         .point_count = only_mode ? 1 : instance->point_count,

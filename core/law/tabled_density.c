@@ -35,6 +35,7 @@ bool law_as_density(const struct law *whole, size_t element, struct density *den
         .discrete = law_is_discrete(law),
         .unimodal = law->unimodal,
         .jump_free = law->jump_free,
+        .spike_free = law->spike_free,
         .point_count = landmarks.point_count,
         .points = landmarks.points,
         .variable = law->variable ? law->variable : "x",

@@ -342,6 +342,7 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.flat = base->flat;
     law->law.unimodal = base->unimodal;
     law->law.smooth = base->smooth;
+    law->law.spike_free = base->spike_free;
     law->law.jump_free = base->jump_free;
     law->law.slow_quantile = true;
     law->too_deep = law_can_table(base) && truncation_depth(call) > MOST_MEASURED_DEPTH;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "plugin/parameters.h"
+#include "plugin/slot.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,19 +22,46 @@ void block_begin(struct variate_context *block, const struct plugin *plugin,
     };
 }
 
-static void append_parameter(const struct variate_tile *tile, size_t index, size_t lane,
-                             bool number, struct error *error)
+static void append_values(struct block_values shown, size_t n, struct lanes lanes,
+                          struct error *error)
 {
     enum { SHOWN = 6 };
-    size_t length = tile->shapes[index].rows * tile->shapes[index].columns;
-    if (number) {
-        error_append(error, "%s", number_format(tile->columns[index][lane]).text);
-        return;
+    size_t length = shown.shape.rows * shown.shape.columns;
+    bool varies = shown.shape.varies;
+    error_append(error, "%s = %s", shown.name, shown.is_array ? "[" : "");
+    for (size_t j = 0; j < length && j < SHOWN; j++) {
+        const double *first = shown.values + (varies ? j * n + lanes.first : j);
+        double least = *first;
+        double most = *first;
+        for (size_t i = 1; varies && i < lanes.end - lanes.first; i++) {
+            least = fmin(least, first[i]);
+            most = fmax(most, first[i]);
+        }
+        error_append(error, "%s%s", j > 0 ? ", " : "", number_format(least).text);
+        if (most > least)
+            error_append(error, " to %s", number_format(most).text);
     }
-    for (size_t j = 0; j < length && j < SHOWN; j++)
-        error_append(error, "%s%s", j == 0 ? "[" : ", ",
-                     number_format(variate_element(tile, index, j, lane)).text);
-    error_append(error, "%s", length > SHOWN ? ", ...]" : "]");
+    if (shown.is_array)
+        error_append(error, "%s", length > SHOWN ? ", ...]" : "]");
+}
+
+void block_append_point(const struct variate_context *block, struct block_values input,
+                        struct lanes lanes, struct error *error)
+{
+    const struct variate_plugin *declared = &block->plugin->declared;
+    const char *separator = "; here ";
+    for (size_t k = 0; k <= declared->parameter_count; k++) {
+        struct block_values shown = input;
+        if (k > 0)
+            shown = (struct block_values){declared->parameters[k - 1].name, block->columns[k - 1],
+                                          block->tile.shapes[k - 1],
+                                          !parameter_is_number(&declared->parameters[k - 1])};
+        if (!shown.values)
+            continue;
+        error_append(error, "%s", separator);
+        append_values(shown, block->tile.n, lanes, error);
+        separator = ", ";
+    }
 }
 
 void block_fail(const struct variate_context *block, enum error_kind kind, size_t lane,
@@ -50,17 +78,10 @@ void block_fail(const struct variate_context *block, enum error_kind kind, size_
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
 
-    const struct variate_plugin *declared = &block->plugin->declared;
-    const char *separator = "; here ";
-    error_set(session->error, kind, session->where, "%s: %s", declared->name, cause);
-    for (size_t k = 0; k < declared->parameter_count && lane < block->tile.n; k++) {
-        if (!block->columns[k])
-            continue;
-        error_append(session->error, "%s%s = ", separator, declared->parameters[k].name);
-        append_parameter(&block->tile, k, lane, parameter_is_number(&declared->parameters[k]),
-                         session->error);
-        separator = ", ";
-    }
+    error_set(session->error, kind, session->where, "%s: %s", block->plugin->declared.name, cause);
+    if (lane < block->tile.n)
+        block_append_point(block, (struct block_values){0}, (struct lanes){lane, lane + 1},
+                           session->error);
 }
 
 void *block_take(const struct variate_context *block, size_t count, size_t size)
@@ -90,18 +111,17 @@ uint64_t block_derived_columns(const struct variate_plugin *declared, enum purpo
 void block_prepare(struct variate_context *block, enum purpose purpose, double *const *room)
 {
     const struct variate_plugin *declared = &block->plugin->declared;
-    const struct variate_compiled *code = block->plugin->code;
     for (uint64_t left = block_derived_columns(declared, purpose); left; left &= left - 1)
         block->columns[__builtin_ctzll(left)] = room[__builtin_ctzll(left)];
 
     if (declared->prepare.derive)
-        code->prepare(&block->tile, room);
+        slot_call(block, (struct slot_call){CALL_PREPARE, .columns = room});
     if (block->session->failed)
         return;
     if (purpose == FOR_DRAW && declared->prepare_draw.derive)
-        code->prepare_draw(&block->tile, room);
+        slot_call(block, (struct slot_call){CALL_PREPARE_DRAW, .columns = room});
     if (purpose == FOR_DENSITY && declared->prepare_density.derive)
-        code->prepare_density(&block->tile, room);
+        slot_call(block, (struct slot_call){CALL_PREPARE_DENSITY, .columns = room});
 }
 
 bool block_prepare_anew(struct variate_context *block, enum purpose purpose)

@@ -43,6 +43,22 @@ extern const struct variate_host plugin_services;
 void block_begin(struct variate_context *block, const struct plugin *plugin,
                  struct session *session);
 
+/* The lanes from `first` up to `end`. */
+struct lanes {
+    size_t first, end;
+};
+
+struct block_values {
+    const char *name;
+    const double *values; /* or NULL */
+    struct variate_shape shape;
+    bool is_array;
+};
+
+/* Appends "; here x = 1, scale = 2 to 3": a slot's input, then the parameters, over those lanes. */
+void block_append_point(const struct variate_context *block, struct block_values input,
+                        struct lanes lanes, struct error *error);
+
 /* Both keep the first failure only. `lane` picks the parameters that the message shows. */
 void block_fail(const struct variate_context *block, enum error_kind kind, size_t lane,
                 const char *format, ...) PRINTF_LIKE(4, 5);

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "plugin/parameters.h"
 #include "plugin/plugin_kernels.h"
+#include "plugin/slot.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -19,7 +20,7 @@ void block_support(struct variate_context *block, double *lower, double *upper)
     array_fill(size_of(block), block->lower, lower);
     array_fill(size_of(block), block->upper, upper);
     if (block->bounded)
-        block->plugin->code->bounds(&block->tile, lower, upper);
+        slot_call(block, (struct slot_call){CALL_BOUNDS, .ends = {lower, upper}});
 }
 
 /* The common case, which needs no stand-ins: one support for all lanes, and every x within it. */
@@ -56,8 +57,10 @@ static const double *stand_ins(struct variate_context *block, const double *x,
 
 static void call_log_density(struct variate_context *block, const double *x, double *out)
 {
-    const struct variate_compiled *code = block->plugin->code;
-    (block->plugin->declared.log_density ? code->log_density : code->points)(&block->tile, x, out);
+    if (block->plugin->declared.log_density)
+        slot_call(block, (struct slot_call){CALL_LOG_DENSITY, x, .out = out});
+    else
+        slot_call(block, (struct slot_call){CALL_LOG_DENSITY_AT, x, .out = out});
 }
 
 void block_log_density(struct variate_context *block, const double *x, double *out)
@@ -81,13 +84,13 @@ void block_log_tail(struct variate_context *block, enum variate_tail tail, const
 {
     size_t n = block->tile.n;
     if (plainly_inside(block, nextafter(block->upper, -INFINITY), x)) {
-        block->plugin->code->log_tail(&block->tile, tail, x, out);
+        slot_call(block, (struct slot_call){CALL_LOG_TAIL, x, out, .tail = tail});
     } else {
         struct lane_ends ends;
         const double *inside = stand_ins(block, x, &ends);
         if (!inside)
             return;
-        block->plugin->code->log_tail(&block->tile, tail, inside, out);
+        slot_call(block, (struct slot_call){CALL_LOG_TAIL, inside, out, .tail = tail});
         SIMD_PICK(plugin_kernels)->mend_tail(n, x, ends, tail == VARIATE_UPPER, out);
     }
     if (block->session->failed)
@@ -119,7 +122,7 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
     double halves[VARIATE_TILE];
     for (size_t i = 0; i < n && !ordinary; i++)
         halves[i] = p[i] > 0 && p[i] < 1 ? p[i] : 0.5;
-    block->plugin->code->quantile(&block->tile, tail, ordinary ? p : halves, x);
+    slot_call(block, (struct slot_call){CALL_QUANTILE, ordinary ? p : halves, x, .tail = tail});
     if (block->session->failed)
         return;
     if (!ordinary || block->bounded || array_find_outside(n, x, block->lower, block->upper) < n)

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "plugin/parameters.h"
 #include "plugin/plugin_kernels.h"
+#include "plugin/slot.h"
 #include "simd/array.h"
 
 /* A method that accepts one trial in a hundred fails MOST_ROUNDS with a chance below 1e-21. */
@@ -32,7 +33,7 @@ static size_t attempt_again(struct variate_context *block, size_t count, uint16_
     if (!block_select(block, trials, waiting, &subset))
         return 0;
     _Alignas(64) double results[VARIATE_TILE];
-    block->plugin->code->attempt(&subset.tile, results);
+    slot_call(&subset, (struct slot_call){CALL_ATTEMPT, .out = results});
     if (block->session->failed)
         return 0;
 
@@ -67,7 +68,7 @@ static void invert_instead(struct variate_context *block, size_t count, const ui
 static void attempt_until_done(struct variate_context *block, double *x)
 {
     struct session *session = block->session;
-    block->plugin->code->attempt(&block->tile, x);
+    slot_call(block, (struct slot_call){CALL_ATTEMPT, .out = x});
     if (session->failed)
         return;
     uint16_t waiting[VARIATE_TILE];
@@ -110,7 +111,7 @@ void block_draw(struct variate_context *block, double *x)
     if (attempts)
         attempt_until_done(block, x);
     else
-        block->plugin->code->draw(&block->tile, x);
+        slot_call(block, (struct slot_call){CALL_DRAW, .out = x});
     bool sure = block->plugin->declared.flags & VARIATE_SURE_DRAW;
     if (!sure && (block->integer || !attempts)) /* attempts leave no NaN behind */
         check_draws(block, x);
@@ -119,11 +120,11 @@ void block_draw(struct variate_context *block, double *x)
 void block_attempt_between(struct variate_context *block, const double *lower, const double *upper,
                            double *x)
 {
-    block->plugin->code->attempt_between(&block->tile, lower, upper, x);
+    slot_call(block, (struct slot_call){CALL_ATTEMPT_BETWEEN, lower, x, .upper = upper});
 }
 
 void block_from_uniforms(struct variate_context *block, const double *u, double *x)
 {
-    block->plugin->code->from_uniforms(&block->tile, u, x);
+    slot_call(block, (struct slot_call){CALL_FROM_UNIFORMS, u, .out = x});
     check_draws(block, x);
 }

@@ -4,6 +4,8 @@
  * that an `if` goes on to discard. */
 #include "plugin/bound.h"
 
+#include "plugin/slot.h"
+
 #include <string.h>
 
 static size_t argument_width(const struct plugin_call *call, size_t index)
@@ -51,13 +53,10 @@ static void void_results(const struct plugin_call *call, size_t index, size_t n,
 static bool evaluate(struct plugin_work *work, struct plugin_tile tile, double *out,
                      struct error *error)
 {
-    const struct plugin *plugin = work->call->plugin;
+    enum slot_name name = work->call->plugin->declared.value ? CALL_VALUE : CALL_VALUE_AT;
     plugin_walk_begin(work, tile, FOR_BOUNDS, NULL, error);
     while (plugin_walk_next(work))
-        if (plugin->declared.value)
-            plugin->code->value(&work->block.tile, out + plugin_walk_offset(work));
-        else
-            plugin->code->points(&work->block.tile, NULL, out + plugin_walk_offset(work));
+        slot_call(&work->block, (struct slot_call){name, .out = out + plugin_walk_offset(work)});
     return !work->session.failed;
 }
 

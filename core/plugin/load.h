@@ -14,10 +14,16 @@ struct plugin {
     const struct plugin *uses[PLUGIN_MOST_USES];
     const char *path; /* absolute, with no links */
     bool bundled;     /* it came with Variate */
+
+    /* NULL for a plugin that is trusted, and so called with no guard. */
+    struct plugin_status *status;
+    const struct plugin *next_guarded; /* in its registry */
 };
 
-/* Leaves `uses` for the caller to fill. The file stays loaded for as long as the arena lives. */
-struct plugin *plugin_open(const char *path, struct arena *arena, struct error *error);
+/* Leaves `uses` for the caller to fill. The file stays loaded for as long as the arena lives. Only
+ * a bundled plugin that was found among the installed ones is trusted. */
+struct plugin *plugin_open(const char *path, bool installed, struct arena *arena,
+                           struct error *error);
 
 /* Whether a plugin or a parameter may have this name. */
 bool plugin_is_name(const char *text);

@@ -4,6 +4,7 @@
 #include "plugin/folders.h"
 #include "plugin/load.h"
 #include "plugin/parameters.h"
+#include "plugin/status.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -25,6 +26,7 @@ struct plugin_registry {
     struct entry **entries; /* one may be in use while more are added */
     size_t count;
     bool complete; /* every folder has been listed */
+    const struct plugin *guarded;
 };
 
 struct key {
@@ -168,9 +170,13 @@ static bool find_uses(struct plugin_registry *registry, struct plugin *plugin, s
 }
 
 static const struct plugin *load_file(struct plugin_registry *registry, const char *path,
-                                      struct error *error)
+                                      bool installed, struct error *error)
 {
-    struct plugin *plugin = plugin_open(path, registry->arena, error);
+    struct plugin *plugin = plugin_open(path, installed, registry->arena, error);
+    if (plugin && plugin->status) {
+        plugin->next_guarded = registry->guarded;
+        registry->guarded = plugin;
+    }
     if (plugin && find_uses(registry, plugin, error))
         return plugin;
     error_prepend(error, "cannot load the plugin %s: ", path);
@@ -187,7 +193,7 @@ static const struct plugin *load_installed(struct plugin_registry *registry, str
         return NULL;
     }
     entry->loading = true;
-    const struct plugin *plugin = load_file(registry, entry->path, error);
+    const struct plugin *plugin = load_file(registry, entry->path, true, error);
     entry->loading = false;
     if (plugin && !plugin_same_name(plugin->declared.name, entry->name)) {
         error_set(error, ERROR_INPUT, NOWHERE, "the plugin in %s is named '%s'; rename one of them",
@@ -201,7 +207,7 @@ static const struct plugin *load_installed(struct plugin_registry *registry, str
 const struct plugin *plugin_load(struct plugin_registry *registry, const char *path,
                                  struct error *error)
 {
-    const struct plugin *plugin = load_file(registry, path, error);
+    const struct plugin *plugin = load_file(registry, path, false, error);
     if (!plugin || !look_for(registry, plugin->declared.name, error))
         return NULL;
     const char *name = plugin->declared.name;
@@ -248,4 +254,19 @@ const char *plugin_added_file_at(const struct plugin_registry *registry, size_t 
 {
     const struct plugin *plugin = registry->entries[index]->installed;
     return plugin && !plugin->bundled ? plugin->path : NULL;
+}
+
+const struct plugin *plugin_first_guarded(const struct plugin_registry *registry)
+{
+    return registry ? registry->guarded : NULL;
+}
+
+bool plugin_none_crashed(const struct plugin_registry *registry, struct error *error)
+{
+    const struct plugin *plugin = plugin_first_guarded(registry);
+    while (plugin && !plugin->status->crashed)
+        plugin = plugin->next_guarded;
+    if (plugin)
+        *error = plugin->status->crash;
+    return !plugin;
 }

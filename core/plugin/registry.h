@@ -29,4 +29,12 @@ const char *plugin_name_at(const struct plugin_registry *registry, size_t index)
 /* The file of that name, if plugin_find has loaded it and it is not bundled; otherwise NULL. */
 const char *plugin_added_file_at(const struct plugin_registry *registry, size_t index);
 
+/* The users' plugins that have been loaded, as a list. Here and below, the registry may be
+ * NULL. */
+const struct plugin *plugin_first_guarded(const struct plugin_registry *registry);
+
+/* A search or a chain may pass over an error, so whoever began the work asks this at its end. The
+ * crash then takes the place of any error that followed from it. */
+bool plugin_none_crashed(const struct plugin_registry *registry, struct error *error);
+
 #endif

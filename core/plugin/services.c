@@ -4,6 +4,7 @@
 #include "plugin/nested.h"
 #include "plugin/peaked.h"
 #include "plugin/plugin_kernels.h"
+#include "plugin/status.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "simd/special.h"
@@ -22,7 +23,9 @@ static void *allocate(const struct variate_tile *tile, size_t count, size_t size
     struct session *session = tile->context->session;
     if (!session->lasting || session->failed)
         return block_take(tile->context, count, size);
-    void *memory = arena_alloc(session->lasting, count, size, session->error);
+    struct shared *shared = plugin_shared(tile->context->plugin);
+    void *memory = shared ? shared_allocate(shared, count, size, session->lasting, session->error)
+                          : arena_alloc(session->lasting, count, size, session->error);
     session->failed = !memory;
     return memory;
 }

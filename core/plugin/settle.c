@@ -1,6 +1,8 @@
 /* What can be worked out once, when a call is bound. */
 #include "plugin/bound.h"
 
+#include "plugin/slot.h"
+#include "plugin/status.h"
 #include "simd/array.h"
 
 /* A block of the elements from `first` on. The columns that vary more than `most` are NULL. */
@@ -66,6 +68,14 @@ static bool derive_constants(struct plugin_call *call, struct session *session, 
     return call->undrawable != NULL;
 }
 
+static void watch_state(const struct variate_context *block, const void *state)
+{
+    struct session *session = block->session;
+    struct shared *shared = plugin_shared(block->plugin);
+    if (state && shared && !session->failed)
+        session->failed = !shared_point_to(shared, state, session->lasting, session->error);
+}
+
 static void run_setup(struct plugin_call *call, size_t size, struct variate_context *block,
                       struct arena *arena)
 {
@@ -81,7 +91,8 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
     block->tile.dimension = plugin_is_joint(declared) ? size : 1;
     block->session->lasting = arena;
     if (declared->setup)
-        declared->setup(&block->tile, instance);
+        slot_call(block, (struct slot_call){CALL_SETUP, .instance = instance});
+    watch_state(block, instance->state);
     block->session->lasting = NULL;
 
     if (!plugin_is_joint(declared))

@@ -1,6 +1,7 @@
 /* Step plugins on a tile of chains. */
 #include "plugin/bound.h"
 
+#include "plugin/slot.h"
 #include "simd/array.h"
 
 size_t plugin_step_memory(const struct plugin_call *call)
@@ -29,8 +30,8 @@ static void step_block(struct plugin_work *work, struct plugin_move move)
     array_fill(n, symmetric ? 0 : NAN, log_ratio);
     double *to = move.to + plugin_walk_offset(work);
     const double *from = move.from + plugin_walk_offset(work);
-    block->plugin->code->step(&block->tile,
-                              &(struct variate_move){from, to, log_ratio, memory, move.integer});
+    struct variate_move lanes = {from, to, log_ratio, memory, move.integer};
+    slot_call(block, (struct slot_call){CALL_STEP, from, to, .move = &lanes});
 
     size_t bad = array_find_nan(size, to);
     if (bad < size)
@@ -67,7 +68,7 @@ bool plugin_adapt(struct plugin_work *work, struct plugin_tile tile, const doubl
         double *columns[VARIATE_MOST_COLUMNS];
         plugin_walk_repeat(work, accepted, repeated);
         find_memory(work, memory, columns);
-        declared->adapt(&work->block.tile, repeated, columns);
+        slot_call(&work->block, (struct slot_call){CALL_ADAPT, repeated, .columns = columns});
     }
     return !work->session.failed;
 }

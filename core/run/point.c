@@ -1,6 +1,7 @@
 #include "run/point.h"
 
 #include "output/samples.h"
+#include "plugin/sharing.h"
 #include "run/checkpoint.h"
 #include "run/clock.h"
 #include "run/cluster.h"
@@ -218,12 +219,21 @@ static enum result_end end_of(const struct point *point)
                                                                        : RESULT_COMPLETE;
 }
 
+static bool warn_of_one_thread(const struct point *point, struct result *result)
+{
+    const char *warning = sharing_warning(point->job->plugins);
+    return !warning || method_warn(result, arena_format(point->arena, point->error, "%s", warning),
+                                   point->arena, point->error);
+}
+
 static bool conclude(const struct point *point, struct result *result)
 {
     const struct sweep *sweep = &point->job->sweep;
     struct result_setting *settings =
         ARENA_NEW(point->arena, struct result_setting, sweep->count, point->error);
-    if (!settings || !verdict_read(point->method, result, point->arena, point->error))
+    if (!settings || !verdict_read(point->method, result, point->arena, point->error) ||
+        !warn_of_one_thread(point, result) ||
+        !plugin_none_crashed(point->job->plugins, point->error))
         return false;
     for (size_t i = 0; i < sweep->count; i++)
         settings[i] = sweep_setting(sweep, point->index, i);
@@ -244,7 +254,11 @@ bool point_run(const struct job *job, size_t point, struct result *result, struc
     struct point self = {
         .job = job, .index = point, .arena = arena, .started = clock_now(), .error = error};
     self.method = job_plan(job, point, arena, error);
-    return (self.method && open_pictures(&self) && resume(&self) && run_with_restarts(&self) &&
-            conclude(&self, result)) ||
-           sweep_blame(&job->sweep, point, error);
+    bool succeeded = plugin_none_crashed(job->plugins, error) && self.method &&
+                     open_pictures(&self) && resume(&self) && run_with_restarts(&self) &&
+                     conclude(&self, result);
+    /* Of several crashes, that of the lowest task is reported, and not the earliest. */
+    if (!self.failed_task && !plugin_none_crashed(job->plugins, error))
+        succeeded = false;
+    return succeeded || sweep_blame(&job->sweep, point, error);
 }

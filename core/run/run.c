@@ -1,6 +1,7 @@
 /* Takes a job's points in order, and delivers their results. */
 #include "run/run.h"
 
+#include "plugin/registry.h"
 #include "run/checkpoint.h"
 #include "run/cluster.h"
 #include "run/point.h"
@@ -91,7 +92,9 @@ bool run_experiment(const struct experiment *experiment, const struct run_option
 {
     struct job job;
     const struct run_cluster *cluster = options->cluster;
-    bool succeeded = cluster_agree(cluster, job_open(&job, experiment, options, error), error) &&
+    bool opened = job_open(&job, experiment, options, error);
+    opened = plugin_none_crashed(job.plugins, error) && opened;
+    bool succeeded = cluster_agree(cluster, opened, error) &&
                      cluster_agree(cluster, share_compare_jobs(&job, error), error);
     if (succeeded && cluster && cluster->rank > 0) {
         serve_orders(&job);
@@ -109,9 +112,12 @@ bool run_check(const struct experiment *experiment, struct error *error)
     struct job job;
     struct run_options options = {.summarise = experiment->estimate_count == 0};
     bool succeeded = job_open(&job, experiment, &options, error);
+    succeeded = plugin_none_crashed(job.plugins, error) && succeeded;
     for (size_t point = 0; succeeded && point < job.sweep.points; point++) {
         struct arena arena = {0};
-        succeeded = job_plan(&job, point, &arena, error) || sweep_blame(&job.sweep, point, error);
+        const struct method *method = job_plan(&job, point, &arena, error);
+        succeeded = (plugin_none_crashed(job.plugins, error) && method) ||
+                    sweep_blame(&job.sweep, point, error);
         arena_free(&arena);
     }
     arena_free(&job.arena);

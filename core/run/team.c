@@ -1,6 +1,8 @@
 #include "run/team.h"
 
 #include "base/whole.h"
+#include "plugin/guard.h"
+#include "plugin/sharing.h"
 #include "run/allowance.h"
 #include "run/clock.h"
 
@@ -41,6 +43,7 @@ struct team {
     pthread_cond_t work_offered;
     pthread_cond_t work_done;
     bool closing;
+    enum sharing sharing; /* helpers work only under SHARING_THREADS */
 
     /* The round's tasks are numbered from 0: taken <= started <= count. */
     uint64_t first, step;
@@ -62,6 +65,26 @@ static void return_slot(struct team *team, struct slot *slot)
     team->spares = slot;
 }
 
+static struct plugin_registry *plugins_of(const struct team *team)
+{
+    return team->method->model->scope.plugins;
+}
+
+/* A plugin's crash fails the task, even if the method passes over it. */
+static void run_guarded(const struct team *team, struct method_worker *worker, uint64_t index,
+                        bool in_company, struct slot *slot)
+{
+    struct error crash;
+    struct guard_task task = {.may_put_off = in_company, .error = &crash};
+    guard_set_task(&task);
+    slot->succeeded = team->method->slots->run_task(worker, index, slot->task, &slot->error);
+    guard_set_task(NULL);
+    if (task.failed) {
+        slot->succeeded = false;
+        slot->error = crash;
+    }
+}
+
 /* Called with the lock held, which it gives up while the task runs. */
 static void run_next(struct team *team, struct method_worker *worker)
 {
@@ -70,9 +93,10 @@ static void run_next(struct team *team, struct method_worker *worker)
     struct slot *slot = team->spares;
     team->spares = slot->next_spare;
     team->running++;
+    bool in_company = team->sharing == SHARING_THREADS;
 
     pthread_mutex_unlock(&team->lock);
-    slot->succeeded = team->method->slots->run_task(worker, index, slot->task, &slot->error);
+    run_guarded(team, worker, index, in_company, slot);
     pthread_mutex_lock(&team->lock);
 
     team->running--;
@@ -86,7 +110,7 @@ static void *help(void *argument)
     struct team *team = helper->team;
     pthread_mutex_lock(&team->lock);
     while (!team->closing) {
-        if (has_work(team))
+        if (has_work(team) && team->sharing == SHARING_THREADS)
             run_next(team, helper->worker);
         else
             pthread_cond_wait(&team->work_offered, &team->lock);
@@ -127,7 +151,8 @@ static bool may_hire(const struct team *team)
 /* The result is the same with fewer threads, so one that cannot be had is no failure. */
 static void hire_if_worth_it(struct team *team)
 {
-    if (team->hired == team->most_hired || clock_now() - team->born < HIRE_AFTER_SECONDS)
+    if (team->sharing != SHARING_THREADS || team->hired == team->most_hired ||
+        clock_now() - team->born < HIRE_AFTER_SECONDS)
         return;
     while (team->hired < team->most_hired && team->hired + 1 < team->count - team->started) {
         if (may_hire(team) && hire(team))
@@ -146,6 +171,7 @@ static void disband(void *resource)
     pthread_mutex_unlock(&team->lock);
     for (size_t i = 0; i < team->hired; i++)
         pthread_join(team->helpers[i].thread, NULL);
+    sharing_end(plugins_of(team));
 }
 
 struct team *team_new(const struct method *method, size_t threads, struct arena *arena,
@@ -170,6 +196,7 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
         .finished = ARENA_NEW(arena, struct slot *, threads * SLOTS_PER_THREAD, error),
         .ring_size = threads * SLOTS_PER_THREAD,
     };
+    team->sharing = sharing_begin(plugins_of(team));
     size_t without_slot = arena->bytes;
     if (!team->worker || !team->helpers || !team->finished || !add_slot(team, error))
         return NULL;
@@ -197,6 +224,27 @@ static void drop_the_rest(struct team *team)
         return_slot(team, collect(team));
 }
 
+/* Called with the lock held, on a task just collected. If a plugin was about to write to what
+ * threads share, that task and those after it are left for the caller to run again, alone. */
+static bool may_take(struct team *team, struct slot *slot)
+{
+    if (team->sharing == SHARING_NOT_YET) {
+        team->sharing = sharing_try(plugins_of(team));
+        return true;
+    }
+    if (team->sharing == SHARING_NEVER || !sharing_is_broken(plugins_of(team)))
+        return true;
+    uint64_t count = team->count;
+    uint64_t number = team->taken - 1;
+    team->sharing = SHARING_NEVER;
+    return_slot(team, slot);
+    drop_the_rest(team);
+    sharing_end(plugins_of(team));
+    team->count = count;
+    team->started = team->taken = number;
+    return false;
+}
+
 void team_run(struct team *team, struct method_round round, uint64_t step, team_take *take,
               void *context)
 {
@@ -209,6 +257,8 @@ void team_run(struct team *team, struct method_round round, uint64_t step, team_
 
     for (bool wanted = true; wanted && team->taken < team->count;) {
         struct slot *slot = collect(team);
+        if (slot && !may_take(team, slot))
+            continue;
         if (slot) {
             pthread_mutex_unlock(&team->lock);
             wanted = take(context, slot->task, slot->succeeded ? NULL : &slot->error);

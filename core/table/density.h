@@ -27,6 +27,7 @@ struct density {
     bool discrete;       /* on the integers */
     bool unimodal;       /* it never dips, so once some mass is found there is no more to seek */
     bool jump_free;      /* as in struct law */
+    bool spike_free;     /* likewise */
 
     /* Places where mass may lie, or where the density is not smooth. */
     size_t point_count;

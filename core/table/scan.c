@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MOST_CLIMBS = 256, EVEN_POINTS = 512, NEARBY_INTEGERS = 1024 };
+enum { MOST_CLIMBS = 256, EVEN_POINTS = 512, NEARBY_INTEGERS = 1024, FINE_POINTS = 65536 };
 
 /* Points wait here to be tried together. The last two stay on, as neighbours of the next. */
 struct scan {
@@ -154,19 +154,46 @@ static void scan_round_numbers(struct scan *scan)
     }
 }
 
+/* The middle 80% of the mass, as its centre and half its width. */
+static double find_bulk(const struct search *search, double *spread)
+{
+    double low = search_edge(search, -1, 0.1);
+    double high = search_edge(search, 1, 0.1);
+    *spread = high / 2 - low / 2;
+    return low / 2 + high / 2;
+}
+
 static void scan_near_the_mass(struct scan *scan)
 {
     const struct search *search = scan->search;
-    double low = search_edge(search, -1, 0.1);
-    double high = search_edge(search, 1, 0.1);
-    double centre = low / 2 + high / 2;
-    double spread = high / 2 - low / 2;
+    double spread;
+    double centre = find_bulk(search, &spread);
     scan_evenly(scan, centre - 2 * spread, centre + 2 * spread, EVEN_POINTS);
     scan_ladder(scan, centre, 2 * spread, 4096 * spread, 1.03);
     if (search->density->discrete) {
         centre = round(centre);
         scan_evenly(scan, centre - NEARBY_INTEGERS, centre + NEARBY_INTEGERS, 2 * NEARBY_INTEGERS);
     }
+}
+
+/* For a narrow line on a continuum. The bulk gets an even grid, and the tails one that widens in
+ * proportion to the distance for as far as they hold mass. */
+static void scan_finely(struct scan *scan)
+{
+    const struct search *search = scan->search;
+    double spread;
+    double centre = find_bulk(search, &spread);
+    double reach = fmax(2 * spread, search->density->discrete ? FINE_POINTS / 2.0 : 0);
+    double low = fmax(centre - reach, search->lower);
+    double high = fmin(centre + reach, search->upper);
+    double furthest =
+        fmax(centre - search_edge(search, -1, 1e-9), search_edge(search, 1, 1e-9) - centre);
+    scan_evenly(scan, low, high, FINE_POINTS);
+    scan_ladder(scan, centre, reach, fmin(furthest, 4096 * spread), 1 + 8.0 / FINE_POINTS);
+
+    bool bounded = isfinite(search->density->lower) && isfinite(search->density->upper);
+    if (bounded && (search->lower < low || high < search->upper))
+        scan_evenly(scan, search->lower, search->upper, FINE_POINTS);
 }
 
 bool scan_widely(struct search *search)
@@ -186,6 +213,9 @@ bool scan_widely(struct search *search)
 
     if (search->total > 0) {
         scan_near_the_mass(&scan);
+        /* It costs more than all the rest, so it waits until the rest finds nothing. */
+        if (!density->spike_free && !search_first_cut(search))
+            scan_finely(&scan);
     } else if (!search_first_cut(search)) {
         /* The alternative is a refusal, so a long look is worth its time. */
         scan_ladder(&scan, 0, 0, INFINITY, 1.03);

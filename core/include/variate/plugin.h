@@ -19,9 +19,10 @@
  * Build it with:  cc -shared -fPIC $(pkg-config --cflags variate) ripple.c -o ripple.so -lm
  *
  * The host parses and checks the arguments, and derives what it can from the slots that are there.
- * Slots run on many threads at once, so a plugin keeps no mutable globals. A plugin that takes its
- * random numbers and its transcendental functions from the host gives the same bytes on every
- * machine; one that calls libm's repeats itself on one machine.
+ * Slots run on many threads at once, unless the plugin writes to a global or to its state: the host
+ * notices that, and keeps to one thread. A slot that crashes, aborts, throws or exits fails the
+ * run. A plugin that takes its random numbers and its transcendental functions from the host gives
+ * the same bytes on every machine; one that calls libm's repeats itself on one machine.
  *
  * Structs only ever grow at their ends, and VARIATE_ABI with them, so a plugin keeps working with
  * later hosts. */
@@ -336,12 +337,15 @@ enum variate_flag {
      * integers needs its mass, tails and quantile. */
     VARIATE_TABLED = 1 << 5,
     /* Except at its `points`, the density has no spike or jump narrower than a thousandth of its
-     * spread. Rejection may then skip most calls of it. */
+     * spread. The search for its mass and rejection may then skip most calls of it. */
     VARIATE_SMOOTH = 1 << 6,
     VARIATE_SLOW_QUANTILE = 1 << 7, /* it searches, so a table should serve Sobol points */
     /* No draw can be NaN, nor an inexact count, so a run need not look. That saves a tenth of the
      * time of the very cheapest laws. `variate check` still looks. */
     VARIATE_SURE_DRAW = 1 << 8,
+    /* What it or its libraries write to globals is under locks of their own, and changes no result.
+     * The host then calls it from all threads, and does not watch it. */
+    VARIATE_THREAD_SAFE = 1 << 9,
     /* An angle in radians. `bounds` gives the turn that draws lie in, but data may lie in any, so
      * the density must take every finite x and repeat itself each 2 pi. */
     VARIATE_ANGLE = 1 << 12,

@@ -1,0 +1,19 @@
+/* The libraries that plugins link. Unlike a plugin, each can be loaded only once at a time.
+ * The caller keeps these calls from overlapping. */
+#ifndef PLUGIN_LINKED_H
+#define PLUGIN_LINKED_H
+
+#include "plugin/object.h"
+
+/* Binds the symbols of a plugin that was just loaded, and of its libraries, as in a program made of
+ * them: their own come before the C library's. Refuses if one of them is stale. Sets *generator if
+ * they call rand or its like. */
+bool linked_bind(void *library, struct object_list objects, const char **generator,
+                 struct error *error);
+
+/* Whether every file that plugins have brought in is still as it was. */
+bool linked_are_unchanged(void);
+
+void linked_forget_unloaded(void);
+
+#endif

@@ -1,0 +1,169 @@
+#include "plugin/module.h"
+
+#include "plugin/guard.h"
+#include "plugin/linked.h"
+
+#include <dlfcn.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct entry {
+    struct module module;
+    struct arena arena;
+    struct image image;
+    int copy;         /* its descriptor, or -1 if the file itself is loaded */
+    const char *name; /* that the loader was given */
+    size_t users;
+    bool retired;
+    struct entry *next;
+};
+
+/* Recursive, since a plugin's constructor may use the library. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct entry *entries;
+
+/* The name holds the process's number, since a debugger opens it too. */
+static bool make_copy(struct entry *entry, struct error *error)
+{
+    char process[16] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) > 0)
+        entry->copy = image_copy(&entry->image);
+    entry->name = entry->copy < 0
+                      ? entry->image.path
+                      : arena_format(&entry->arena, error, "/proc/%s/fd/%d", process, entry->copy);
+    return entry->name != NULL;
+}
+
+static void load(void *argument)
+{
+    struct entry *entry = argument;
+    /* A library built with -Ofast turns on flush-to-zero as it loads. */
+    fenv_t environment;
+    fegetenv(&environment);
+    entry->module.library = dlopen(entry->name, RTLD_NOW | RTLD_LOCAL);
+    fesetenv(&environment);
+}
+
+static void unload(void *resource)
+{
+    struct entry *entry = resource;
+    if (entry->module.library)
+        dlclose(entry->module.library);
+    /* The next copy must not get the name of one that refuses to be unloaded. */
+    if (entry->copy >= 0 && !object_is_loaded(entry->name))
+        close(entry->copy);
+    linked_forget_unloaded();
+}
+
+static bool refuse_as_loader_did(const struct entry *entry, struct error *error)
+{
+    const char *message = dlerror();
+    size_t length = strlen(entry->name);
+    bool has_name = strncmp(message, entry->name, length) == 0 && message[length] == ':';
+    return error_input(error, NOWHERE, "%s", has_name ? message + length + 2 : message);
+}
+
+static bool share_variables(struct entry *entry, struct object_list objects, struct error *error)
+{
+    struct arena *arena = &entry->arena;
+    bool is_private = objects.count == 1 && entry->copy >= 0;
+    struct shared *shared = is_private ? shared_new(arena, error) : shared_common();
+    entry->module.shared = shared;
+    for (size_t i = 0; shared && i < objects.count; i++) {
+        const struct object *object = &objects.items[i];
+        const char *what =
+            i == 0 ? "a global or static variable"
+                   : arena_format(arena, error, "a global variable of %s", basename(object->path));
+        for (size_t k = 0; k < object->segment_count; k++) {
+            struct span pages = object_variables(object, k);
+            if (!what || (pages.size > 0 && !shared_add(shared, pages, what, arena, error)))
+                return false;
+        }
+    }
+    return shared != NULL;
+}
+
+static bool fill(struct entry *entry, const struct image *image, struct error *error)
+{
+    struct arena *arena = &entry->arena;
+    entry->image =
+        (struct image){arena_format(arena, error, "%s", image->path),
+                       arena_copy(arena, image->bytes, image->size, 1, error), image->size};
+    entry->copy = -1;
+    if (!entry->image.path || !entry->image.bytes || !make_copy(entry, error) ||
+        !arena_defer(arena, unload, entry, error))
+        return false;
+    guard_call(&(struct guard_call){.function = load, .argument = entry, .name = image->path});
+    if (!entry->module.library)
+        return refuse_as_loader_did(entry, error);
+
+    struct object_list objects;
+    return object_list_linked(entry->module.library, &objects, arena, error) &&
+           linked_bind(entry->module.library, objects, &entry->module.generator, error) &&
+           share_variables(entry, objects, error);
+}
+
+static void release(void *resource)
+{
+    struct entry *entry = resource;
+    pthread_mutex_lock(&lock);
+    if (--entry->users == 0) {
+        struct entry **link = &entries;
+        while (*link != entry)
+            link = &(*link)->next;
+        *link = entry->next;
+        arena_free(&entry->arena);
+        free(entry);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static bool is_current(const struct entry *entry, const struct image *image)
+{
+    return !entry->retired && entry->image.size == image->size &&
+           strcmp(entry->image.path, image->path) == 0 &&
+           memcmp(entry->image.bytes, image->bytes, image->size) == 0 && linked_are_unchanged();
+}
+
+static struct entry *find_or_load(const struct image *image, struct error *error)
+{
+    for (struct entry *entry = entries; entry; entry = entry->next)
+        if (is_current(entry, image)) {
+            entry->users++;
+            return entry;
+        }
+    struct entry *entry = calloc(1, sizeof *entry);
+    if (!entry) {
+        error_memory(error);
+        return NULL;
+    }
+    *entry = (struct entry){.users = 1, .retired = true, .next = entries};
+    entries = entry;
+    if (!fill(entry, image, error)) {
+        release(entry);
+        return NULL;
+    }
+    entry->retired = false;
+    return entry;
+}
+
+struct module *module_open(const struct image *image, struct arena *arena, struct error *error)
+{
+    if (!guard_begin(image->path, arena, error))
+        return NULL;
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find_or_load(image, error);
+    pthread_mutex_unlock(&lock);
+    return entry && arena_defer(arena, release, entry, error) ? &entry->module : NULL;
+}
+
+void module_retire(struct module *module)
+{
+    pthread_mutex_lock(&lock);
+    ((struct entry *)module)->retired = true;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,20 @@
+/* A user's plugin as loaded code, which all who load the same bytes from the same path share. */
+#ifndef PLUGIN_MODULE_H
+#define PLUGIN_MODULE_H
+
+#include "plugin/image.h"
+#include "plugin/shared.h"
+
+struct module {
+    void *library;
+    struct shared *shared;
+    const char *generator; /* a function such as rand that it calls, whose state is hidden */
+};
+
+/* It stays loaded for as long as the arena lives. */
+struct module *module_open(const struct image *image, struct arena *arena, struct error *error);
+
+/* After a crash: whoever opens the file next gets a fresh start. */
+void module_retire(struct module *module);
+
+#endif

@@ -1,0 +1,28 @@
+/* What changes about a user's plugin while one registry has it loaded. */
+#ifndef PLUGIN_STATUS_H
+#define PLUGIN_STATUS_H
+
+#include "plugin/load.h"
+#include "plugin/module.h"
+
+#include <stdatomic.h>
+
+struct plugin_status {
+    struct module *module;
+    struct shared *shared; /* NULL if it is safe on threads by its own account */
+    unsigned writes;       /* to that, when the run in hand began */
+    char warning[400];     /* why that run kept to one thread, or empty */
+
+    atomic_bool crashing; /* one thread has begun to fill in the next two */
+    atomic_bool crashed;
+    struct error crash;
+    atomic_bool unusable; /* it may have left its globals half written, or a lock held */
+};
+
+/* NULL unless the plugin is watched. */
+static inline struct shared *plugin_shared(const struct plugin *plugin)
+{
+    return plugin->status ? plugin->status->shared : NULL;
+}
+
+#endif
