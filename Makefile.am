@@ -29,12 +29,13 @@ core_sources = \
 	core/table/series.c core/table/staircase.c core/table/strips.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
 	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/exception.c \
-	core/plugin/folders.c core/plugin/function.c core/plugin/guard.c core/plugin/heap.c \
-	core/plugin/image.c core/plugin/linked.c core/plugin/load.c core/plugin/match.c \
-	core/plugin/module.c core/plugin/nested.c core/plugin/object.c core/plugin/parameters.c \
-	core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c core/plugin/services.c \
-	core/plugin/settle.c core/plugin/shared.c core/plugin/sharing.c core/plugin/signals.c \
-	core/plugin/slot.c core/plugin/step.c core/plugin/validate.c core/plugin/walk.c \
+	core/plugin/fatal.c core/plugin/folders.c core/plugin/function.c core/plugin/guard.c \
+	core/plugin/heap.c core/plugin/image.c core/plugin/linked.c core/plugin/load.c \
+	core/plugin/match.c core/plugin/module.c core/plugin/nested.c core/plugin/object.c \
+	core/plugin/parameters.c core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c \
+	core/plugin/services.c core/plugin/settle.c core/plugin/shared.c core/plugin/sharing.c \
+	core/plugin/signals.c core/plugin/slot.c core/plugin/step.c core/plugin/validate.c \
+	core/plugin/walk.c \
 	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \

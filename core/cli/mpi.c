@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "cli/interrupt.h"
 #include "config.h"
-#include "plugin/guard.h"
+#include "plugin/fatal.h"
 #include "run/allowance.h"
 #include "run/cluster.h"
 
@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     struct run_cluster cluster = {(size_t)rank, (size_t)size,    &sends,
                                   send_message, receive_message, has_message};
     cli_begin();
-    guard_end_process_on(last_words);
+    fatal_enable(last_words);
     /* Open MPI gives each rank a terminal, wherever the output of mpirun itself goes. */
     cli_ignore_terminals();
     return cli_end(dispatch(argc, argv, &cluster));

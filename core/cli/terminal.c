@@ -1,7 +1,7 @@
 /* The standard streams. */
 #include "cli/cli.h"
 
-#include "plugin/guard.h"
+#include "plugin/fatal.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ void cli_begin(void)
     /* A closed pipe ends the program quietly; a file's size limit is an error, like a full disk. */
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
-    guard_end_process_on(STDERR_FILENO);
+    fatal_enable(STDERR_FILENO);
 }
 
 bool cli_flush(FILE *stream, struct error *error)

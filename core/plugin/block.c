@@ -115,13 +115,13 @@ void block_prepare(struct variate_context *block, enum purpose purpose, double *
         block->columns[__builtin_ctzll(left)] = room[__builtin_ctzll(left)];
 
     if (declared->prepare.derive)
-        slot_call(block, (struct slot_call){CALL_PREPARE, .columns = room});
+        slot_call(block, (struct slot_call){CALL_PREPARE, .extra.columns = room});
     if (block->session->failed)
         return;
     if (purpose == FOR_DRAW && declared->prepare_draw.derive)
-        slot_call(block, (struct slot_call){CALL_PREPARE_DRAW, .columns = room});
+        slot_call(block, (struct slot_call){CALL_PREPARE_DRAW, .extra.columns = room});
     if (purpose == FOR_DENSITY && declared->prepare_density.derive)
-        slot_call(block, (struct slot_call){CALL_PREPARE_DENSITY, .columns = room});
+        slot_call(block, (struct slot_call){CALL_PREPARE_DENSITY, .extra.columns = room});
 }
 
 bool block_prepare_anew(struct variate_context *block, enum purpose purpose)

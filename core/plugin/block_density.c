@@ -20,7 +20,8 @@ void block_support(struct variate_context *block, double *lower, double *upper)
     array_fill(size_of(block), block->lower, lower);
     array_fill(size_of(block), block->upper, upper);
     if (block->bounded)
-        slot_call(block, (struct slot_call){CALL_BOUNDS, .ends = {lower, upper}});
+        slot_call(block,
+                  (struct slot_call){CALL_BOUNDS, .extra.columns = (double *[]){lower, upper}});
 }
 
 /* The common case, which needs no stand-ins: one support for all lanes, and every x within it. */
@@ -84,13 +85,13 @@ void block_log_tail(struct variate_context *block, enum variate_tail tail, const
 {
     size_t n = block->tile.n;
     if (plainly_inside(block, nextafter(block->upper, -INFINITY), x)) {
-        slot_call(block, (struct slot_call){CALL_LOG_TAIL, x, out, .tail = tail});
+        slot_call(block, (struct slot_call){CALL_LOG_TAIL, x, out, .extra.tail = tail});
     } else {
         struct lane_ends ends;
         const double *inside = stand_ins(block, x, &ends);
         if (!inside)
             return;
-        slot_call(block, (struct slot_call){CALL_LOG_TAIL, inside, out, .tail = tail});
+        slot_call(block, (struct slot_call){CALL_LOG_TAIL, inside, out, .extra.tail = tail});
         SIMD_PICK(plugin_kernels)->mend_tail(n, x, ends, tail == VARIATE_UPPER, out);
     }
     if (block->session->failed)
@@ -122,7 +123,8 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
     double halves[VARIATE_TILE];
     for (size_t i = 0; i < n && !ordinary; i++)
         halves[i] = p[i] > 0 && p[i] < 1 ? p[i] : 0.5;
-    slot_call(block, (struct slot_call){CALL_QUANTILE, ordinary ? p : halves, x, .tail = tail});
+    slot_call(block,
+              (struct slot_call){CALL_QUANTILE, ordinary ? p : halves, x, .extra.tail = tail});
     if (block->session->failed)
         return;
     if (!ordinary || block->bounded || array_find_outside(n, x, block->lower, block->upper) < n)

@@ -120,7 +120,7 @@ void block_draw(struct variate_context *block, double *x)
 void block_attempt_between(struct variate_context *block, const double *lower, const double *upper,
                            double *x)
 {
-    slot_call(block, (struct slot_call){CALL_ATTEMPT_BETWEEN, lower, x, .upper = upper});
+    slot_call(block, (struct slot_call){CALL_ATTEMPT_BETWEEN, lower, x, .extra.upper = upper});
 }
 
 void block_from_uniforms(struct variate_context *block, const double *u, double *x)

@@ -4,84 +4,42 @@
 #include "plugin/guard.h"
 
 #include "plugin/exception.h"
+#include "plugin/fatal.h"
 #include "plugin/signals.h"
 
-#include <limits.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-/* How long a command may take to tidy up after a failure, which may have left a lock held. */
-enum { SECONDS_TO_END = 10 };
-
 /* A handler must not reach its variables through the loader, which may call malloc. */
 static _Thread_local struct {
     struct guard_call *call; /* the innermost */
     struct guard_task *task;
+    struct shared *kept; /* held for reading until the task ends */
     const void *last_let_through;
     bool prepared;
 } thread __attribute__((tls_model("initial-exec")));
 
-static struct {
-    int descriptor;
-    char suspect[PATH_MAX];
-    atomic_bool taken;
-    atomic_bool ready;
-    struct error failure;
-} last_words = {.descriptor = -1};
-
-/* -- With no way back -------------------------------------------------------------------------- */
+/* -- Leaving a call ---------------------------------------------------------------------------- */
 
 static _Noreturn void end_process(const char *cause)
 {
-    const char *text = thread.call && !thread.call->library ? "while it was being loaded"
-                       : thread.call                        ? "in one of its slots"
-                                     : "on a thread of its own, or has damaged memory";
-    char line[sizeof last_words.suspect + sizeof last_words.failure];
-    if (last_words.ready)
-        snprintf(line, sizeof line, "variate: error: %s\n", last_words.failure.message);
-    else
-        snprintf(line, sizeof line, "variate: error: the plugin %s %s %s\n",
-                 thread.call ? thread.call->name : last_words.suspect, cause, text);
-    int descriptor = last_words.descriptor >= 0 ? last_words.descriptor : STDERR_FILENO;
-    ssize_t written = write(descriptor, line, strlen(line));
-    (void)written;
-    _exit(ERROR_RUN);
+    const struct guard_call *call = thread.call;
+    if (!call)
+        fatal_exit(NULL, cause, "on a thread of its own, or has damaged memory");
+    fatal_exit(call->name, cause,
+               call->library ? "in one of its slots" : "while it was being loaded");
 }
 
-static void end_at_alarm(int number)
-{
-    (void)number;
-    end_process("hung");
-}
-
-/* Such as error() and errx(), whose calls of exit no stand-in can take. */
+/* For error(), errx() and the like, whose calls of exit no stand-in can take. */
 static void end_at_exit(void)
 {
     if (thread.call)
         end_process("called exit");
 }
-
-void guard_end_process_on(int descriptor)
-{
-    last_words.descriptor = descriptor;
-}
-
-void guard_note_failure(const struct error *error)
-{
-    if (last_words.descriptor < 0 || atomic_exchange(&last_words.taken, true))
-        return;
-    last_words.failure = *error;
-    last_words.ready = true;
-    signal(SIGALRM, end_at_alarm);
-    alarm(SECONDS_TO_END);
-}
-
-/* -- Leaving a call ---------------------------------------------------------------------------- */
 
 /* Returns only in a program that uses the library, if there is no call to leave. */
 static void leave(enum guard_end end, const char *cause)
@@ -92,7 +50,7 @@ static void leave(enum guard_end end, const char *cause)
         snprintf(call->cause, sizeof call->cause, "%s", cause);
         siglongjmp(call->way_back, 1);
     }
-    if (last_words.descriptor >= 0)
+    if (fatal_is_enabled())
         end_process(cause);
 }
 
@@ -233,7 +191,7 @@ static void catch_signal(int number, siginfo_t *info, void *context)
 
     /* With stand-ins for abort, SIGABRT is the runtime's own: it may be in the midst of malloc. */
     bool is_ours = (is_fault || info->si_pid == getpid()) &&
-                   (last_words.descriptor >= 0 || (thread.call && number != SIGABRT));
+                   (fatal_is_enabled() || (thread.call && number != SIGABRT));
     if (is_ours) {
         restore_mask(context);
         if (bad_access && is_fault && is_on_stack(info->si_addr, context))
@@ -255,7 +213,7 @@ static void catch_signal(int number, siginfo_t *info, void *context)
 static void forget_in_child(void)
 {
     thread.call = NULL;
-    last_words.descriptor = -1;
+    fatal_enable(-1);
 }
 
 static void hook_process(void)
@@ -273,23 +231,33 @@ static void end_guard(void *unused)
 bool guard_begin(const char *path, struct arena *arena, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_once(&once, hook_process);
-    pthread_mutex_lock(&lock);
-    snprintf(last_words.suspect, sizeof last_words.suspect, "%s", path);
-    pthread_mutex_unlock(&lock);
+    fatal_suspect(path);
     signals_borrow(catch_signal);
-    return arena_defer(arena, end_guard, NULL, error);
+    /* A command keeps them, since damage to the heap may show only as it is freed. */
+    return fatal_is_enabled() || arena_defer(arena, end_guard, NULL, error);
 }
 
 static enum shared_hold take_hold(const struct guard_call *call)
 {
+    if (call->shared && call->shared == thread.kept)
+        return SHARED_READING;
     const struct guard_call *holder = call->outer;
     while (holder && holder->shared != call->shared)
         holder = holder->outer;
     if (!call->shared || holder)
         return SHARED_NOT_HELD;
     return call->alone ? shared_enter_alone(call->shared) : shared_enter(call->shared);
+}
+
+/* Taking a hold costs a fiftieth of the cheapest call, so a task that will never need to write
+ * keeps its first. */
+static void give_up_hold(const struct guard_call *call)
+{
+    if (call->hold == SHARED_READING && !thread.kept && thread.task && thread.task->may_put_off)
+        thread.kept = call->shared;
+    if (call->shared != thread.kept)
+        shared_leave(call->shared, call->hold);
 }
 
 enum guard_end guard_call(struct guard_call *call)
@@ -306,13 +274,15 @@ enum guard_end guard_call(struct guard_call *call)
     if (sigsetjmp(call->way_back, 0) == 0)
         call_and_catch(call);
     thread.call = call->outer;
-    call->could_write = call->hold != SHARED_READING;
-    shared_leave(call->shared, call->hold);
+    give_up_hold(call);
     return call->end;
 }
 
 void guard_set_task(struct guard_task *task)
 {
+    if (thread.kept)
+        shared_leave(thread.kept, SHARED_READING);
+    thread.kept = NULL;
     thread.task = task;
 }
 

@@ -28,13 +28,12 @@ struct guard_call {
     struct shared *shared; /* or NULL, if it is safe on threads */
     bool alone;            /* it is expected to write to that */
 
-    /* What became of it. The cause completes "the plugin ...". */
-    bool could_write;
-    char cause[256];
+    /* What became of it. */
+    enum guard_end end;
+    enum shared_hold hold; /* by the end, that is */
+    char cause[256];       /* completes "the plugin ..." */
 
     /* The guard's own. */
-    enum guard_end end;
-    enum shared_hold hold;
     struct guard_call *outer;
     sigjmp_buf way_back;
 };
@@ -52,12 +51,5 @@ struct guard_task {
 /* NULL for none. */
 void guard_set_task(struct guard_task *task);
 struct guard_task *guard_task(void);
-
-/* For a command, which would rather say why than die: where there is no sound way back, or the way
- * out hangs or crashes in turn, the failure goes to this descriptor, and the exit status is 1. */
-void guard_end_process_on(int descriptor);
-
-/* Gives that failure its message. */
-void guard_note_failure(const struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -263,6 +264,10 @@ static bool fill_copy(const struct image *image, int file)
 
 int image_copy(const struct image *image)
 {
+    /* A limit on the size of files holds for the copy too, and passing it raises SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur / 2 < image->size)
+        return -1;
     int file = memfd_create(strrchr(image->path, '/') + 1, MFD_CLOEXEC);
     if (file < 0 || fill_copy(image, file))
         return file;

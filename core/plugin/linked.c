@@ -1,6 +1,5 @@
 #include "plugin/linked.h"
 
-#include "plugin/guard.h"
 #include "plugin/image.h"
 
 #include <dlfcn.h>
@@ -80,6 +79,7 @@ struct binding {
     void *library;
     struct object_list objects; /* the plugin is the first */
     const struct object *user;  /* of the symbols in hand */
+    linked_stand_in *stand_in;
     const char **generator;
     bool tied_to_another; /* it was bound to an earlier plugin's variable or function */
 };
@@ -126,12 +126,12 @@ static const void *resolve(void *context, const char *symbol, const void *bound)
             return nearest;
         note_generator(binding, symbol);
     }
-    const void *stand_in = holder && find_brought(holder) ? NULL : guard_stand_in(symbol);
+    const void *stand_in = holder && find_brought(holder) ? NULL : binding->stand_in(symbol);
     return stand_in ? stand_in : bound;
 }
 
-bool linked_bind(void *library, struct object_list objects, const char **generator,
-                 struct error *error)
+bool linked_bind(void *library, struct object_list objects, linked_stand_in *stand_in,
+                 const char **generator, struct error *error)
 {
     for (size_t i = 0; i < objects.count; i++) {
         const struct object *object = &objects.items[i];
@@ -142,7 +142,7 @@ bool linked_bind(void *library, struct object_list objects, const char **generat
             return false;
     }
     for (size_t i = 0; i < objects.count; i++) {
-        struct binding binding = {library, objects, &objects.items[i], generator, false};
+        struct binding binding = {library, objects, &objects.items[i], stand_in, generator, false};
         if (!object_rebind(binding.user, resolve, &binding, error))
             return false;
         if (binding.tied_to_another)

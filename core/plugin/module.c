@@ -15,7 +15,8 @@ struct entry {
     struct module module;
     struct arena arena;
     struct image image;
-    int copy;         /* its descriptor, or -1 if the file itself is loaded */
+    int copy; /* its descriptor, or -1 */
+    char copy_name[48];
     const char *name; /* that the loader was given */
     size_t users;
     bool retired;
@@ -26,19 +27,7 @@ struct entry {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct entry *entries;
 
-/* The name holds the process's number, since a debugger opens it too. */
-static bool make_copy(struct entry *entry, struct error *error)
-{
-    char process[16] = "";
-    if (readlink("/proc/self", process, sizeof process - 1) > 0)
-        entry->copy = image_copy(&entry->image);
-    entry->name = entry->copy < 0
-                      ? entry->image.path
-                      : arena_format(&entry->arena, error, "/proc/%s/fd/%d", process, entry->copy);
-    return entry->name != NULL;
-}
-
-static void load(void *argument)
+static void open_library(void *argument)
 {
     struct entry *entry = argument;
     /* A library built with -Ofast turns on flush-to-zero as it loads. */
@@ -48,29 +37,57 @@ static void load(void *argument)
     fesetenv(&environment);
 }
 
+static bool load(struct entry *entry, const char *name)
+{
+    entry->name = name;
+    struct guard_call call = {open_library, entry, .name = entry->image.path};
+    guard_call(&call);
+    return entry->module.library != NULL;
+}
+
+/* The name holds the process's number, since a debugger opens it too. */
+static bool load_copy(struct entry *entry)
+{
+    char process[16] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) <= 0 ||
+        (entry->copy = image_copy(&entry->image)) < 0)
+        return false;
+    snprintf(entry->copy_name, sizeof entry->copy_name, "/proc/%s/fd/%d", process, entry->copy);
+    return load(entry, entry->copy_name);
+}
+
+/* A plugin that asks where it is, to find its data, is told of the file and not of the copy. */
+static int locate(const void *address, Dl_info *info)
+{
+    int found = dladdr(address, info);
+    pthread_mutex_lock(&lock);
+    for (const struct entry *entry = entries; found && entry; entry = entry->next)
+        if (strcmp(info->dli_fname, entry->copy_name) == 0)
+            info->dli_fname = entry->image.path;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+static const void *stand_in(const char *symbol)
+{
+    return strcmp(symbol, "dladdr") == 0 ? (const void *)locate : guard_stand_in(symbol);
+}
+
 static void unload(void *resource)
 {
     struct entry *entry = resource;
     if (entry->module.library)
         dlclose(entry->module.library);
     /* The next copy must not get the name of one that refuses to be unloaded. */
-    if (entry->copy >= 0 && !object_is_loaded(entry->name))
+    if (entry->copy >= 0 && !object_is_loaded(entry->copy_name))
         close(entry->copy);
     linked_forget_unloaded();
-}
-
-static bool refuse_as_loader_did(const struct entry *entry, struct error *error)
-{
-    const char *message = dlerror();
-    size_t length = strlen(entry->name);
-    bool has_name = strncmp(message, entry->name, length) == 0 && message[length] == ':';
-    return error_input(error, NOWHERE, "%s", has_name ? message + length + 2 : message);
 }
 
 static bool share_variables(struct entry *entry, struct object_list objects, struct error *error)
 {
     struct arena *arena = &entry->arena;
-    bool is_private = objects.count == 1 && entry->copy >= 0;
+    bool is_private = objects.count == 1 && entry->name == entry->copy_name;
     struct shared *shared = is_private ? shared_new(arena, error) : shared_common();
     entry->module.shared = shared;
     for (size_t i = 0; shared && i < objects.count; i++) {
@@ -94,16 +111,15 @@ static bool fill(struct entry *entry, const struct image *image, struct error *e
         (struct image){arena_format(arena, error, "%s", image->path),
                        arena_copy(arena, image->bytes, image->size, 1, error), image->size};
     entry->copy = -1;
-    if (!entry->image.path || !entry->image.bytes || !make_copy(entry, error) ||
-        !arena_defer(arena, unload, entry, error))
+    if (!entry->image.path || !entry->image.bytes || !arena_defer(arena, unload, entry, error))
         return false;
-    guard_call(&(struct guard_call){.function = load, .argument = entry, .name = image->path});
-    if (!entry->module.library)
-        return refuse_as_loader_did(entry, error);
+    /* Where no copy can be loaded, a file that has changed is refused, as a library's would be. */
+    if (!load_copy(entry) && !load(entry, entry->image.path))
+        return error_input(error, NOWHERE, "%s", dlerror());
 
     struct object_list objects;
     return object_list_linked(entry->module.library, &objects, arena, error) &&
-           linked_bind(entry->module.library, objects, &entry->module.generator, error) &&
+           linked_bind(entry->module.library, objects, stand_in, &entry->module.generator, error) &&
            share_variables(entry, objects, error);
 }
 

@@ -91,7 +91,7 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
     block->tile.dimension = plugin_is_joint(declared) ? size : 1;
     block->session->lasting = arena;
     if (declared->setup)
-        slot_call(block, (struct slot_call){CALL_SETUP, .instance = instance});
+        slot_call(block, (struct slot_call){CALL_SETUP, .extra.instance = instance});
     watch_state(block, instance->state);
     block->session->lasting = NULL;
 

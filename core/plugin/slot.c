@@ -1,8 +1,8 @@
 #include "plugin/slot.h"
 
+#include "plugin/fatal.h"
 #include "plugin/guard.h"
 #include "plugin/status.h"
-#include "simd/array.h"
 
 #include <string.h>
 
@@ -29,26 +29,35 @@ static const struct {
     [CALL_VALUE_AT] = {"value_at", NULL},
 };
 
-/* A NaN that no arithmetic gives. The first result that still holds it shows how far a loop got. */
-static const union {
-    uint64_t bits;
-    double value;
-} UNWRITTEN = {UINT64_C(0x7ffc0de0c0de0c0d)};
+/* One call of a slot. To learn the lane at which it fails, its results are first marked with a NaN
+ * that no arithmetic gives: the first that is left shows how far the plugin's loop got. */
+struct errand {
+    const struct variate_context *block;
+    const struct slot_call *call;
+    bool repeated;
+    bool marked;
+    struct guard_call guard;
+};
 
-static bool lanes_differ(const struct variate_context *block, const struct slot_call *call)
+static bool can_mark(const struct errand *errand)
 {
-    return call->in || block->varying;
+    return errand->call->out && (errand->call->in || errand->block->varying);
 }
 
-static struct lanes find_suspects(const struct variate_context *block, const struct slot_call *call)
+static void mark_results(struct errand *errand)
 {
-    size_t n = block->tile.n;
-    if (!call->out || !lanes_differ(block, call))
-        return (struct lanes){0, n};
-    size_t lane = 0;
+    memset(errand->call->out, 0xff, errand->block->tile.n * sizeof(double));
+    errand->marked = true;
+}
+
+static struct lanes find_suspects(const struct errand *errand)
+{
+    const struct slot_call *call = errand->call;
+    size_t n = errand->block->tile.n;
+    size_t lane = errand->marked ? 0 : n;
     for (uint64_t bits; lane < n; lane++) {
         memcpy(&bits, &call->out[lane], sizeof bits);
-        if (bits == UNWRITTEN.bits)
+        if (bits == UINT64_MAX)
             break;
     }
     /* A slot for a whole tile may fail before or after the loop that writes its results. */
@@ -69,26 +78,6 @@ static void append_mend(const struct slot_call *call, enum guard_end end, struct
         error_append(error, "; in .setup, a column that varies is NULL");
 }
 
-static void report_crash(const struct variate_context *block, const struct slot_call *call,
-                         const struct guard_call *guarded, struct error *error)
-{
-    struct plugin_status *status = block->plugin->status;
-    error_run(error, block->session->where, "%s: the plugin %s in .%s",
-              block->plugin->declared.name, guarded->cause, SLOTS[call->name].name);
-    size_t length = call->name == CALL_ADAPT ? 1 : block->tile.dimension;
-    struct block_values input = {SLOTS[call->name].input, call->in, {length, 1, true}, length > 1};
-    block_append_point(block, input, find_suspects(block, call), error);
-    append_mend(call, guarded->end, error);
-    guard_note_failure(error);
-    module_retire(status->module);
-    if (!atomic_exchange(&status->crashing, true)) {
-        status->crash = *error;
-        status->crashed = true;
-    }
-    if (guarded->could_write)
-        status->unusable = true;
-}
-
 static void fail(struct session *session, const struct error *error)
 {
     struct guard_task *task = guard_task();
@@ -101,45 +90,80 @@ static void fail(struct session *session, const struct error *error)
     session->failed = true;
 }
 
-struct errand {
-    const struct variate_context *block;
-    const struct slot_call *call;
-};
-
 /* Runs once it is the call's turn, by when another thread may have seen the plugin fail. */
 static void run_errand(void *argument)
 {
-    const struct errand *errand = argument;
+    struct errand *errand = argument;
     const struct plugin_status *status = errand->block->plugin->status;
     const struct guard_task *task = guard_task();
-    if (task && task->failed)
+    if (task && task->failed) {
         fail(errand->block->session, task->error);
-    else if (status->unusable && status->crashed)
+    } else if (status->unusable && status->crashed) {
         fail(errand->block->session, &status->crash);
-    else
+    } else {
+        /* Marks cost as much as a cheap slot does. A call that cannot change the plugin's memory
+         * goes without, and is made again if it fails. */
+        if ((errand->guard.hold != SHARED_READING || errand->repeated) && can_mark(errand))
+            mark_results(errand);
         slot_dispatch(errand->block, errand->call);
+    }
 }
 
-void slot_call_guarded(const struct variate_context *block, struct slot_call call)
+static void describe_crash(struct errand *errand, struct error *error)
 {
-    if (call.out && lanes_differ(block, &call))
-        array_fill(block->tile.n, UNWRITTEN.value, call.out);
+    const struct variate_context *block = errand->block;
+    const struct slot_call *call = errand->call;
+    enum guard_end end = errand->guard.end;
+    error_run(error, block->session->where, "%s: the plugin %s in .%s",
+              block->plugin->declared.name, errand->guard.cause, SLOTS[call->name].name);
+    if (errand->guard.hold == SHARED_READING && can_mark(errand)) {
+        errand->repeated = true;
+        if (guard_call(&errand->guard) != end)
+            errand->marked = false;
+    }
+    size_t length = call->name == CALL_ADAPT ? 1 : block->tile.dimension;
+    struct block_values input = {SLOTS[call->name].input, call->in, {length, 1, true}, length > 1};
+    block_append_point(block, input, find_suspects(errand), error);
+    append_mend(call, end, error);
+}
 
-    struct errand errand = {block, &call};
-    struct guard_call guarded; /* too large to clear for each call */
-    guarded.function = run_errand;
-    guarded.argument = &errand;
-    guarded.name = block->plugin->declared.name;
-    guarded.library = block->plugin->status->module->library;
-    guarded.shared = block->plugin->status->shared;
-    guarded.alone = call.name == CALL_SETUP;
-    if (guard_call(&guarded) == GUARD_RETURNED)
+static void record_crash(const struct errand *errand, const struct error *error)
+{
+    struct plugin_status *status = errand->block->plugin->status;
+    fatal_watch_over(error);
+    module_retire(status->module);
+    if (!atomic_exchange(&status->crashing, true)) {
+        status->crash = *error;
+        status->crashed = true;
+    }
+    if (errand->guard.hold != SHARED_READING)
+        status->unusable = true;
+}
+
+void slot_call_guarded(const struct variate_context *block, enum slot_name name, const double *in,
+                       double *out, union slot_extra extra)
+{
+    struct slot_call call = {name, in, out, extra};
+    const struct plugin *plugin = block->plugin;
+    struct errand errand; /* too large to clear for each call */
+    errand.block = block;
+    errand.call = &call;
+    errand.repeated = errand.marked = false;
+    errand.guard.function = run_errand;
+    errand.guard.argument = &errand;
+    errand.guard.name = plugin->declared.name;
+    errand.guard.library = plugin->status->module->library;
+    errand.guard.shared = plugin->status->shared;
+    errand.guard.alone = name == CALL_SETUP;
+    if (guard_call(&errand.guard) == GUARD_RETURNED)
         return;
 
     struct error error;
-    if (guarded.end == GUARD_PUT_OFF)
-        error_run(&error, NOWHERE, "%s %s", block->plugin->declared.name, guarded.cause);
-    else
-        report_crash(block, &call, &guarded, &error);
+    if (errand.guard.end == GUARD_PUT_OFF) {
+        error_run(&error, NOWHERE, "%s %s", plugin->declared.name, errand.guard.cause);
+    } else {
+        describe_crash(&errand, &error);
+        record_crash(&errand, &error);
+    }
     fail(block->session, &error);
 }

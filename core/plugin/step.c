@@ -31,7 +31,7 @@ static void step_block(struct plugin_work *work, struct plugin_move move)
     double *to = move.to + plugin_walk_offset(work);
     const double *from = move.from + plugin_walk_offset(work);
     struct variate_move lanes = {from, to, log_ratio, memory, move.integer};
-    slot_call(block, (struct slot_call){CALL_STEP, from, to, .move = &lanes});
+    slot_call(block, (struct slot_call){CALL_STEP, from, to, .extra.move = &lanes});
 
     size_t bad = array_find_nan(size, to);
     if (bad < size)
@@ -68,7 +68,7 @@ bool plugin_adapt(struct plugin_work *work, struct plugin_tile tile, const doubl
         double *columns[VARIATE_MOST_COLUMNS];
         plugin_walk_repeat(work, accepted, repeated);
         find_memory(work, memory, columns);
-        slot_call(&work->block, (struct slot_call){CALL_ADAPT, repeated, .columns = columns});
+        slot_call(&work->block, (struct slot_call){CALL_ADAPT, repeated, .extra.columns = columns});
     }
     return !work->session.failed;
 }

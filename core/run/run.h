@@ -31,7 +31,7 @@ struct run_options {
      * sweep's, and of a longer one's the first, the middle and the last. */
     const char *report;
 
-    const struct run_cluster *cluster; /* optional; only rank 0 gets callbacks */
+    const struct run_cluster *cluster; /* optional; the other ranks call only watch */
 
     void *context;
     /* Optional, and called often. Returning false interrupts the run. */

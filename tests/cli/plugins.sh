@@ -32,6 +32,10 @@ for plugin in together apart; do
     near it 127
 done
 
+# With no room for a copy, the file itself is loaded.
+build version version.cc -DVERSION=1 "${helper[@]}"
+equal "$(ulimit -f 1 && variate sample --plugin version.so 'version()' -n 1)" 11
+
 ## A narrow line
 
 build line line.c
@@ -148,8 +152,10 @@ experiment step '{target: "normal(0, 1)", proposal: crash(3)}' 'mean(x)' 'method
 fails 'in \.step; here from = .*, limit = 3' variate run e.yaml
 
 WHERE=value_at
-experiment function 'poisson(6)' 'mean(crash(x))'
-fails 'in \.value_at; here limit = 17;' variate run e.yaml
+for rate in 17 4; do # at once, and late in the run
+    experiment function "poisson($rate)" 'mean(crash(x))' 'samples: 1e8'
+    fails 'in \.value_at; here limit = 17;' variate run e.yaml --threads 4
+done
 if [ -x "$BUILD_DIR/variate-mpi" ]; then
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     experiment function 'integers(k, k)' 'mean(crash(x))' 'sweep: {k: [1, 17]}'

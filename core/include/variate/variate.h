@@ -2,7 +2,11 @@
  *
  * The library never prints or exits, has no global state to set up, and does not depend on the
  * locale or on the caller's rounding mode. A call that fails returns NULL or false and fills in its
- * last argument, which may be NULL. Each _free function accepts NULL. */
+ * last argument, which may be NULL. Each _free function accepts NULL.
+ *
+ * A plugin of your own that crashes, aborts, throws or exits makes the call fail. For that, while
+ * one is loaded, the library handles the signals of a crash, and passes on those that are not the
+ * plugin's to the handlers that you had set before. */
 #ifndef VARIATE_VARIATE_H
 #define VARIATE_VARIATE_H
 
@@ -28,12 +32,14 @@ typedef struct variate_error {
     char message[1024];
 } variate_error;
 
-/* Samplers. A sampler never changes, so any number of threads may share it. */
+/* Samplers. A sampler never changes, so any number of threads may share it. If its plugin
+ * writes to globals, their calls of it take turns. */
 
 typedef struct variate_sampler variate_sampler;
 
 /* From a law as an experiment has it, such as "gamma(2, scale=3)" or "pdf(exp(-x^4))". `plugins`
- * is NULL, or the paths of your own .so files with a NULL after the last. */
+ * is NULL, or the paths of your own .so files with a NULL after the last. Each is used as it
+ * is now, whatever older samplers hold. */
 VARIATE_API variate_sampler *variate_sampler_new(const char *law, const char *const *plugins,
                                                  variate_error *error);
 

@@ -1,8 +1,13 @@
 /* 1 + 2 + ... + 64 = 127 times x, from helpers that have the names of the C library's symbols. The
  * last two are in helper.c, which may be a library of its own. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#endif
 #include <variate/plugin.h>
 
+#include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 /* NOLINTBEGIN(clang-diagnostic-incompatible-library-redeclaration) */
 double advance(double x);
@@ -36,6 +41,14 @@ __attribute__((constructor)) static void start(void)
 
 static const struct variate_parameter parameters[] = {{.name = "x"}};
 
+static void setup(const struct variate_tile *tile, struct variate_instance *instance)
+{
+    (void)instance;
+    Dl_info info;
+    VARIATE_REQUIRE(tile, i, dladdr(parameters, &info) && strstr(info.dli_fname, ".so"),
+                    "it cannot find its own file");
+}
+
 static double value(const double *p, size_t count)
 {
     (void)count;
@@ -45,4 +58,4 @@ static double value(const double *p, size_t count)
 }
 
 VARIATE_PLUGIN(.name = "names", .kind = VARIATE_FUNCTION, VARIATE_PARAMETERS(parameters),
-               .value_at = value)
+               .setup = setup, .value_at = value)
