@@ -199,7 +199,7 @@ static void catch_signal(int number, siginfo_t *info, void *context)
         else if (bad_access)
             leave(GUARD_BAD_ACCESS, "crashed with a bad memory access");
         else if (number == SIGABRT)
-            leave(GUARD_ABORTED, "aborted");
+            leave(GUARD_FAILED, "aborted");
         else
             leave(GUARD_FAILED, number == SIGFPE ? "crashed with an arithmetic fault"
                                                  : "crashed with an illegal instruction");

@@ -25,12 +25,13 @@ static bool may_be_block(const char *word)
  * other block only the first word is known to be its own. 0 if nothing is mapped there. */
 static size_t size_of_block(char *start)
 {
-    size_t words[2];
-    if (!try_to_read((struct iovec){start - sizeof *words, sizeof words}, words))
+    size_t word;
+    if (!try_to_read((struct iovec){start, sizeof word}, &word))
         return 0;
-    size_t size = words[0] & ~(size_t)7;
-    bool is_size = size >= 32 && size % 16 == 0 && size >> 32 == 0;
-    return is_size ? size - sizeof words : sizeof *words;
+    bool has_header = try_to_read((struct iovec){start - sizeof word, sizeof word}, &word);
+    size_t size = word & ~(size_t)7;
+    bool is_size = has_header && size >= 32 && size % 16 == 0 && size >> 32 == 0;
+    return is_size ? size - 2 * sizeof word : sizeof word;
 }
 
 /* Reads the gaps between variables too, which a sanitizer would take for an overrun. */

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,12 +20,16 @@ struct entry {
     char copy_name[48];
     const char *name; /* that the loader was given */
     size_t users;
-    bool retired;
+    atomic_bool retired;
     struct entry *next;
 };
 
-/* Recursive, since a plugin's constructor may use the library. */
+/* Held while loading or unloading, which waits for calls under way. Recursive, since a plugin's
+ * constructor may use the library. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+/* Changing the list takes both locks, so that a plugin's call can read it with this one alone. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *entries;
 
 static void open_library(void *argument)
@@ -60,11 +65,11 @@ static bool load_copy(struct entry *entry)
 static int locate(const void *address, Dl_info *info)
 {
     int found = dladdr(address, info);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&list_lock);
     for (const struct entry *entry = entries; found && entry; entry = entry->next)
         if (strcmp(info->dli_fname, entry->copy_name) == 0)
             info->dli_fname = entry->image.path;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&list_lock);
     return found;
 }
 
@@ -123,6 +128,12 @@ static bool fill(struct entry *entry, const struct image *image, struct error *e
            share_variables(entry, objects, error);
 }
 
+static void discard(struct entry *entry)
+{
+    arena_free(&entry->arena);
+    free(entry);
+}
+
 static void release(void *resource)
 {
     struct entry *entry = resource;
@@ -131,9 +142,10 @@ static void release(void *resource)
         struct entry **link = &entries;
         while (*link != entry)
             link = &(*link)->next;
+        pthread_mutex_lock(&list_lock);
         *link = entry->next;
-        arena_free(&entry->arena);
-        free(entry);
+        pthread_mutex_unlock(&list_lock);
+        discard(entry);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -157,13 +169,15 @@ static struct entry *find_or_load(const struct image *image, struct error *error
         error_memory(error);
         return NULL;
     }
-    *entry = (struct entry){.users = 1, .retired = true, .next = entries};
-    entries = entry;
     if (!fill(entry, image, error)) {
-        release(entry);
+        discard(entry);
         return NULL;
     }
-    entry->retired = false;
+    entry->users = 1;
+    entry->next = entries;
+    pthread_mutex_lock(&list_lock);
+    entries = entry;
+    pthread_mutex_unlock(&list_lock);
     return entry;
 }
 
@@ -179,7 +193,5 @@ struct module *module_open(const struct image *image, struct arena *arena, struc
 
 void module_retire(struct module *module)
 {
-    pthread_mutex_lock(&lock);
     ((struct entry *)module)->retired = true;
-    pthread_mutex_unlock(&lock);
 }

@@ -167,6 +167,14 @@ struct span object_variables(const struct object *object, size_t segment)
     return (struct span){start, start < end ? (size_t)(end - start) : 0};
 }
 
+/* A sanitizer keeps tables of its own among a file's variables, and forbids reading them. */
+__attribute__((no_sanitize("address"))) static uintptr_t load(const char *place)
+{
+    uintptr_t word;
+    __builtin_memcpy(&word, place, sizeof word);
+    return word;
+}
+
 static bool store(const struct object *object, char *place, uintptr_t word, struct error *error)
 {
     struct span sealed = sealed_pages(object);
@@ -195,9 +203,7 @@ bool object_rebind(const struct object *object, object_resolver *resolve, void *
             if (!symbol->st_name || ELF64_ST_TYPE(symbol->st_info) == STT_TLS ||
                 !(segment_at(object, place)->p_flags & PF_W))
                 continue;
-            uintptr_t word;
-            memcpy(&word, place, sizeof word);
-            const void *bound = address_of(word - (uintptr_t)use->r_addend);
+            const void *bound = address_of(load(place) - (uintptr_t)use->r_addend);
             const void *wanted = resolve(context, names + symbol->st_name, bound);
             if (wanted != bound &&
                 !store(object, place, (uintptr_t)wanted + (uintptr_t)use->r_addend, error))

@@ -45,13 +45,15 @@ static void draw(const struct variate_tile *tile, double *x)
     double own[VARIATE_TILE];
     if (how == HEAP && !heap)
         heap = malloc(sizeof own);
-    double *u = how == SCRATCH ? scratch
-                : how == HEAP  ? heap
-                : how == STATE ? (double *)tile->state
-                               : own;
+    volatile double *u = how == SCRATCH ? scratch
+                         : how == HEAP  ? heap
+                         : how == STATE ? (double *)tile->state
+                                        : own;
     if (!u)
         return;
-    tile->host->uniform(tile, tile->n, u);
+    tile->host->uniform(tile, tile->n, x);
+    for (size_t i = 0; i < tile->n; i++)
+        u[i] = x[i];
     if (how == TABLE && !table[0])
         table[0] = 1;
     if (how == FILE_TABLE && !table[0])
