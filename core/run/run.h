@@ -53,7 +53,4 @@ bool run_check(const struct experiment *experiment, struct error *error);
 struct plugin_registry *run_plugins(const struct experiment *experiment, struct arena *arena,
                                     struct error *error);
 
-/* How many cores the process may use. */
-size_t run_cores(void);
-
 #endif
