@@ -118,7 +118,7 @@ static const void *resolve(void *context, const char *symbol, const void *bound)
         const void *nearest = dlsym(binding->library, symbol);
         const struct object *definer = holder_of(binding, nearest);
         bool is_cxx = strncmp(symbol, "_Z", 2) == 0; /* such as a template's copy: any will do */
-        if (definer == plugin && binding->user->order < plugin->order) {
+        if (definer && definer == plugin && binding->user->order < plugin->order) {
             binding->tied_to_another |= !is_cxx;
             return bound;
         }
