@@ -11,7 +11,8 @@ headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h 
 EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz \
 	tests/install tests/support/cli.sh core/rng/make_tables.py
 # Naming tests/cli itself would bring along the logs that the build folder keeps under that name.
-EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli/stored
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli/stored \
+	tests/plugins/unruly
 
 ## The library
 
@@ -122,7 +123,8 @@ endif
 lib_LTLIBRARIES = libvariate.la
 libvariate_la_SOURCES =
 libvariate_la_LIBADD = libcore.la
-libvariate_la_LDFLAGS = -version-info 0:0:0
+# It stays loaded, since a signal handler that was set after its own may still pass signals to it.
+libvariate_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
 
 pkginclude_HEADERS = core/include/variate/plugin.h core/include/variate/variate.h
 pkgconfigdir = $(libdir)/pkgconfig
@@ -261,7 +263,8 @@ TESTS = $(unit_tests) $(script_tests)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export VARIATE='$(abs_builddir)/variate' SOURCE_DIR='$(abs_srcdir)' \
-	BUILD_DIR='$(abs_builddir)' VARIATE_PLUGIN_PATH='$(abs_builddir)/variate-plugins' CC='$(CC)';
+	BUILD_DIR='$(abs_builddir)' VARIATE_PLUGIN_PATH='$(abs_builddir)/variate-plugins' CC='$(CC)' \
+	CXX='$(CXX)';
 
 installcheck-local:
 	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' DOC_DIR='$(DESTDIR)$(docdir)' \
