@@ -29,14 +29,15 @@ core_sources = \
 	core/table/refine.c core/table/rows.c core/table/scan.c core/table/search.c \
 	core/table/series.c core/table/staircase.c core/table/strips.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
-	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/exception.c \
-	core/plugin/fatal.c core/plugin/folders.c core/plugin/function.c core/plugin/guard.c \
-	core/plugin/heap.c core/plugin/image.c core/plugin/linked.c core/plugin/load.c \
-	core/plugin/match.c core/plugin/module.c core/plugin/nested.c core/plugin/object.c \
+	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
+	core/plugin/function.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
 	core/plugin/parameters.c core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c \
-	core/plugin/services.c core/plugin/settle.c core/plugin/shared.c core/plugin/sharing.c \
-	core/plugin/signals.c core/plugin/slot.c core/plugin/step.c core/plugin/validate.c \
-	core/plugin/walk.c \
+	core/plugin/services.c core/plugin/settle.c core/plugin/slot.c core/plugin/step.c \
+	core/plugin/validate.c core/plugin/walk.c core/plugin/guard/exception.c \
+	core/plugin/guard/fatal.c core/plugin/guard/guard.c core/plugin/guard/heap.c \
+	core/plugin/guard/image.c core/plugin/guard/linked.c core/plugin/guard/module.c \
+	core/plugin/guard/object.c core/plugin/guard/shared.c core/plugin/guard/sharing.c \
+	core/plugin/guard/signals.c \
 	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \

@@ -2,7 +2,7 @@
 #include "check/check.h"
 
 #include "check/trial.h"
-#include "plugin/status.h"
+#include "plugin/guard/status.h"
 #include "table/strips.h"
 
 _Static_assert((int)TRIAL_FEW_LANES < (int)STRIPS_BATCH, "a table would hide the plugin's draw");

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "plugin/status.h"
+#include "plugin/guard/status.h"
 
 #include <pthread.h>
 

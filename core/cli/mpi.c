@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "cli/interrupt.h"
 #include "config.h"
-#include "plugin/fatal.h"
+#include "plugin/guard/fatal.h"
 #include "run/allowance.h"
 #include "run/cluster.h"
 

@@ -1,7 +1,7 @@
 /* The standard streams. */
 #include "cli/cli.h"
 
-#include "plugin/fatal.h"
+#include "plugin/guard/fatal.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "plugin/load.h"
 
-#include "plugin/status.h"
+#include "plugin/guard/status.h"
 #include "simd/dispatch.h"
 
 #include <dlfcn.h>

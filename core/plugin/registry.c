@@ -2,9 +2,9 @@
 
 #include "base/names.h"
 #include "plugin/folders.h"
+#include "plugin/guard/status.h"
 #include "plugin/load.h"
 #include "plugin/parameters.h"
-#include "plugin/status.h"
 
 #include <dirent.h>
 #include <limits.h>

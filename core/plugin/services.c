@@ -1,10 +1,10 @@
 /* The table of services that plugins call. */
 #include "plugin/block.h"
 
+#include "plugin/guard/status.h"
 #include "plugin/nested.h"
 #include "plugin/peaked.h"
 #include "plugin/plugin_kernels.h"
-#include "plugin/status.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "simd/special.h"

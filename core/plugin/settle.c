@@ -1,8 +1,8 @@
 /* What can be worked out once, when a call is bound. */
 #include "plugin/bound.h"
 
+#include "plugin/guard/status.h"
 #include "plugin/slot.h"
-#include "plugin/status.h"
 #include "simd/array.h"
 
 /* A block of the elements from `first` on. The columns that vary more than `most` are NULL. */

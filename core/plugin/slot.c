@@ -1,8 +1,8 @@
 #include "plugin/slot.h"
 
-#include "plugin/fatal.h"
-#include "plugin/guard.h"
-#include "plugin/status.h"
+#include "plugin/guard/fatal.h"
+#include "plugin/guard/guard.h"
+#include "plugin/guard/status.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "run/point.h"
 
 #include "output/samples.h"
-#include "plugin/sharing.h"
+#include "plugin/guard/sharing.h"
 #include "run/checkpoint.h"
 #include "run/clock.h"
 #include "run/cluster.h"

@@ -1,8 +1,8 @@
 #include "run/team.h"
 
 #include "base/whole.h"
-#include "plugin/guard.h"
-#include "plugin/sharing.h"
+#include "plugin/guard/guard.h"
+#include "plugin/guard/sharing.h"
 #include "run/allowance.h"
 #include "run/clock.h"
 

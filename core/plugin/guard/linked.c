@@ -1,6 +1,6 @@
-#include "plugin/linked.h"
+#include "plugin/guard/linked.h"
 
-#include "plugin/image.h"
+#include "plugin/guard/image.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* A user's plugin as loaded code, which all who load the same bytes from the same path share. */
-#ifndef PLUGIN_MODULE_H
-#define PLUGIN_MODULE_H
+#ifndef PLUGIN_GUARD_MODULE_H
+#define PLUGIN_GUARD_MODULE_H
 
-#include "plugin/image.h"
-#include "plugin/shared.h"
+#include "plugin/guard/image.h"
+#include "plugin/guard/shared.h"
 
 struct module {
     void *library;

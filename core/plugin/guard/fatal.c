@@ -1,4 +1,4 @@
-#include "plugin/fatal.h"
+#include "plugin/guard/fatal.h"
 
 #include <limits.h>
 #include <signal.h>

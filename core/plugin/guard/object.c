@@ -1,4 +1,4 @@
-#include "plugin/object.h"
+#include "plugin/guard/object.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "plugin/module.h"
+#include "plugin/guard/module.h"
 
-#include "plugin/guard.h"
-#include "plugin/linked.h"
+#include "plugin/guard/guard.h"
+#include "plugin/guard/linked.h"
 
 #include <dlfcn.h>
 #include <fenv.h>

@@ -3,8 +3,8 @@
  * The first task runs alone, so a plugin may fill its tables then. After that the plugins' shared
  * memory is open, and a task that is about to write to it is put off. Nothing has changed, so from
  * there on one thread can do just what it would have done by itself. */
-#ifndef PLUGIN_SHARING_H
-#define PLUGIN_SHARING_H
+#ifndef PLUGIN_GUARD_SHARING_H
+#define PLUGIN_GUARD_SHARING_H
 
 #include "plugin/registry.h"
 

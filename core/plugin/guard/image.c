@@ -1,4 +1,4 @@
-#include "plugin/image.h"
+#include "plugin/guard/image.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

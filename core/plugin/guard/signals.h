@@ -1,6 +1,6 @@
 /* The signals of a crash, which are borrowed from the program while a user's plugin is loaded. */
-#ifndef PLUGIN_SIGNALS_H
-#define PLUGIN_SIGNALS_H
+#ifndef PLUGIN_GUARD_SIGNALS_H
+#define PLUGIN_GUARD_SIGNALS_H
 
 #include <signal.h>
 

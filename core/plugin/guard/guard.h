@@ -1,8 +1,8 @@
 /* Runs a user's code, and gets control back if it crashes, aborts, throws or exits. */
-#ifndef PLUGIN_GUARD_H
-#define PLUGIN_GUARD_H
+#ifndef PLUGIN_GUARD_GUARD_H
+#define PLUGIN_GUARD_GUARD_H
 
-#include "plugin/shared.h"
+#include "plugin/guard/shared.h"
 
 #include <setjmp.h>
 

@@ -1,6 +1,6 @@
 /* The ELF files that the process has loaded. */
-#ifndef PLUGIN_OBJECT_H
-#define PLUGIN_OBJECT_H
+#ifndef PLUGIN_GUARD_OBJECT_H
+#define PLUGIN_GUARD_OBJECT_H
 
 #include "base/arena.h"
 

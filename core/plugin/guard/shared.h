@@ -3,10 +3,10 @@
  * While it is closed, as it starts, calls take turns and may write to it. While it is open they run
  * side by side, and its pages are read-only. So a write is caught before it happens, whenever it
  * comes, and a plugin that makes none pays nothing. */
-#ifndef PLUGIN_SHARED_H
-#define PLUGIN_SHARED_H
+#ifndef PLUGIN_GUARD_SHARED_H
+#define PLUGIN_GUARD_SHARED_H
 
-#include "plugin/object.h"
+#include "plugin/guard/object.h"
 
 struct shared;
 

@@ -2,8 +2,8 @@
  *
  * The loader serves a path or an inode that it already has, and a file that is overwritten changes
  * under the code that runs from it. A copy in memory has neither trouble. */
-#ifndef PLUGIN_IMAGE_H
-#define PLUGIN_IMAGE_H
+#ifndef PLUGIN_GUARD_IMAGE_H
+#define PLUGIN_GUARD_IMAGE_H
 
 #include "base/arena.h"
 

@@ -1,7 +1,7 @@
-#include "plugin/sharing.h"
+#include "plugin/guard/sharing.h"
 
+#include "plugin/guard/status.h"
 #include "plugin/load.h"
-#include "plugin/status.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* The libraries that plugins link. Unlike a plugin, each can be loaded only once at a time.
  * The caller keeps these calls from overlapping. */
-#ifndef PLUGIN_LINKED_H
-#define PLUGIN_LINKED_H
+#ifndef PLUGIN_GUARD_LINKED_H
+#define PLUGIN_GUARD_LINKED_H
 
-#include "plugin/object.h"
+#include "plugin/guard/object.h"
 
 /* Gives what to bind a function of the C library to instead, or NULL. */
 typedef const void *linked_stand_in(const char *symbol);

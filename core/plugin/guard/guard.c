@@ -1,11 +1,11 @@
 /* A call is left by longjmp: from a signal's handler, from a stand-in for exit or abort, or from
  * the unwinder. There is no way back from within the C library's own exit or abort, which may hold
  * its locks, nor from within the loader. */
-#include "plugin/guard.h"
+#include "plugin/guard/guard.h"
 
-#include "plugin/exception.h"
-#include "plugin/fatal.h"
-#include "plugin/signals.h"
+#include "plugin/guard/exception.h"
+#include "plugin/guard/fatal.h"
+#include "plugin/guard/signals.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* The blocks of the heap that a plugin's globals point to, as a static std::vector does. They share
  * their pages with other data, so a write to one can be seen only by comparing. */
-#ifndef PLUGIN_HEAP_H
-#define PLUGIN_HEAP_H
+#ifndef PLUGIN_GUARD_HEAP_H
+#define PLUGIN_GUARD_HEAP_H
 
-#include "plugin/object.h"
+#include "plugin/guard/object.h"
 
 #include <sys/uio.h>
 

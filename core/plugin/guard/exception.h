@@ -1,6 +1,6 @@
 /* C++ exceptions, by the Itanium C++ ABI, without linking the C++ runtime. */
-#ifndef PLUGIN_EXCEPTION_H
-#define PLUGIN_EXCEPTION_H
+#ifndef PLUGIN_GUARD_EXCEPTION_H
+#define PLUGIN_GUARD_EXCEPTION_H
 
 #include <stddef.h>
 #include <unwind.h>

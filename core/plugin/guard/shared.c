@@ -1,7 +1,7 @@
-#include "plugin/shared.h"
+#include "plugin/guard/shared.h"
 
-#include "plugin/heap.h"
-#include "plugin/signals.h"
+#include "plugin/guard/heap.h"
+#include "plugin/guard/signals.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

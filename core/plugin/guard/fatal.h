@@ -1,7 +1,7 @@
 /* The end of a process that a plugin has left with no sound way to go on: a message, and status 1.
  */
-#ifndef PLUGIN_FATAL_H
-#define PLUGIN_FATAL_H
+#ifndef PLUGIN_GUARD_FATAL_H
+#define PLUGIN_GUARD_FATAL_H
 
 #include "base/error.h"
 

@@ -1,9 +1,9 @@
 /* What changes about a user's plugin while one registry has it loaded. */
-#ifndef PLUGIN_STATUS_H
-#define PLUGIN_STATUS_H
+#ifndef PLUGIN_GUARD_STATUS_H
+#define PLUGIN_GUARD_STATUS_H
 
+#include "plugin/guard/module.h"
 #include "plugin/load.h"
-#include "plugin/module.h"
 
 #include <stdatomic.h>
 

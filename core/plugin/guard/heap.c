@@ -1,4 +1,4 @@
-#include "plugin/heap.h"
+#include "plugin/guard/heap.h"
 
 #include "base/hash.h"
 #include "base/whole.h"

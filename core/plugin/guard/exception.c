@@ -1,4 +1,4 @@
-#include "plugin/exception.h"
+#include "plugin/guard/exception.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>

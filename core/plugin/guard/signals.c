@@ -1,4 +1,4 @@
-#include "plugin/signals.h"
+#include "plugin/guard/signals.h"
 
 #include "base/arena.h"
 
