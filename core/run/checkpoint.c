@@ -4,6 +4,7 @@
 #include "output/file.h"
 #include "output/path.h"
 #include "run/clock.h"
+#include "run/fingerprint.h"
 #include "run/record.h"
 
 #include <math.h>
@@ -47,7 +48,11 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
         return false;
     if (!saved_decode(&saved, file.bytes, file.size, error))
         return refuse(checkpoint, error);
-    if (saved.fingerprint != checkpoint->saved.fingerprint) {
+    uint64_t fingerprint = job->fingerprint;
+    if (saved.results.format != ARCHIVE_FORMAT &&
+        !fingerprint_job(job, saved.results.format, &fingerprint, error))
+        return false;
+    if (saved.fingerprint != fingerprint) {
         error_input(error, NOWHERE,
                     "is from another experiment: its file, data, plugins or options differ");
         return refuse(checkpoint, error);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/names.h"
 #include "experiment/contents.h"
 #include "plugin/registry.h"
 
@@ -49,7 +50,24 @@ static bool hash_added_plugins(const struct job *job, uint64_t *hash, struct err
     return true;
 }
 
-bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
+/* Format 1 hashed a file once for each constant that named it. */
+static bool hash_inputs(const struct experiment *experiment, uint64_t format, uint64_t *hash,
+                        struct error *error)
+{
+    struct arena arena = {0};
+    struct names seen = {0};
+    bool hashed = true;
+    for (size_t i = 0; hashed && i < experiment->input_count; i++) {
+        const char *path = experiment->inputs[i];
+        size_t unused;
+        if (format == 1 || !names_find(&seen, path, &unused))
+            hashed = hash_file(hash, path, error) && names_put(&seen, path, i, &arena, error);
+    }
+    arena_free(&arena);
+    return hashed;
+}
+
+bool fingerprint_job(const struct job *job, uint64_t format, uint64_t *hash, struct error *error)
 {
     const struct experiment_overrides *overrides = &job->options.overrides;
     *hash = hash_bytes(HASH_START, &job->options.summarise, sizeof job->options.summarise);
@@ -57,8 +75,6 @@ bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error)
     *hash = hash_text(*hash, overrides->output);
     for (size_t i = 0; i < overrides->count; i++)
         *hash = hash_text(*hash, overrides->settings[i]);
-    for (size_t i = 0; i < job->experiment.input_count; i++)
-        if (!hash_file(hash, job->experiment.inputs[i], error))
-            return false;
-    return hash_added_plugins(job, hash, error);
+    return hash_inputs(&job->experiment, format, hash, error) &&
+           hash_added_plugins(job, hash, error);
 }

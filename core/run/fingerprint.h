@@ -4,7 +4,8 @@
 
 #include "run/job.h"
 
-/* A hash of all that decides the bytes, but for a fresh seed. Threads and ranks do not. */
-bool fingerprint_job(const struct job *job, uint64_t *hash, struct error *error);
+/* A hash of all that decides the bytes, but for a fresh seed. Threads and ranks do not.
+ * `format` is that of the checkpoint that it is to be compared with. */
+bool fingerprint_job(const struct job *job, uint64_t format, uint64_t *hash, struct error *error);
 
 #endif

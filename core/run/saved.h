@@ -2,7 +2,8 @@
  *
  * After 24 bytes that name the format, all numbers are little-endian and 64 bits wide: the format's
  * version; the fields of `struct saved` in order, each archive as its size and its bytes; last, the
- * FNV-1a hash of all that comes before. */
+ * FNV-1a hash of all that comes before. An older format is migrated as it loads, wherever the code
+ * asks `archive_has`. */
 #ifndef RUN_SAVED_H
 #define RUN_SAVED_H
 

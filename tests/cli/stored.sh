@@ -55,6 +55,7 @@ resume() {
         fail "the estimate from $stored is not that of its rows"
 }
 
+cp "$SOURCE_DIR"/tests/cli/stored/shapes.csv .
 for stored in "$SOURCE_DIR"/tests/cli/stored/*.[0-9]; do
     cp "${stored%.*}.yaml" run.yaml
     resume "$stored"
