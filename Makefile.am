@@ -59,8 +59,9 @@ core_sources = \
 	core/estimate/grid.c core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
 	core/estimate/pilot.c core/estimate/quantiles.c core/estimate/question.c \
 	core/estimate/reading.c core/estimate/replicates.c core/estimate/result.c \
-	core/estimate/settle.c core/estimate/sort.c core/estimate/spread.c core/estimate/sums.c \
-	core/estimate/tail.c core/estimate/tally.c core/estimate/unseen.c \
+	core/estimate/rounding.c core/estimate/settle.c core/estimate/sort.c \
+	core/estimate/spread.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
+	core/estimate/unseen.c \
 	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
 	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
 	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \
@@ -74,7 +75,7 @@ core_sources = \
 	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/constants.c \
 	core/method/coverage.c core/method/draw.c core/method/independent.c \
 	core/method/integrand.c core/method/method.c core/method/model.c core/method/order.c \
-	core/method/plan.c core/method/resolution.c core/method/scope.c core/method/sketch.c \
+	core/method/plan.c core/method/scope.c core/method/sketch.c core/method/sources.c \
 	core/method/chain/blanket.c core/method/chain/call.c core/method/chain/chain.c \
 	core/method/chain/conditional.c core/method/chain/density.c core/method/chain/describe.c \
 	core/method/chain/fault.c core/method/chain/groups.c core/method/chain/joint.c \

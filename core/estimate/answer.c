@@ -155,7 +155,7 @@ bool estimate_read(const struct estimate_totals *totals, struct result *result, 
     struct estimator estimator;
     bool started = estimator_start(&estimator, totals, error);
     /* A goal passes over biases, since no number of draws would lift them. */
-    estimator.biases = totals->layout.questions->biases;
+    estimator.heeds_biases = true;
     bool read = started && read_estimates(&estimator, result, arena, error) &&
                 read_summaries(&estimator, result, arena, error);
     result->weights_ess = estimator.weights_ess;

@@ -6,6 +6,7 @@
 #include "estimate/question.h"
 #include "formula/program.h"
 
+/* Means, then spreads, then quantiles. */
 enum statistic {
     STATISTIC_MEAN,
     STATISTIC_UNWEIGHTED_MEAN, /* a part of an integral */
@@ -42,14 +43,14 @@ enum { SUMMARY_MEAN, SUMMARY_SD, SUMMARY_QUANTILES };
 
 struct estimate_questions {
     struct arena *arena;
-    struct estimate_model model; /* its scope is borrowed only while questions are asked */
+    struct estimate_model model; /* borrowed only while questions are asked */
     struct formula_graph *source_graph;
     struct formula_graph *graph; /* of formulas whose inputs are requests */
     struct formula_list inputs;  /* those of the question being asked */
 
     struct formula_list sources;
-    struct names source_numbers;  /* by each node's address */
-    struct estimate_bias *biases; /* for each source; NULL for none */
+    struct names source_numbers;   /* by each node's address */
+    struct estimate_source *facts; /* for each source; or NULL */
     size_t request_count;
     struct request *requests;
     size_t estimate_count;

@@ -28,12 +28,36 @@ struct call_form {
 
 static const struct call_form *find_form(const char *name);
 
+/* A formula that repeats a call must get the same input, or the parts of its error that batches
+ * do not carry would count as independent. Looking only so far back keeps long formulas linear. */
+static const struct formula *find_repeat(const struct call *call, struct request request,
+                                         const struct formula *g, struct shape shape)
+{
+    enum { LOOK_BACK = 64 };
+    const struct estimate_questions *questions = call->questions;
+    for (size_t back = 1; back <= questions->inputs.count && back <= LOOK_BACK; back++) {
+        const struct request *old = &questions->requests[questions->request_count - back];
+        const struct formula *input = questions->inputs.items[questions->inputs.count - back];
+        if (old->statistic == request.statistic && old->outputs == request.outputs &&
+            questions->sources.items[old->sources[0]] == call->f &&
+            questions->sources.items[old->sources[1]] == g &&
+            shape_equal(formula_shape(input), shape) &&
+            (!request.levels ||
+             memcmp(old->levels, request.levels, request.outputs * sizeof(double)) == 0))
+            return input;
+    }
+    return NULL;
+}
+
 /* Makes a request, and the input that stands for its value in the estimate's formula. */
 static const struct formula *request_input(const struct call *call, struct request request,
                                            const struct formula *g, struct shape shape,
                                            struct error *error)
 {
     struct estimate_questions *questions = call->questions;
+    const struct formula *repeat = find_repeat(call, request, g, shape);
+    if (repeat)
+        return repeat;
     request.branches = call->branches;
     request.elements = shape_width(shape) / request.outputs;
     if (shape_width(shape) > LIMIT_DRAW_VALUES) {
@@ -119,25 +143,6 @@ static bool check_levels(const struct call *call, const struct formula *levels, 
     return true;
 }
 
-/* A formula that repeats a call must get the same input, or the parts of its error that batches
- * do not carry would count as independent. Looking only so far back keeps long formulas linear. */
-static const struct formula *find_repeat(const struct call *call, struct request request,
-                                         struct shape shape)
-{
-    enum { LOOK_BACK = 64 };
-    const struct estimate_questions *questions = call->questions;
-    for (size_t back = 1; back <= questions->inputs.count && back <= LOOK_BACK; back++) {
-        const struct request *old = &questions->requests[questions->request_count - back];
-        const struct formula *input = questions->inputs.items[questions->inputs.count - back];
-        if (old->statistic == request.statistic && old->outputs == request.outputs &&
-            questions->sources.items[old->sources[0]] == call->f &&
-            shape_equal(formula_shape(input), shape) &&
-            memcmp(old->levels, request.levels, request.outputs * sizeof(double)) == 0)
-            return input;
-    }
-    return NULL;
-}
-
 /* Each element of f gives one number for each level, as a row if `listed`. */
 static const struct formula *request_levels(const struct call *call, const double *levels,
                                             size_t count, bool listed, struct error *error)
@@ -153,9 +158,6 @@ static const struct formula *request_levels(const struct call *call, const doubl
     if (listed)
         shape = shape.rank == 0 ? shape_vector(count) : shape_matrix(shape.rows, count);
     struct request request = {call->form->statistic, .outputs = count, .levels = levels};
-    const struct formula *repeat = find_repeat(call, request, shape);
-    if (repeat)
-        return repeat;
     request.levels = arena_copy(call->questions->arena, levels, count, sizeof *levels, error);
     return request.levels ? request_input(call, request, call->f, shape, error) : NULL;
 }

@@ -196,6 +196,21 @@ static double bias_of(const struct combiner *combiner, size_t output, const doub
     return isfinite(bias) ? bias : array_sum(combiner->estimator->batches.count, responses);
 }
 
+/* A batch's move seldom crosses a step of the formula, as in a count of the means above a limit.
+ * Where resamples spread far more than the error, theirs is taken. Returns whether it was. */
+static bool allow_for_steps(const struct combiner *combiner, size_t output, double rounding,
+                            struct spread spread, struct result_estimate *estimate)
+{
+    double shifts[RESAMPLES];
+    const double *values = combiner->resampled + output * RESAMPLES;
+    array_affine(RESAMPLES, values, -array_sum(RESAMPLES, values) / RESAMPLES, 1, shifts);
+    double error = spread_of(RESAMPLES, shifts).error / sqrt(RESAMPLES);
+    if (!(isfinite(error) && error > fmax(2 * estimate->error, rounding)))
+        return false;
+    spread_apply((struct spread){.error = error, .freedom = spread.freedom}, estimate);
+    return true;
+}
+
 /* Each curved statistic adds a bias of the order of its variance, and hundreds of them can outweigh
  * the error. The value stays what was written, and the interval reaches to the truth's side. Right
  * on a kink, resamples see only sqrt(2) - 1 of the bias, so twice what they see is taken. */
@@ -331,7 +346,8 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
         array_affine(n, responses, -estimate->value, 1, responses);
         struct spread spread = spread_of_responses(combiner, responses);
         spread_apply(spread, estimate);
-        bool above_rounding = spread.error > 1e-13 * fmax(fabs(estimate->value), worst.value);
+        double rounding = 1e-13 * fmax(fabs(estimate->value), worst.value);
+        bool above_rounding = spread.error > rounding;
         bool flat = spread.error == 0 && combiner->inputs == 1;
         if (paths && (above_rounding || flat) && !estimate->reason) {
             double *values = path + combiner->inputs * PATH_POINTS;
@@ -342,6 +358,8 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
             evaluate(combiner, PATH_POINTS, path, values);
             follow_path(values + output * PATH_POINTS, spread, estimate);
         }
+        if (combiner->resampled && allow_for_steps(combiner, output, rounding, spread, estimate))
+            above_rounding = true;
         if (combiner->resampled && above_rounding)
             allow_for_bias(bias_of(combiner, output, responses, estimate->value), spread, estimate);
         estimate_finish(estimate, (struct range){-INFINITY, INFINITY});

@@ -54,12 +54,15 @@ void distribution_of_points(struct distribution *law, size_t n, struct points so
     *law = own;
 }
 
-void distribution_of_bins(struct distribution *law, size_t n, const struct bin *bins)
+void distribution_of_bins(struct distribution *law, size_t n, const struct bin *bins, bool negated)
 {
     empty(law);
-    for (size_t i = 0; i < n; i++)
-        if (bins[i].mass > 0)
-            append(law, 0 - bins[i].minus_low, bins[i].high, bins[i].mass);
+    for (size_t i = 0; i < n; i++) {
+        struct bin bin = bins[negated ? n - 1 - i : i];
+        if (bin.mass > 0)
+            append(law, 0 - (negated ? bin.high : bin.minus_low),
+                   negated ? bin.minus_low : bin.high, bin.mass);
+    }
 }
 
 bool distribution_is_plain_tail(const struct distribution *law, double probability)

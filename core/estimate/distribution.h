@@ -29,7 +29,7 @@ void distribution_expect(struct distribution *law, enum estimate_weights weights
                          double log_shift);
 
 void distribution_of_points(struct distribution *law, size_t n, struct points sorted);
-void distribution_of_bins(struct distribution *law, size_t n, const struct bin *bins);
+void distribution_of_bins(struct distribution *law, size_t n, const struct bin *bins, bool negated);
 
 /* Under normalised weights a tail's probability is the plain average of its weights, which stays
  * good when a proposal that aims at the tail leaves their total to chance. */

@@ -102,4 +102,10 @@ static inline const struct formula *layout_source(const struct layout *layout, s
     return layout->questions->sources.items[layout->columns[column].source];
 }
 
+static inline struct estimate_source layout_facts(const struct layout *layout, size_t column)
+{
+    const struct estimate_source *facts = layout->questions->facts;
+    return facts ? facts[layout->columns[column].source] : (struct estimate_source){0};
+}
+
 #endif

@@ -35,7 +35,11 @@ static void check_skewness(const struct estimator *estimator, size_t summand, st
                            struct result_estimate *estimate)
 {
     double skewness = fabs(spread.skewness);
-    if (estimator->layout->summands[summand].weighted && skewness > MOST_WEIGHTED_SKEWNESS)
+    /* A jump skews replicates however many draws count, but leaves the error small. */
+    const struct summand *own = &estimator->layout->summands[summand];
+    bool telling = estimator->layout->design.dependence != ESTIMATE_REPLICATES ||
+                   (own->kind == SUMMAND_UNCENTRED && spread.error > 0.2 * fabs(estimate->value));
+    if (own->weighted && telling && skewness > MOST_WEIGHTED_SKEWNESS)
         estimate_doubt(estimate, REASON_COLLAPSED);
     if (layout_has_chains(estimator->layout) && skewness > MOST_CHAIN_SKEWNESS)
         estimate_doubt(estimate, REASON_FEW_VISITS);
@@ -138,15 +142,9 @@ static void find_covariance(const struct estimator *estimator, size_t product,
     double error = sqrt(array_dot(n, found->deviations, found->deviations));
     found->slack = math_hypot(found->slack,
                               unshown_error(estimator, product, 1 / batches->total_weight, error));
-    /* Rounding to doubles adds this much to a variance (Sheppard 1897). */
-    const size_t *columns = layout->summands[product].columns;
-    struct centring centring = estimator->frame->centrings[columns[0]];
-    double gap = estimate_spacing(centring.centre) * centring.scale;
-    if (columns[0] == columns[1] && found->value > 0)
-        found->slack = math_hypot(found->slack, gap * gap / 12);
 }
 
-static void check_column(const struct estimator *estimator, size_t column, size_t product,
+static void check_column(struct estimator *estimator, size_t column, size_t product,
                          struct reading *reading)
 {
     const struct layout *layout = estimator->layout;
@@ -159,11 +157,6 @@ static void check_column(const struct estimator *estimator, size_t column, size_
     if (!never_varied(estimator, centred)) {
         if (fmax(range.high, -range.low) < 1e-140)
             estimate_doubt(&reading->estimate, REASON_OUT_OF_SCALE);
-        struct centring centring = estimator->frame->centrings[column];
-        double doubles = estimate_doubles_between(centring.centre + range.low / centring.scale,
-                                                  centring.centre + range.high / centring.scale);
-        if (doubles < ESTIMATE_FEW_DOUBLES && !layout_is_weighted(layout))
-            estimate_doubt(&reading->estimate, REASON_UNRESOLVED);
     } else if (!formula_values(source)) {
         reading->lucky = true;
         if (formula_has_branch(source))
@@ -171,8 +164,7 @@ static void check_column(const struct estimator *estimator, size_t column, size_
     }
 }
 
-static void check_product(const struct estimator *estimator, size_t product,
-                          struct reading *reading)
+static void check_product(struct estimator *estimator, size_t product, struct reading *reading)
 {
     const struct summand *summand = &estimator->layout->summands[product];
     struct result_estimate *estimate = &reading->estimate;
@@ -195,7 +187,7 @@ static void check_product(const struct estimator *estimator, size_t product,
 }
 
 /* Gives the reading the error of `found`, in the same units. */
-static void take(const struct estimator *estimator, size_t product, const struct covariance *found,
+static void take(struct estimator *estimator, size_t product, const struct covariance *found,
                  struct reading *reading)
 {
     struct spread spread = spread_of(estimator->batches.count, found->deviations);

@@ -130,7 +130,7 @@ bool sorter_start(struct sorter *sorter, const struct pilot *pilot, double log_s
     return true;
 }
 
-size_t sorter_sort(struct sorter *sorter, size_t column)
+size_t sorter_sort(struct sorter *sorter, size_t column, bool negated)
 {
     size_t n = sorter->pilot->draws;
     const double *x = pilot_column(sorter->pilot, column);
@@ -140,6 +140,8 @@ size_t sorter_sort(struct sorter *sorter, size_t column)
     } else {
         memcpy(sorter->sorted.values, x, n * sizeof *x);
     }
+    if (negated)
+        array_affine(n, sorter->sorted.values, 0, -1, sorter->sorted.values);
     sort_points(n, sorter->sorted, sorter->spare);
     return n;
 }

@@ -54,8 +54,8 @@ struct sorter {
 
 bool sorter_start(struct sorter *sorter, const struct pilot *pilot, double log_shift,
                   struct arena *arena, struct error *error);
-/* Sorts the column's draws that have any weight, and returns their number. */
-size_t sorter_sort(struct sorter *sorter, size_t column);
+/* Sorts the column's draws that have any weight, or their negatives, and returns their number. */
+size_t sorter_sort(struct sorter *sorter, size_t column, bool negated);
 
 /* Fills the frame, and makes the sums those of the pilot's draws. Only `with_grids` may more draws
  * follow. */

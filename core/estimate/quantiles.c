@@ -83,10 +83,13 @@ static void read_probe(const struct estimator *estimator, size_t probe, double p
 static struct place find_place(struct estimator *estimator, size_t column, size_t probe,
                                double probability, bool plain, struct reading *reading)
 {
-    const struct distribution *law = estimator_law(estimator, column);
+    bool mirrored = plain && probability > 0.5;
+    const struct distribution *law =
+        (mirrored ? estimator_mirrored_law : estimator_law)(estimator, column);
     struct result_estimate *estimate = &reading->estimate;
+    double below = mirrored ? 1 - probability : probability;
     struct place place = {
-        .share = plain ? distribution_share(law, probability) : probability,
+        .share = plain ? distribution_share(law, below) : below,
         .error = sqrt(probability * (1 - probability) / law->draws),
         .factor = spread_factor(INFINITY),
     };
@@ -140,6 +143,17 @@ static void read_place(const struct estimator *estimator, struct place place,
     reading->slack = math_hypot(blur, sampling * sqrt(1 - place.likeness * place.likeness));
 }
 
+static void mirror(struct reading *reading)
+{
+    struct reading old = *reading;
+    reading->estimate.value = 0 - old.estimate.value;
+    reading->bounds = (struct range){0 - old.bounds.high, 0 - old.bounds.low};
+    for (size_t i = 0; i < 2; i++) {
+        reading->estimate.interval[i] = 0 - old.estimate.interval[1 - i];
+        reading->stretch[i] = old.stretch[1 - i];
+    }
+}
+
 static size_t probe_of(const struct layout_item *item, size_t output)
 {
     return item->summand == LAYOUT_NONE ? LAYOUT_NONE : item->summand + output;
@@ -174,6 +188,8 @@ bool estimator_quantiles(struct estimator *estimator, const struct request *requ
         bool beyond = fmin(place.share, 1 - place.share) > place.factor * place.error;
         if (!beyond && !formula_values(layout_source(estimator->layout, column)))
             estimate_doubt(&readings[i].estimate, REASON_FEW_BEYOND);
+        if (estimator->mirrored)
+            mirror(&readings[i]);
     }
     return true;
 }

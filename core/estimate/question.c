@@ -45,18 +45,22 @@ double estimate_tail_of(const struct estimate_questions *questions, size_t sourc
     return greatest < ESTIMATE_FAR_TAIL ? greatest : 1 - least < ESTIMATE_FAR_TAIL ? least : NAN;
 }
 
+struct estimate_source *estimate_facts(struct estimate_questions *questions, struct error *error)
+{
+    if (!questions->facts)
+        questions->facts =
+            ARENA_NEW(questions->arena, struct estimate_source, questions->sources.count, error);
+    return questions->facts;
+}
+
 bool estimate_distrust(struct estimate_questions *questions, size_t source,
                        struct estimate_bias bias, struct error *error)
 {
-    if (!questions->biases)
-        questions->biases =
-            ARENA_NEW(questions->arena, struct estimate_bias, questions->sources.count, error);
-    if (!questions->biases)
-        return false;
-    struct estimate_bias *worst = &questions->biases[source];
-    if (!worst->reason || worst->only_spreads || bias.harmless_draws < worst->harmless_draws)
-        *worst = bias;
-    return true;
+    struct estimate_source *facts = estimate_facts(questions, error);
+    if (facts &&
+        (!facts[source].bias.reason || bias.harmless_draws < facts[source].bias.harmless_draws))
+        facts[source].bias = bias;
+    return facts != NULL;
 }
 
 static bool number_source(struct estimate_questions *questions, const struct formula *source,

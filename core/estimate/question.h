@@ -19,11 +19,6 @@ struct estimate_model {
     bool (*integrand)(void *context, const struct syntax *call, const struct formula *f,
                       const struct syntax *over, struct estimate_integrand *integrand,
                       struct error *error);
-
-    /* Optional, and called whenever results are read: whether the source is a formula with no
-     * branch, of nothing but variables that have a spread and no atom. */
-    bool (*is_continuous)(const void *variables, const struct formula *source);
-    const void *variables;
 };
 
 struct estimate_questions;
@@ -51,16 +46,23 @@ double estimate_tail_of(const struct estimate_questions *questions, size_t sourc
 struct estimate_bias {
     const char *reason; /* borrowed; NULL for none */
     double harmless_draws;
-    bool only_spreads; /* it spares means and quantiles */
 };
 
-/* Once all is asked: past those draws, no statistic of this source will be reliable. */
+/* What the model knows of a source. */
+struct estimate_source {
+    struct estimate_bias bias; /* past its draws, no statistic of the source is reliable */
+    const double *rounding;    /* about how far doubles put each element off; or NULL */
+    bool may_jump;             /* as the draws move smoothly */
+    bool must_vary;            /* it is a variable with a spread and no atom */
+    bool may_be_point;         /* some of what it uses has a spread of 0 */
+};
+
+/* Once all is asked: one for each source, for the caller to fill in. */
+struct estimate_source *estimate_facts(struct estimate_questions *questions, struct error *error);
+
+/* Gives the source this bias, unless it has a worse one. */
 bool estimate_distrust(struct estimate_questions *questions, size_t source,
                        struct estimate_bias bias, struct error *error);
-
-/* Over fewer doubles than this, rounding raises a normal law's variance by 3% or more. */
-#define ESTIMATE_FEW_DOUBLES 16
-double estimate_doubles_between(double low, double high);
 
 /* In any letter case. */
 bool estimate_is_statistic(const char *name);

@@ -64,19 +64,31 @@ bool estimator_start(struct estimator *estimator, const struct estimate_totals *
     return true;
 }
 
-const struct distribution *estimator_law(struct estimator *estimator, size_t column)
+static const struct distribution *find_law(struct estimator *estimator, size_t column,
+                                           bool mirrored)
 {
     const struct layout *layout = estimator->layout;
-    if (estimator->column == column)
+    if (estimator->column == column && estimator->mirrored == mirrored)
         return &estimator->law;
     estimator->column = column;
+    estimator->mirrored = mirrored;
     if (estimator->totals->pilot.draws > 0)
-        distribution_of_points(&estimator->law, sorter_sort(&estimator->sorter, column),
+        distribution_of_points(&estimator->law, sorter_sort(&estimator->sorter, column, mirrored),
                                estimator->sorter.sorted);
     else
         distribution_of_bins(&estimator->law, grid_bin_count(layout->grid_size),
-                             sums_bins(estimator->sums, layout->columns[column].grid));
+                             sums_bins(estimator->sums, layout->columns[column].grid), mirrored);
     return &estimator->law;
+}
+
+const struct distribution *estimator_law(struct estimator *estimator, size_t column)
+{
+    return find_law(estimator, column, false);
+}
+
+const struct distribution *estimator_mirrored_law(struct estimator *estimator, size_t column)
+{
+    return find_law(estimator, column, true);
 }
 
 static void heed(struct mixing mixing, struct result_estimate *estimate)
@@ -86,7 +98,7 @@ static void heed(struct mixing mixing, struct result_estimate *estimate)
 }
 
 /* The column's probes stand in for ranks: they see the bulk and both tails, however heavy. */
-void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
+void estimator_check_chains(struct estimator *estimator, size_t column, size_t summand,
                             struct result_estimate *estimate)
 {
     const struct layout *layout = estimator->layout;
@@ -108,19 +120,13 @@ void estimator_check_chains(const struct estimator *estimator, size_t column, si
         heed(probe, &checked);
     }
     estimate->rhat = checked.rhat;
+    frozen = frozen && !estimator_may_be_constant(estimator, column);
     estimate_doubt(estimate, frozen ? REASON_FROZEN : checked.reason);
-}
-
-bool estimator_is_continuous(const struct estimator *estimator, size_t column)
-{
-    const struct estimate_model *model = &estimator->layout->questions->model;
-    return model->is_continuous &&
-           model->is_continuous(model->variables, layout_source(estimator->layout, column));
 }
 
 /* The mean is passed over, since a heavy tail spoils its figures however well chains mix. A column
  * that is frozen at one value in all chains may be an event that is rare. */
-enum mixed estimator_mixed(const struct estimator *estimator, size_t column)
+enum mixed estimator_mixed(struct estimator *estimator, size_t column)
 {
     const struct layout_column *own = &estimator->layout->columns[column];
     if (!layout_has_chains(estimator->layout) ||
@@ -137,19 +143,15 @@ enum mixed estimator_mixed(const struct estimator *estimator, size_t column)
     }
     if (unmixed || !frozen)
         return unmixed ? MIXED_NO : MIXED_YES;
-    if (estimator->sums->draws < MIXING_SHORT_CHAIN * estimator->layout->design.sequences)
+    if (estimator->sums->draws < MIXING_SHORT_CHAIN * estimator->layout->design.sequences ||
+        estimator_may_be_constant(estimator, column))
         return MIXED_UNKNOWN;
-    return estimator_is_continuous(estimator, column) ? MIXED_NO : MIXED_FROZEN;
+    return layout_facts(estimator->layout, column).must_vary ? MIXED_NO : MIXED_FROZEN;
 }
 
 double estimate_spacing(double value)
 {
     return nextafter(fabs(value), INFINITY) - fabs(value);
-}
-
-double estimate_doubles_between(double low, double high)
-{
-    return (high - low) / estimate_spacing(fmax(-low, high));
 }
 
 void estimate_finish(struct result_estimate *estimate, struct range bounds)
@@ -171,12 +173,6 @@ void estimate_finish(struct result_estimate *estimate, struct range bounds)
         estimate->error = interval[0] = interval[1] = NAN;
 }
 
-static bool is_spread(enum statistic statistic)
-{
-    return statistic == STATISTIC_COVARIANCE || statistic == STATISTIC_SD ||
-           statistic == STATISTIC_CORRELATION;
-}
-
 bool estimator_read(struct estimator *estimator, size_t request, size_t element,
                     struct reading *readings, struct error *error)
 {
@@ -190,12 +186,11 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
         [STATISTIC_SHORTEST] = estimator_shortest,
     };
     const struct request *asked = &estimator->layout->questions->requests[request];
+    const struct layout_item *item = &estimator->layout->items[request][element];
     const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
-    for (size_t i = 0; estimator->biases && !reason && i < 2; i++) {
-        const struct estimate_bias *bias = &estimator->biases[asked->sources[i]];
-        bool harms = (double)estimator->sums->draws > bias->harmless_draws &&
-                     (!bias->only_spreads || is_spread(asked->statistic));
-        reason = harms ? bias->reason : NULL;
+    for (size_t i = 0; estimator->heeds_biases && !reason && i < 2; i++) {
+        struct estimate_bias bias = layout_facts(estimator->layout, item->columns[i]).bias;
+        reason = (double)estimator->sums->draws > bias.harmless_draws ? bias.reason : NULL;
     }
     for (size_t i = 0; i < asked->outputs; i++) {
         readings[i] = (struct reading){
@@ -206,11 +201,13 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
         };
         memset(readings[i].deviations, 0, estimator->batches.count * sizeof(double));
     }
-    const struct layout_item *item = &estimator->layout->items[request][element];
     if (estimator->batches.count > 0 &&
         !rules[asked->statistic](estimator, asked, item, readings, error))
         return false;
-    for (size_t i = 0; i < asked->outputs; i++)
+    for (size_t i = 0; i < asked->outputs; i++) {
+        for (size_t j = 0; estimator->heeds_biases && j < 2; j++)
+            estimator_check_rounding(estimator, asked, item->columns[j], &readings[i]);
         estimate_finish(&readings[i].estimate, readings[i].bounds);
+    }
     return true;
 }

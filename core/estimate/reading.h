@@ -38,10 +38,11 @@ struct estimator {
     struct arena arena;
     struct batches batches;
     double weights_ess;
-    const struct estimate_bias *biases; /* as in the questions, or NULL to pass over them */
-    const char *weights_reason;         /* why nothing may be divided by their sum, or NULL */
+    bool heeds_biases;
+    const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
 
     size_t column; /* whose law this is, or LAYOUT_NONE */
+    bool mirrored; /* it is that of the column's negative */
     struct distribution law;
     struct sorter sorter;
 
@@ -61,6 +62,9 @@ bool estimator_combine(struct estimator *estimator, const struct question *quest
                        struct result_estimate *estimates, bool *lucky, struct error *error);
 
 const struct distribution *estimator_law(struct estimator *estimator, size_t column);
+/* That of the column's negative. Shares count from below, so only this resolves a far upper tail.
+ */
+const struct distribution *estimator_mirrored_law(struct estimator *estimator, size_t column);
 
 /* The rest is for those that read one kind of statistic. */
 
@@ -85,15 +89,19 @@ void estimate_finish(struct result_estimate *estimate, struct range bounds);
 bool estimator_is_heavy(const struct estimator *estimator, size_t summand, unsigned order);
 
 /* Under chains, judges a statistic of the column by how its own summand and the column mix. */
-void estimator_check_chains(const struct estimator *estimator, size_t column, size_t summand,
+void estimator_check_chains(struct estimator *estimator, size_t column, size_t summand,
                             struct result_estimate *estimate);
 
 /* Whether chains have mixed in a column that has a summary. */
 enum mixed { MIXED_UNKNOWN, MIXED_FROZEN, MIXED_YES, MIXED_NO };
-enum mixed estimator_mixed(const struct estimator *estimator, size_t column);
+enum mixed estimator_mixed(struct estimator *estimator, size_t column);
 
-/* As the model's `is_continuous`. */
-bool estimator_is_continuous(const struct estimator *estimator, size_t column);
+/* Whether a column that never varied may be a constant by its formula or its laws. */
+bool estimator_may_be_constant(struct estimator *estimator, size_t column);
+
+/* Doubts the reading, or widens its error, if the rounding of the column's values outweighs it. */
+void estimator_check_rounding(const struct estimator *estimator, const struct request *request,
+                              size_t column, struct reading *reading);
 
 /* Complete the reading of a mean, or of a covariance in centred units, whose terms never varied. */
 estimator_rule estimator_allow_for_unseen, estimator_allow_for_unseen_product;

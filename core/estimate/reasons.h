@@ -13,7 +13,8 @@
 #define REASON_NEVER_MOVED                                                                         \
     "every draw gave the same value, and nothing bounds what a rare one might give; raise samples"
 #define REASON_UNRESOLVED                                                                          \
-    "the spread is too fine for doubles of this size; draw the difference from a nominal value"
+    "the spread is too fine for doubles of this size; work with differences from a nominal "       \
+    "value throughout"
 #define REASON_NO_VARIANCE "a correlation needs both formulas to vary"
 #define REASON_POLE "the formula is unbounded within the errors of its statistics"
 

@@ -40,15 +40,31 @@ void replicates_watch(const struct sums *sums, struct frame *frame)
 /* If the replicates now agree better than a continuous function allows, a jump lies near the edge
  * of a stratum. When they differed most it lay in the middle of one, and so moved each by half its
  * size. The error is that of two draws that cross it, which reaches the 3.7 that may go unseen. */
-static double jump_error(const struct batches *batches, struct roughness now,
+static double error_since(struct roughness then, struct roughness now, double by_chance,
+                          double replicates)
+{
+    double jump = 2 * then.error / sqrt(replicates);
+    return size_of(now) * by_chance < size_of(then) ? 2 * jump : 0;
+}
+
+/* A formula that is known to jump gets no benefit of the doubt. Nor may the first points of a few
+ * replicates hide its jump: their standard deviation is taken as at least a quarter of the range.
+ */
+static double jump_error(const struct batches *batches, size_t summand, struct roughness now,
                          struct roughness roughest)
 {
-    /* The log of a ratio of two such errors has a spread of 1 / sqrt(freedom) by chance. */
-    double by_chance = math_exp(3.5 / sqrt((double)batches->count - 1));
-    if (size_of(now) * by_chance >= size_of(roughest))
-        return 0;
-    double jump = 2 * roughest.error / sqrt((double)batches->sums->layout->design.sequences);
-    return 2 * jump;
+    const struct sums *sums = batches->sums;
+    const size_t *columns = sums->layout->summands[summand].columns;
+    double replicates = (double)sums->layout->design.sequences;
+    if (!layout_facts(sums->layout, columns[0]).may_jump &&
+        !layout_facts(sums->layout, columns[1]).may_jump) {
+        /* The log of a ratio of two such errors has a spread of 1 / sqrt(freedom) by chance. */
+        double by_chance = math_exp(3.5 / sqrt((double)batches->count - 1));
+        return error_since(roughest, now, by_chance, replicates);
+    }
+    double range = sums->ranges[summand].high - sums->ranges[summand].low;
+    struct roughness first = {replicates, sqrt(replicates) * range / 4};
+    return fmax(error_since(roughest, now, 1, replicates), error_since(first, now, 1, replicates));
 }
 
 /* Each replicate has about one of the largest terms, so the total varies at least as they do. A
@@ -78,6 +94,6 @@ double replicates_least_error(const struct batches *batches, const struct frame 
     if (batches->sums->layout->design.dependence != ESTIMATE_REPLICATES || batches->count < 2)
         return 0;
     struct roughness now = roughness_of(batches, summand);
-    return fmax(jump_error(batches, now, frame->roughest[summand]),
+    return fmax(jump_error(batches, summand, now, frame->roughest[summand]),
                 tail_error(batches->sums, summand, now.error));
 }

@@ -91,7 +91,7 @@ static void order(struct ordered *ordered, size_t column)
     if (ordered->column == column)
         return;
     ordered->column = column;
-    ordered->n = sorter_sort(&ordered->sorter, column);
+    ordered->n = sorter_sort(&ordered->sorter, column, false);
     distribution_of_points(&ordered->law, ordered->n, ordered->sorter.sorted);
 }
 

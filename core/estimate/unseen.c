@@ -61,6 +61,16 @@ static bool bound_column(struct estimator *estimator, size_t column, bool counts
     return true;
 }
 
+bool estimator_may_be_constant(struct estimator *estimator, size_t column)
+{
+    struct range seen = estimator->sums->ranges[estimator->layout->columns[column].centred];
+    struct range bounds;
+    struct error unused;
+    return seen.low == seen.high && (layout_facts(estimator->layout, column).may_be_point ||
+                                     (bound_column(estimator, column, false, &bounds, &unused) &&
+                                      bounds.low == bounds.high));
+}
+
 static bool is_end_of(struct range range, double value)
 {
     return isfinite(range.high - range.low) && (range.low == value || range.high == value);
@@ -143,21 +153,17 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct reques
 
 /* How far from its centre a column has been, or a rare count could take it, in centred units. */
 static bool find_reach(struct estimator *estimator, const struct request *request, size_t column,
-                       double *reach, struct reading *reading, struct error *error)
+                       double *reach, struct error *error)
 {
     struct range range = estimator->sums->ranges[estimator->layout->columns[column].centred];
     *reach = fmax(range.high, -range.low);
     if (*reach > 0)
         return true;
     struct centring centring = estimator->frame->centrings[column];
-    bool continuous = estimator_is_continuous(estimator, column);
-    if (continuous ? !bound_column(estimator, column, false, &range, error)
-                   : !find_range(estimator, request, column, centring.centre, &range, error))
+    if (!find_range(estimator, request, column, centring.centre, &range, error))
         return false;
     if (is_end_of(range, centring.centre))
         *reach = (range.high - range.low) * centring.scale;
-    else if (continuous && centring.centre != 0)
-        estimate_doubt(&reading->estimate, REASON_UNRESOLVED); /* as of 1e20 + z */
     return true;
 }
 
@@ -167,7 +173,7 @@ bool estimator_allow_for_unseen_product(struct estimator *estimator, const struc
 {
     double reaches[2];
     for (size_t i = 0; i < 2; i++)
-        if (!find_reach(estimator, request, item->columns[i], &reaches[i], reading, error))
+        if (!find_reach(estimator, request, item->columns[i], &reaches[i], error))
             return false;
     double most = reaches[0] * reaches[1];
     struct range range = {item->columns[0] == item->columns[1] ? 0 : -most, most};

@@ -6,6 +6,7 @@
 #include "formula/span.h"
 #include "simd/array.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Columns for the rules, for spread constants, for a sum's term and for the sum so far. */
@@ -16,6 +17,7 @@ struct formula_bounder {
     struct formula_machine *low;
     struct formula_machine *high;
     size_t n;
+    bool allows_for_rounding;
     double *scratch[SCRATCH_COLUMNS];
     double *spread[MOST_OPERANDS];
     struct ends {
@@ -64,6 +66,11 @@ struct formula_bounder *formula_bounder_new(const struct formula_program *progra
     return bounder;
 }
 
+void formula_bounder_allow_for_rounding(struct formula_bounder *bounder)
+{
+    bounder->allows_for_rounding = true;
+}
+
 static struct formula_range element_of(const struct formula_bounder *bounder, struct pair pair,
                                        size_t operand, size_t element)
 {
@@ -93,6 +100,20 @@ static void copy_range(size_t n, struct formula_range from, struct ends to)
     memcpy(to.high, from.high, n * sizeof *to.high);
 }
 
+/* A result of 0 is exact, as that of 0 * x is. */
+static void widen_swallowed(const struct boxes *boxes, size_t arity)
+{
+    for (size_t i = 0; i < boxes->n; i++) {
+        bool wide = false;
+        for (size_t k = 0; k < MOST_OPERANDS && k < arity; k++)
+            wide |= boxes->operands[k].low[i] < boxes->operands[k].high[i];
+        double value = boxes->low[i];
+        if (wide && value == boxes->high[i] && value != 0)
+            span_store(boxes, i,
+                       (struct span){nextafter(value, -INFINITY), nextafter(value, INFINITY)});
+    }
+}
+
 static void apply_rule(const struct formula_bounder *bounder, enum operation_id id,
                        const struct formula_range *operands, bool operands_are_one, struct ends out)
 {
@@ -102,6 +123,8 @@ static void apply_rule(const struct formula_bounder *bounder, enum operation_id 
     memcpy(boxes.scratch, bounder->scratch, sizeof boxes.scratch);
     memcpy(boxes.operands, operands, sizeof boxes.operands);
     operation->bound(&boxes);
+    if (bounder->allows_for_rounding && !operation->condition && !operation->branches)
+        widen_swallowed(&boxes, operation->arity);
     size_t strict = operation->lazy ? 0 : operation->arity;
     for (size_t k = 0; k < MOST_OPERANDS && k < strict; k++)
         for (size_t i = array_find_nan(boxes.n, operands[k].low); i < boxes.n; i++)

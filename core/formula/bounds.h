@@ -17,6 +17,9 @@ struct formula_bounder;
 struct formula_bounder *formula_bounder_new(const struct formula_program *program, size_t capacity,
                                             struct arena *arena, struct error *error);
 
+/* From now on, a result that swallows the width of its operands is widened by a double each way. */
+void formula_bounder_allow_for_rounding(struct formula_bounder *bounder);
+
 /* Bounds the first output over each of n boxes, up to rounding: wherever in a box it is not NaN,
  * it lies in the range. Both ends are NaN only if it is NaN all over the box. A divisor whose
  * range ends at 0 is taken to reach it from its own side. The range is valid until the next call.

@@ -157,6 +157,13 @@ static bool is_condition(const struct formula *node)
     return first == end;
 }
 
+static bool is_jump(const struct formula *node)
+{
+    if (node->kind == NODE_MAP)
+        return operations[node->operation].condition || operations[node->operation].jumps;
+    return node->kind == NODE_PICK && !node->operands[1]->values;
+}
+
 static bool is_branch(const struct formula *node)
 {
     const struct operation *operation = &operations[node->operation];
@@ -178,6 +185,7 @@ static bool complete(struct formula_graph *graph, struct formula *node, struct e
         node->sole_input =
             !varies || node->sole_input == operand->sole_input ? operand->sole_input : NULL;
         node->has_branch |= operand->has_branch || is_branch(node);
+        node->has_jump |= operand->has_jump || is_jump(node);
         varies = true;
     }
     if (!varies)
@@ -244,6 +252,11 @@ const double *formula_values(const struct formula *formula)
 bool formula_is_condition(const struct formula *formula)
 {
     return formula->condition;
+}
+
+bool formula_has_jump(const struct formula *formula)
+{
+    return formula->has_jump;
 }
 
 bool formula_has_branch(const struct formula *formula)

@@ -50,6 +50,8 @@ const double *formula_values(const struct formula *formula);
 bool formula_is_condition(const struct formula *formula);
 /* Whether a part that varies can be flat by luck: a comparison, if, min, max or a rounding. */
 bool formula_has_branch(const struct formula *formula);
+/* Whether a part that varies is a comparison, a rounding, mod, atan2 or a drawn index. */
+bool formula_has_jump(const struct formula *formula);
 size_t formula_input_id(const struct formula *input);
 
 /* The inputs that the formula depends on, each once. */

@@ -40,6 +40,7 @@ struct formula {
     const struct formula *sole_input; /* if it depends on exactly one */
     bool condition;
     bool has_branch;
+    bool has_jump;
     struct origin origin;
 };
 

@@ -94,6 +94,7 @@ struct operation {
         double low, high;
     } domain;       /* of a monotone function that is not defined everywhere */
     bool condition; /* gives 0, 1 or NaN */
+    bool jumps;     /* is not continuous, though not a condition */
     bool branches;  /* is flat over a range of some operand, though not a condition */
     bool lazy;      /* may not need an operand, and then hides its NaN */
     bool chains;    /* takes any number of arguments, two at a time */

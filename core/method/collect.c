@@ -1,7 +1,7 @@
 #include "method/collect.h"
 
-#include "method/resolution.h"
 #include "method/sketch.h"
+#include "method/sources.h"
 #include "simd/array.h"
 
 static bool ask_estimates(struct estimate_questions *questions, const struct model *model,
@@ -33,15 +33,12 @@ struct collector *collect_new(const struct model *model, struct collect_request 
 {
     struct arena *arena = model->arena;
     struct collector *collector = ARENA_NEW(arena, struct collector, 1, error);
-    struct estimate_model known = *questions_model;
-    known.is_continuous = resolution_is_continuous;
-    known.variables = model;
-    struct estimate_questions *questions = estimate_questions_new(&known, arena, error);
+    struct estimate_questions *questions = estimate_questions_new(questions_model, arena, error);
     if (!collector || !questions || !ask_estimates(questions, model, error))
         return NULL;
     collector->asked_count = estimate_sources(questions).count;
     if ((request.summarise && !ask_summaries(questions, model, error)) ||
-        !resolution_check(model, questions, error))
+        !sources_describe(model, questions, error))
         return NULL;
     if (request.format && !columns_choose(&collector->columns, model, extras, error))
         return NULL;

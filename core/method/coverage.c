@@ -155,7 +155,7 @@ static bool distrust_harmed(const struct plan *plan, const struct plan_step *ste
         if (harmless[s] >= (double)plan->model->experiment->samples)
             continue;
         reason = reason ? reason : explain(plan, step, error);
-        struct estimate_bias bias = {.reason = reason, .harmless_draws = harmless[s]};
+        struct estimate_bias bias = {reason, harmless[s]};
         if (!reason || !estimate_distrust(collector->questions, s, bias, error))
             return false;
     }

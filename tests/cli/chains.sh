@@ -63,4 +63,7 @@ summary 3 '{name: metropolis, warmup: 100}' 1e5 "$(walk 'mixture([1, 1], normal(
 # A heavy tail, a rare event, a constant and a short run are no fault of the chains.
 summary 0 metropolis 1e5 "x: cauchy(), far: x > 1e12, rare: bernoulli(1e-7), exact: 'normal(3, 0)'"
 contains out '^x .* [0-9]{2,3},[0-9]{3} +1\.0[0-9]{2} '
+summary 0 metropolis 1e5 "a: normal(), v: [0, a], p: uniform(), q: 1 - p, total: p + q"
+summary 0 gibbs 1e5 "x: 'normal(2, [0, 1])'"
+variate run summary.yaml --seed 1 --quiet --set 'estimates={m: mean(x), p: "probability(x[1] == 2)"}'
 summary 0 metropolis 200 "x: normal(), y: {target: gamma(2), size: 5}"

@@ -172,6 +172,20 @@ static const struct problem hidden_jumps = {
     },
 };
 
+/* The first points of a few replicates can hide a jump that is near the middle. */
+static const struct problem middle_jump = {"estimates: {jump: mean(u + (u > 0.50002))}\n",
+                                           {{"jump", 0.99998, true}}};
+
+/* The weights' cut skews the replicates, which is no collapse. */
+static const struct problem one_side = {"estimates: {probability: probability(z > 1)}\n",
+                                        {{"probability", 0.15865525393, true}}};
+
+/* Most of the 50 cells of a Poisson law stay empty. */
+static const struct problem empty_cells = {
+    "estimates:\n  entropy: -sum(if(mean(n == faces - 1) > 0, "
+    "mean(n == faces - 1) * log(mean(n == faces - 1)), 0))\n",
+    {{"entropy", 1.9314701981, true}}};
+
 static const struct problem pole = {"estimates: {pole: integral(1 / norm(u))}\n",
                                     {{"pole", 1.1900386820, true}}};
 
@@ -256,6 +270,11 @@ static const struct row {
      &hidden_jumps},
     {"sobol, pole", SOBOL_CUBE "samples: 2^14\n", &pole},
     {"sobol, pole, stop", SOBOL_CUBE "stop: {relative_error: 1e-3}\n", &pole},
+    {"sobol, 4 replicates",
+     "method: {name: sobol, replicates: 4}\nvariables: {u: uniform()}\nsamples: 2^14\n",
+     &middle_jump},
+    {"sobol, importance", "method: sobol\nsamples: 2^15\n" AIMED("normal(0, 2)"), &one_side},
+    {"monte_carlo, empty cells", DIE "  n: poisson(3)\nsamples: 5000\n", &empty_cells},
 };
 
 /* The sums of squared misses are in units of the error, and of the interval's arm over 1.96. */

@@ -53,7 +53,7 @@ static bool ask(struct feeder *feeder, struct arena *arena, struct error *error)
     feeder->values[VARIABLES] = formula_number(graph, 10, error);
     feeder->scope = (struct formula_scope){.graph = graph, .context = feeder, .name = find_name};
     feeder->feed->questions = estimate_questions_new(
-        &(struct estimate_model){&feeder->scope, feeder, .integrand = integrand}, arena, error);
+        &(struct estimate_model){&feeder->scope, feeder, integrand}, arena, error);
     if (!feeder->settings.estimate)
         return estimate_ask_summary(feeder->feed->questions, "x", feeder->values[0], error);
     const struct syntax *syntax =

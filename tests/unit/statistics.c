@@ -50,6 +50,14 @@ static void shifted(gsl_rng *rng, struct feed_draw *draw)
     draw->log_weight = 12.5 - 5 * draw->x;
 }
 
+/* Nearly all the weight is in a few draws near 0, and the far tail's is lost in their sum. */
+static void farther(gsl_rng *rng, struct feed_draw *draw)
+{
+    double z = gaussian(rng);
+    draw->x = 7 + 1.5 * z;
+    draw->log_weight = log(1.5) + (z * z - draw->x * draw->x) / 2;
+}
+
 /* Half of the draws miss the target, a uniform, and hold NaN. */
 static void half_outside(gsl_rng *rng, struct feed_draw *draw)
 {
@@ -130,6 +138,7 @@ static const struct known {
     {{RUN("quantile(x, 0.9)", wide_and_faint, 40000), .design = SELF_NORMALISED}, 1.281552, -0.01},
     {{RUN("probability(x > 5)", shifted, 40000), .design = NORMALISED}, 2.866516e-7, 3.42e-9},
     {{RUN("quantile(x, 1 - 1e-7)", shifted, 40000), .design = NORMALISED}, 5.199338, -0.004},
+    {{RUN("quantile(x, 1 - 2^-50)", farther, 40000), .design = NORMALISED}, 7.956038, -0.01},
     {{RUN("median(x)", half_outside, 40000), .design = NORMALISED}, 0.5, 0.00354},
 };
 
