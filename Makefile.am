@@ -93,8 +93,8 @@ core_sources = \
 	core/check/setting.c core/check/setting_pick.c core/check/step.c core/check/subject.c \
 	core/api/boundary.c core/api/experiment.c core/api/sampler.c core/api/stream.c \
 	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
-	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/rows.c \
-	core/experiment/data/table.c core/experiment/data/totals.c
+	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/table.c \
+	core/experiment/data/totals.c
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \

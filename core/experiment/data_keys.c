@@ -4,8 +4,8 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "experiment/data/cell.h"
 #include "experiment/data/data.h"
-#include "experiment/data/table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,19 +34,18 @@ static bool is_place(const char *text, size_t *place)
     return read && whole >= 1 && whole <= LIMIT_DATA_BYTES;
 }
 
-/* Cuts "a:b" in two. Without a colon, both ends are the whole text. */
+/* Cuts "a:b" in two. Without a colon, the second end is empty. */
 static bool split_range(struct reader *reader, const struct node *node, const char *ends[2])
 {
-    char *copy = arena_format(reader->arena, reader->error, "%s", node->text);
-    if (!copy)
-        return false;
+    const char *text = node->text;
     for (size_t i = 0; i < 2; i++) {
-        char *end = copy ? strsep(&copy, i == 0 ? ":" : "") : NULL;
-        for (size_t length = end ? strlen(end) : 0; length > 0 && end[length - 1] == ' ';)
-            end[--length] = '\0';
-        ends[i] = end ? end + strspn(end, " ") : ends[0];
+        size_t length = strcspn(text, i == 0 ? ":" : "");
+        const char *next = text + length + (text[length] == ':');
+        text = cell_trim(text, &length);
+        ends[i] = arena_format(reader->arena, reader->error, "%.*s", (int)length, text);
+        text = next;
     }
-    return true;
+    return ends[0] && ends[1];
 }
 
 static bool read_column(const struct node *node, struct data_column *column, struct error *error)
@@ -97,9 +96,8 @@ static bool read_rows(struct reader *reader, const struct node *node, struct dat
         if (!split_range(reader, item, ends))
             return false;
         /* A lone `rows: 10` could mean ten rows, and [2, 11] those between. */
-        if (!strchr(item->text, ':') || !is_place(ends[0], &span->first) ||
-            !is_place(ends[1], &span->last) || span->first > span->last ||
-            (i > 0 && span->first <= span[-1].last))
+        if (!is_place(ends[0], &span->first) || !is_place(ends[1], &span->last) ||
+            span->first > span->last || (i > 0 && span->first <= span[-1].last))
             return error_input(
                 reader->error, item->where,
                 "'rows' needs a first and a last row, counted from 1, as in \"2:11\", "
@@ -151,17 +149,14 @@ static bool read_cell_keys(struct reader *reader, const struct node_entry *found
                            "'missing' may list at most %d cells", MOST_MISSING);
 
     static const char *const marks[] = {"point", "comma"};
-    const char *separators[DATA_SEPARATORS];
-    for (size_t i = 0; i < DATA_SEPARATORS; i++)
-        separators[i] = table_separator_name((enum data_separator)i);
     size_t mark = 2;
     size_t separator = 0;
     if ((found[DECIMAL].value &&
          !field_choice(found[DECIMAL].value, FIELD_WORDS("decimal mark", marks), &mark,
                        reader->error)) ||
         (found[SEPARATOR].value &&
-         !field_choice(found[SEPARATOR].value, FIELD_WORDS("separator", separators), &separator,
-                       reader->error)))
+         !field_choice(found[SEPARATOR].value, FIELD_WORDS("separator", data_separator_names),
+                       &separator, reader->error)))
         return false;
     request->decimal = ".,"[mark];
     request->has_separator = found[SEPARATOR].value != NULL;

@@ -127,6 +127,7 @@ static const struct sample readable[] = {
     {"s\n10\n9\nX\n100\n", "column: s, levels: sorted", "2 1 4 3"},
     {"s\nhigh\nlow\nNA\n", "column: s, levels: [low, mid, high, NA]", "3 1 4"},
     {"h,a\nb,c\nc,a\n", "columns: [h, a], levels: sorted", "2 3; 3 1;"},
+    {"h,a\nb,c\nc,a\nc,b\n", "column: a, levels: sorted", "3 1 2"},
     {"b,1.5\na,2.5\n", "column: 1, levels: sorted", "2 1"},
     {"s,v\nb,1\nNA,2\n,3\nc,4\n", "column: s, levels: sorted, missing: [NA, \"\"]", "1 2"},
     {"i;mass\n1;-99,990\n2;\n3;NULL\n4;2,5\n", MASS ", missing: [-99.99, \"\", NULL]", "2.5"},
@@ -192,6 +193,7 @@ static const struct sample unreadable[] = {
     {"mass\nNA\n2\n", MASS, "row 2 has 'NA'"},
     {"mass\n<0.1\n2\n", MASS, "row 2 has '<0.1'"},
     {"mass\nabout 3\n2\n", MASS, "row 2 has 'about 3'"},
+    {"mass\n1 250\n2 500\n", MASS, "row 2 has '1 250'"},
     {"who,mass\nAda,\nJo,2\n", MASS, "row 2 is empty"},
     {"who,mass\nAda,absent\nJo,2\n", MASS, "row 2 has 'absent'"},
     {"day,mass\n2020-01-01,-\n2020-01-02,2\n", MASS, "row 2 has '-'"},
@@ -219,8 +221,6 @@ static const struct sample unreadable[] = {
     {"s,mass\na,1\nb,2\nNorth Total,3\nc,7\n", MASS, "row 4 is labelled"},
     {"s,mass\na,4\nSubtotal,4\nc,7\n", MASS, "row 3 is labelled"},
     {"s,mass\na,1\nb,3\nNorth mean,2\nc,7\nd,9\nSouth mean,8\n", MASS, "row 4 is labelled"},
-    {"s,mass\na,10\nb,20\nMezisoučet,30\nc,5\nd,6\nMezisoučet,11\n", MASS, "row 4 works out as"},
-    {"s,mass\na,10\nb,20\nX,30\nc,5\nd,6\nY,11\nZ,41\n", MASS, "row 4 works out as"},
     {"s,mass\na,10.1\nb,10.3\nc,9.9\nOsszeg,30.3\nd,4\n", MASS, "row 5 works out as"},
     {"s,mass\na,120\nb,80\nc,50\nÖsszesen,250\n", MASS, "row 5 works out as"},
     {"s,mass\na,1\nb,2\nc,7\nÁtlag,3.33333333\n", MASS, "row 5 works out as"},
@@ -233,6 +233,10 @@ static const struct sample unreadable[] = {
     {"s,mass\na,10.1\nb,10.3\nc,9.9\n\nKeskiarvo,10.1\n", MASS, "row 6 works out as"},
     {"s,mass\na,1\nb,2\nc,7\nKeskiarvo,3.33\nHajonta,3.21\n", MASS, "row 5 works out as"},
     {"mass\n10.1\n10.3\n9.9\n30.3\n", MASS, "row 5 works out as"},
+    {"s,mass\nA,2\n,5\n,2\nSubtotal,9\nB,1\n", MASS, "row 5 is labelled"},
+    {"s,mass\nJo,1\nMax,2\nN,7\nAda,2\nStd Dev,2.71\n", MASS, "row 6 is labelled"},
+    {"s,mass\nJo,30\nMax,10\nAda,50\nAvg,30\n", MASS, "row 5 is labelled"},
+    {"s,mass\na,-48.66\nb,4.32\nc,105.37\nOsszeg,61.03\n", MASS, "row 5 works out as"},
     {"s,mass\nAll,9\na,2\nb,7\n", MASS, "'rows: [\"3:4\"]'"},
     {"s,mass\na,1\nb,NA\nc,2\nTotal (known),3\n", MASS ", missing: NA", "row 5 is labelled"},
     /* The keys. */
@@ -275,7 +279,7 @@ START_TEST(a_missing_cell_drops_its_row_from_every_column)
 }
 END_TEST
 
-/* Long enough to have a middle, where the table keeps only some of the cells. */
+/* Longer than the head that the table keeps. */
 START_TEST(a_large_file_keeps_its_columns_in_step)
 {
     enum { ROWS = 100000 };

@@ -1,15 +1,33 @@
 #include "experiment/data/cell.h"
 
-#include "base/text.h"
 #include "experiment/field.h"
 
 #include <string.h>
 #include <strings.h>
 
-#define DIGITS "0123456789"
 #define TYPESET_MINUS "\u2212"
+#define UNBREAKABLE_SPACE "\u00a0"
 
 enum { LONGEST_NUMBER = 400 }; /* printf's %f of the largest double takes 316 */
+
+static size_t space_length(const char *text)
+{
+    if (*text == ' ' || *text == '\t')
+        return 1;
+    return text[0] == UNBREAKABLE_SPACE[0] && text[1] == UNBREAKABLE_SPACE[1] ? 2 : 0;
+}
+
+const char *cell_trim(const char *text, size_t *size)
+{
+    const char *end = text + *size;
+    while (text < end && space_length(text) > 0)
+        text += space_length(text);
+    while (end > text &&
+           (space_length(end - 1) == 1 || (end > text + 1 && space_length(end - 2) == 2)))
+        end -= space_length(end - 1) == 1 ? 1 : 2;
+    *size = (size_t)(end - text);
+    return text;
+}
 
 static size_t sign_length(const char *text)
 {
@@ -30,11 +48,6 @@ static size_t group_mark_length(const char *text, char decimal)
     return 0;
 }
 
-static bool could_lead_groups(const char *text, size_t digits)
-{
-    return digits >= 1 && digits <= 3 && *text != '0';
-}
-
 /* Spells the number as a formula would. Fortran writes 1.000D+05, and 1.000-105 with no letter. */
 static bool respell(const char *text, char decimal, char *out)
 {
@@ -42,7 +55,7 @@ static bool respell(const char *text, char decimal, char *out)
         *out++ = *text == '+' ? '+' : '-';
     text += sign_length(text);
     size_t digits = strspn(text, DIGITS);
-    bool grouped = decimal && could_lead_groups(text, digits);
+    bool grouped = decimal && digits <= 3 && *text != '0';
     for (size_t mark = 0; digits > 0; digits = mark > 0 ? 3 : 0) {
         out = mempcpy(out, text, digits);
         mark = grouped ? group_mark_length(text + digits, decimal) : 0;
@@ -87,48 +100,29 @@ bool cell_is_spreadsheet_error(const char *text)
            (strncmp(text, "#N/A", 4) == 0 || text[length + 1] == '!' || text[length + 1] == '?');
 }
 
-bool cell_is_gap(const char *text)
+bool cell_is_among(const char *text, size_t length, const char *const *words)
 {
-    static const char *const gaps[] = {"na",   "n/a",     "n.a.", "nd", "n.d.", "nan",  "null",
-                                       "none", "missing", "?",    ".",  "inf",  "-inf", "infinity"};
-    /* nA is a current. */
-    for (size_t i = 0; strcmp(text, "nA") != 0 && i < COUNT_OF(gaps); i++)
-        if (strcasecmp(text, gaps[i]) == 0)
+    for (; *words; words++)
+        if ((*text | ' ') == **words && strncasecmp(text, *words, length) == 0 && !(*words)[length])
             return true;
-    return cell_is_spreadsheet_error(text);
+    return false;
+}
+
+static bool is_word_for_value(const char *text)
+{
+    static const char *const words[] = {"true", "false", "na",   "n/a",     "n.a.", "nd",
+                                        "n.d.", "nan",   "null", "missing", "none", "inf",
+                                        "-inf", "?",     ".",    NULL};
+    bool is_nanoamperes = strcmp(text, "nA") == 0;
+    return cell_is_among(text, strlen(text), words) && !is_nanoamperes;
+}
+
+bool cell_is_value(const char *text)
+{
+    return cell_is_number(text) || is_word_for_value(text) || cell_is_spreadsheet_error(text);
 }
 
 bool cell_is_word(const char *text)
 {
-    return (unsigned char)*text >= 'A' && !cell_is_number(text) && !cell_is_gap(text);
-}
-
-bool cell_is_unit(const char *text)
-{
-    if (*text == '[' || (*text == '(' && text[strspn(text, DIGITS "(,.)")]) ||
-        strncmp(text, "1/", 2) == 0)
-        return true;
-    const char *digit = strpbrk(text, DIGITS);
-    bool exponent = digit && digit > text && !text_is_digit(digit[1]) && digit[1] != '.' &&
-                    (digit[-1] == '^' || (digit[-1] >= 'A' && digit[-1] <= 'z') ||
-                     (digit[-1] == '-' && digit > text + 1));
-    return (!digit || exponent) && !strpbrk(text, ",;\t");
-}
-
-void cell_note_marks(const char *number, size_t row, struct cell_marks *marks)
-{
-    number += sign_length(number);
-    size_t digits = 0;
-    while (text_is_digit(number[digits]))
-        digits++;
-    const char *at = number + digits;
-    if (*at != ',' && *at != '.') {
-        marks->longest_whole = digits > marks->longest_whole ? digits : marks->longest_whole;
-        return;
-    }
-    struct cell_mark *mark = *at == ',' ? &marks->comma : &marks->point;
-    mark->row = mark->row > 0 ? mark->row : row;
-    mark->decimal = mark->decimal || !could_lead_groups(number, digits) ||
-                    strspn(at + 1, DIGITS) != 3 || at[4] != '\0';
-    mark->final_zero |= !mark->decimal && at[3] == '0';
+    return (unsigned char)*text >= 'A' && sign_length(text) == 0 && !is_word_for_value(text);
 }

@@ -1,55 +1,123 @@
 #include "experiment/data/column.h"
 
-#include "base/limits.h"
-#include "base/names.h"
+#include "base/text.h"
 #include "base/whole.h"
+#include "experiment/data/cell.h"
+#include "experiment/data/totals.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
-static const char *cell_at(const struct column_reader *reader, const struct data_extract *extract,
-                           size_t row, size_t column)
+enum { SURVEYED_ROWS = 100 };
+
+/* How some numbers use the comma, or the point. */
+struct mark {
+    size_t row;      /* of the first that has it; 0 if none does */
+    bool decimal;    /* somewhere it cannot mark thousands, as it could in 1,250 */
+    bool final_zero; /* as in 1.250 */
+};
+
+struct marks {
+    struct mark comma, point;
+    size_t longest_whole; /* the digits of the longest number with no mark */
+};
+
+struct column {
+    struct marks marks;
+    struct totals totals;
+};
+
+bool columns_open(struct columns *columns, struct error *error)
 {
-    return table_cell(reader->table, extract->rows[row], extract->columns[column]);
+    const struct data_request *request = columns->request;
+    size_t count = request->column_count;
+    size_t *indices = ARENA_NEW(columns->arena, size_t, count, error);
+    for (size_t i = 0; indices && i < count; i++)
+        if (!header_find_column(columns->header, request->columns[i], &indices[i], error))
+            return false;
+    if (indices && (request->form == DATA_RANGE || request->form == DATA_WHOLE)) {
+        size_t first = count > 0 ? indices[0] : 0;
+        size_t last = count > 0 ? indices[1] : columns->header->width - 1;
+        if (last < first)
+            return error_input(error, NOWHERE,
+                               "the range of 'columns' runs backwards; swap its ends");
+        count = last - first + 1;
+        indices = ARENA_NEW(columns->arena, size_t, count, error);
+        for (size_t i = 0; indices && i < count; i++)
+            indices[i] = first + i;
+    }
+    columns->indices = indices;
+    columns->array->shape = (struct shape){request->form == DATA_VECTOR ? 1 : 2, 0, count};
+    for (size_t i = 0; i < request->levels.count; i++)
+        if (!names_put(&columns->level_numbers, request->levels.items[i], i + 1, columns->arena,
+                       error))
+            return false;
+    return indices != NULL;
 }
 
-/* A request with no list of its own borrows the words of another's, but not its numbers: 0 or -1
- * may be data in this column. */
-static bool is_missing(const struct data_texts *missing, bool own, const char *text, char decimal)
+bool columns_want(struct columns *columns, size_t number)
 {
-    for (size_t i = 0; i < missing->count; i++) {
+    const struct data_request *request = columns->request;
+    if (request->span_count == 0)
+        return number >= columns->header->start;
+    const struct data_span *span = &request->spans[columns->next_span];
+    if (number > span->last && columns->next_span + 1 < request->span_count)
+        span = &request->spans[++columns->next_span];
+    return number >= span->first && number <= span->last;
+}
+
+double *columns_make_room(struct columns *columns, struct error *error)
+{
+    struct data_array *array = columns->array;
+    if (array->shape.rows == columns->row_room) {
+        columns->row_room = 2 * columns->row_room + 1;
+        double *values =
+            reallocarray(array->values, columns->row_room, array->shape.columns * sizeof *values);
+        if (!values) {
+            error_memory(error);
+            return NULL;
+        }
+        array->values = values;
+    }
+    return array->values + shape_width(array->shape);
+}
+
+/* Only the words of another request's list are borrowed: its 0 or -1 may be data here. */
+static bool is_missing(const struct columns *columns, const char *text)
+{
+    for (size_t i = 0; i < columns->missing.count; i++) {
+        double number = columns->missing.numbers[i];
         double value;
-        bool is_word = isnan(missing->numbers[i]);
-        if ((own || is_word) && strcmp(text, missing->items[i]) == 0)
-            return true;
-        if (own && !is_word && cell_number(text, decimal, &value) && value == missing->numbers[i])
+        if (!isnan(number) && columns->missing_is_borrowed)
+            continue;
+        if (strcmp(text, columns->missing.items[i]) == 0 ||
+            (!isnan(number) && cell_number(text, columns->request->decimal, &value) &&
+             value == number))
             return true;
     }
     return false;
 }
 
-void column_find_missing(struct column_reader *reader, const struct data_request *request,
-                         const struct data_extract *extract)
+bool columns_find_missing(const struct columns *columns, const struct row *row)
 {
-    bool own = request->missing.count > 0 || request->has_levels;
-    const struct data_texts *missing = own ? &request->missing : &reader->missing;
-    for (size_t i = 0; missing->count > 0 && i < extract->row_count; i++)
-        for (size_t j = 0; j < extract->column_count; j++)
-            if (is_missing(missing, own, cell_at(reader, extract, i, j), request->decimal))
-                reader->dropped[extract->rows[i]] = true;
+    for (size_t j = 0; columns->missing.count > 0 && j < columns->array->shape.columns; j++)
+        if (is_missing(columns, table_cell(row, columns->indices[j])))
+            return true;
+    return false;
 }
 
-static bool refuse_cell(const struct data_request *request, const struct data_extract *extract,
-                        size_t i, size_t j, const char *text, struct error *error)
+static bool refuse_cell(const struct columns *columns, const struct row *row, size_t j,
+                        struct error *error)
 {
-    error_input(error, NOWHERE, *text ? "row %u has '%.40s'" : "row %u is empty",
-                extract->rows[i] + 1, text);
+    const struct data_request *request = columns->request;
+    const char *text = table_cell(row, columns->indices[j]);
+    error_input(error, NOWHERE, *text ? "row %zu has '%.40s'" : "row %zu is empty", row->number,
+                text);
     if (request->form != DATA_RANGE && request->columns[j].name)
         error_append(error, " in the column '%.80s'", request->columns[j].name);
     else
-        error_append(error, " in column %zu", extract->columns[j] + 1);
+        error_append(error, " in column %zu", columns->indices[j] + 1);
     if (request->levels.count > 0)
         error_append(error, ", which is not among the 'levels'; add it there");
     else if (request->has_levels)
@@ -59,7 +127,7 @@ static bool refuse_cell(const struct data_request *request, const struct data_ex
     else if (cell_is_number(text))
         error_append(error,
                      "; to read thousands marks, write 'decimal: point' or 'decimal: comma'");
-    else if (*text && !cell_is_gap(text))
+    else if (*text && !cell_is_value(text))
         error_append(error, "; write a plain number, with no unit, or number the column's texts "
                             "with 'levels: sorted'");
     else
@@ -69,85 +137,129 @@ static bool refuse_cell(const struct data_request *request, const struct data_ex
     return false;
 }
 
-static void survey_marks(struct column_reader *reader, const struct data_extract *extract)
+static void note_marks(const char *number, size_t row, struct marks *marks)
 {
-    for (size_t i = 0; !reader->surveyed && i < whole_min(extract->row_count, LIMIT_HEADER_ROW);
-         i++) {
-        size_t row = extract->rows[i];
-        for (size_t j = 0; j < reader->table->rows[row].filled; j++) {
-            double unused;
-            if (cell_number(table_cell(reader->table, row, j), 0, &unused))
-                cell_note_marks(table_cell(reader->table, row, j), row + 1, &reader->marks);
-        }
+    while (*number && !text_is_digit(*number) && *number != ',' && *number != '.')
+        number++;
+    size_t digits = 0;
+    while (text_is_digit(number[digits]))
+        digits++;
+    const char *at = number + digits;
+    if (*at != ',' && *at != '.') {
+        marks->longest_whole = whole_max(marks->longest_whole, digits);
+        return;
     }
-    reader->surveyed = true;
+    struct mark *mark = *at == ',' ? &marks->comma : &marks->point;
+    mark->row = mark->row > 0 ? mark->row : row;
+    mark->decimal = mark->decimal || digits == 0 || digits > 3 || *number == '0' ||
+                    strspn(at + 1, DIGITS) != 3 || at[4] != '\0';
+    mark->final_zero |= !mark->decimal && at[3] == '0';
 }
 
-/* For a column whose every mark is placed as in 1.250. The other columns may show which mark is the
- * decimal one, and semicolons are a spreadsheet's sign for the comma. Failing those it is the
- * point, unless short whole numbers beside it suggest 980 and 1250. */
-static bool is_decimal(const struct column_reader *reader, const struct cell_marks *own)
+static bool take_number(struct columns *columns, const struct row *row, size_t j, unsigned signs,
+                        bool dropped, double *value, struct error *error)
 {
-    const struct cell_marks *all = &reader->marks;
-    enum data_separator separator = reader->table->separator;
-    bool comma = own->comma.row > 0;
-    if (own->longest_whole > 3 && !comma)
+    const char *text = table_cell(row, columns->indices[j]);
+    if (!cell_number(text, columns->request->decimal, value))
+        return dropped || refuse_cell(columns, row, j, error);
+    if (dropped && is_missing(columns, text))
         return true;
-    if (all->comma.decimal || all->point.decimal)
-        return comma ? !all->point.decimal || separator == DATA_SEMICOLON : !all->comma.decimal;
-    if (comma || (reader->separated && separator == DATA_SEMICOLON))
-        return comma && reader->separated && separator == DATA_SEMICOLON;
-    return own->longest_whole == 0 ||
-           !(own->point.final_zero ||
-             (own->longest_whole > 1 && !(reader->separated && separator == DATA_COMMA)));
+    if (!columns->request->decimal)
+        note_marks(text, row->number, &columns->states[j].marks);
+    if (columns->request->span_count == 0)
+        totals_add(&columns->states[j].totals, row, signs, columns->indices[j], *value);
+    return true;
 }
 
-static bool check_marks(struct column_reader *reader, const struct data_extract *extract,
-                        const struct cell_marks *marks, struct error *error)
+/* Levels that are to be sorted are numbered as they come, until all are known. A cell that may
+ * mean a missing level is refused. */
+static bool take_level(struct columns *columns, const struct row *row, size_t j, double *value,
+                       struct error *error)
 {
-    if (marks->comma.row > 0 && marks->point.row > 0)
+    const char *text = table_cell(row, columns->indices[j]);
+    struct data_texts *levels = &columns->levels;
+    size_t number;
+    if (!names_find(&columns->level_numbers, text, &number)) {
+        if (columns->request->levels.count > 0 || *text == '\0' || strcmp(text, "NA") == 0 ||
+            strcasecmp(text, "nan") == 0 || cell_is_spreadsheet_error(text))
+            return refuse_cell(columns, row, j, error);
+        text = arena_format(columns->arena, error, "%s", text);
+        levels->items =
+            arena_grow(columns->arena, levels->items, levels->count, sizeof text, error);
+        number = ++levels->count;
+        if (!text || !levels->items ||
+            !names_put(&columns->level_numbers, text, number, columns->arena, error))
+            return false;
+        levels->items[number - 1] = text;
+    }
+    *value = (double)number;
+    return true;
+}
+
+bool columns_take(struct columns *columns, const struct row *row, unsigned signs, bool dropped,
+                  struct error *error)
+{
+    struct shape *shape = &columns->array->shape;
+    if (!columns->states)
+        columns->states = ARENA_NEW(columns->arena, struct column, shape->columns, error);
+    double *values = columns_make_room(columns, error);
+    if (!columns->states || !values)
+        return false;
+    for (size_t j = 0; j < shape->columns; j++)
+        if (columns->request->has_levels
+                ? !dropped && !take_level(columns, row, j, &values[j], error)
+                : !take_number(columns, row, j, signs, dropped, &values[j], error))
+            return false;
+    shape->rows += !dropped;
+    return true;
+}
+
+char columns_proven_mark(const struct table *table, const struct header *header)
+{
+    struct marks marks = {0};
+    size_t end = whole_min(table->head_count, header->start + SURVEYED_ROWS);
+    for (size_t i = header->start - 1; i < end; i++) {
+        const struct row *row = &table->head[i];
+        double unused;
+        for (size_t j = 0; !row->comment && j < row->filled; j++)
+            if (cell_number(row->cells[j], 0, &unused))
+                note_marks(row->cells[j], row->number, &marks);
+    }
+    return (char)(marks.comma.decimal ? ',' : marks.point.decimal ? '.' : 0);
+}
+
+/* For a column whose every mark could be one of thousands, in a file that proves nothing. The
+ * decimal mark is the comma between semicolons. Elsewhere it is the point, unless whole numbers
+ * beside it suggest 980 and 1250. */
+static bool is_usual_mark(const struct marks *marks, enum data_separator separator)
+{
+    bool comma = marks->comma.row > 0;
+    if (comma || separator == DATA_SEMICOLON)
+        return comma && separator == DATA_SEMICOLON;
+    if (marks->point.final_zero)
+        return marks->longest_whole == 0;
+    return marks->longest_whole <= 1 || separator == DATA_COMMA;
+}
+
+static bool check_marks(const struct marks *marks, enum data_separator separator, char proven,
+                        struct error *error)
+{
+    bool comma = marks->comma.row > 0;
+    if (comma && marks->point.row > 0)
         return error_input(error, NOWHERE,
                            "row %zu has a decimal comma, but row %zu a point; use one throughout, "
                            "or if the other marks thousands, write 'decimal: comma' or 'decimal: "
                            "point'",
                            marks->comma.row, marks->point.row);
-    bool comma = marks->comma.row > 0;
-    const struct cell_mark *mark = comma ? &marks->comma : &marks->point;
-    if (mark->row == 0 || mark->decimal)
+    const struct mark *mark = comma ? &marks->comma : &marks->point;
+    char sign = comma ? ',' : '.';
+    if (mark->row == 0 || mark->decimal || (!comma && marks->longest_whole > 3) ||
+        (proven ? proven == sign : is_usual_mark(marks, separator)))
         return true;
-    survey_marks(reader, extract);
-    return is_decimal(reader, marks) ||
-           error_input(error, NOWHERE,
+    return error_input(error, NOWHERE,
                        "row %zu is ambiguous: its '%c' may mark decimals or thousands; write "
                        "'decimal: point' or 'decimal: comma'",
-                       mark->row, comma ? ',' : '.');
-}
-
-static bool read_numbers(struct column_reader *reader, const struct data_request *request,
-                         const struct data_extract *extract, struct error *error)
-{
-    size_t width = extract->column_count;
-    struct cell_marks *marks = ARENA_NEW(reader->scratch, struct cell_marks, width, error);
-    for (size_t i = 0; marks && i < extract->row_count; i++) {
-        bool dropped = reader->dropped[extract->rows[i]];
-        for (size_t j = 0; j < width; j++) {
-            const char *text = cell_at(reader, extract, i, j);
-            double *value = &extract->values[i * width + j];
-            bool read = cell_number(text, request->decimal, value);
-            if (!read && !dropped)
-                return refuse_cell(request, extract, i, j, text, error);
-            if (!read || (dropped && is_missing(&request->missing, true, text, request->decimal)))
-                *value = NAN;
-            else if (!request->decimal)
-                cell_note_marks(text, extract->rows[i] + 1, &marks[j]);
-        }
-    }
-    for (size_t j = 0; marks && j < width; j++)
-        if (!check_marks(reader, extract, &marks[j], error) ||
-            (request->span_count == 0 &&
-             !totals_check(reader->table, extract, j, &reader->totals, error)))
-            return false;
-    return marks != NULL;
+                       mark->row, sign);
 }
 
 /* Numbers come first, by value, and then texts by their bytes. */
@@ -161,53 +273,31 @@ static int compare_levels(const void *left, const void *right)
     return x == y ? strcmp(a, b) : x < y ? -1 : 1;
 }
 
-/* Leaves out what may mean that the level is missing, so that it is refused. */
-static bool gather_levels(struct column_reader *reader, const struct data_extract *extract,
-                          struct data_texts *levels, struct error *error)
+static bool sort_levels(struct columns *columns, struct error *error)
 {
-    struct names seen = {0};
-    size_t width = extract->column_count;
-    for (size_t at = 0; at < extract->row_count * width; at++) {
-        const char *text = cell_at(reader, extract, at / width, at % width);
-        size_t unused;
-        if (reader->dropped[extract->rows[at / width]] || names_find(&seen, text, &unused) ||
-            *text == '\0' || strcmp(text, "NA") == 0 || strcasecmp(text, "nan") == 0 ||
-            cell_is_spreadsheet_error(text))
-            continue;
-        levels->items =
-            arena_grow(reader->scratch, levels->items, levels->count, sizeof text, error);
-        if (!levels->items || !names_put(&seen, text, 0, reader->scratch, error))
-            return false;
-        levels->items[levels->count++] = text;
-    }
-    if (levels->count > 0)
-        qsort(levels->items, levels->count, sizeof *levels->items, compare_levels);
-    return true;
-}
-
-static bool read_levels(struct column_reader *reader, const struct data_request *request,
-                        const struct data_extract *extract, struct error *error)
-{
-    struct data_texts levels = request->levels;
-    struct names numbers = {0};
-    if (levels.count == 0 && !gather_levels(reader, extract, &levels, error))
+    struct data_texts *levels = &columns->levels;
+    double *ranks = ARENA_NEW(columns->arena, double, levels->count + 1, error);
+    if (!ranks)
         return false;
-    for (size_t i = 0; i < levels.count; i++)
-        if (!names_put(&numbers, levels.items[i], i + 1, reader->scratch, error))
-            return false;
-    size_t width = extract->column_count;
-    for (size_t at = 0; at < extract->row_count * width; at++) {
-        const char *text = cell_at(reader, extract, at / width, at % width);
-        size_t number = 0;
-        if (!names_find(&numbers, text, &number) && !reader->dropped[extract->rows[at / width]])
-            return refuse_cell(request, extract, at / width, at % width, text, error);
-        extract->values[at] = (double)number;
-    }
+    qsort(levels->items, levels->count, sizeof *levels->items, compare_levels);
+    for (size_t i = 0, number; i < levels->count; i++)
+        if (names_find(&columns->level_numbers, levels->items[i], &number))
+            ranks[number] = (double)(i + 1);
+    for (size_t i = 0; i < shape_width(columns->array->shape); i++)
+        columns->array->values[i] = ranks[(size_t)columns->array->values[i]];
     return true;
 }
 
-bool column_read(struct column_reader *reader, const struct data_request *request,
-                 const struct data_extract *extract, struct error *error)
+bool columns_finish(struct columns *columns, enum data_separator separator, char proven_mark,
+                    struct error *error)
 {
-    return (request->has_levels ? read_levels : read_numbers)(reader, request, extract, error);
+    if (!columns->states)
+        return error_input(error, NOWHERE, "there are no numbers below the header");
+    if (columns->header->width == 1)
+        separator = DATA_SEPARATORS; /* none was seen, so it tells nothing */
+    for (size_t j = 0; j < columns->array->shape.columns; j++)
+        if (!check_marks(&columns->states[j].marks, separator, proven_mark, error) ||
+            !totals_check(&columns->states[j].totals, error))
+            return false;
+    return columns->levels.count == 0 || sort_levels(columns, error);
 }

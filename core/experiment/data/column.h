@@ -1,28 +1,44 @@
-/* Turns the cells that a request has picked into numbers. */
+/* Gathers the numbers that one request asks for, a row at a time. */
 #ifndef EXPERIMENT_DATA_COLUMN_H
 #define EXPERIMENT_DATA_COLUMN_H
 
-#include "experiment/data/cell.h"
-#include "experiment/data/totals.h"
+#include "experiment/data/header.h"
 
-/* What the requests on one table share. */
-struct column_reader {
-    const struct table *table;
-    bool separated;            /* it has more than one column */
-    bool *dropped;             /* for each row */
-    struct data_texts missing; /* the first request's that has any */
-    bool surveyed;
-    struct cell_marks marks; /* of all the columns, once surveyed */
-    struct totals_memory totals;
-    struct arena *scratch;
+struct columns {
+    const struct data_request *request;
+    const struct header *header;
+    struct data_array *array; /* the caller frees its values */
+    size_t *indices;          /* of the array's columns in a row */
+    struct column *states;
+    struct data_texts missing;
+    bool missing_is_borrowed;
+    struct data_texts levels;
+    struct names level_numbers;
+    size_t next_span;
+    size_t row_room;
+    struct arena *arena;
 };
 
-/* Marks the rows in which the request finds a missing cell. */
-void column_find_missing(struct column_reader *reader, const struct data_request *request,
-                         const struct data_extract *extract);
+/* Set the request, the header, the array, `missing` and the arena first. */
+bool columns_open(struct columns *columns, struct error *error);
 
-/* Fills in the values, once every request has marked its rows. Those of a marked row may be NaN. */
-bool column_read(struct column_reader *reader, const struct data_request *request,
-                 const struct data_extract *extract, struct error *error);
+/* Whether the request takes the row of this number, which must not fall from call to call. */
+bool columns_want(struct columns *columns, size_t number);
+
+/* Returns room for one more row of the array. To keep it, add 1 to the array's rows. */
+double *columns_make_room(struct columns *columns, struct error *error);
+
+bool columns_find_missing(const struct columns *columns, const struct row *row);
+
+/* A dropped row is not kept, but counts towards totals. `signs` are from totals_signs. */
+bool columns_take(struct columns *columns, const struct row *row, unsigned signs, bool dropped,
+                  struct error *error);
+
+/* The decimal mark that some number in the first rows of data proves, or 0. */
+char columns_proven_mark(const struct table *table, const struct header *header);
+
+/* After a table's last row, refuses what only all of them show, and sorts the levels. */
+bool columns_finish(struct columns *columns, enum data_separator separator, char proven_mark,
+                    struct error *error);
 
 #endif

@@ -1,218 +1,192 @@
 #include "experiment/data/header.h"
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/whole.h"
 #include "experiment/data/cell.h"
 
-#include <string.h>
 #include <strings.h>
 
 enum { MOST_UNIT_ROWS = 3 };
 
 #define NAMED_TWICE SIZE_MAX
 
-static bool row_has(const struct table *table, size_t row, bool (*test)(const char *text))
+static bool row_has(const struct row *row, bool (*test)(const char *text))
 {
-    for (size_t i = 0; i < table->rows[row].filled; i++)
-        if (test(table_cell(table, row, i)))
+    for (size_t i = 0; i < row->filled; i++)
+        if (test(row->cells[i]))
             return true;
     return false;
 }
 
-bool header_row_has_number(const struct table *table, size_t row)
+/* The first row below that number which is neither empty nor a comment, or NULL. */
+static const struct row *row_below(const struct table *table, size_t number)
 {
-    return row < table->row_count && row_has(table, row, cell_is_number);
-}
-
-static bool has_value(const struct table *table, size_t row)
-{
-    return row_has(table, row, cell_is_number) || row_has(table, row, cell_is_gap);
-}
-
-/* The first row from this one on that is neither empty nor a comment, or else the row count. */
-static size_t next_plain(const struct table *table, size_t row)
-{
-    while (row < table->row_count && (table->rows[row].comment || table->rows[row].filled == 0))
-        row++;
-    return whole_min(row, table->row_count);
+    for (size_t i = number; i < table->head_count; i++)
+        if (!table->head[i].comment && table->head[i].filled > 0)
+            return &table->head[i];
+    return NULL;
 }
 
 /* Counts the cells that hold the name: exactly if any does, or else in another letter case. */
-static size_t count_name(const struct table *table, size_t row, const char *name, size_t *column)
+static size_t count_name(const struct row *row, const char *name, size_t *column)
 {
     size_t count = 0;
     for (int exact = true; exact >= 0 && count == 0; exact--) {
-        for (size_t i = 0; i < table->rows[row].width; i++) {
-            const char *bare = name + (i == 0 && table->rows[row].comment ? strspn(name, "# ") : 0);
-            if ((exact ? strcmp : strcasecmp)(table_cell(table, row, i), bare) == 0 && count++ == 0)
+        for (size_t i = 0; i < row->width; i++) {
+            const char *bare = i == 0 && row->comment ? name + strspn(name, "# ") : name;
+            if ((exact ? strcmp : strcasecmp)(row->cells[i], bare) == 0 && count++ == 0)
                 *column = i;
         }
     }
     return count;
 }
 
-static enum header_failure refuse_name(const struct table *table, size_t first, size_t end,
-                                       const char *name, struct error *error)
+/* Returns whether one of the rows has a name to suggest. */
+static bool refuse_name(const struct row *rows, size_t count, const char *name, struct error *error)
 {
     struct suggestion suggestion = {.typed = name};
-    for (size_t row = first; row < whole_min(end, first + 10); row++)
-        for (size_t i = 0; i < whole_min(table->rows[row].filled, 1000); i++)
-            suggest_offer(&suggestion, table_cell(table, row, i));
+    for (size_t i = 0; i < whole_min(count, 10); i++)
+        for (size_t j = 0; j < whole_min(rows[i].filled, 1000); j++)
+            suggest_offer(&suggestion, rows[i].cells[j]);
     error_input(error, NOWHERE, "no header has a column '%.80s'", name);
     if (suggest_append(&suggestion, error))
-        return HEADER_MISSPELT;
+        return true;
     error_append(error,
                  "; the name must be a whole cell in the first %d rows of a UTF-8 file, and "
                  "above any 'rows'; with no header, give the column's number",
                  LIMIT_HEADER_ROW);
-    return HEADER_ABSENT;
+    return false;
 }
 
-/* The header is the first row that holds the name, unless that is a title or a comment and a better
- * one follows before the numbers do. Above listed rows, it is that of the nearest table. */
-static bool find_row(const struct table *table, const char *name, size_t end, bool nearest,
-                     size_t *found, struct error *error)
+/* A title or a comment may hold the name too. A title has fewer cells than the header below it,
+ * or any number of them if spaces cut it into words. */
+static bool supersedes(const struct table *table, const struct row *row, const struct row *above)
 {
+    if (row->comment || above->comment)
+        return above->comment;
+    return row->filled > above->filled ||
+           (row->filled < above->filled && table->separator == DATA_SPACES);
+}
+
+/* The search ends at the first numbers below the name. With `rows` it goes on, to the last table
+ * that starts above them. */
+static bool find_named_row(const struct table *table, const char *name, struct header *header,
+                           struct error *error)
+{
+    bool listed = header->start > 0;
+    size_t end = whole_min(table->head_count, listed ? header->start - 1 : LIMIT_HEADER_ROW);
     size_t column = 0;
-    bool settled = false;
-    for (size_t row = 0; row < end && (nearest || !settled); row++) {
-        const struct table_row *next = &table->rows[row];
-        const struct table_row *best = *found == HEADER_NONE ? NULL : &table->rows[*found];
-        size_t other = 0;
-        if (count_name(table, row, name, &other) == 0) {
-            settled |= best && !next->comment && header_row_has_number(table, row);
-            continue;
-        }
-        if (best && !best->comment && (next->comment || header_row_has_number(table, row))) {
-            settled |= !next->comment;
-            continue;
-        }
-        bool rival = best && best->comment == next->comment && !settled;
-        if (rival && next->filled == best->filled && other != column)
+    bool open = false; /* no numbers have followed the header yet */
+    for (size_t i = 0; i < end && (open || listed || !header->row); i++) {
+        const struct row *row = &table->head[i];
+        size_t found;
+        bool named = count_name(row, name, &found) > 0;
+        if (named && (open ? supersedes(table, row, header->row) : !header->row || !row->comment)) {
+            header->row = row;
+            column = found;
+            open = true;
+        } else if (!row->comment && row_has(row, cell_is_number)) {
+            open = false;
+        } else if (named && !row->comment && row->filled == header->row->filled &&
+                   found != column) {
+            header->nearly_found = true;
             return error_input(error, NOWHERE,
                                "rows %zu and %zu both name '%.80s', in different columns; give the "
                                "column's number",
-                               *found + 1, row + 1, name);
-        if (!rival || next->filled >= best->filled || table->separator == DATA_SPACES) {
-            *found = row;
-            column = other;
-            settled = false;
+                               header->row->number, row->number, name);
         }
     }
-    return true;
+    if (!header->row)
+        header->nearly_found = refuse_name(table->head, end, name, error);
+    return header->row != NULL;
 }
 
-/* Units stand over the numbers of the row `data`. With a word over its words, the row may be data
- * whose numbers are spoiled, unless brackets or several different units show otherwise. */
-static bool is_units(const struct table *table, size_t row, size_t data)
+/* Such as kg, m^2, [ppm] or 1/s, but not a spoiled number such as <5 or "about 3". */
+static bool is_unit(const char *text)
+{
+    if (*text == '[' || (*text == '(' && text[strspn(text, DIGITS "(,.)")]) ||
+        strncmp(text, "1/", 2) == 0)
+        return true;
+    const char *digit = strpbrk(text, DIGITS);
+    bool is_power = digit && digit > text && !text_is_digit(digit[1]) && digit[1] != '.' &&
+                    (digit[-1] >= 'A' || (digit[-1] == '-' && digit > text + 1));
+    return (!digit || is_power) && !strpbrk(text, ",;\t");
+}
+
+/* Units stand over the numbers of the data. A row that also has a name over their names, as
+ * "Ada,absent" does, is taken for units only if it has brackets or two different ones. */
+static bool is_units(const struct row *row, const struct row *data)
 {
     const char *unit = NULL;
     bool evident = false;
     bool named = false;
-    for (size_t i = 0; i < table->rows[row].filled; i++) {
-        const char *text = table_cell(table, row, i);
-        const char *below = table_cell(table, data, i);
-        bool dashes = text[strspn(text, "-=")] == '\0';
+    for (size_t i = 0; i < row->filled; i++) {
+        const char *text = row->cells[i];
+        const char *below = table_cell(data, i);
         if (*text && cell_is_number(below)) {
-            if (!cell_is_unit(text) || (strcmp(text, "-") == 0 && table->rows[data].filled == 1))
+            if (!is_unit(text))
                 return false;
             evident |= unit && strcmp(unit, text) != 0;
             unit = text;
         } else if (text_is_digit(*text)) {
             return false;
-        } else {
-            named |= !dashes && strncasecmp(text, "unit", 4) != 0 && !text_is_digit(*below);
+        } else if (cell_is_word(text) && !text_is_digit(*below)) {
+            named |= strncasecmp(text, "unit", 4) != 0;
         }
         evident |= *text == '[' || *text == '(';
     }
-    return unit && (evident || !named);
+    bool is_lone_dash = data->filled == 1 && strcmp(row->cells[0], "-") == 0;
+    return unit && (evident || !named) && !is_lone_dash;
 }
 
-static size_t first_below_units(const struct table *table, size_t header)
+static size_t start_below_units(const struct table *table, const struct row *heading)
 {
-    size_t first = next_plain(table, header + 1);
-    size_t data = first;
-    for (size_t i = 0; i < MOST_UNIT_ROWS && data < table->row_count && !has_value(table, data);
-         i++)
-        data = next_plain(table, data + 1);
-    size_t start = header + 1;
-    for (size_t row = first; row < data && data < table->row_count && is_units(table, row, data);
-         row = next_plain(table, start))
-        start = row + 1;
-    return start;
+    const struct row *row = row_below(table, heading->number);
+    const struct row *data = row;
+    for (size_t i = 0; i < MOST_UNIT_ROWS && data && !row_has(data, cell_is_value); i++)
+        data = row_below(table, data->number);
+    for (; data && row != data && is_units(row, data); row = row_below(table, row->number))
+        heading = row;
+    return heading->number + 1;
 }
 
-static bool find_named(const struct table *table, const char *name,
-                       const struct data_request *request, struct header *header,
-                       enum header_failure *failure, struct arena *arena, struct error *error)
+/* With no name to go by, the middle one of the rows with numbers shows what data look like. The
+ * first row that is as wide is a header if it has no number. */
+static bool find_unnamed_start(const struct table *table, struct header *header,
+                               struct error *error)
 {
-    bool listed = request->span_count > 0;
-    size_t end = whole_min(table->row_count, LIMIT_HEADER_ROW);
-    end = listed ? whole_min(end, header->data_row) : end;
-    if (!find_row(table, name, end, listed, &header->row, error))
-        return false;
-    size_t row = header->row;
-    if (row == HEADER_NONE) {
-        *failure = refuse_name(table, 0, end, name, error);
-        return false;
-    }
-    /* Below a comment, a row of words is no row of units but the true header. */
-    if (!listed)
-        header->data_row = table->rows[row].comment ? row + 1 : first_below_units(table, row);
-    header->width = table->rows[row].width;
-    size_t data = next_plain(table, header->data_row);
-    header->row_names = data < table->row_count && table->rows[data].filled == header->width + 1;
-    header->width += header->row_names;
-    for (size_t i = 0; i < table->rows[row].width; i++) {
-        const char *heading = table_cell(table, row, i);
-        size_t unused;
-        size_t index = names_find(&header->names, heading, &unused) ? NAMED_TWICE : i;
-        if (!names_put(&header->names, heading, index, arena, error))
-            return false;
-    }
-    return true;
-}
-
-/* With no name to go by, a row from the middle shows what the data look like. They start below the
- * first row that is as wide, if that has only words, and else at the first value. */
-static bool find_first_data(const struct table *table, struct header *header,
-                            enum header_failure *failure, struct error *error)
-{
-    size_t end = whole_min(table->row_count, LIMIT_HEADER_ROW);
-    size_t valued[LIMIT_HEADER_ROW];
+    const struct row *valued[LIMIT_HEADER_ROW];
     size_t count = 0;
-    for (size_t row = next_plain(table, 0); row < end; row = next_plain(table, row + 1))
-        if (has_value(table, row))
-            valued[count++] = row;
-    *failure = count == 0 ? HEADER_ABSENT : HEADER_UNCLEAR;
+    for (size_t i = 0; i < whole_min(table->head_count, LIMIT_HEADER_ROW); i++)
+        if (!table->head[i].comment && row_has(&table->head[i], cell_is_value))
+            valued[count++] = &table->head[i];
     if (count == 0)
         return error_input(error, NOWHERE,
                            "no row has a number; name the column, or give the data's 'rows'");
-    size_t typical = valued[count / 2];
-    size_t top = next_plain(table, 0);
-    while (table->rows[top].filled < table->rows[typical].filled)
-        top = next_plain(table, top + 1);
-    bool has_header = !has_value(table, top);
-    header->data_row = has_header ? first_below_units(table, top) : valued[0];
-    header->width = table->rows[typical].width;
-    size_t first = has_header ? top : valued[0];
-    for (size_t i = 0; i < table->rows[first].filled; i++) {
-        const char *text = table_cell(table, first, i);
-        bool out_of_place = has_header
-                                ? text_is_digit(*text)
-                                : (*text || i == 0) && !cell_is_number(text) && !cell_is_gap(text);
-        if (out_of_place && cell_is_number(table_cell(table, typical, i)))
-            return error_input(error, NOWHERE,
-                               "row %zu may be a header or data; name the column, or give the "
-                               "data's 'rows'",
-                               first + 1);
+    const struct row *typical = valued[count / 2];
+    const struct row *top = row_below(table, 0);
+    while (top->filled < typical->filled)
+        top = row_below(table, top->number);
+    bool is_heading = !row_has(top, cell_is_value);
+    top = is_heading ? top : valued[0];
+    header->start = is_heading ? start_below_units(table, top) : top->number;
+    header->width = typical->width;
+    for (size_t i = 0; i < top->filled; i++) {
+        const char *text = top->cells[i];
+        bool odd = is_heading ? text_is_digit(*text) : (*text || i == 0) && !cell_is_value(text);
+        if (odd && cell_is_number(table_cell(typical, i)))
+            return error_input(
+                error, NOWHERE,
+                "row %zu may be a header or data; name the column, or give the data's 'rows'",
+                top->number);
     }
     return true;
 }
 
-static const char *first_name(const struct data_request *request)
+const char *header_first_name(const struct data_request *request)
 {
     for (size_t i = 0; i < request->column_count; i++)
         if (request->columns[i].name)
@@ -220,82 +194,142 @@ static const char *first_name(const struct data_request *request)
     return NULL;
 }
 
-static bool serves(const struct table *table, const struct header *header, const char *name)
+size_t header_first_listed(const struct data_request *request)
 {
-    size_t unused;
-    return !name || names_find(&header->names, name, &unused) ||
-           (header->row != HEADER_NONE && count_name(table, header->row, name, &unused) > 0);
+    return request->span_count > 0 ? request->spans[0].first : 0;
 }
 
-struct header *header_find(const struct table *table, const struct data_request *request,
-                           struct header *latest, enum header_failure *failure, struct arena *arena,
-                           struct error *error)
+static bool read_headings(const struct table *table, struct header *header, struct error *error)
 {
-    const char *name = first_name(request);
-    size_t first_listed = request->span_count > 0 ? request->spans[0].first : 0;
-    if (latest && latest->first_listed == first_listed && serves(table, latest, name))
-        return latest;
-    struct header *header = ARENA_NEW(arena, struct header, 1, error);
-    if (!header)
-        return NULL;
-    *header = (struct header){
-        .first_listed = first_listed, .row = HEADER_NONE, .data_row = first_listed - 1};
-    *failure = HEADER_UNCLEAR;
+    const struct row *row = header->row;
+    /* Below a comment, a row of words is more likely the true header than units. */
+    if (header->start == 0)
+        header->start = row->comment ? row->number + 1 : start_below_units(table, row);
+    const struct row *first = header->first = row_below(table, header->start - 1);
+    header->row_names =
+        first && first->filled == row->width + 1 && (row->width > 1 || first->quoted);
+    header->width = row->width + header->row_names;
+    header->has_gap = header->row_names;
+    for (size_t i = 0; i < row->width; i++) {
+        size_t unused;
+        size_t index = names_find(&header->names, row->cells[i], &unused) ? NAMED_TWICE : i;
+        if (!names_put(&header->names, row->cells[i], index, table->arena, error))
+            return false;
+        header->has_gap |= i < row->filled && !*row->cells[i];
+    }
+    return true;
+}
+
+bool header_find(const struct table *table, const struct data_request *request,
+                 struct header *header, struct error *error)
+{
+    if (request->form == DATA_WHOLE)
+        return error_input(error, NOWHERE,
+                           "only a .npy file is read whole; add 'column: NAME' or 'columns'");
+    const char *name = header_first_name(request);
+    header->start = header_first_listed(request);
     if (name)
-        return find_named(table, name, request, header, failure, arena, error) ? header : NULL;
-    if (first_listed == 0)
-        return find_first_data(table, header, failure, error) ? header : NULL;
-    size_t data = next_plain(table, header->data_row);
-    header->width = data < table->row_count ? table->rows[data].width : 0;
-    return header;
+        return find_named_row(table, name, header, error) && read_headings(table, header, error);
+    if (header->start == 0 && !find_unnamed_start(table, header, error))
+        return false;
+    header->first = row_below(table, header->start - 1);
+    if (header->width == 0 && header->first)
+        header->width = header->first->width;
+    return true;
 }
 
-static bool find_column(const struct table *table, const struct header *header,
-                        struct data_column column, size_t *index, struct error *error)
+bool header_is_shared(const struct header *header, const struct data_request *one,
+                      const struct data_request *other)
 {
-    if (!column.name) {
-        *index = column.number - 1;
+    const char *name = header_first_name(other);
+    size_t unused;
+    return header_first_listed(one) == header_first_listed(other) &&
+           (!name || names_find(&header->names, name, &unused) ||
+            (header->row && count_name(header->row, name, &unused) > 0));
+}
+
+bool header_find_column(const struct header *header, struct data_column column, size_t *index,
+                        struct error *error)
+{
+    *index = column.number - 1;
+    if (!column.name)
         return column.number <= header->width ||
                error_input(error, NOWHERE,
                            "there is no column %zu, as the rows have %zu; if that is a name, put "
                            "it in quotes",
                            column.number, header->width);
-    }
-    size_t count = names_find(&header->names, column.name, index) && *index != NAMED_TWICE
-                       ? 1
-                       : count_name(table, header->row, column.name, index);
-    if (count == 0) {
-        refuse_name(table, header->row, header->row + 1, column.name, error);
-        return false;
-    }
+    bool is_unique = names_find(&header->names, column.name, index) && *index != NAMED_TWICE;
+    size_t count = is_unique ? 1 : count_name(header->row, column.name, index);
     *index += header->row_names;
-    return count == 1 ||
-           error_input(error, NOWHERE,
-                       "row %zu names the column '%.80s' twice; rename one, or give its number",
-                       header->row + 1, column.name);
+    if (count == 0)
+        refuse_name(header->row, 1, column.name, error);
+    if (count > 1)
+        error_input(error, NOWHERE,
+                    "row %zu names the column '%.80s' twice; rename one, or give its number",
+                    header->row->number, column.name);
+    return count == 1;
 }
 
-bool header_pick_columns(const struct table *table, const struct header *header,
-                         const struct data_request *request, struct data_extract *extract,
-                         struct arena *arena, struct error *error)
+/* A '#' belongs to a name if every row has one, or if it is as in #12 among other names. */
+bool header_is_data(const struct header *header, const struct row *row)
 {
-    size_t count = request->column_count;
-    size_t *columns = ARENA_NEW(arena, size_t, count, error);
-    for (size_t i = 0; columns && i < count; i++)
-        if (!find_column(table, header, request->columns[i], &columns[i], error))
-            return false;
-    if (columns && request->form == DATA_RANGE) {
-        size_t first = columns[0];
-        if (columns[1] < first)
-            return error_input(error, NOWHERE,
-                               "the range of 'columns' runs backwards; swap its ends");
-        count = columns[1] - first + 1;
-        columns = ARENA_NEW(arena, size_t, count, error);
-        for (size_t i = 0; columns && i < count; i++)
-            columns[i] = first + i;
+    if (!row->comment)
+        return row->filled > 0;
+    if (!row->tagged || row->width != header->width || !row_has(row, cell_is_number))
+        return false;
+    if (!header->first)
+        return true;
+    const char *other = header->first->cells[0];
+    return text_is_digit(*row->cells[0]) && *other && !text_is_digit(*other) &&
+           !cell_is_number(other);
+}
+
+/* R quotes its row names or counts them from 1, and pandas from 0. Between commas, only the quotes
+ * tell them from a row with a decimal comma. */
+static bool starts_with_name(const struct header *header, const struct row *row,
+                             enum data_separator separator)
+{
+    uint64_t count;
+    size_t place = row->number - header->row->number;
+    if (row->quoted || separator == DATA_COMMA)
+        return row->quoted;
+    if (number_read_whole(row->cells[0], &count))
+        return count == place || count + 1 == place;
+    return cell_is_word(row->cells[0]) && !strpbrk(row->cells[0], ",;");
+}
+
+/* Tabs that line columns up leave a heading with no cell, and a cell with no heading. An empty
+ * first heading is no sign of it if the row is whole: pandas writes its index so. */
+static bool is_lined_up(const struct header *header, const struct row *row)
+{
+    bool bare_heading = false;
+    bool bare_cell = header->row_names;
+    for (size_t i = row->width >= header->row->filled; i < header->row->filled; i++) {
+        bare_heading |= *header->row->cells[i] && !*table_cell(row, i);
+        bare_cell |= !*header->row->cells[i] && *table_cell(row, i);
     }
-    extract->column_count = count;
-    extract->columns = columns;
-    extract->rank = request->form == DATA_VECTOR ? 1 : 2;
-    return columns != NULL;
+    return bare_heading && bare_cell;
+}
+
+bool header_check_row(const struct header *header, const struct row *row,
+                      enum data_separator separator, bool guessed, struct error *error)
+{
+    if (separator == DATA_TAB && guessed && header->has_gap && is_lined_up(header, row))
+        return error_input(error, NOWHERE,
+                           "the cells of row %zu are not under the header's names, as if lined up "
+                           "with tabs; leave one tab between cells, or write 'separator: tab' if "
+                           "they are right",
+                           row->number);
+    bool may_be_short = header->row && !header->row_names && separator != DATA_SPACES;
+    size_t count = may_be_short ? row->filled : row->width;
+    bool lacks_name = header->row && header->row_names && !starts_with_name(header, row, separator);
+    if (!lacks_name && (may_be_short ? count <= header->width : count == header->width))
+        return true;
+    return error_input(error, NOWHERE,
+                       "row %zu has %zu cell%s, but %s %zu; name every column and quote cells that "
+                       "hold the separator (%s), or leave the row out with 'rows'",
+                       row->number, count, count == 1 ? "" : "s",
+                       header->row ? "the header calls for" : "other rows have",
+                       header->width - (lacks_name && count == header->width),
+                       data_separator_names[separator]);
 }

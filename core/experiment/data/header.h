@@ -1,35 +1,42 @@
-/* Finds a table's header, and the columns that a request names in it. */
+/* Finds where a table's data start, and which columns a request names. */
 #ifndef EXPERIMENT_DATA_HEADER_H
 #define EXPERIMENT_DATA_HEADER_H
 
 #include "base/names.h"
 #include "experiment/data/table.h"
 
-#define HEADER_NONE SIZE_MAX
-
 struct header {
-    size_t first_listed; /* of the `rows` that it was found for; 0 if there were none */
-    size_t row;          /* HEADER_NONE if the columns go by number */
-    size_t data_row;     /* the first, below any units */
-    size_t width;        /* of a row of data */
-    bool row_names;      /* each row starts with a cell that has no heading, as R writes it */
+    const struct row *row; /* NULL if the columns go by number */
     struct names names;
+    size_t start;            /* the number of the first row that may be data */
+    const struct row *first; /* the first of those that is no comment; NULL if none is */
+    size_t width;            /* of a row of data */
+    bool row_names;          /* each row starts with a cell that has no heading, as R writes it */
+    bool has_gap;            /* some column has no heading */
+    bool nearly_found;       /* it was not found, but the name is there, or one close to it */
 };
 
-/* Why no header was found, from the least telling cause to the most. */
-enum header_failure { HEADER_ABSENT, HEADER_MISSPELT, HEADER_UNCLEAR };
+/* NULL and 0 if the request has no name, or no `rows`. */
+const char *header_first_name(const struct data_request *request);
+size_t header_first_listed(const struct data_request *request);
 
-/* Needs only the first LIMIT_HEADER_ROW rows, and the first that the request lists. `latest` is
- * NULL or an earlier request's header, which is returned again if it serves. */
-struct header *header_find(const struct table *table, const struct data_request *request,
-                           struct header *latest, enum header_failure *failure, struct arena *arena,
-                           struct error *error);
+/* Start from {0}. Needs a head that goes LIMIT_HEADER_ROW rows past the first one listed. */
+bool header_find(const struct table *table, const struct data_request *request,
+                 struct header *header, struct error *error);
 
-/* Fills in the extract's columns. Columns by number need no table, only the header's width. */
-bool header_pick_columns(const struct table *table, const struct header *header,
-                         const struct data_request *request, struct data_extract *extract,
-                         struct arena *arena, struct error *error);
+/* Whether a header that was found for one request would be found for the other too. */
+bool header_is_shared(const struct header *header, const struct data_request *one,
+                      const struct data_request *other);
 
-bool header_row_has_number(const struct table *table, size_t row);
+/* The index counts from 0. */
+bool header_find_column(const struct header *header, struct data_column column, size_t *index,
+                        struct error *error);
+
+/* Whether the row is neither empty nor a comment. */
+bool header_is_data(const struct header *header, const struct row *row);
+
+/* Refuses a row whose cells do not match the headings. `guessed` is of the separator. */
+bool header_check_row(const struct header *header, const struct row *row,
+                      enum data_separator separator, bool guessed, struct error *error);
 
 #endif

@@ -126,23 +126,41 @@ static double float_value(uint64_t word, size_t size)
     return size == 8 ? wide.value : size == 4 ? narrow.value : half_value(word);
 }
 
-bool npy_value(const struct npy *npy, size_t row, size_t column, double *value, struct error *error)
+/* Any word among the `missing` stands for NaN. A float32's -99.99 is not the double's. */
+static bool is_missing(const struct npy *npy, const struct data_texts *missing, double value)
+{
+    bool single = npy->kind == 'f' && npy->item_size == 4;
+    for (size_t i = 0; i < missing->count; i++) {
+        double number = single ? (float)missing->numbers[i] : missing->numbers[i];
+        if (value == number || (isnan(value) && isnan(number)))
+            return true;
+    }
+    return false;
+}
+
+bool npy_value(const struct npy *npy, size_t row, size_t column, const struct data_texts *missing,
+               double *value, struct error *error)
 {
     size_t size = npy->item_size;
-    size_t index =
-        npy->fortran_order ? column * npy->shape.rows + row : row * npy->shape.columns + column;
+    size_t index = npy->fortran_order ? column * npy->shape.rows + row - 1
+                                      : (row - 1) * npy->shape.columns + column;
     uint64_t word = read_word(npy->items + index * size, size, npy->big_endian);
-    if (npy->kind == 'f') {
-        *value = float_value(word, size);
-        return true;
-    }
     uint64_t sign_bit = UINT64_C(1) << (8 * size - 1) % 64;
     bool negative = npy->kind == 'i' && word >= sign_bit;
     uint64_t magnitude = negative ? 2 * sign_bit - word : word;
-    *value = negative ? -(double)magnitude : (double)magnitude;
-    return magnitude <= (uint64_t)LIMIT_COUNT ||
-           error_input(error, NOWHERE,
-                       "row %zu has a whole number past 2^53, which would be rounded; to allow "
-                       "that, save a.astype(float)",
-                       row + 1);
+    if (npy->kind != 'f' && magnitude > (uint64_t)LIMIT_COUNT)
+        return error_input(error, NOWHERE,
+                           "row %zu has a whole number past 2^53, which would be rounded; to allow "
+                           "that, save a.astype(float)",
+                           row);
+    if (npy->kind == 'f')
+        *value = float_value(word, size);
+    else
+        *value = negative ? -(double)magnitude : (double)magnitude;
+    if (is_missing(npy, missing, *value))
+        *value = NAN;
+    else if (isnan(*value))
+        return error_input(error, NOWHERE, "row %zu has NaN; drop such rows with 'missing: [nan]'",
+                           row);
+    return true;
 }

@@ -2,8 +2,7 @@
 #ifndef EXPERIMENT_DATA_NPY_H
 #define EXPERIMENT_DATA_NPY_H
 
-#include "base/shape.h"
-#include "experiment/contents.h"
+#include "experiment/data/data.h"
 
 struct npy {
     struct shape shape;
@@ -17,8 +16,8 @@ struct npy {
 bool npy_is_array(struct contents file);
 bool npy_open(struct contents file, struct npy *npy, struct error *error);
 
-/* Fails for a whole number that no double holds. */
-bool npy_value(const struct npy *npy, size_t row, size_t column, double *value,
-               struct error *error);
+/* The row counts from 1, the column from 0. Only a missing value is given as NaN. */
+bool npy_value(const struct npy *npy, size_t row, size_t column, const struct data_texts *missing,
+               double *value, struct error *error);
 
 #endif

@@ -4,14 +4,32 @@
 
 #include "experiment/data/table.h"
 
-/* What need not be sought again for another column of the same rows. Start from {0}. */
-struct totals_memory {
-    const uint32_t *rows;
-    size_t first_label;
+struct summary {
+    size_t count, nonzero;
+    double sum, first, least, most;
+    double squares; /* about the first value */
 };
 
-/* Refuses the first such row that one column of the extract shows. NaN values are passed over. */
-bool totals_check(const struct table *table, const struct data_extract *extract, size_t column,
-                  struct totals_memory *memory, struct error *error);
+/* Of one column. Start from {0}. */
+struct totals {
+    size_t first_row, last_row;
+    struct summary above; /* all the rows so far */
+    size_t most_decimals; /* in any of them */
+    unsigned top_signs;   /* of the first */
+    unsigned seen_signs;  /* of any */
+
+    size_t suspect_row;    /* 0 if there is none */
+    size_t rows_to_acquit; /* so many more rows of data show that it was no footer */
+    bool suspect_is_labelled;
+};
+
+/* What the row's texts suggest, given the first row of data. */
+unsigned totals_signs(const struct row *row, const struct row *first);
+
+void totals_add(struct totals *totals, const struct row *row, unsigned signs, size_t column,
+                double value);
+
+/* After the last row, refuses the total if there was one. */
+bool totals_check(const struct totals *totals, struct error *error);
 
 #endif
