@@ -69,13 +69,11 @@ core_sources = \
 	core/experiment/value.c core/experiment/variable.c \
 	core/output/file.c core/output/format.c core/output/json.c core/output/path.c \
 	core/output/pipe.c core/output/rounding.c core/output/samples.c core/output/sheet.c \
-	core/output/table.c core/output/report/axis.c core/output/report/chart.c \
-	core/output/report/figures.c core/output/report/html.c core/output/report/report.c \
-	core/output/report/style.c core/output/report/swept.c core/output/report/tables.c \
+	core/output/table.c \
 	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/constants.c \
 	core/method/coverage.c core/method/draw.c core/method/independent.c \
 	core/method/integrand.c core/method/method.c core/method/model.c core/method/order.c \
-	core/method/plan.c core/method/scope.c core/method/sketch.c core/method/sources.c \
+	core/method/plan.c core/method/scope.c core/method/sources.c \
 	core/method/chain/blanket.c core/method/chain/call.c core/method/chain/chain.c \
 	core/method/chain/conditional.c core/method/chain/density.c core/method/chain/describe.c \
 	core/method/chain/fault.c core/method/chain/groups.c core/method/chain/joint.c \
@@ -84,10 +82,13 @@ core_sources = \
 	core/method/chain/scan.c core/method/chain/start.c core/method/chain/target.c \
 	core/method/chain/turns.c core/method/chain/walk.c core/method/chain/warmup.c \
 	core/method/chain/watch.c \
-	core/run/allowance.c core/run/checkpoint.c core/run/cluster.c core/run/curves.c \
-	core/run/fingerprint.c core/run/gather.c core/run/job.c core/run/law_experiment.c \
-	core/run/point.c core/run/record.c core/run/run.c core/run/saved.c core/run/serve.c \
-	core/run/share.c core/run/sweep.c core/run/team.c core/run/verdict.c \
+	core/report/axis.c core/report/chart.c core/report/curves.c core/report/figures.c \
+	core/report/gather.c core/report/html.c core/report/pictures.c core/report/report.c \
+	core/report/sketch.c core/report/style.c core/report/swept.c core/report/tables.c \
+	core/run/allowance.c core/run/checkpoint.c core/run/cluster.c core/run/fingerprint.c \
+	core/run/job.c core/run/law_experiment.c core/run/point.c core/run/record.c core/run/run.c \
+	core/run/saved.c core/run/serve.c core/run/share.c core/run/sweep.c core/run/team.c \
+	core/run/verdict.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/joint.c core/check/points.c core/check/sameness.c core/check/scalar.c \
 	core/check/setting.c core/check/setting_pick.c core/check/step.c core/check/subject.c \
@@ -294,7 +295,8 @@ fuzz_targets = experiment formula data checkpoint
 # target brings its own contents.c.
 fuzzed_sources = $(filter-out %/contents.c, \
 	$(filter core/base/%.c core/formula/%.c core/experiment/%.c \
-	core/estimate/%.c core/method/%.c core/output/%.c core/run/%.c,$(core_sources)))
+	core/estimate/%.c core/method/%.c core/output/%.c core/report/%.c core/run/%.c, \
+	$(core_sources)))
 
 FUZZ_SECONDS = 600
 fuzz_cc = clang $(DEFS) -I. $(AM_CPPFLAGS) $(NUMERIC_CFLAGS) -std=c11 -pthread -g -O1 \

@@ -1,7 +1,7 @@
 #include "cli/reporter.h"
 
 #include "output/path.h"
-#include "output/report/report.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>

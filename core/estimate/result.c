@@ -1,9 +1,144 @@
 #include "estimate/result.h"
 
+#include <math.h>
+#include <string.h>
+
 bool result_is_reliable(const struct result *result)
 {
     for (size_t i = 0; i < result->estimate_count; i++)
         if (result->estimates[i].reason)
             return false;
     return !result->unsound && result->end != RESULT_CAPPED;
+}
+
+/* One description of the fields serves both directions. */
+struct record {
+    struct archive *archive;
+    struct arena *arena;
+};
+
+static void *record_items(struct record record, const void *items, size_t *count, size_t size)
+{
+    struct archive *archive = record.archive;
+    archive_count(archive, count, archive->size - archive->cursor);
+    if (!archive->loading)
+        return (void *)items;
+
+    struct error unused;
+    void *loaded = arena_alloc(record.arena, *count, size, &unused);
+    if (!loaded) {
+        archive->failed = true;
+        *count = 0;
+    }
+    return loaded;
+}
+
+/* The length includes the terminator, which leaves 0 for NULL. */
+static void record_optional_text(struct record record, const char **text)
+{
+    size_t size = *text ? strlen(*text) + 1 : 0;
+    char *bytes = record_items(record, *text, &size, 1);
+    if (size > 0)
+        ARCHIVE(record.archive, bytes, size - 1);
+    if (record.archive->loading)
+        *text = size > 0 ? bytes : NULL;
+}
+
+static void record_text(struct record record, const char **text)
+{
+    record_optional_text(record, text);
+    record.archive->failed |= *text == NULL;
+}
+
+static void record_figures(struct record record, struct result_estimate *estimate, const char *name)
+{
+    if (record.archive->loading)
+        estimate->name = name;
+    ARCHIVE(record.archive, &estimate->value, 1);
+    ARCHIVE(record.archive, &estimate->error, 1);
+    ARCHIVE(record.archive, estimate->interval, 2);
+    ARCHIVE(record.archive, &estimate->ess, 1);
+    ARCHIVE(record.archive, &estimate->rhat, 1);
+    record_optional_text(record, &estimate->reason);
+}
+
+static void record_estimate(struct record record, struct result_estimate *estimate)
+{
+    record_text(record, &estimate->name);
+    record_figures(record, estimate, estimate->name);
+}
+
+static void record_summary(struct record record, struct result_summary *summary)
+{
+    record_text(record, &summary->name);
+    record_figures(record, &summary->mean, summary->name);
+    record_figures(record, &summary->sd, summary->name);
+    for (size_t i = 0; i < RESULT_QUANTILES; i++)
+        record_figures(record, &summary->quantiles[i], summary->name);
+    ARCHIVE(record.archive, &summary->low, 1);
+    ARCHIVE(record.archive, &summary->high, 1);
+    archive_count(record.archive, &summary->bins, RESULT_BINS);
+    ARCHIVE(record.archive, summary->mass, summary->bins);
+}
+
+static void record_variable(struct record record, struct result_variable *variable)
+{
+    record_text(record, &variable->name);
+    record_text(record, &variable->sampler);
+    ARCHIVE(record.archive, &variable->k, 1);
+    ARCHIVE(record.archive, &variable->acceptance, 1);
+    ARCHIVE(record.archive, &variable->log_normalizer, 1);
+    ARCHIVE(record.archive, &variable->u_error, 1);
+    if (archive_has(record.archive, 2))
+        ARCHIVE(record.archive, &variable->log_normalizer_error, 1);
+    else
+        variable->log_normalizer_error = NAN;
+}
+
+static void record_setting(struct record record, struct result_setting *setting)
+{
+    record_text(record, &setting->name);
+    ARCHIVE(record.archive, &setting->value, 1);
+}
+
+#define RECORD_LIST(record, type, items, count, record_item)                                       \
+    do {                                                                                           \
+        __typeof__(type) *list = record_items(record, items, &(count), sizeof(type));              \
+        (items) = list;                                                                            \
+        for (size_t i = 0; i < (count) && !(record).archive->failed; i++)                          \
+            record_item(record, &list[i]);                                                         \
+    } while (0)
+
+void result_archive_summary(struct result_summary *summary, struct archive *archive,
+                            struct arena *arena)
+{
+    record_summary((struct record){archive, arena}, summary);
+}
+
+void result_archive(struct result *result, struct archive *archive, struct arena *arena)
+{
+    struct record record = {archive, arena};
+    record_text(record, &result->method);
+    record_text(record, &result->engine);
+    ARCHIVE(archive, &result->seed, 1);
+    ARCHIVE(archive, &result->samples, 1);
+    ARCHIVE(archive, &result->chains, 1);
+    ARCHIVE(archive, &result->warmup, 1);
+    if (result->chains > 0)
+        ARCHIVE(archive, &result->thin, 1);
+    ARCHIVE(archive, &result->seconds, 1);
+    ARCHIVE(archive, &result->weights_ess, 1);
+    archive_flag(archive, &result->unsound);
+    size_t end = result->end;
+    archive_count(archive, &end, RESULT_INTERRUPTED);
+    result->end = (enum result_end)end;
+
+    RECORD_LIST(record, struct result_setting, result->sweep, result->sweep_count, record_setting);
+    RECORD_LIST(record, struct result_variable, result->variables, result->variable_count,
+                record_variable);
+    RECORD_LIST(record, struct result_estimate, result->estimates, result->estimate_count,
+                record_estimate);
+    RECORD_LIST(record, struct result_summary, result->summaries, result->summary_count,
+                record_summary);
+    RECORD_LIST(record, const char *, result->warnings, result->warning_count, record_text);
 }

@@ -2,9 +2,8 @@
 #ifndef ESTIMATE_RESULT_H
 #define ESTIMATE_RESULT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/archive.h"
+#include "base/arena.h"
 
 /* One number: each element of a vector is an estimate of its own, named like q[2]. */
 struct result_estimate {
@@ -81,5 +80,10 @@ struct result {
 
 /* Whether the run met its goal, and its draws and every estimate asked for can be trusted. */
 bool result_is_reliable(const struct result *result);
+
+/* Saves or loads all but the pictures. What a loaded result points to is put in the arena. */
+void result_archive(struct result *result, struct archive *archive, struct arena *arena);
+void result_archive_summary(struct result_summary *summary, struct archive *archive,
+                            struct arena *arena);
 
 #endif

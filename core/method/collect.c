@@ -1,6 +1,5 @@
 #include "method/collect.h"
 
-#include "method/sketch.h"
 #include "method/sources.h"
 #include "simd/array.h"
 
@@ -50,10 +49,18 @@ struct collector *collect_new(const struct model *model, struct collect_request 
     if (!formula_list_extend(&collector->outputs, sources, arena, error) ||
         !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error))
         return NULL;
-    if (request.sketch &&
-        !(collector->sketch_plan = sketch_choose(model, &collector->outputs, error)))
+    collector->observer = request.observer;
+    if (request.observer &&
+        !(collector->observer_plan = request.observer->plan(model, &collector->outputs, error)))
         return NULL;
     return collector;
+}
+
+static void *new_notes(const struct collector *collector, size_t most_draws, struct arena *arena,
+                       struct error *error)
+{
+    return collector->observer->new_notes(collector->observer_plan, collector->design, most_draws,
+                                          arena, error);
 }
 
 bool collect_start(struct collector *collector, struct estimate_design design, struct arena *arena,
@@ -61,8 +68,8 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 {
     collector->draws = 0;
     collector->exhausted = false;
-    if (collector->sketch_plan &&
-        !(collector->sketch = sketch_new(collector->sketch_plan, design, SIZE_MAX, arena, error)))
+    collector->design = design;
+    if (collector->observer && !(collector->notes = new_notes(collector, SIZE_MAX, arena, error)))
         return false;
     collector->totals = estimate_totals_new(collector->questions, design, arena, error);
     return collector->totals != NULL;
@@ -71,8 +78,8 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 bool collect_part_new(struct collect_part *part, const struct collector *collector,
                       size_t most_draws, struct arena *arena, struct error *error)
 {
-    const struct sketch *whole = collector->sketch;
-    if (whole && !(part->sketch = sketch_new(whole->plan, whole->design, most_draws, arena, error)))
+    part->observer = collector->observer;
+    if (part->observer && !(part->notes = new_notes(collector, most_draws, arena, error)))
         return false;
 
     size_t count = collector->columns.count;
@@ -86,8 +93,8 @@ bool collect_part_new(struct collect_part *part, const struct collector *collect
 void collect_begin(struct collect_part *part, struct estimate_task task)
 {
     estimate_tally_begin(part->tally, task);
-    if (part->sketch)
-        sketch_begin(part->sketch, task);
+    if (part->observer)
+        part->observer->begin(part->notes, task);
     part->size = 0;
     part->draws = 0;
     part->exhausted = false;
@@ -142,8 +149,8 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
     if (!estimate_tally_add(part->tally, &sources, &nan))
         return formula_explain_nan(tile->machine, tile->n, tile->given, first + nan.source,
                                    nan.draw, error);
-    if (part->sketch)
-        sketch_add(part->sketch, &sources);
+    if (part->observer)
+        part->observer->add(part->notes, &sources);
     part->draws += tile->used;
     return !collector->format || encode_rows(collector, part, tile, error);
 }
@@ -151,8 +158,8 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
 void collect_merge(struct collector *collector, const struct collect_part *part)
 {
     estimate_merge(collector->totals, part->tally);
-    if (part->sketch)
-        sketch_merge(collector->sketch, part->sketch);
+    if (part->observer)
+        collector->observer->merge(collector->notes, part->notes);
     collector->draws += part->draws;
     collector->exhausted |= part->exhausted;
 }
@@ -160,8 +167,8 @@ void collect_merge(struct collector *collector, const struct collect_part *part)
 void collect_part_archive(struct collect_part *part, struct archive *archive)
 {
     estimate_tally_archive(part->tally, archive);
-    if (part->sketch)
-        sketch_archive(part->sketch, archive);
+    if (part->observer)
+        part->observer->archive(part->notes, archive);
     archive_count(archive, &part->size, part->room);
     ARCHIVE(archive, part->rows, part->size);
     ARCHIVE(archive, &part->draws, 1);
@@ -171,8 +178,8 @@ void collect_part_archive(struct collect_part *part, struct archive *archive)
 void collect_archive(struct collector *collector, struct archive *archive)
 {
     estimate_totals_archive(collector->totals, archive);
-    if (collector->sketch)
-        sketch_archive(collector->sketch, archive);
+    if (collector->observer)
+        collector->observer->archive(collector->notes, archive);
     ARCHIVE(archive, &collector->draws, 1);
     archive_flag(archive, &collector->exhausted);
 }

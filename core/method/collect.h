@@ -6,10 +6,24 @@
 #include "method/columns.h"
 #include "output/format.h"
 
+/* Sees the draws beside the statistics, and changes nothing. Each task takes notes of its own,
+ * which merge in task order into the run's. */
+struct observer {
+    /* Appends what it needs to the outputs. */
+    void *(*plan)(const struct model *model, struct formula_list *outputs, struct error *error);
+    void *(*new_notes)(const void *plan, struct estimate_design design, size_t most_draws,
+                       struct arena *arena, struct error *error);
+    void (*begin)(void *notes, struct estimate_task task);
+    /* The tile's sources go on to all of the collector's outputs. */
+    void (*add)(void *notes, const struct estimate_tile *tile);
+    void (*merge)(void *notes, const void *more);
+    void (*archive)(void *notes, struct archive *archive);
+};
+
 struct collect_request {
     const struct output_format *format; /* NULL when no samples are written */
     bool summarise;                     /* every variable, whatever else is asked */
-    bool sketch;                        /* keep some draws for pictures */
+    const struct observer *observer;    /* or NULL */
 };
 
 struct collector {
@@ -17,11 +31,13 @@ struct collector {
     struct columns columns;
     struct estimate_questions *questions;
     struct estimate_totals *totals;
-    const struct sketch_plan *sketch_plan; /* NULL unless asked for, as is the sketch */
-    struct sketch *sketch;
+    struct estimate_design design;
+    const struct observer *observer; /* or NULL */
+    const void *observer_plan;
+    void *notes;
 
     /* What a method's program must compute, in one stretch of its outputs: the statistics'
-     * sources, then the columns' formulas, then the sketch's. */
+     * sources, then the columns' formulas, then the observer's. */
     struct formula_list outputs;
     size_t source_count;
     size_t asked_count; /* the first sources, which the experiment's own estimates need */
@@ -43,7 +59,8 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
 /* One task's share. */
 struct collect_part {
     struct estimate_tally *tally;
-    struct sketch *sketch;
+    const struct observer *observer; /* or NULL */
+    void *notes;
     char *rows;
     size_t size;
     size_t room;

@@ -1,6 +1,7 @@
 #include "run/job.h"
 
 #include "plugin/registry.h"
+#include "report/sketch.h"
 #include "run/cluster.h"
 #include "run/fingerprint.h"
 #include "simd/dispatch.h"
@@ -85,6 +86,6 @@ struct method *job_plan(const struct job *job, size_t point, struct arena *arena
 
     const struct model *model = model_build(&job->experiment, job->plugins, swept, arena, error);
     struct collect_request request = {job->options.format, job->options.summarise,
-                                      is_pictured(job, point)};
+                                      is_pictured(job, point) ? &sketch_observer : NULL};
     return model ? method_plan(model, request, error) : NULL;
 }

@@ -2,11 +2,10 @@
 
 #include "output/samples.h"
 #include "plugin/guard/sharing.h"
+#include "report/gather.h"
 #include "run/checkpoint.h"
 #include "run/clock.h"
 #include "run/cluster.h"
-#include "run/gather.h"
-#include "run/record.h"
 #include "run/share.h"
 #include "run/verdict.h"
 
@@ -55,7 +54,7 @@ static bool open_samples(struct point *point, struct output_mark resume)
 
 static bool open_pictures(struct point *point)
 {
-    if (!point->method->collector->sketch)
+    if (!point->method->collector->observer)
         return true;
     point->pictures = ARENA_NEW(point->arena, struct pictures, 1, point->error);
     return point->pictures != NULL;
@@ -65,7 +64,7 @@ static void archive_state(struct point *point, struct archive *archive)
 {
     method_archive(point->method, archive);
     if (point->pictures)
-        record_histories(point->pictures, archive);
+        pictures_archive_histories(point->pictures, archive);
 }
 
 static bool save(struct point *point)

@@ -7,8 +7,9 @@
 #     variate run NAME.yaml --json --checkpoint NAME.N
 #     mv draws.csv.unfinished NAME.N.csv
 #
-# A short run with samples can be interrupted at its Kth write, by putting before the command
-# `strace -e trace=write -e inject=write:signal=TERM:when=K`.
+# pictured.yaml is run with `--report page.html` too. A short run with samples can be interrupted at
+# its Kth write, by putting before the command `strace -e trace=write
+# -e inject=write:signal=TERM:when=K`.
 # shellcheck source=tests/support/cli.sh
 . "$SOURCE_DIR/tests/support/cli.sh"
 
@@ -42,7 +43,10 @@ last_mean() {
 resume() {
     cp "$1" saved
     [ ! -e "$stored.csv" ] || cp "$stored.csv" draws.csv.unfinished
-    expect 0 variate run run.yaml --json --checkpoint saved
+    local options=()
+    [[ $stored != */pictured.* ]] || options=(--report page.html)
+    expect 0 variate run run.yaml --json --checkpoint saved "${options[@]}"
+    [[ $stored != */pictured.* ]] || contains page.html 'shift = -1'
     contains out "\"seed\": ?$(seed_of "$1"),"
     near m 2
     [ ! -e saved ] || fail "$stored was not finished"

@@ -6,8 +6,8 @@
 #include "estimate/totals.h"
 #include "fuzz/fuzz.h"
 #include "output/print.h"
-#include "output/report/report.h"
-#include "run/gather.h"
+#include "report/gather.h"
+#include "report/report.h"
 #include "run/job.h"
 #include "run/record.h"
 #include "run/saved.h"
@@ -84,14 +84,15 @@ static bool run_task(struct point *point)
     if (ran)
         method_merge(method, task);
     arena_free(&arena);
-    return ran && (!method->collector->sketch || gather_readings(&point->pictures, method, error));
+    return ran &&
+           (!method->collector->observer || gather_readings(&point->pictures, method, error));
 }
 
 static bool conclude(struct point *point)
 {
     if (!verdict_read(point->method, &point->result, &point->arena, &point->error))
         return false;
-    point->result.pictures = point->method->collector->sketch ? &point->pictures : NULL;
+    point->result.pictures = point->method->collector->observer ? &point->pictures : NULL;
     return !point->result.pictures || gather_pictures(&point->pictures, point->method,
                                                       &point->result, &point->arena, &point->error);
 }
@@ -112,7 +113,7 @@ static void archive_part(struct point *point, enum part part, struct archive *ar
 {
     if (part == STATE) {
         method_archive(point->method, archive);
-        record_histories(&point->pictures, archive);
+        pictures_archive_histories(&point->pictures, archive);
     } else if (archive->loading) {
         record_load(&point->result, archive, &point->arena);
     } else {

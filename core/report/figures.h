@@ -1,8 +1,8 @@
 /* The sections of a report that picture one run. */
-#ifndef OUTPUT_REPORT_FIGURES_H
-#define OUTPUT_REPORT_FIGURES_H
+#ifndef REPORT_FIGURES_H
+#define REPORT_FIGURES_H
 
-#include "estimate/pictures.h"
+#include "report/pictures.h"
 
 #include <stdio.h>
 

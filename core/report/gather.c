@@ -1,8 +1,8 @@
-#include "run/gather.h"
+#include "report/gather.h"
 
 #include "base/whole.h"
-#include "method/sketch.h"
-#include "run/curves.h"
+#include "report/curves.h"
+#include "report/sketch.h"
 
 #include <math.h>
 #include <string.h>
@@ -183,7 +183,7 @@ static void trace_chains(struct picture_variable *picture, const struct sketch *
 bool gather_pictures(struct pictures *pictures, const struct method *method,
                      const struct result *result, struct arena *arena, struct error *error)
 {
-    const struct sketch *sketch = method->collector->sketch;
+    const struct sketch *sketch = method->collector->notes;
     add_readings(pictures, result, (double)result->samples);
     pictures->elements = sketch->plan->elements;
     pictures->as_proposed = shows_as_proposed(result);

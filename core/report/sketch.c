@@ -1,4 +1,4 @@
-#include "method/sketch.h"
+#include "report/sketch.h"
 
 #include "base/hash.h"
 #include "base/whole.h"
@@ -12,8 +12,7 @@ enum {
     HIGHEST_LEVEL = 63,
 };
 
-struct sketch_plan *sketch_choose(const struct model *model, struct formula_list *outputs,
-                                  struct error *error)
+static void *choose(const struct model *model, struct formula_list *outputs, struct error *error)
 {
     struct sketch_plan *plan = ARENA_NEW(model->arena, struct sketch_plan, 1, error);
     for (size_t i = 0; plan && i < model->variable_count; i++) {
@@ -43,8 +42,8 @@ static size_t row_width(const struct sketch *sketch)
     return SKETCH_VALUES + sketch->plan->count;
 }
 
-struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design design,
-                          size_t most_draws, struct arena *arena, struct error *error)
+static void *new_sketch(const void *plan, struct estimate_design design, size_t most_draws,
+                        struct arena *arena, struct error *error)
 {
     struct sketch sketch = {.plan = plan, .design = design};
     size_t rows = BUDGET / row_width(&sketch);
@@ -57,8 +56,9 @@ struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design
     return sketch.rows ? arena_copy(arena, &sketch, 1, sizeof sketch, error) : NULL;
 }
 
-void sketch_begin(struct sketch *sketch, struct estimate_task task)
+static void begin(void *notes, struct estimate_task task)
 {
+    struct sketch *sketch = notes;
     sketch->next = task;
     sketch->level = 0;
     sketch->count = 0;
@@ -110,8 +110,9 @@ static size_t admit(struct sketch *sketch, struct estimate_task place, size_t dr
                                             : 0;
 }
 
-void sketch_add(struct sketch *sketch, const struct estimate_tile *tile)
+static void add(void *notes, const struct estimate_tile *tile)
 {
+    struct sketch *sketch = notes;
     bool chains = has_chains(sketch);
     struct estimate_task place = sketch->next;
     sketch->next.first += chains ? 1 : tile->used;
@@ -128,8 +129,10 @@ void sketch_add(struct sketch *sketch, const struct estimate_tile *tile)
     }
 }
 
-void sketch_merge(struct sketch *sketch, const struct sketch *part)
+static void merge(void *notes, const void *more)
 {
+    struct sketch *sketch = notes;
+    const struct sketch *part = more;
     for (size_t i = 0; i < part->count; i++) {
         const double *row = sketch_row(part, i);
         bool admitted = !has_chains(sketch) || admits_step(sketch, (uint64_t)row[SKETCH_POSITION]);
@@ -138,8 +141,9 @@ void sketch_merge(struct sketch *sketch, const struct sketch *part)
     }
 }
 
-void sketch_archive(struct sketch *sketch, struct archive *archive)
+static void archive_sketch(void *notes, struct archive *archive)
 {
+    struct sketch *sketch = notes;
     archive_count(archive, &sketch->level, HIGHEST_LEVEL);
     archive_count(archive, &sketch->count, sketch->room);
     ARCHIVE(archive, sketch->rows, sketch->count * row_width(sketch));
@@ -148,3 +152,5 @@ void sketch_archive(struct sketch *sketch, struct archive *archive)
         archive->failed |= !(position >= 0 && position < 0x1p63);
     }
 }
+
+const struct observer sketch_observer = {choose, new_sketch, begin, add, merge, archive_sketch};

@@ -1,9 +1,9 @@
 /* A sweep's estimates, as curves against one of its constants and as a table. */
-#ifndef OUTPUT_REPORT_SWEPT_H
-#define OUTPUT_REPORT_SWEPT_H
+#ifndef REPORT_SWEPT_H
+#define REPORT_SWEPT_H
 
 #include "estimate/result.h"
-#include "output/report/html.h"
+#include "report/html.h"
 
 struct swept;
 struct swept *swept_new(struct arena *arena, struct error *error);

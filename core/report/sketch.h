@@ -1,10 +1,10 @@
 /* Some draws of the first few variables, kept in fixed memory for pictures: the first draws of each
  * independent sequence, or steps from all along the first chains. */
-#ifndef METHOD_SKETCH_H
-#define METHOD_SKETCH_H
+#ifndef REPORT_SKETCH_H
+#define REPORT_SKETCH_H
 
-#include "estimate/pictures.h"
-#include "method/model.h"
+#include "method/collect.h"
+#include "report/pictures.h"
 
 struct sketch_column {
     const struct model_variable *variable;
@@ -17,10 +17,6 @@ struct sketch_plan {
     size_t count;
     struct sketch_column columns[PICTURES_MOST];
 };
-
-/* Appends the variables that it chooses to `outputs`. */
-struct sketch_plan *sketch_choose(const struct model *model, struct formula_list *outputs,
-                                  struct error *error);
 
 /* A row holds one draw: these, and then a value for each column. */
 enum { SKETCH_SEQUENCE, SKETCH_POSITION, SKETCH_LOG_WEIGHT, SKETCH_VALUES };
@@ -37,19 +33,12 @@ struct sketch {
     double *rows;
 };
 
-struct sketch *sketch_new(const struct sketch_plan *plan, struct estimate_design design,
-                          size_t most_draws, struct arena *arena, struct error *error);
-
 static inline double *sketch_row(const struct sketch *sketch, size_t row)
 {
     return sketch->rows + row * (SKETCH_VALUES + sketch->plan->count);
 }
 
-void sketch_begin(struct sketch *sketch, struct estimate_task task);
-
-/* The tile's sources go on to all of the collector's outputs. */
-void sketch_add(struct sketch *sketch, const struct estimate_tile *tile);
-void sketch_merge(struct sketch *sketch, const struct sketch *part);
-void sketch_archive(struct sketch *sketch, struct archive *archive);
+/* Its notes are a sketch. */
+extern const struct observer sketch_observer;
 
 #endif

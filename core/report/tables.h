@@ -1,6 +1,6 @@
 /* A report's numbers, rounded as in the terminal's table. */
-#ifndef OUTPUT_REPORT_TABLES_H
-#define OUTPUT_REPORT_TABLES_H
+#ifndef REPORT_TABLES_H
+#define REPORT_TABLES_H
 
 #include "estimate/result.h"
 

@@ -1,6 +1,6 @@
 /* A chart's range of numbers, and its round ticks. */
-#ifndef OUTPUT_REPORT_AXIS_H
-#define OUTPUT_REPORT_AXIS_H
+#ifndef REPORT_AXIS_H
+#define REPORT_AXIS_H
 
 #include "base/number.h"
 

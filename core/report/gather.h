@@ -1,9 +1,9 @@
 /* Gathers one point's pictures. It only reads the run, whose numbers so stay as they are. */
-#ifndef RUN_GATHER_H
-#define RUN_GATHER_H
+#ifndef REPORT_GATHER_H
+#define REPORT_GATHER_H
 
-#include "estimate/pictures.h"
 #include "method/method.h"
+#include "report/pictures.h"
 
 /* After each merge: adds to the histories, whenever the draws have grown enough. */
 bool gather_readings(struct pictures *pictures, const struct method *method, struct error *error);

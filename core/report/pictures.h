@@ -1,6 +1,6 @@
 /* What a report draws of one run, beyond its result. */
-#ifndef ESTIMATE_PICTURES_H
-#define ESTIMATE_PICTURES_H
+#ifndef REPORT_PICTURES_H
+#define REPORT_PICTURES_H
 
 #include "estimate/result.h"
 
@@ -65,6 +65,11 @@ struct pictures {
     size_t history_count;
     struct picture_history histories[PICTURES_MOST]; /* of the first headlines */
 };
+
+/* Saves or loads a result's pictures, if it has any; or all that they hold while their run goes on.
+ */
+void pictures_archive(struct result *result, struct archive *archive, struct arena *arena);
+void pictures_archive_histories(struct pictures *pictures, struct archive *archive);
 
 /* A result's headlines are its estimates or, if it has none, its summaries' means. */
 static inline size_t pictures_headline_count(const struct result *result)

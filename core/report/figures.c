@@ -1,9 +1,9 @@
-#include "output/report/figures.h"
+#include "report/figures.h"
 
-#include "output/report/chart.h"
-#include "output/report/html.h"
-#include "output/report/tables.h"
 #include "output/rounding.h"
+#include "report/chart.h"
+#include "report/html.h"
+#include "report/tables.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* The constant with the most values runs along the chart, and each combination of the others is a
  * series. */
-#include "output/report/swept.h"
+#include "report/swept.h"
 
-#include "output/report/chart.h"
-#include "output/report/tables.h"
 #include "output/rounding.h"
+#include "report/chart.h"
+#include "report/tables.h"
 
 #include <stdlib.h>
 #include <string.h>

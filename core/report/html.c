@@ -1,4 +1,4 @@
-#include "output/report/html.h"
+#include "report/html.h"
 
 #include "output/rounding.h"
 

@@ -1,4 +1,4 @@
-#include "run/curves.h"
+#include "report/curves.h"
 
 #include "law/element.h"
 #include "law/tabled.h"

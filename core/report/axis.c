@@ -1,4 +1,4 @@
-#include "output/report/axis.h"
+#include "report/axis.h"
 
 #include "output/rounding.h"
 #include "simd/math.h"

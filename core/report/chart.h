@@ -1,10 +1,10 @@
 /* A chart as inline SVG. Each `style` is a class of the page's style sheet. Points that are not
  * finite leave gaps. */
-#ifndef OUTPUT_REPORT_CHART_H
-#define OUTPUT_REPORT_CHART_H
+#ifndef REPORT_CHART_H
+#define REPORT_CHART_H
 
-#include "estimate/pictures.h"
-#include "output/report/axis.h"
+#include "report/axis.h"
+#include "report/pictures.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* A run as one HTML page, which needs no script and no network. */
-#ifndef OUTPUT_REPORT_REPORT_H
-#define OUTPUT_REPORT_REPORT_H
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
 
 #include "estimate/result.h"
 #include "output/file.h"

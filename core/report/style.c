@@ -1,4 +1,4 @@
-#include "output/report/style.h"
+#include "report/style.h"
 
 /* --own is the colour of the series that an element belongs to. */
 static const char colours[] =

@@ -1,8 +1,8 @@
-#include "output/report/tables.h"
+#include "report/tables.h"
 
-#include "estimate/pictures.h"
-#include "output/report/html.h"
 #include "output/rounding.h"
+#include "report/html.h"
+#include "report/pictures.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The report's style sheet, in light and dark. */
-#ifndef OUTPUT_REPORT_STYLE_H
-#define OUTPUT_REPORT_STYLE_H
+#ifndef REPORT_STYLE_H
+#define REPORT_STYLE_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
-#include "output/report/chart.h"
+#include "report/chart.h"
 
-#include "output/report/html.h"
+#include "report/html.h"
 
 /* In the drawing's units, of about half a pixel. */
 enum {

@@ -1,12 +1,12 @@
-#include "output/report/report.h"
+#include "report/report.h"
 
 #include "config.h"
 #include "output/path.h"
-#include "output/report/figures.h"
-#include "output/report/style.h"
-#include "output/report/swept.h"
-#include "output/report/tables.h"
 #include "output/rounding.h"
+#include "report/figures.h"
+#include "report/style.h"
+#include "report/swept.h"
+#include "report/tables.h"
 
 #include <inttypes.h>
 #include <string.h>

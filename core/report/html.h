@@ -1,6 +1,6 @@
 /* Markup, in which no text can pass for a tag. */
-#ifndef OUTPUT_REPORT_HTML_H
-#define OUTPUT_REPORT_HTML_H
+#ifndef REPORT_HTML_H
+#define REPORT_HTML_H
 
 #include "base/arena.h"
 
