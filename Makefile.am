@@ -54,14 +54,14 @@ core_sources = \
 	core/sampler/rejection.c core/sampler/rejection_draw.c core/sampler/rejection_k.c \
 	core/sampler/rejection_probe.c core/sampler/sampler.c core/sampler/scout.c \
 	core/sampler/scout_points.c core/sampler/squeeze.c \
-	core/estimate/answer.c core/estimate/batches.c core/estimate/calls.c \
-	core/estimate/combine.c core/estimate/digest.c core/estimate/distribution.c \
-	core/estimate/grid.c core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
-	core/estimate/pilot.c core/estimate/quantiles.c core/estimate/question.c \
-	core/estimate/reading.c core/estimate/replicates.c core/estimate/result.c \
-	core/estimate/rounding.c core/estimate/settle.c core/estimate/sort.c \
-	core/estimate/spread.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
-	core/estimate/unseen.c \
+	core/estimate/batches.c core/estimate/bootstrap.c core/estimate/combine.c \
+	core/estimate/digest.c core/estimate/distribution.c core/estimate/estimand.c \
+	core/estimate/estimator.c core/estimate/frame.c core/estimate/grid.c \
+	core/estimate/layout.c core/estimate/mixing.c core/estimate/moments.c \
+	core/estimate/pilot.c core/estimate/quantiles.c core/estimate/read.c \
+	core/estimate/replicates.c core/estimate/result.c core/estimate/rounding.c \
+	core/estimate/sort.c core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c \
+	core/estimate/tail.c core/estimate/tally.c core/estimate/unseen.c \
 	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
 	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
 	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \

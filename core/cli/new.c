@@ -1,7 +1,7 @@
 /* variate new */
 #include "cli/cli.h"
 #include "cli/options.h"
-#include "estimate/question.h"
+#include "estimate/estimand.h"
 #include "law/build.h"
 #include "plugin/folders.h"
 #include "plugin/load.h"

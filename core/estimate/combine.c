@@ -1,9 +1,9 @@
 /* Formulas of statistics. Each independent part of the statistics' errors is one move of all their
  * values at once; how the formula responds to the moves gives its error, correlations and all. */
 #include "base/whole.h"
-#include "estimate/reading.h"
+#include "estimate/bootstrap.h"
+#include "estimate/estimator.h"
 #include "simd/array.h"
-#include "simd/math.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,21 +20,19 @@ enum {
     EXTRA_MOVES,
 };
 
-enum { RESAMPLES = 32 };
-
 enum { ARM_STEPS = 8, PATH_POINTS = 2 * ARM_STEPS + 1 };
 
 struct combiner {
     struct estimator *estimator;
-    const struct question *question;
+    const struct estimand *estimand;
     struct arena arena;
     size_t inputs; /* numbers that the formula takes */
     size_t outputs;
     size_t move_count;
-    struct reading *readings;
+    struct linearised *linears;
     double *moves;     /* move_count for each input */
     double *responses; /* and for each output */
-    double *resampled; /* RESAMPLES values of each output; NULL for a formula of one number */
+    double *resampled; /* for each output; NULL for a formula of one number */
 
     struct formula_machine *machine;
     size_t capacity;
@@ -42,97 +40,91 @@ struct combiner {
     const double **given;
 };
 
-static const struct request *request_at(const struct combiner *combiner, size_t i)
+static const struct statistic *statistic_at(const struct combiner *combiner, size_t i)
 {
-    return &combiner->estimator->layout->questions->requests[combiner->question->first_request + i];
+    return &combiner->estimator->layout->estimands
+                ->statistics[combiner->estimand->first_statistic + i];
 }
 
 static bool allocate(struct combiner *combiner, struct error *error)
 {
     enum { MOST_DOUBLES = 1 << 16 };
-    const struct question *question = combiner->question;
+    const struct estimand *estimand = combiner->estimand;
     struct arena *arena = &combiner->arena;
-    for (size_t i = 0; i < question->request_count; i++)
-        combiner->inputs += request_at(combiner, i)->elements * request_at(combiner, i)->outputs;
-    combiner->outputs = shape_width(question->shape);
+    for (size_t i = 0; i < estimand->statistic_count; i++)
+        combiner->inputs +=
+            statistic_at(combiner, i)->elements * statistic_at(combiner, i)->outputs;
+    combiner->outputs = shape_width(estimand->shape);
     combiner->move_count = combiner->estimator->batches.count + EXTRA_MOVES;
-    size_t width = formula_program_width(question->program) + combiner->inputs + 1;
+    size_t width = formula_program_width(estimand->program) + combiner->inputs + 1;
     combiner->capacity = width * 64 <= MOST_DOUBLES ? 64 : width < MOST_DOUBLES ? 8 : 1;
 
     size_t move_bytes = combiner->move_count * sizeof(double);
-    combiner->readings = ARENA_NEW(arena, struct reading, combiner->inputs, error);
+    combiner->linears = ARENA_NEW(arena, struct linearised, combiner->inputs, error);
     combiner->moves = arena_alloc(arena, combiner->inputs, move_bytes, error);
     combiner->responses = arena_alloc(arena, combiner->outputs, move_bytes, error);
     combiner->tile = ARENA_NEW(arena, double, combiner->inputs * combiner->capacity, error);
-    combiner->given = ARENA_NEW(arena, const double *, question->request_count, error);
-    combiner->machine = formula_machine_new(question->program, combiner->capacity, arena, error);
-    return combiner->readings && combiner->moves && combiner->responses && combiner->tile &&
+    combiner->given = ARENA_NEW(arena, const double *, estimand->statistic_count, error);
+    combiner->machine = formula_machine_new(estimand->program, combiner->capacity, arena, error);
+    return combiner->linears && combiner->moves && combiner->responses && combiner->tile &&
            combiner->given && combiner->machine;
-}
-
-/* As good as random. */
-static double sign_for(size_t number)
-{
-    uint64_t hash = number * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-    return hash >> 63 ? -1 : 1;
 }
 
 /* Those who share a turn get signs, so that their parts do not pile up. */
 static void take_turn(double *moves, size_t number, double size)
 {
-    moves[number % TURNS] = number >= TURNS ? sign_for(number) * size : size;
+    moves[number % TURNS] = number >= TURNS ? bootstrap_sign(number) * size : size;
 }
 
 static void set_extra_moves(const struct combiner *combiner, size_t input, size_t element)
 {
-    const struct reading *reading = &combiner->readings[input];
-    double *extra = reading->deviations + combiner->estimator->batches.count;
-    if (reading->estimate.reason) {
-        memset(reading->deviations, 0, combiner->move_count * sizeof(double));
+    const struct linearised *linear = &combiner->linears[input];
+    double *extra = linear->deviations + combiner->estimator->batches.count;
+    if (linear->estimate.reason) {
+        memset(linear->deviations, 0, combiner->move_count * sizeof(double));
         extra[MOVE_DOUBT] = NAN;
         return;
     }
     /* Moves this small would be lost in rounding the value, so they become one. */
     size_t batches = combiner->estimator->batches.count;
-    double finest = 2 * sqrt((double)batches) * estimate_spacing(reading->estimate.value);
-    if (reading->estimate.error < finest && reading->unseen == 0) {
-        memset(reading->deviations, 0, batches * sizeof(double));
-        take_turn(extra + MOVE_SLACK, input, reading->estimate.error);
+    double finest = 2 * sqrt((double)batches) * estimate_spacing(linear->estimate.value);
+    if (linear->estimate.error < finest && linear->unseen == 0) {
+        memset(linear->deviations, 0, batches * sizeof(double));
+        take_turn(extra + MOVE_SLACK, input, linear->estimate.error);
         return;
     }
-    extra[MOVE_UNSEEN + input % TURNS] = reading->unseen;
-    take_turn(extra + MOVE_SLACK, input, reading->slack);
-    take_turn(extra + MOVE_SHIFT, element, reading->shift);
-    take_turn(extra + MOVE_EVENT, input, reading->event);
+    extra[MOVE_UNSEEN + input % TURNS] = linear->unseen;
+    take_turn(extra + MOVE_SLACK, input, linear->slack);
+    take_turn(extra + MOVE_SHIFT, element, linear->shift);
+    take_turn(extra + MOVE_EVENT, input, linear->event);
 }
 
 static bool read_inputs(struct combiner *combiner, struct error *error)
 {
-    const struct question *question = combiner->question;
+    const struct estimand *estimand = combiner->estimand;
     for (size_t input = 0; input < combiner->inputs; input++)
-        combiner->readings[input].deviations = combiner->moves + input * combiner->move_count;
+        combiner->linears[input].deviations = combiner->moves + input * combiner->move_count;
     size_t input = 0;
     size_t elements = 0;
-    for (size_t i = 0; i < question->request_count; i++) {
-        const struct request *request = request_at(combiner, i);
-        for (size_t element = 0; element < request->elements; element++, elements++) {
-            if (!estimator_read(combiner->estimator, question->first_request + i, element,
-                                combiner->readings + input, error))
+    for (size_t i = 0; i < estimand->statistic_count; i++) {
+        const struct statistic *statistic = statistic_at(combiner, i);
+        for (size_t element = 0; element < statistic->elements; element++, elements++) {
+            if (!estimator_read(combiner->estimator, estimand->first_statistic + i, element,
+                                combiner->linears + input, error))
                 return false;
-            for (size_t output = 0; output < request->outputs; output++)
+            for (size_t output = 0; output < statistic->outputs; output++)
                 set_extra_moves(combiner, input++, elements);
         }
     }
     return true;
 }
 
-static double moved(const struct reading *reading, double move)
+static double moved(const struct linearised *linear, double move)
 {
-    double value = reading->estimate.value;
+    double value = linear->estimate.value;
     double x = value + move;
-    if (x < reading->bounds.low || x > reading->bounds.high)
-        return move < 0 ? fmin(reading->bounds.low, value) : fmax(reading->bounds.high, value);
+    if (x < linear->bounds.low || x > linear->bounds.high)
+        return move < 0 ? fmin(linear->bounds.low, value) : fmax(linear->bounds.high, value);
     return x;
 }
 
@@ -145,11 +137,12 @@ static void evaluate(const struct combiner *combiner, size_t n, const double *mo
         for (size_t input = 0; input < combiner->inputs; input++)
             for (size_t i = 0; i < count; i++)
                 combiner->tile[input * count + i] =
-                    moved(&combiner->readings[input], moves[input * n + first + i]);
+                    moved(&combiner->linears[input], moves[input * n + first + i]);
         const double *tile = combiner->tile;
-        for (size_t i = 0; i < combiner->question->request_count; i++) {
+        for (size_t i = 0; i < combiner->estimand->statistic_count; i++) {
             combiner->given[i] = tile;
-            tile += request_at(combiner, i)->elements * request_at(combiner, i)->outputs * count;
+            tile +=
+                statistic_at(combiner, i)->elements * statistic_at(combiner, i)->outputs * count;
         }
         struct error ignored;
         bool ran = formula_run(combiner->machine, count, combiner->given, 0, 1, &ignored);
@@ -160,67 +153,29 @@ static void evaluate(const struct combiner *combiner, size_t n, const double *mo
     }
 }
 
-/* The wild bootstrap (Wu 1986): each resample makes all the moves at once, with random signs. They
- * come in opposite pairs, so that only the formula's curvature shifts their mean. */
 static bool resample(struct combiner *combiner, struct error *error)
 {
     struct arena *arena = &combiner->arena;
-    double *moves = ARENA_NEW(arena, double, combiner->inputs *RESAMPLES, error);
-    combiner->resampled = ARENA_NEW(arena, double, combiner->outputs *RESAMPLES, error);
+    double *moves = arena_alloc(arena, combiner->inputs, BOOTSTRAP_BYTES, error);
+    combiner->resampled = arena_alloc(arena, combiner->outputs, BOOTSTRAP_BYTES, error);
     if (!moves || !combiner->resampled)
         return false;
     size_t batches = combiner->estimator->batches.count;
     size_t n = batches + MOVE_EVENT;
-    for (size_t pair = 0; pair < RESAMPLES; pair += 2) {
+    for (size_t pair = 0; pair < BOOTSTRAP_RESAMPLES; pair += 2) {
         double signs[LAYOUT_MOST_CELLS + EXTRA_MOVES];
-        for (size_t i = 0; i < n; i++)
-            signs[i] = i >= batches && i < batches + MOVE_SLACK ? 0 : sign_for(pair * n + i);
+        for (size_t i = 0; i < n; i++) {
+            bool one_sided = i >= batches + MOVE_UNSEEN && i < batches + MOVE_SLACK;
+            signs[i] = one_sided ? 0 : bootstrap_sign(pair * n + i);
+        }
         for (size_t input = 0; input < combiner->inputs; input++) {
-            double *move = moves + input * RESAMPLES + pair;
-            move[0] = array_dot(n, combiner->readings[input].deviations, signs);
+            double *move = moves + input * BOOTSTRAP_RESAMPLES + pair;
+            move[0] = array_dot(n, combiner->linears[input].deviations, signs);
             move[1] = -move[0];
         }
     }
-    evaluate(combiner, RESAMPLES, moves, combiner->resampled);
+    evaluate(combiner, BOOTSTRAP_RESAMPLES, moves, combiner->resampled);
     return true;
-}
-
-/* Resamples are large enough to cross a kink, as of abs or max, but may leave the formula's domain.
- * The batches' own moves add up to nothing, so their responses add up to the jackknife's bias. */
-static double bias_of(const struct combiner *combiner, size_t output, const double *responses,
-                      double value)
-{
-    double bias = 0;
-    for (size_t i = 0; i < RESAMPLES; i++)
-        bias += (combiner->resampled[output * RESAMPLES + i] - value) / RESAMPLES;
-    return isfinite(bias) ? bias : array_sum(combiner->estimator->batches.count, responses);
-}
-
-/* A batch's move seldom crosses a step of the formula, as in a count of the means above a limit.
- * Where resamples spread far more than the error, theirs is taken. Returns whether it was. */
-static bool allow_for_steps(const struct combiner *combiner, size_t output, double rounding,
-                            struct spread spread, struct result_estimate *estimate)
-{
-    double shifts[RESAMPLES];
-    const double *values = combiner->resampled + output * RESAMPLES;
-    array_affine(RESAMPLES, values, -array_sum(RESAMPLES, values) / RESAMPLES, 1, shifts);
-    double error = spread_of(RESAMPLES, shifts).error / sqrt(RESAMPLES);
-    if (!(isfinite(error) && error > fmax(2 * estimate->error, rounding)))
-        return false;
-    spread_apply((struct spread){.error = error, .freedom = spread.freedom}, estimate);
-    return true;
-}
-
-/* Each curved statistic adds a bias of the order of its variance, and hundreds of them can outweigh
- * the error. The value stays what was written, and the interval reaches to the truth's side. Right
- * on a kink, resamples see only sqrt(2) - 1 of the bias, so twice what they see is taken. */
-static void allow_for_bias(double bias, struct spread spread, struct result_estimate *estimate)
-{
-    double part = 2 * bias;
-    double *end = &estimate->interval[bias < 0];
-    double arm = math_hypot(*end - estimate->value, spread_factor(spread.freedom) * part);
-    *end = estimate->value - copysign(arm, bias);
-    estimate->error = math_hypot(estimate->error, part);
 }
 
 static struct spread spread_of_responses(const struct combiner *combiner, double *responses)
@@ -257,11 +212,11 @@ static void lay_path(const struct combiner *combiner, const double *responses, s
     double ends[2];
     spread_ends(spread, ends);
     for (size_t input = 0; input < combiner->inputs; input++) {
-        const struct reading *reading = &combiner->readings[input];
-        double step = array_dot(n, reading->deviations, directions) / ARM_STEPS;
+        const struct linearised *linear = &combiner->linears[input];
+        double step = array_dot(n, linear->deviations, directions) / ARM_STEPS;
         for (int i = -ARM_STEPS; i <= ARM_STEPS; i++) {
             double move = step * i * fabs(ends[i > 0]);
-            *path++ = move * reading->stretch[move > 0];
+            *path++ = move * linear->stretch[move > 0];
         }
     }
 }
@@ -270,7 +225,7 @@ static void lay_path(const struct combiner *combiner, const double *responses, s
 static void lay_plain_path(const struct combiner *combiner, double *path)
 {
     for (size_t input = 0; input < combiner->inputs; input++) {
-        const struct result_estimate *estimate = &combiner->readings[input].estimate;
+        const struct result_estimate *estimate = &combiner->linears[input].estimate;
         for (int i = -ARM_STEPS; i <= ARM_STEPS; i++)
             *path++ = fabs(estimate->interval[i > 0] - estimate->value) * i / ARM_STEPS;
     }
@@ -309,12 +264,12 @@ static struct result_estimate worst_input(const struct combiner *combiner, bool 
 {
     struct result_estimate worst = {.ess = NAN, .rhat = NAN};
     for (size_t input = 0; input < combiner->inputs; input++) {
-        const struct result_estimate *estimate = &combiner->readings[input].estimate;
+        const struct result_estimate *estimate = &combiner->linears[input].estimate;
         estimate_doubt(&worst, estimate->reason);
         worst.ess = fmin(worst.ess, estimate->ess);
         worst.rhat = fmax(worst.rhat, estimate->rhat);
         worst.value = fmax(worst.value, fabs(estimate->value));
-        *lucky |= combiner->readings[input].lucky;
+        *lucky |= combiner->linears[input].lucky;
     }
     return worst;
 }
@@ -358,19 +313,24 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
             evaluate(combiner, PATH_POINTS, path, values);
             follow_path(values + output * PATH_POINTS, spread, estimate);
         }
-        if (combiner->resampled && allow_for_steps(combiner, output, rounding, spread, estimate))
-            above_rounding = true;
-        if (combiner->resampled && above_rounding)
-            allow_for_bias(bias_of(combiner, output, responses, estimate->value), spread, estimate);
+        if (combiner->resampled)
+            bootstrap_widen(
+                (struct bootstrap){
+                    .values = combiner->resampled + output * BOOTSTRAP_RESAMPLES,
+                    .jackknife_bias = array_sum(n - EXTRA_MOVES, responses),
+                    .rounding = rounding,
+                    .freedom = spread.freedom,
+                },
+                estimate);
         estimate_finish(estimate, (struct range){-INFINITY, INFINITY});
     }
     return true;
 }
 
-bool estimator_combine(struct estimator *estimator, const struct question *question,
+bool estimator_combine(struct estimator *estimator, const struct estimand *estimand,
                        struct result_estimate *estimates, bool *lucky, struct error *error)
 {
-    struct combiner combiner = {.estimator = estimator, .question = question};
+    struct combiner combiner = {.estimator = estimator, .estimand = estimand};
     bool combined = combine(&combiner, estimates, lucky, error);
     arena_free(&combiner.arena);
     return combined;

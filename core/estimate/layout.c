@@ -77,12 +77,12 @@ static size_t need_centred(struct builder *builder, size_t number)
     return need(builder, &column->centred, SUMMAND_CENTRED, number);
 }
 
-static size_t lay_mean(struct builder *builder, const struct request *request,
+static size_t lay_mean(struct builder *builder, const struct statistic *statistic,
                        const size_t *columns)
 {
     struct layout *layout = builder->layout;
     struct layout_column *column = &layout->columns[columns[0]];
-    if (request->statistic == STATISTIC_UNWEIGHTED_MEAN && layout_is_weighted(layout)) {
+    if (statistic->kind == STATISTIC_UNWEIGHTED_MEAN && layout_is_weighted(layout)) {
         if (column->unweighted == LAYOUT_NONE)
             column->unweighted =
                 add_moment(builder, SUMMAND_CENTRED, false, columns[0], columns[0]);
@@ -98,12 +98,12 @@ static size_t need_square(struct builder *builder, size_t column)
     return need(builder, &builder->layout->columns[column].square, SUMMAND_PRODUCT, column);
 }
 
-static size_t lay_product(struct builder *builder, const struct request *request,
+static size_t lay_product(struct builder *builder, const struct statistic *statistic,
                           const size_t *columns)
 {
     for (size_t i = 0; i < 2; i++) {
         need_centred(builder, columns[i]);
-        if (request->statistic == STATISTIC_CORRELATION)
+        if (statistic->kind == STATISTIC_CORRELATION)
             need_square(builder, columns[i]);
     }
     if (columns[0] == columns[1])
@@ -112,7 +112,7 @@ static size_t lay_product(struct builder *builder, const struct request *request
                       columns[1]);
 }
 
-static size_t lay_quantiles(struct builder *builder, const struct request *request,
+static size_t lay_quantiles(struct builder *builder, const struct statistic *statistic,
                             const size_t *columns)
 {
     struct layout *layout = builder->layout;
@@ -120,20 +120,20 @@ static size_t lay_quantiles(struct builder *builder, const struct request *reque
     need_centred(builder, columns[0]); /* it is the one that notices NaN */
     if (column->grid == LAYOUT_NONE)
         column->grid = layout->grid_count++;
-    if (layout_is_plain(layout) && !request->in_formula)
+    if (layout_is_plain(layout) && !statistic->in_formula)
         return LAYOUT_NONE;
 
     size_t first = layout->summand_count;
-    for (size_t i = 0; i < request->outputs; i++) {
+    for (size_t i = 0; i < statistic->outputs; i++) {
         enum summand_kind end = i == 0 ? SUMMAND_LOWER_PROBE : SUMMAND_UPPER_PROBE;
-        add_probe(builder, request->statistic == STATISTIC_SHORTEST ? end : SUMMAND_PROBE,
-                  columns[0], request->levels[i]);
+        add_probe(builder, statistic->kind == STATISTIC_SHORTEST ? end : SUMMAND_PROBE, columns[0],
+                  statistic->levels[i]);
     }
     return first;
 }
 
-static size_t (*const lay_statistic[STATISTICS])(struct builder *, const struct request *,
-                                                 const size_t *columns) = {
+static size_t (*const lay_element[STATISTIC_KINDS])(struct builder *, const struct statistic *,
+                                                    const size_t *columns) = {
     [STATISTIC_MEAN] = lay_mean,           [STATISTIC_UNWEIGHTED_MEAN] = lay_mean,
     [STATISTIC_COVARIANCE] = lay_product,  [STATISTIC_SD] = lay_product,
     [STATISTIC_CORRELATION] = lay_product, [STATISTIC_QUANTILE] = lay_quantiles,
@@ -143,7 +143,7 @@ static size_t (*const lay_statistic[STATISTICS])(struct builder *, const struct 
 /* Returns the number of each source's first column, and then the number of columns. */
 static const size_t *list_columns(struct layout *layout, struct arena *arena, struct error *error)
 {
-    struct formula_list sources = layout->questions->sources;
+    struct formula_list sources = layout->estimands->sources;
     size_t *firsts = ARENA_NEW(arena, size_t, sources.count + 1, error);
     if (!firsts)
         return NULL;
@@ -161,18 +161,18 @@ static const size_t *list_columns(struct layout *layout, struct arena *arena, st
     return firsts;
 }
 
-static struct layout_item *lay_request(struct builder *builder, const struct request *request,
-                                       const size_t *firsts)
+static struct layout_item *lay_statistic(struct builder *builder, const struct statistic *statistic,
+                                         const size_t *firsts)
 {
     struct layout_item *items =
-        ARENA_NEW(builder->arena, struct layout_item, request->elements, builder->error);
-    for (size_t element = 0; items && element < request->elements; element++) {
+        ARENA_NEW(builder->arena, struct layout_item, statistic->elements, builder->error);
+    for (size_t element = 0; items && element < statistic->elements; element++) {
         struct layout_item *item = &items[element];
         for (size_t i = 0; i < 2; i++) {
-            size_t source = request->sources[i];
+            size_t source = statistic->sources[i];
             item->columns[i] = firsts[source] + element % (firsts[source + 1] - firsts[source]);
         }
-        item->summand = lay_statistic[request->statistic](builder, request, item->columns);
+        item->summand = lay_element[statistic->kind](builder, statistic, item->columns);
     }
     return builder->failed ? NULL : items;
 }
@@ -200,21 +200,21 @@ static void size_cells(struct layout *layout)
     }
 }
 
-bool layout_build(struct layout *layout, const struct estimate_questions *questions,
+bool layout_build(struct layout *layout, const struct estimands *estimands,
                   struct estimate_design design, struct arena *arena, struct error *error)
 {
     enum { MOST_FINE_WATCHES = 1 << 14 };
-    *layout = (struct layout){.questions = questions, .design = design};
+    *layout = (struct layout){.estimands = estimands, .design = design};
     struct builder builder = {layout, arena, error, false};
     const size_t *firsts = list_columns(layout, arena, error);
     layout->items =
-        firsts ? ARENA_NEW(arena, struct layout_item *, questions->request_count, error) : NULL;
+        firsts ? ARENA_NEW(arena, struct layout_item *, estimands->statistic_count, error) : NULL;
     if (!layout->items)
         return false;
     if (layout_is_weighted(layout))
         add_moment(&builder, SUMMAND_ONE, true, 0, 0);
-    for (size_t i = 0; i < questions->request_count; i++) {
-        layout->items[i] = lay_request(&builder, &questions->requests[i], firsts);
+    for (size_t i = 0; i < estimands->statistic_count; i++) {
+        layout->items[i] = lay_statistic(&builder, &estimands->statistics[i], firsts);
         if (!layout->items[i])
             return false;
     }

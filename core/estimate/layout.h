@@ -1,4 +1,4 @@
-/* What must be summed and counted to answer the questions.
+/* What must be summed and counted for the estimands.
  *
  * Each sum is kept apart in a table of cells, from which the batches that give errors are made.
  * Independent draws are dealt in turn to the lanes of one row. A replicate has a row. A chain has a
@@ -6,8 +6,8 @@
 #ifndef ESTIMATE_LAYOUT_H
 #define ESTIMATE_LAYOUT_H
 
-#include "estimate/asked.h"
 #include "estimate/grid.h"
+#include "estimate/statistic.h"
 #include "estimate/tally.h"
 
 #define LAYOUT_NONE SIZE_MAX
@@ -53,21 +53,21 @@ struct summand {
 
 enum { LAYOUT_WEIGHT, LAYOUT_SQUARED_WEIGHT };
 
-/* One element of a request. */
+/* One element of a statistic. */
 struct layout_item {
     size_t columns[2];
     size_t summand; /* of its mean or product, or its first probe; LAYOUT_NONE if it needs none */
 };
 
 struct layout {
-    const struct estimate_questions *questions;
+    const struct estimands *estimands;
     struct estimate_design design;
 
     size_t column_count;
     struct layout_column *columns;
     size_t summand_count;
     struct summand *summands;
-    struct layout_item **items; /* for each request, one for each element */
+    struct layout_item **items; /* for each statistic, one for each element */
     size_t watch_count;
     size_t probe_count;
     size_t grid_count;
@@ -78,7 +78,7 @@ struct layout {
     struct grid_size grid_size;
 };
 
-bool layout_build(struct layout *layout, const struct estimate_questions *questions,
+bool layout_build(struct layout *layout, const struct estimands *estimands,
                   struct estimate_design design, struct arena *arena, struct error *error);
 
 static inline bool layout_is_weighted(const struct layout *layout)
@@ -99,12 +99,12 @@ static inline bool layout_is_plain(const struct layout *layout)
 
 static inline const struct formula *layout_source(const struct layout *layout, size_t column)
 {
-    return layout->questions->sources.items[layout->columns[column].source];
+    return layout->estimands->sources.items[layout->columns[column].source];
 }
 
 static inline struct estimate_source layout_facts(const struct layout *layout, size_t column)
 {
-    const struct estimate_source *facts = layout->questions->facts;
+    const struct estimate_source *facts = layout->estimands->facts;
     return facts ? facts[layout->columns[column].source] : (struct estimate_source){0};
 }
 

@@ -1,5 +1,5 @@
 /* Means, variances and correlations. Deviations follow by the chain rule from those of the sums. */
-#include "estimate/reading.h"
+#include "estimate/estimator.h"
 #include "estimate/replicates.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -67,46 +67,46 @@ static double unshown_error(const struct estimator *estimator, size_t summand, d
     return least > error ? least * sqrt(1 - (error / least) * (error / least)) : 0;
 }
 
-bool estimator_mean(struct estimator *estimator, const struct request *request,
-                    const struct layout_item *item, struct reading *reading, struct error *error)
+bool estimator_mean(struct estimator *estimator, const struct statistic *statistic,
+                    const struct layout_item *item, struct linearised *linear, struct error *error)
 {
     const struct batches *batches = &estimator->batches;
     const struct summand *summand = &estimator->layout->summands[item->summand];
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     struct centring centring = estimator->frame->centrings[item->columns[0]];
     bool plain = summand->kind == SUMMAND_UNCENTRED;
     double unit = (plain ? math_exp(estimator->frame->log_shift) : 1) / centring.scale;
     const double *denominators = summand->weighted && !plain ? batches->weights : batches->draws;
-    double mean = batches_ratio(batches, item->summand, denominators, reading->deviations);
+    double mean = batches_ratio(batches, item->summand, denominators, linear->deviations);
     estimate->value = (plain ? 0 : centring.centre) + mean * unit;
-    array_affine(batches->count, reading->deviations, 0, unit, reading->deviations);
+    array_affine(batches->count, linear->deviations, 0, unit, linear->deviations);
 
     bool condition = formula_is_condition(layout_source(estimator->layout, item->columns[0]));
     if (condition)
-        reading->bounds = (struct range){0, plain ? INFINITY : 1};
+        linear->bounds = (struct range){0, plain ? INFINITY : 1};
     estimator_check_chains(estimator, item->columns[0], item->summand, estimate);
     check_terms(estimator, item->summand, estimate);
     if (never_varied(estimator, item->summand))
-        return estimator_allow_for_unseen(estimator, request, item, reading, error);
+        return estimator_allow_for_unseen(estimator, statistic, item, linear, error);
     if (unit == 0)
         estimate_doubt(estimate, REASON_COLLAPSED);
 
     double draws = (double)estimator->sums->draws;
     struct range range = estimator->sums->ranges[item->summand];
-    struct spread spread = spread_of(batches->count, reading->deviations);
+    struct spread spread = spread_of(batches->count, linear->deviations);
     check_skewness(estimator, item->summand, spread, estimate);
     if (condition || fabs(spread.skewness) > 0.1)
-        reading->event = spread.error * fabs(spread.skewness);
+        linear->event = spread.error * fabs(spread.skewness);
     if (condition && !summand->weighted)
-        reading->event = fmax(reading->event, 1 / draws);
+        linear->event = fmax(linear->event, 1 / draws);
     if (condition && layout_is_plain(estimator->layout))
         spread = binomial_spread(estimate->value, draws);
     if (spread.error == 0 && !summand->weighted)
-        reading->slack = 2 * (range.high - range.low) * unit / draws * in_step(estimator->layout);
+        linear->slack = 2 * (range.high - range.low) * unit / draws * in_step(estimator->layout);
     else
-        reading->slack = unshown_error(
-            estimator, item->summand, unit / array_sum(batches->count, denominators), spread.error);
-    spread_apply(spread_add(spread, reading->slack, 0), estimate);
+        linear->slack = unshown_error(estimator, item->summand,
+                                      unit / array_sum(batches->count, denominators), spread.error);
+    spread_apply(spread_add(spread, linear->slack, 0), estimate);
     return true;
 }
 
@@ -145,34 +145,34 @@ static void find_covariance(const struct estimator *estimator, size_t product,
 }
 
 static void check_column(struct estimator *estimator, size_t column, size_t product,
-                         struct reading *reading)
+                         struct linearised *linear)
 {
     const struct layout *layout = estimator->layout;
     const struct formula *source = layout_source(layout, column);
     size_t centred = layout->columns[column].centred;
-    estimator_check_chains(estimator, column, product, &reading->estimate);
-    check_terms(estimator, centred, &reading->estimate);
+    estimator_check_chains(estimator, column, product, &linear->estimate);
+    check_terms(estimator, centred, &linear->estimate);
 
     struct range range = estimator->sums->ranges[centred];
     if (!never_varied(estimator, centred)) {
         if (fmax(range.high, -range.low) < 1e-140)
-            estimate_doubt(&reading->estimate, REASON_OUT_OF_SCALE);
+            estimate_doubt(&linear->estimate, REASON_OUT_OF_SCALE);
     } else if (!formula_values(source)) {
-        reading->lucky = true;
+        linear->lucky = true;
         if (formula_has_branch(source))
-            estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
+            estimate_doubt(&linear->estimate, REASON_NEVER_MOVED);
     }
 }
 
-static void check_product(struct estimator *estimator, size_t product, struct reading *reading)
+static void check_product(struct estimator *estimator, size_t product, struct linearised *linear)
 {
     const struct summand *summand = &estimator->layout->summands[product];
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     bool square = summand->columns[0] == summand->columns[1];
     if (estimator->sums->draws < FEWEST_FOR_VARIANCE)
         estimate_doubt(estimate, REASON_FEW_DRAWS);
     for (size_t i = 0; i < (square ? 1 : 2); i++)
-        check_column(estimator, summand->columns[i], product, reading);
+        check_column(estimator, summand->columns[i], product, linear);
     if (estimate->reason)
         return;
     /* A product has a variance if both its factors have a fourth moment. */
@@ -186,87 +186,88 @@ static void check_product(struct estimator *estimator, size_t product, struct re
         estimate_doubt(estimate, REASON_HEAVY_SQUARES);
 }
 
-/* Gives the reading the error of `found`, in the same units. */
+/* Gives the estimate the error of `found`, in the same units. */
 static void take(struct estimator *estimator, size_t product, const struct covariance *found,
-                 struct reading *reading)
+                 struct linearised *linear)
 {
     struct spread spread = spread_of(estimator->batches.count, found->deviations);
-    check_product(estimator, product, reading);
-    check_skewness(estimator, product, spread, &reading->estimate);
-    reading->estimate.value = found->value;
-    spread_apply(spread_add(spread, found->slack, 0), &reading->estimate);
-    array_affine(estimator->batches.count, found->deviations, 0, 1, reading->deviations);
-    reading->slack = found->slack;
+    check_product(estimator, product, linear);
+    check_skewness(estimator, product, spread, &linear->estimate);
+    linear->estimate.value = found->value;
+    spread_apply(spread_add(spread, found->slack, 0), &linear->estimate);
+    array_affine(estimator->batches.count, found->deviations, 0, 1, linear->deviations);
+    linear->slack = found->slack;
 }
 
-static void scale_error(const struct estimator *estimator, double factor, struct reading *reading)
+static void scale_error(const struct estimator *estimator, double factor, struct linearised *linear)
 {
-    array_affine(estimator->batches.count, reading->deviations, 0, factor, reading->deviations);
-    reading->slack *= factor;
-    reading->unseen *= factor;
-    reading->estimate.error *= factor;
+    array_affine(estimator->batches.count, linear->deviations, 0, factor, linear->deviations);
+    linear->slack *= factor;
+    linear->unseen *= factor;
+    linear->estimate.error *= factor;
 }
 
-static void change_units(const struct estimator *estimator, size_t column, struct reading *reading)
+static void change_units(const struct estimator *estimator, size_t column,
+                         struct linearised *linear)
 {
     double unit = 1 / estimator->frame->centrings[column].scale;
-    scale_error(estimator, unit, reading);
-    reading->estimate.value *= unit;
-    reading->estimate.interval[0] *= unit;
-    reading->estimate.interval[1] *= unit;
+    scale_error(estimator, unit, linear);
+    linear->estimate.value *= unit;
+    linear->estimate.interval[0] *= unit;
+    linear->estimate.interval[1] *= unit;
 }
 
-static bool read_centred_covariance(struct estimator *estimator, const struct request *request,
-                                    const struct layout_item *item, struct reading *reading,
+static bool read_centred_covariance(struct estimator *estimator, const struct statistic *statistic,
+                                    const struct layout_item *item, struct linearised *linear,
                                     struct error *error)
 {
     struct covariance found;
     find_covariance(estimator, item->summand, &found);
     if (item->columns[0] == item->columns[1]) {
-        reading->bounds.low = 0;
+        linear->bounds.low = 0;
         found.value = found.value < 0 ? 0 : found.value;
     }
-    take(estimator, item->summand, &found, reading);
-    return !reading->lucky ||
-           estimator_allow_for_unseen_product(estimator, request, item, reading, error);
+    take(estimator, item->summand, &found, linear);
+    return !linear->lucky ||
+           estimator_allow_for_unseen_product(estimator, statistic, item, linear, error);
 }
 
-bool estimator_covariance(struct estimator *estimator, const struct request *request,
-                          const struct layout_item *item, struct reading *reading,
+bool estimator_covariance(struct estimator *estimator, const struct statistic *statistic,
+                          const struct layout_item *item, struct linearised *linear,
                           struct error *error)
 {
-    if (!read_centred_covariance(estimator, request, item, reading, error))
+    if (!read_centred_covariance(estimator, statistic, item, linear, error))
         return false;
-    bool varies = reading->estimate.error > 0;
-    change_units(estimator, item->columns[0], reading);
-    change_units(estimator, item->columns[1], reading);
-    if (varies && reading->estimate.error == 0)
-        estimate_doubt(&reading->estimate, REASON_UNDERFLOW);
+    bool varies = linear->estimate.error > 0;
+    change_units(estimator, item->columns[0], linear);
+    change_units(estimator, item->columns[1], linear);
+    if (varies && linear->estimate.error == 0)
+        estimate_doubt(&linear->estimate, REASON_UNDERFLOW);
     return true;
 }
 
-bool estimator_sd(struct estimator *estimator, const struct request *request,
-                  const struct layout_item *item, struct reading *reading, struct error *error)
+bool estimator_sd(struct estimator *estimator, const struct statistic *statistic,
+                  const struct layout_item *item, struct linearised *linear, struct error *error)
 {
-    struct result_estimate *estimate = &reading->estimate;
-    if (!read_centred_covariance(estimator, request, item, reading, error))
+    struct result_estimate *estimate = &linear->estimate;
+    if (!read_centred_covariance(estimator, statistic, item, linear, error))
         return false;
     estimate->value = sqrt(estimate->value);
     for (size_t i = 0; i < 2; i++)
         estimate->interval[i] = sqrt(fmax(estimate->interval[i], 0));
     if (estimate->value > 0)
-        scale_error(estimator, 1 / (2 * estimate->value), reading);
-    else if (reading->unseen > 0)
-        scale_error(estimator, 1 / sqrt(reading->unseen), reading);
-    change_units(estimator, item->columns[0], reading);
+        scale_error(estimator, 1 / (2 * estimate->value), linear);
+    else if (linear->unseen > 0)
+        scale_error(estimator, 1 / sqrt(linear->unseen), linear);
+    change_units(estimator, item->columns[0], linear);
     return true;
 }
 
-bool estimator_correlation(struct estimator *estimator, const struct request *request,
-                           const struct layout_item *item, struct reading *reading,
+bool estimator_correlation(struct estimator *estimator, const struct statistic *statistic,
+                           const struct layout_item *item, struct linearised *linear,
                            struct error *error)
 {
-    (void)request;
+    (void)statistic;
     (void)error;
     struct covariance found;
     struct covariance variances[2];
@@ -274,11 +275,11 @@ bool estimator_correlation(struct estimator *estimator, const struct request *re
     for (size_t i = 0; i < 2; i++) {
         size_t square = estimator->layout->columns[item->columns[i]].square;
         find_covariance(estimator, square, &variances[i]);
-        check_product(estimator, square, reading);
+        check_product(estimator, square, linear);
     }
     double scale = sqrt(variances[0].value) * sqrt(variances[1].value);
     if (!(scale > 0)) {
-        estimate_doubt(&reading->estimate, REASON_NO_VARIANCE);
+        estimate_doubt(&linear->estimate, REASON_NO_VARIANCE);
         return true;
     }
     double r = fmin(fmax(found.value / scale, -1), 1);
@@ -289,7 +290,7 @@ bool estimator_correlation(struct estimator *estimator, const struct request *re
                                                variances[1].deviations[i] / variances[1].value);
     found.value = r;
     found.slack *= (1 - r * r) / scale;
-    reading->bounds = (struct range){-1, 1};
-    take(estimator, item->summand, &found, reading);
+    linear->bounds = (struct range){-1, 1};
+    take(estimator, item->summand, &found, linear);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The first round's draws, kept whole. They settle the frame in which all draws are summed, and
+/* The first round's draws, kept whole. They fix the frame in which all draws are summed, and
  * give exact quantiles to a run that ends with them. */
 #ifndef ESTIMATE_PILOT_H
 #define ESTIMATE_PILOT_H
@@ -59,7 +59,7 @@ size_t sorter_sort(struct sorter *sorter, size_t column, bool negated);
 
 /* Fills the frame, and makes the sums those of the pilot's draws. Only `with_grids` may more draws
  * follow. */
-bool pilot_settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
-                  struct sums *sums, struct error *error);
+bool pilot_fit_frame(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                     struct sums *sums, struct error *error);
 
 #endif

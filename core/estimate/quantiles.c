@@ -1,6 +1,6 @@
 /* Quantiles, by Woodruff's method: the interval of the share of draws below the quantile is carried
  * through the quantile function. That needs no density, and holds for atoms and far tails. */
-#include "estimate/reading.h"
+#include "estimate/estimator.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -81,12 +81,12 @@ static void read_probe(const struct estimator *estimator, size_t probe, double p
 }
 
 static struct place find_place(struct estimator *estimator, size_t column, size_t probe,
-                               double probability, bool plain, struct reading *reading)
+                               double probability, bool plain, struct linearised *linear)
 {
     bool mirrored = plain && probability > 0.5;
     const struct distribution *law =
         (mirrored ? estimator_mirrored_law : estimator_law)(estimator, column);
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     double below = mirrored ? 1 - probability : probability;
     struct place place = {
         .share = plain ? distribution_share(law, below) : below,
@@ -94,7 +94,7 @@ static struct place find_place(struct estimator *estimator, size_t column, size_
         .factor = spread_factor(INFINITY),
     };
     if (probe != LAYOUT_NONE) {
-        read_probe(estimator, probe, probability, plain, &place, reading->deviations);
+        read_probe(estimator, probe, probability, plain, &place, linear->deviations);
         estimator_check_chains(estimator, column, probe, estimate);
     }
     if (plain) {
@@ -116,10 +116,10 @@ static void find_arms(const struct distribution *law, double share, double play,
 }
 
 static void read_place(const struct estimator *estimator, struct place place,
-                       struct reading *reading)
+                       struct linearised *linear)
 {
     const struct distribution *law = &estimator->law;
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     double arms[2];
     find_arms(law, place.share, place.factor * place.error, arms);
     double sampling = (arms[0] + arms[1]) / (2 * place.factor);
@@ -130,27 +130,27 @@ static void read_place(const struct estimator *estimator, struct place place,
         find_arms(law, place.share, 5 * place.error, far);
         blur = fmax(blur, fmax(far[0], far[1]) / 4);
     }
-    double unbatched = math_hypot(blur, reading->shift);
+    double unbatched = math_hypot(blur, linear->shift);
     estimate->value = distribution_quantile(law, place.share);
     estimate->error = math_hypot(sampling, unbatched);
     for (size_t i = 0; i < 2; i++) {
         double arm = math_hypot(arms[i], place.factor * unbatched);
         estimate->interval[i] = estimate->value + (i == 0 ? -arm : arm);
-        reading->stretch[i] = arm > 0 ? arm / (place.factor * estimate->error) : 0;
+        linear->stretch[i] = arm > 0 ? arm / (place.factor * estimate->error) : 0;
     }
-    array_affine(estimator->batches.count, reading->deviations, 0, sampling * place.likeness,
-                 reading->deviations);
-    reading->slack = math_hypot(blur, sampling * sqrt(1 - place.likeness * place.likeness));
+    array_affine(estimator->batches.count, linear->deviations, 0, sampling * place.likeness,
+                 linear->deviations);
+    linear->slack = math_hypot(blur, sampling * sqrt(1 - place.likeness * place.likeness));
 }
 
-static void mirror(struct reading *reading)
+static void mirror(struct linearised *linear)
 {
-    struct reading old = *reading;
-    reading->estimate.value = 0 - old.estimate.value;
-    reading->bounds = (struct range){0 - old.bounds.high, 0 - old.bounds.low};
+    struct linearised old = *linear;
+    linear->estimate.value = 0 - old.estimate.value;
+    linear->bounds = (struct range){0 - old.bounds.high, 0 - old.bounds.low};
     for (size_t i = 0; i < 2; i++) {
-        reading->estimate.interval[i] = 0 - old.estimate.interval[1 - i];
-        reading->stretch[i] = old.stretch[1 - i];
+        linear->estimate.interval[i] = 0 - old.estimate.interval[1 - i];
+        linear->stretch[i] = old.stretch[1 - i];
     }
 }
 
@@ -159,59 +159,59 @@ static size_t probe_of(const struct layout_item *item, size_t output)
     return item->summand == LAYOUT_NONE ? LAYOUT_NONE : item->summand + output;
 }
 
-static bool has_draws(struct estimator *estimator, const struct request *request, size_t column,
-                      struct reading *readings)
+static bool has_draws(struct estimator *estimator, const struct statistic *statistic, size_t column,
+                      struct linearised *linears)
 {
     bool any = estimator_law(estimator, column)->count > 0;
-    for (size_t i = 0; i < request->outputs && !any; i++)
-        estimate_doubt(&readings[i].estimate, REASON_COLLAPSED);
+    for (size_t i = 0; i < statistic->outputs && !any; i++)
+        estimate_doubt(&linears[i].estimate, REASON_COLLAPSED);
     return any;
 }
 
-bool estimator_quantiles(struct estimator *estimator, const struct request *request,
-                         const struct layout_item *item, struct reading *readings,
+bool estimator_quantiles(struct estimator *estimator, const struct statistic *statistic,
+                         const struct layout_item *item, struct linearised *linears,
                          struct error *error)
 {
     (void)error;
     size_t column = item->columns[0];
-    if (!has_draws(estimator, request, column, readings))
+    if (!has_draws(estimator, statistic, column, linears))
         return true;
-    for (size_t i = 0; i < request->outputs; i++) {
-        double probability = request->levels[i];
+    for (size_t i = 0; i < statistic->outputs; i++) {
+        double probability = statistic->levels[i];
         bool plain = distribution_is_plain_tail(&estimator->law, probability);
         struct place place =
-            find_place(estimator, column, probe_of(item, i), probability, plain, &readings[i]);
-        read_place(estimator, place, &readings[i]);
+            find_place(estimator, column, probe_of(item, i), probability, plain, &linears[i]);
+        read_place(estimator, place, &linears[i]);
         /* The interval must have a draw at each end. */
-        readings[i].bounds =
+        linears[i].bounds =
             (struct range){estimator->law.low[0], estimator->law.high[estimator->law.count - 1]};
         bool beyond = fmin(place.share, 1 - place.share) > place.factor * place.error;
         if (!beyond && !formula_values(layout_source(estimator->layout, column)))
-            estimate_doubt(&readings[i].estimate, REASON_FEW_BEYOND);
+            estimate_doubt(&linears[i].estimate, REASON_FEW_BEYOND);
         if (estimator->mirrored)
-            mirror(&readings[i]);
+            mirror(&linears[i]);
     }
     return true;
 }
 
-bool estimator_shortest(struct estimator *estimator, const struct request *request,
-                        const struct layout_item *item, struct reading *readings,
+bool estimator_shortest(struct estimator *estimator, const struct statistic *statistic,
+                        const struct layout_item *item, struct linearised *linears,
                         struct error *error)
 {
     enum { FEWEST_OUTSIDE = 10 };
     (void)error;
     size_t column = item->columns[0];
-    if (!has_draws(estimator, request, column, readings))
+    if (!has_draws(estimator, statistic, column, linears))
         return true;
     const struct distribution *law = &estimator->law;
-    double coverage = request->levels[0];
+    double coverage = statistic->levels[0];
     double start = distribution_shortest(law, coverage);
 
     struct place places[2];
     double draws = law->draws; /* what they are worth, at the end where that is less */
     for (size_t i = 0; i < 2; i++) {
         double share = start + (double)i * coverage;
-        places[i] = find_place(estimator, column, probe_of(item, i), share, false, &readings[i]);
+        places[i] = find_place(estimator, column, probe_of(item, i), share, false, &linears[i]);
         draws = fmin(draws, share * (1 - share) / (places[i].error * places[i].error));
     }
     double play = distribution_shortest_play(law, start, coverage, draws);
@@ -220,10 +220,10 @@ bool estimator_shortest(struct estimator *estimator, const struct request *reque
         double up[2];
         find_arms(law, places[i].share, fmin(play, start), down);
         find_arms(law, places[i].share, fmin(play, 1 - coverage - start), up);
-        readings[i].shift = fmax(down[0], up[1]) / places[i].factor;
-        read_place(estimator, places[i], &readings[i]);
+        linears[i].shift = fmax(down[0], up[1]) / places[i].factor;
+        read_place(estimator, places[i], &linears[i]);
         if (fmin(coverage, 1 - coverage) * draws < FEWEST_OUTSIDE)
-            estimate_doubt(&readings[i].estimate, REASON_FEW_DRAWS);
+            estimate_doubt(&linears[i].estimate, REASON_FEW_DRAWS);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* Values that span few doubles, as those of normal(1e16, 1) do, are rounded too coarsely for their
  * statistics. The bias stays as the error shrinks, so a long run needs more doubles than a short.
  */
-#include "estimate/reading.h"
+#include "estimate/estimator.h"
 
 #include <math.h>
 
@@ -45,30 +45,30 @@ static bool harms_spread(const struct estimator *estimator, double rounding, dou
 
 /* The mean of a smooth formula keeps an error bar, so that an identity can be checked. Rounding
  * averages out of it once the values span a few doubles. */
-static void allow_in_mean(double rounding, double range, struct reading *reading)
+static void allow_in_mean(double rounding, double range, struct linearised *linear)
 {
     if (8 * rounding < range)
         return;
-    reading->slack = fmax(reading->slack, rounding);
-    spread_apply((struct spread){.error = rounding, .freedom = INFINITY}, &reading->estimate);
+    linear->slack = fmax(linear->slack, rounding);
+    spread_apply((struct spread){.error = rounding, .freedom = INFINITY}, &linear->estimate);
 }
 
-void estimator_check_rounding(const struct estimator *estimator, const struct request *request,
-                              size_t column, struct reading *reading)
+void estimator_check_rounding(const struct estimator *estimator, const struct statistic *statistic,
+                              size_t column, struct linearised *linear)
 {
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     if (estimate->reason)
         return;
     double range = range_of(estimator, column);
     double rounding = rounding_of(estimator, column, range);
     if (!(rounding > HARMLESS_SHARE * range))
         return;
-    if (request->statistic >= STATISTIC_COVARIANCE && request->statistic <= STATISTIC_CORRELATION) {
+    if (statistic->kind >= STATISTIC_COVARIANCE && statistic->kind <= STATISTIC_CORRELATION) {
         if (harms_spread(estimator, rounding, range, estimate))
             estimate_doubt(estimate, REASON_UNRESOLVED);
     } else if (rounding > estimate->error && rounding > OWN_SHARE * fabs(estimate->value)) {
-        if (request->statistic < STATISTIC_COVARIANCE && !request->branches)
-            allow_in_mean(rounding, range, reading);
+        if (statistic->kind < STATISTIC_COVARIANCE && !statistic->branches)
+            allow_in_mean(rounding, range, linear);
         else
             estimate_doubt(estimate, REASON_UNRESOLVED);
     }

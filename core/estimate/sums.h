@@ -12,7 +12,7 @@ struct roughness {
     double error;
 };
 
-/* What the first round settles, and what is learnt of the totals later. */
+/* What the first round fixes, and what is learnt of the totals later. */
 struct frame {
     double log_shift;           /* is taken from each log weight */
     struct centring *centrings; /* for each column */

@@ -37,12 +37,12 @@ static size_t most_pieces(const struct layout *layout)
     return layout->design.first_round;
 }
 
-struct estimate_totals *estimate_totals_new(const struct estimate_questions *questions,
+struct estimate_totals *estimate_totals_new(const struct estimands *estimands,
                                             struct estimate_design design, struct arena *arena,
                                             struct error *error)
 {
     struct estimate_totals *totals = ARENA_NEW(arena, struct estimate_totals, 1, error);
-    if (!totals || !layout_build(&totals->layout, questions, design, arena, error))
+    if (!totals || !layout_build(&totals->layout, estimands, design, arena, error))
         return NULL;
     const struct layout *layout = &totals->layout;
     void *pilot_block = arena_alloc(arena, pilot_bytes(layout), 1, error);
@@ -75,7 +75,7 @@ struct estimate_tally *estimate_tally_new(const struct estimate_totals *totals, 
 void estimate_tally_begin(struct estimate_tally *tally, struct estimate_task task)
 {
     tally->task = task;
-    tally->summing = tally->totals->settled;
+    tally->summing = tally->totals->framed;
     tally->pilot = pilot_in(&tally->totals->layout, tally->pilot.values, &tally->piece);
     if (tally->summing)
         sums_clear(&tally->sums);
@@ -118,11 +118,11 @@ void estimate_merge(struct estimate_totals *totals, const struct estimate_tally 
 
 bool estimate_end_round(struct estimate_totals *totals, struct error *error)
 {
-    if (totals->settled)
+    if (totals->framed)
         sums_publish_floors(totals->sums, totals->frame);
     else
-        totals->settled = pilot_settle(&totals->pilot, true, totals->frame, totals->sums, error);
-    return totals->settled;
+        totals->framed = pilot_fit_frame(&totals->pilot, true, totals->frame, totals->sums, error);
+    return totals->framed;
 }
 
 void estimate_tally_archive(struct estimate_tally *tally, struct archive *archive)
@@ -138,10 +138,10 @@ void estimate_totals_archive(struct estimate_totals *totals, struct archive *arc
 {
     const struct layout *layout = &totals->layout;
     struct frame *frame = totals->frame;
-    archive_flag(archive, &totals->settled);
+    archive_flag(archive, &totals->framed);
     pilot_archive(&totals->pilot, most_pieces(layout), archive);
     archive->failed |= archive->loading && !pilot_is_sound(&totals->pilot);
-    if (!totals->settled)
+    if (!totals->framed)
         return;
     ARCHIVE(archive, &frame->log_shift, 1);
     archive->failed |= !isfinite(frame->log_shift);

@@ -4,7 +4,7 @@
 #define ESTIMATE_TALLY_H
 
 #include "base/archive.h"
-#include "estimate/question.h"
+#include "estimate/estimand.h"
 #include "estimate/result.h"
 
 /* How draws depend on each other, which decides the batches that errors come from. */
@@ -24,7 +24,7 @@ struct estimate_design {
 };
 
 struct estimate_totals;
-struct estimate_totals *estimate_totals_new(const struct estimate_questions *questions,
+struct estimate_totals *estimate_totals_new(const struct estimands *estimands,
                                             struct estimate_design design, struct arena *arena,
                                             struct error *error);
 
@@ -39,14 +39,14 @@ struct estimate_tally;
 struct estimate_tally *estimate_tally_new(const struct estimate_totals *totals, struct arena *arena,
                                           struct error *error);
 
-/* Empties the tally. It reads only what estimate_end_round settles, so merges may go on meanwhile.
+/* Empties the tally. It reads only what estimate_end_round fixes, so merges may go on meanwhile.
  */
 void estimate_tally_begin(struct estimate_tally *tally, struct estimate_task task);
 
 struct estimate_tile {
     size_t n;
     size_t used;                  /* the first draws count, and the rest are past the run's end */
-    const double *const *sources; /* a tile for each of estimate_sources */
+    const double *const *sources; /* a tile for each of estimands_sources */
     const double *log_weight;     /* NULL when unweighted */
 };
 
@@ -63,7 +63,7 @@ bool estimate_tally_add(struct estimate_tally *tally, const struct estimate_tile
 void estimate_merge(struct estimate_totals *totals, const struct estimate_tally *tally);
 
 /* Called between rounds, while no tally is being filled. The first round's draws, which are kept
- * whole, settle the centres and bin edges that later tallies use. Later calls change no result,
+ * whole, fix the centres and bin edges that later tallies use. Later calls change no result,
  * but tallies are faster for one whenever the draws have about doubled. */
 bool estimate_end_round(struct estimate_totals *totals, struct error *error);
 

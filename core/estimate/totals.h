@@ -4,11 +4,11 @@
 
 #include "estimate/pilot.h"
 
-/* Until it is settled, only the pilot has a meaning. No tally then looks at the frame or the sums,
- * so a reading may fill them for itself. */
+/* Until its frame is fitted, only the pilot has a meaning. No tally then looks at the frame or the
+ * sums, so a reading may fill them for itself. */
 struct estimate_totals {
     struct layout layout;
-    bool settled;
+    bool framed;
     struct pilot pilot; /* emptied when further draws are merged */
     struct frame *frame;
     struct sums *sums;

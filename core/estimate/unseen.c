@@ -1,6 +1,6 @@
 /* The error of a mean whose terms were all the same. It may be a constant, or an event may never
  * have been seen; the formula's structure tells which, and how much such an event could add. */
-#include "estimate/reading.h"
+#include "estimate/estimator.h"
 #include "formula/bounds.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -18,10 +18,10 @@ static const double *filled(size_t n, double value, struct arena *arena, struct 
 static bool bound_source(struct estimator *estimator, size_t number, struct range box,
                          struct source_bounds *bounds, struct error *error)
 {
-    const struct estimate_questions *questions = estimator->layout->questions;
-    struct formula_graph *graph = questions->source_graph;
+    const struct estimands *estimands = estimator->layout->estimands;
+    struct formula_graph *graph = estimands->source_graph;
     struct arena *arena = &estimator->arena;
-    const struct formula *source = questions->sources.items[number];
+    const struct formula *source = estimands->sources.items[number];
     struct formula_list inputs = {0};
     if (!formula_inputs(graph, source, &inputs, error))
         return false;
@@ -78,11 +78,11 @@ static bool is_end_of(struct range range, double value)
 
 /* A formula with no branch stays at a value by luck if rounding holds it at a limit, as that of a
  * steep logistic curve; or if it is made of rare counts, so it is tried with counts of 0 and 1. */
-static bool find_range(struct estimator *estimator, const struct request *request, size_t column,
-                       double value, struct range *range, struct error *error)
+static bool find_range(struct estimator *estimator, const struct statistic *statistic,
+                       size_t column, double value, struct range *range, struct error *error)
 {
     return bound_column(estimator, column, false, range, error) &&
-           (request->branches || is_end_of(*range, value) ||
+           (statistic->branches || is_end_of(*range, value) ||
             bound_column(estimator, column, true, range, error));
 }
 
@@ -99,85 +99,86 @@ static double share_of_one(const struct estimator *estimator, const struct summa
 }
 
 /* An event that was missed n times has a probability below 1 - 0.025^(1/n). */
-static void allow_for(struct range range, double share, struct reading *reading)
+static void allow_for(struct range range, double share, struct linearised *linear)
 {
-    struct result_estimate *estimate = &reading->estimate;
+    struct result_estimate *estimate = &linear->estimate;
     double down = estimate->value - range.low;
     double up = range.high - estimate->value;
     double most = -math_expm1(share * math_log(0.025));
     if (down > 0 && up > 0) {
-        reading->slack = 2 * fmax(down, up) * share;
+        linear->slack = 2 * fmax(down, up) * share;
     } else {
-        reading->unseen = (up > 0 ? up : -down) * share;
-        reading->bounds = range;
+        linear->unseen = (up > 0 ? up : -down) * share;
+        linear->bounds = range;
     }
     estimate->error = fmax(down, up) * share;
     estimate->interval[0] = estimate->value - down * most;
     estimate->interval[1] = estimate->value + up * most;
 }
 
-bool estimator_allow_for_unseen(struct estimator *estimator, const struct request *request,
-                                const struct layout_item *item, struct reading *reading,
+bool estimator_allow_for_unseen(struct estimator *estimator, const struct statistic *statistic,
+                                const struct layout_item *item, struct linearised *linear,
                                 struct error *error)
 {
     const struct formula *source = layout_source(estimator->layout, item->columns[0]);
     const struct summand *summand = &estimator->layout->summands[item->summand];
-    double value = reading->estimate.value;
+    double value = linear->estimate.value;
     double share = share_of_one(estimator, summand);
     if (summand->weighted && !(share > 0))
-        estimate_doubt(&reading->estimate, REASON_COLLAPSED);
+        estimate_doubt(&linear->estimate, REASON_COLLAPSED);
 
-    bool integral = request->statistic == STATISTIC_UNWEIGHTED_MEAN;
+    bool integral = statistic->kind == STATISTIC_UNWEIGHTED_MEAN;
     struct range range = {value, value};
     if (formula_values(source)) {
         share = 0;
     } else if (formula_is_condition(source)) {
         range = (struct range){0, 1};
     } else if (integral && value == 0) {
-        estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
-    } else if (request->branches || !integral) {
-        if (!find_range(estimator, request, item->columns[0], value, &range, error))
+        estimate_doubt(&linear->estimate, REASON_NEVER_MOVED);
+    } else if (statistic->branches || !integral) {
+        if (!find_range(estimator, statistic, item->columns[0], value, &range, error))
             return false;
         bool bounded = isfinite(range.low) && isfinite(range.high);
-        if (!request->branches && !is_end_of(range, value))
+        if (!statistic->branches && !is_end_of(range, value))
             range = (struct range){value, value};
         else if (!bounded && value == 0)
-            estimate_doubt(&reading->estimate, REASON_NEVER_MOVED);
+            estimate_doubt(&linear->estimate, REASON_NEVER_MOVED);
         else if (!bounded)
             range = (struct range){value - fabs(value), value + fabs(value)};
     }
-    allow_for(range, share, reading);
-    reading->lucky = share > 0 && reading->estimate.error == 0;
+    allow_for(range, share, linear);
+    linear->lucky = share > 0 && linear->estimate.error == 0;
     return true;
 }
 
 /* How far from its centre a column has been, or a rare count could take it, in centred units. */
-static bool find_reach(struct estimator *estimator, const struct request *request, size_t column,
-                       double *reach, struct error *error)
+static bool find_reach(struct estimator *estimator, const struct statistic *statistic,
+                       size_t column, double *reach, struct error *error)
 {
     struct range range = estimator->sums->ranges[estimator->layout->columns[column].centred];
     *reach = fmax(range.high, -range.low);
     if (*reach > 0)
         return true;
     struct centring centring = estimator->frame->centrings[column];
-    if (!find_range(estimator, request, column, centring.centre, &range, error))
+    if (!find_range(estimator, statistic, column, centring.centre, &range, error))
         return false;
     if (is_end_of(range, centring.centre))
         *reach = (range.high - range.low) * centring.scale;
     return true;
 }
 
-bool estimator_allow_for_unseen_product(struct estimator *estimator, const struct request *request,
-                                        const struct layout_item *item, struct reading *reading,
+bool estimator_allow_for_unseen_product(struct estimator *estimator,
+                                        const struct statistic *statistic,
+                                        const struct layout_item *item, struct linearised *linear,
                                         struct error *error)
 {
     double reaches[2];
     for (size_t i = 0; i < 2; i++)
-        if (!find_reach(estimator, request, item->columns[i], &reaches[i], error))
+        if (!find_reach(estimator, statistic, item->columns[i], &reaches[i], error))
             return false;
     double most = reaches[0] * reaches[1];
     struct range range = {item->columns[0] == item->columns[1] ? 0 : -most, most};
-    allow_for(range, share_of_one(estimator, &estimator->layout->summands[item->summand]), reading);
-    reading->bounds.high = INFINITY; /* since the units are yet to change */
+    allow_for(range, share_of_one(estimator, &estimator->layout->summands[item->summand]), linear);
+    linear->bounds.high = INFINITY; /* since the units are yet to change */
     return true;
 }

@@ -3,48 +3,48 @@
 #include "method/sources.h"
 #include "simd/array.h"
 
-static bool ask_estimates(struct estimate_questions *questions, const struct model *model,
+static bool add_estimates(struct estimands *estimands, const struct model *model,
                           struct error *error)
 {
     for (size_t i = 0; i < model->experiment->estimate_count; i++) {
         const struct experiment_formula *estimate = &model->experiment->estimates[i];
-        if (!estimate_ask(questions, estimate->name.text, estimate->value, error))
+        if (!estimands_add(estimands, estimate->name.text, estimate->value, error))
             return error_locate(error, estimate->value->where);
     }
     return true;
 }
 
-static bool ask_summaries(struct estimate_questions *questions, const struct model *model,
+static bool add_summaries(struct estimands *estimands, const struct model *model,
                           struct error *error)
 {
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct model_variable *variable = &model->variables[i];
         if (!variable->source->observed &&
-            !estimate_ask_summary(questions, variable->name, variable->value, error))
+            !estimands_add_summary(estimands, variable->name, variable->value, error))
             return error_locate(error, variable->where);
     }
     return true;
 }
 
 struct collector *collect_new(const struct model *model, struct collect_request request,
-                              const struct estimate_model *questions_model,
+                              const struct estimate_model *estimand_model,
                               const char *const *extras, struct error *error)
 {
     struct arena *arena = model->arena;
     struct collector *collector = ARENA_NEW(arena, struct collector, 1, error);
-    struct estimate_questions *questions = estimate_questions_new(questions_model, arena, error);
-    if (!collector || !questions || !ask_estimates(questions, model, error))
+    struct estimands *estimands = estimands_new(estimand_model, arena, error);
+    if (!collector || !estimands || !add_estimates(estimands, model, error))
         return NULL;
-    collector->asked_count = estimate_sources(questions).count;
-    if ((request.summarise && !ask_summaries(questions, model, error)) ||
-        !sources_describe(model, questions, error))
+    collector->estimate_source_count = estimands_sources(estimands).count;
+    if ((request.summarise && !add_summaries(estimands, model, error)) ||
+        !sources_describe(model, estimands, error))
         return NULL;
     if (request.format && !columns_choose(&collector->columns, model, extras, error))
         return NULL;
 
-    struct formula_list sources = estimate_sources(questions);
+    struct formula_list sources = estimands_sources(estimands);
     collector->format = request.format;
-    collector->questions = questions;
+    collector->estimands = estimands;
     collector->source_count = sources.count;
     if (!formula_list_extend(&collector->outputs, sources, arena, error) ||
         !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error))
@@ -71,7 +71,7 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
     collector->design = design;
     if (collector->observer && !(collector->notes = new_notes(collector, SIZE_MAX, arena, error)))
         return false;
-    collector->totals = estimate_totals_new(collector->questions, design, arena, error);
+    collector->totals = estimate_totals_new(collector->estimands, design, arena, error);
     return collector->totals != NULL;
 }
 

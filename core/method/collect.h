@@ -29,7 +29,7 @@ struct collect_request {
 struct collector {
     const struct output_format *format;
     struct columns columns;
-    struct estimate_questions *questions;
+    struct estimands *estimands;
     struct estimate_totals *totals;
     struct estimate_design design;
     const struct observer *observer; /* or NULL */
@@ -40,16 +40,16 @@ struct collector {
      * sources, then the columns' formulas, then the observer's. */
     struct formula_list outputs;
     size_t source_count;
-    size_t asked_count; /* the first sources, which the experiment's own estimates need */
+    size_t estimate_source_count; /* the first sources, which the experiment's own estimates need */
 
     uint64_t draws;
     bool exhausted; /* the engine's period was used up */
 };
 
-/* `questions_model` gives the method's way with integrals. `extras` ends in NULL, and names the
+/* `estimand_model` gives the method's way with integrals. `extras` ends in NULL, and names the
  * columns that the method adds to the file. */
 struct collector *collect_new(const struct model *model, struct collect_request request,
-                              const struct estimate_model *questions_model,
+                              const struct estimate_model *estimand_model,
                               const char *const *extras, struct error *error);
 
 /* Starts, or starts again, with no draws. */

@@ -87,7 +87,7 @@ static bool start_findings(struct trial *trial, const struct plan *plan, struct 
     trial->findings = ARENA_NEW(arena, struct finding, trial->width, error);
     struct finding *finding = trial->findings;
     for (size_t s = 0; finding && s < trial->source_count; s++) {
-        double tail = estimate_tail_of(plan->collector->questions, s);
+        double tail = estimands_tail_of(plan->collector->estimands, s);
         for (size_t j = 0; j < source_width(plan, s); j++)
             *finding++ = (struct finding){.tail = tail, .edge = -INFINITY};
     }
@@ -107,7 +107,7 @@ static double harmless_draws(const struct finding *finding)
 static bool try_formulas(const struct plan *plan, const struct sampler *sampler, size_t n,
                          double *harmless, struct arena *arena, struct error *error)
 {
-    struct trial trial = {.n = n, .source_count = plan->collector->asked_count};
+    struct trial trial = {.n = n, .source_count = plan->collector->estimate_source_count};
     if (!start_findings(&trial, plan, arena, error))
         return false;
 
@@ -147,16 +147,16 @@ static bool distrust_harmed(const struct plan *plan, const struct plan_step *ste
                             struct arena *arena, struct error *error)
 {
     const struct collector *collector = plan->collector;
-    double *harmless = ARENA_NEW(arena, double, collector->asked_count, error);
+    double *harmless = ARENA_NEW(arena, double, collector->estimate_source_count, error);
     if (!harmless || !try_formulas(plan, step->sampler, n, harmless, arena, error))
         return false;
     const char *reason = NULL;
-    for (size_t s = 0; s < collector->asked_count; s++) {
+    for (size_t s = 0; s < collector->estimate_source_count; s++) {
         if (harmless[s] >= (double)plan->model->experiment->samples)
             continue;
         reason = reason ? reason : explain(plan, step, error);
         struct estimate_bias bias = {reason, harmless[s]};
-        if (!reason || !estimate_distrust(collector->questions, s, bias, error))
+        if (!reason || !estimands_distrust(collector->estimands, s, bias, error))
             return false;
     }
     return true;
@@ -170,7 +170,7 @@ bool coverage_check(const struct plan *plan, size_t n, const char **doubt, struc
             continue;
 
         /* A self-normalised mean divides by the mean weight, which all of the mass goes into. */
-        if (plan->weights != ESTIMATE_NORMALISED || plan->collector->asked_count == 0) {
+        if (plan->weights != ESTIMATE_NORMALISED || plan->collector->estimate_source_count == 0) {
             *doubt = explain(plan, step, error);
             if (!*doubt)
                 return false;

@@ -322,7 +322,7 @@ static struct independent *plan_run(const struct model *model, struct collect_re
                    .samples = model->experiment->samples,
                    .growth = 1},
         .plan = plan,
-        .kept_width = estimate_width(plan->collector->questions),
+        .kept_width = estimands_width(plan->collector->estimands),
         .replicates = 1,
         .length = model->experiment->samples,
     };

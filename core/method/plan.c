@@ -111,18 +111,18 @@ struct plan *plan_draws(const struct model *model, struct collect_request reques
     static const char *const no_columns[] = {NULL};
 
     struct plan *plan = ARENA_NEW(model->arena, struct plan, 1, error);
-    struct estimate_model *questions = ARENA_NEW(model->arena, struct estimate_model, 1, error);
+    struct estimate_model *estimands = ARENA_NEW(model->arena, struct estimate_model, 1, error);
     struct plan_step *steps =
         ARENA_NEW(model->arena, struct plan_step, model->variable_count, error);
-    if (!plan || !questions || !steps)
+    if (!plan || !estimands || !steps)
         return NULL;
     *plan = (struct plan){.model = model, .steps = steps, .from_uniforms = from_uniforms};
     if (!build_samplers(plan, error))
         return NULL;
 
-    *questions = (struct estimate_model){
+    *estimands = (struct estimate_model){
         .scope = &model->scope, .context = plan, .integrand = integrand_build};
     const char *const *extras = plan->weights == ESTIMATE_UNWEIGHTED ? no_columns : weight_column;
-    plan->collector = collect_new(model, request, questions, extras, error);
+    plan->collector = collect_new(model, request, estimands, extras, error);
     return plan->collector && compile(plan, error) ? plan : NULL;
 }

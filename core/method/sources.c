@@ -140,15 +140,14 @@ static void describe(struct survey *survey, const struct formula *source,
     facts->rounding = find_rounding(survey, source, inputs);
 }
 
-bool sources_describe(const struct model *model, struct estimate_questions *questions,
-                      struct error *error)
+bool sources_describe(const struct model *model, struct estimands *estimands, struct error *error)
 {
     /* A law or a formula that fails here is left to fail in the run, with its own message. */
     struct error unused;
     struct survey survey = {.model = model, .error = &unused};
     survey.typical = ARENA_NEW(&survey.arena, struct formula_range, model->variable_count, error);
-    struct estimate_source *facts = survey.typical ? estimate_facts(questions, error) : NULL;
-    struct formula_list sources = estimate_sources(questions);
+    struct estimate_source *facts = survey.typical ? estimands_facts(estimands, error) : NULL;
+    struct formula_list sources = estimands_sources(estimands);
     for (size_t i = 0; facts && i < sources.count; i++)
         describe(&survey, sources.items[i], &facts[i]);
     arena_free(&survey.arena);

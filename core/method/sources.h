@@ -3,11 +3,10 @@
 #ifndef METHOD_SOURCES_H
 #define METHOD_SOURCES_H
 
-#include "estimate/question.h"
+#include "estimate/estimand.h"
 #include "method/model.h"
 
-/* Once all is asked. */
-bool sources_describe(const struct model *model, struct estimate_questions *questions,
-                      struct error *error);
+/* Once all the estimands are added. */
+bool sources_describe(const struct model *model, struct estimands *estimands, struct error *error);
 
 #endif

@@ -21,7 +21,7 @@ static bool shows_as_proposed(const struct result *result)
 /* A reading covers all that was asked, so a wide experiment can afford few. */
 static double growth_between_readings(const struct collector *collector)
 {
-    size_t width = estimate_width(collector->questions);
+    size_t width = estimands_width(collector->estimands);
     return width <= 8 ? 1.25 : width <= 64 ? 1.5 : width <= 1000 ? 3 : 10;
 }
 
@@ -73,15 +73,14 @@ static struct estimate_totals *new_totals(const struct sketch *sketch, struct ar
         return NULL;
     const struct formula *value = formula_input(scope->graph, "", 0, SHAPE_SCALAR, error);
     struct estimate_model model = {.scope = scope};
-    struct estimate_questions *questions =
-        value ? estimate_questions_new(&model, arena, error) : NULL;
-    if (!questions || !estimate_ask_summary(questions, "", value, error))
+    struct estimands *estimands = value ? estimands_new(&model, arena, error) : NULL;
+    if (!estimands || !estimands_add_summary(estimands, "", value, error))
         return NULL;
     struct estimate_design design = {.dependence = ESTIMATE_INDEPENDENT,
                                      .sequences = 1,
                                      .weights = sketch->design.weights,
                                      .first_round = sketch->count};
-    return estimate_totals_new(questions, design, arena, error);
+    return estimate_totals_new(estimands, design, arena, error);
 }
 
 /* False if the column holds NaN, as a formula that no estimate uses may under chains. */

@@ -52,20 +52,20 @@ static bool ask(struct feeder *feeder, struct arena *arena, struct error *error)
                                           i == 2 ? shape_vector(FEED_WIDTH) : SHAPE_SCALAR, error);
     feeder->values[VARIABLES] = formula_number(graph, 10, error);
     feeder->scope = (struct formula_scope){.graph = graph, .context = feeder, .name = find_name};
-    feeder->feed->questions = estimate_questions_new(
-        &(struct estimate_model){&feeder->scope, feeder, integrand}, arena, error);
+    feeder->feed->estimands =
+        estimands_new(&(struct estimate_model){&feeder->scope, feeder, integrand}, arena, error);
     if (!feeder->settings.estimate)
-        return estimate_ask_summary(feeder->feed->questions, "x", feeder->values[0], error);
+        return estimands_add_summary(feeder->feed->estimands, "x", feeder->values[0], error);
     const struct syntax *syntax =
         syntax_parse(feeder->settings.estimate, (struct position){1, 1}, arena, error);
-    return syntax && estimate_ask(feeder->feed->questions, "e", syntax, error);
+    return syntax && estimands_add(feeder->feed->estimands, "e", syntax, error);
 }
 
 static struct estimate_totals *new_totals(struct feeder *feeder)
 {
     struct feed *feed = feeder->feed;
     struct estimate_totals *totals = estimate_totals_new(
-        feeder->feed->questions, feeder->settings.design, &feed->arena, &feed->error);
+        feeder->feed->estimands, feeder->settings.design, &feed->arena, &feed->error);
     ASSERT_OK(totals, feed->error);
     for (size_t i = 0; i < 2; i++)
         feeder->tallies[i] = estimate_tally_new(totals, &feed->arena, &feed->error);
@@ -90,7 +90,7 @@ static bool add_tile(struct feeder *feeder, size_t n, size_t sequence, uint64_t 
         for (size_t j = 0; j < FEED_WIDTH; j++)
             v[j * n + i] = draw->v[j];
     }
-    size_t outputs = estimate_sources(feeder->feed->questions).count;
+    size_t outputs = estimands_sources(feeder->feed->estimands).count;
     if (!formula_run(feeder->machine, n, (const double *[]){x, y, v}, 0, outputs,
                      &feeder->feed->error))
         return false;
@@ -157,7 +157,7 @@ static bool run(struct feeder *feeder, struct arena *arena, struct error *error)
     struct feed *feed = feeder->feed;
     const struct formula_program *program =
         formula_compile((struct formula_list){VARIABLES, feeder->values},
-                        estimate_sources(feeder->feed->questions), arena, error);
+                        estimands_sources(feeder->feed->estimands), arena, error);
     ASSERT_OK(program, *error);
     feeder->machine = formula_machine_new(program, TILE_DRAWS, arena, error);
     feed->totals = new_totals(feeder);

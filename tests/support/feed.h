@@ -33,7 +33,7 @@ struct feed {
     bool succeeded;
     struct error error;
     struct estimate_nan nan;
-    struct estimate_questions *questions;
+    struct estimands *estimands;
     struct estimate_totals *totals;
     struct result result;
 };

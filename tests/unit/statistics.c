@@ -401,7 +401,7 @@ static double tail_of(const char *text)
 {
     struct feed feed;
     feed_run(&feed, (struct feed_settings){RUN(text, normal, 10)});
-    double tail = estimate_tail_of(feed.questions, 0);
+    double tail = estimands_tail_of(feed.estimands, 0);
     arena_free(&feed.arena);
     return tail;
 }

@@ -329,11 +329,11 @@ static bool start_collector(struct chains *self, struct collect_request request,
 {
     static const char *const labels[] = {"chain", "draw", NULL};
     const struct model *model = self->method.model;
-    struct estimate_model *questions = ARENA_NEW(model->arena, struct estimate_model, 1, error);
-    if (!questions)
+    struct estimate_model *estimands = ARENA_NEW(model->arena, struct estimate_model, 1, error);
+    if (!estimands)
         return false;
-    *questions = (struct estimate_model){.scope = &model->scope, .integrand = refuse_integral};
-    self->method.collector = collect_new(model, request, questions, labels, error);
+    *estimands = (struct estimate_model){.scope = &model->scope, .integrand = refuse_integral};
+    self->method.collector = collect_new(model, request, estimands, labels, error);
     return self->method.collector &&
            chain_call_compile(&self->outputs, model, self->method.collector->outputs, error);
 }
@@ -343,13 +343,14 @@ static double count_columns(const struct model *model, const struct collector *c
 {
     double asked = 2;
     double variables = 0;
-    for (size_t i = 0; i < collector->asked_count; i++)
+    for (size_t i = 0; i < collector->estimate_source_count; i++)
         asked += (double)shape_width(formula_shape(collector->outputs.items[i]));
     for (size_t i = 0; i < model->variable_count; i++)
         if (!model->variables[i].source->observed)
             variables += (double)shape_width(formula_shape(model->variables[i].value));
-    return asked +
-           (collector->asked_count > 0 ? fmin(variables, (double)model->width + 1024) : variables);
+    return asked + (collector->estimate_source_count > 0
+                        ? fmin(variables, (double)model->width + 1024)
+                        : variables);
 }
 
 static void size_rounds(struct chains *self, const struct chain_target *target)

@@ -1,6 +1,6 @@
 /* Reads statistics from the totals. */
-#ifndef ESTIMATE_READING_H
-#define ESTIMATE_READING_H
+#ifndef ESTIMATE_ESTIMATOR_H
+#define ESTIMATE_ESTIMATOR_H
 
 #include "estimate/batches.h"
 #include "estimate/distribution.h"
@@ -8,8 +8,9 @@
 #include "estimate/spread.h"
 #include "estimate/totals.h"
 
-/* One number of a statistic: as an estimate of its own, and as a part of a formula. */
-struct reading {
+/* One number of a statistic, with its error in parts that a formula can carry by the delta method.
+ */
+struct linearised {
     struct result_estimate estimate;
     bool lucky; /* its error is 0 only because every draw so far gave the same value */
 
@@ -53,12 +54,12 @@ struct estimator {
 bool estimator_start(struct estimator *estimator, const struct estimate_totals *totals,
                      struct error *error);
 
-/* Fills a reading for each of the request's outputs. */
-bool estimator_read(struct estimator *estimator, size_t request, size_t element,
-                    struct reading *readings, struct error *error);
+/* Fills an estimate for each output of the statistic that has this number. */
+bool estimator_read(struct estimator *estimator, size_t number, size_t element,
+                    struct linearised *linears, struct error *error);
 
-/* Fills an estimate for each element of the question; `lucky` is set if any statistic is. */
-bool estimator_combine(struct estimator *estimator, const struct question *question,
+/* Fills an estimate for each element of the estimand; `lucky` is set if any statistic is. */
+bool estimator_combine(struct estimator *estimator, const struct estimand *estimand,
                        struct result_estimate *estimates, bool *lucky, struct error *error);
 
 const struct distribution *estimator_law(struct estimator *estimator, size_t column);
@@ -68,8 +69,8 @@ const struct distribution *estimator_mirrored_law(struct estimator *estimator, s
 
 /* The rest is for those that read one kind of statistic. */
 
-typedef bool estimator_rule(struct estimator *estimator, const struct request *request,
-                            const struct layout_item *item, struct reading *readings,
+typedef bool estimator_rule(struct estimator *estimator, const struct statistic *statistic,
+                            const struct layout_item *item, struct linearised *linears,
                             struct error *error);
 estimator_rule estimator_mean, estimator_covariance, estimator_sd, estimator_correlation,
     estimator_quantiles, estimator_shortest;
@@ -99,11 +100,12 @@ enum mixed estimator_mixed(struct estimator *estimator, size_t column);
 /* Whether a column that never varied may be a constant by its formula or its laws. */
 bool estimator_may_be_constant(struct estimator *estimator, size_t column);
 
-/* Doubts the reading, or widens its error, if the rounding of the column's values outweighs it. */
-void estimator_check_rounding(const struct estimator *estimator, const struct request *request,
-                              size_t column, struct reading *reading);
+/* Doubts the estimate, or widens its error, if the rounding of the column's values outweighs it. */
+void estimator_check_rounding(const struct estimator *estimator, const struct statistic *statistic,
+                              size_t column, struct linearised *linear);
 
-/* Complete the reading of a mean, or of a covariance in centred units, whose terms never varied. */
+/* Complete the estimate of a mean, or of a covariance in centred units, whose terms never varied.
+ */
 estimator_rule estimator_allow_for_unseen, estimator_allow_for_unseen_product;
 
 #endif

@@ -1,35 +1,36 @@
-/* Answers the questions from the totals, and says whether the answers are good enough. */
-#include "estimate/reading.h"
+/* Reads every estimate and summary from the totals, and says whether they meet a goal. */
+#include "estimate/estimator.h"
 
 #include <math.h>
 
-/* Readings whose deviations nobody needs afterwards, and which so share their room. */
-static struct reading *readings_new(struct estimator *estimator, size_t count, struct error *error)
+/* Estimates whose deviations nobody needs afterwards, and which so share their room. */
+static struct linearised *linears_new(struct estimator *estimator, size_t count,
+                                      struct error *error)
 {
-    struct reading *readings = ARENA_NEW(&estimator->arena, struct reading, count, error);
+    struct linearised *linears = ARENA_NEW(&estimator->arena, struct linearised, count, error);
     double *room = ARENA_NEW(&estimator->arena, double, 2 * estimator->batches.count, error);
-    for (size_t i = 0; readings && room && i < count; i++)
-        readings[i].deviations = room + i % 2 * estimator->batches.count;
-    return room ? readings : NULL;
+    for (size_t i = 0; linears && room && i < count; i++)
+        linears[i].deviations = room + i % 2 * estimator->batches.count;
+    return room ? linears : NULL;
 }
 
-static bool answer(struct estimator *estimator, const struct question *question,
-                   struct result_estimate *estimates, bool *lucky, struct error *error)
+static bool read_estimand(struct estimator *estimator, const struct estimand *estimand,
+                          struct result_estimate *estimates, bool *lucky, struct error *error)
 {
-    if (question->program)
-        return estimator_combine(estimator, question, estimates, lucky, error);
-    const struct request *request =
-        &estimator->layout->questions->requests[question->first_request];
-    struct reading *readings = readings_new(estimator, request->outputs, error);
-    for (size_t element = 0; readings && element < request->elements; element++) {
-        if (!estimator_read(estimator, question->first_request, element, readings, error))
+    if (estimand->program)
+        return estimator_combine(estimator, estimand, estimates, lucky, error);
+    const struct statistic *statistic =
+        &estimator->layout->estimands->statistics[estimand->first_statistic];
+    struct linearised *linears = linears_new(estimator, statistic->outputs, error);
+    for (size_t element = 0; linears && element < statistic->elements; element++) {
+        if (!estimator_read(estimator, estimand->first_statistic, element, linears, error))
             return false;
-        for (size_t i = 0; i < request->outputs; i++) {
-            *estimates++ = readings[i].estimate;
-            *lucky |= readings[i].lucky;
+        for (size_t i = 0; i < statistic->outputs; i++) {
+            *estimates++ = linears[i].estimate;
+            *lucky |= linears[i].lucky;
         }
     }
-    return readings != NULL;
+    return linears != NULL;
 }
 
 static void fill_histogram(const struct distribution *law, struct result_summary *summary)
@@ -65,53 +66,54 @@ static void fill_histogram(const struct distribution *law, struct result_summary
     }
 }
 
-static bool summarise(struct estimator *estimator, const struct question *question, size_t element,
-                      struct reading *readings, struct result_summary *summary, struct error *error)
+static bool summarise(struct estimator *estimator, const struct estimand *estimand, size_t element,
+                      struct linearised *linears, struct result_summary *summary,
+                      struct error *error)
 {
-    size_t first = question->first_request;
+    size_t first = estimand->first_statistic;
     for (size_t part = 0; part <= SUMMARY_QUANTILES; part++)
-        if (!estimator_read(estimator, first + part, element, readings + part, error))
+        if (!estimator_read(estimator, first + part, element, linears + part, error))
             return false;
     for (size_t i = 0; i < SUMMARY_QUANTILES + RESULT_QUANTILES; i++)
-        readings[i].estimate.name = summary->name;
-    summary->mean = readings[SUMMARY_MEAN].estimate;
-    summary->sd = readings[SUMMARY_SD].estimate;
+        linears[i].estimate.name = summary->name;
+    summary->mean = linears[SUMMARY_MEAN].estimate;
+    summary->sd = linears[SUMMARY_SD].estimate;
     for (size_t i = 0; i < RESULT_QUANTILES; i++)
-        summary->quantiles[i] = readings[SUMMARY_QUANTILES + i].estimate;
+        summary->quantiles[i] = linears[SUMMARY_QUANTILES + i].estimate;
     fill_histogram(estimator_law(estimator, estimator->layout->items[first][element].columns[0]),
                    summary);
     return true;
 }
 
-static size_t count_elements(size_t count, const struct question *questions)
+static size_t count_elements(size_t count, const struct estimand *estimands)
 {
     size_t elements = 0;
     for (size_t i = 0; i < count; i++)
-        elements += shape_width(questions[i].shape);
+        elements += shape_width(estimands[i].shape);
     return elements;
 }
 
-static const char *name_element(const struct question *question, size_t element,
+static const char *name_element(const struct estimand *estimand, size_t element,
                                 struct arena *arena, struct error *error)
 {
-    return arena_format(arena, error, "%s%s", question->name,
-                        shape_subscript(question->shape, element).text);
+    return arena_format(arena, error, "%s%s", estimand->name,
+                        shape_subscript(estimand->shape, element).text);
 }
 
 static bool read_estimates(struct estimator *estimator, struct result *result, struct arena *arena,
                            struct error *error)
 {
-    const struct estimate_questions *asked = estimator->layout->questions;
-    result->estimate_count = count_elements(asked->estimate_count, asked->estimates);
+    const struct estimands *estimands = estimator->layout->estimands;
+    result->estimate_count = count_elements(estimands->estimate_count, estimands->estimates);
     result->estimates = ARENA_NEW(arena, struct result_estimate, result->estimate_count, error);
     struct result_estimate *estimate = result->estimates;
-    for (size_t i = 0; estimate && i < asked->estimate_count; i++) {
-        const struct question *question = &asked->estimates[i];
+    for (size_t i = 0; estimate && i < estimands->estimate_count; i++) {
+        const struct estimand *estimand = &estimands->estimates[i];
         bool lucky = false;
-        if (!answer(estimator, question, estimate, &lucky, error))
+        if (!read_estimand(estimator, estimand, estimate, &lucky, error))
             return false;
-        for (size_t element = 0; element < shape_width(question->shape); element++, estimate++) {
-            estimate->name = name_element(question, element, arena, error);
+        for (size_t element = 0; element < shape_width(estimand->shape); element++, estimate++) {
+            estimate->name = name_element(estimand, element, arena, error);
             if (!estimate->name)
                 return false;
         }
@@ -122,22 +124,22 @@ static bool read_estimates(struct estimator *estimator, struct result *result, s
 static bool read_summaries(struct estimator *estimator, struct result *result, struct arena *arena,
                            struct error *error)
 {
-    const struct estimate_questions *asked = estimator->layout->questions;
-    result->summary_count = count_elements(asked->summary_count, asked->summaries);
+    const struct estimands *estimands = estimator->layout->estimands;
+    result->summary_count = count_elements(estimands->summary_count, estimands->summaries);
     result->summaries = ARENA_NEW(arena, struct result_summary, result->summary_count, error);
-    struct reading *readings = readings_new(estimator, SUMMARY_QUANTILES + RESULT_QUANTILES, error);
-    if (!result->summaries || !readings)
+    struct linearised *linears =
+        linears_new(estimator, SUMMARY_QUANTILES + RESULT_QUANTILES, error);
+    if (!result->summaries || !linears)
         return false;
     struct result_summary *summary = result->summaries;
     enum mixed worst = MIXED_UNKNOWN;
-    for (size_t i = 0; i < asked->summary_count; i++) {
-        const struct question *question = &asked->summaries[i];
-        for (size_t element = 0; element < shape_width(question->shape); element++, summary++) {
-            summary->name = name_element(question, element, arena, error);
-            if (!summary->name ||
-                !summarise(estimator, question, element, readings, summary, error))
+    for (size_t i = 0; i < estimands->summary_count; i++) {
+        const struct estimand *estimand = &estimands->summaries[i];
+        for (size_t element = 0; element < shape_width(estimand->shape); element++, summary++) {
+            summary->name = name_element(estimand, element, arena, error);
+            if (!summary->name || !summarise(estimator, estimand, element, linears, summary, error))
                 return false;
-            const struct layout_item *items = estimator->layout->items[question->first_request];
+            const struct layout_item *items = estimator->layout->items[estimand->first_statistic];
             enum mixed mixed = estimator_mixed(estimator, items[element].columns[0]);
             result->unmixed = mixed > worst ? summary->name : result->unmixed;
             worst = mixed > worst ? mixed : worst;
@@ -184,13 +186,14 @@ static bool is_done(const struct estimator *estimator, const struct result_estim
 static bool estimates_meet(struct estimator *estimator, struct estimate_goal goal, bool *met,
                            struct error *error)
 {
-    const struct estimate_questions *asked = estimator->layout->questions;
-    for (size_t i = 0; *met && i < asked->estimate_count; i++) {
-        size_t width = shape_width(asked->estimates[i].shape);
+    const struct estimands *estimands = estimator->layout->estimands;
+    for (size_t i = 0; *met && i < estimands->estimate_count; i++) {
+        size_t width = shape_width(estimands->estimates[i].shape);
         struct result_estimate *estimates =
             ARENA_NEW(&estimator->arena, struct result_estimate, width, error);
         bool lucky = false;
-        if (!estimates || !answer(estimator, &asked->estimates[i], estimates, &lucky, error))
+        if (!estimates ||
+            !read_estimand(estimator, &estimands->estimates[i], estimates, &lucky, error))
             return false;
         for (size_t element = 0; element < width; element++)
             *met &= is_done(estimator, &estimates[element], lucky, goal);
@@ -202,23 +205,24 @@ static bool estimates_meet(struct estimator *estimator, struct estimate_goal goa
 static bool summaries_meet(struct estimator *estimator, struct estimate_goal goal, bool *met,
                            struct error *error)
 {
-    const struct estimate_questions *asked = estimator->layout->questions;
-    struct reading *readings = readings_new(estimator, RESULT_QUANTILES, error);
-    for (size_t i = 0; readings && i < asked->summary_count; i++) {
-        size_t first = asked->summaries[i].first_request;
-        for (size_t element = 0; *met && element < asked->requests[first].elements; element++) {
-            if (!estimator_read(estimator, first + SUMMARY_MEAN, element, readings, error))
+    const struct estimands *estimands = estimator->layout->estimands;
+    struct linearised *linears = linears_new(estimator, RESULT_QUANTILES, error);
+    for (size_t i = 0; linears && i < estimands->summary_count; i++) {
+        size_t first = estimands->summaries[i].first_statistic;
+        for (size_t element = 0; *met && element < estimands->statistics[first].elements;
+             element++) {
+            if (!estimator_read(estimator, first + SUMMARY_MEAN, element, linears, error))
                 return false;
-            const struct reading *judged = readings;
+            const struct linearised *judged = linears;
             if (judged->estimate.reason) {
-                if (!estimator_read(estimator, first + SUMMARY_QUANTILES, element, readings, error))
+                if (!estimator_read(estimator, first + SUMMARY_QUANTILES, element, linears, error))
                     return false;
-                judged = &readings[RESULT_QUANTILES / 2];
+                judged = &linears[RESULT_QUANTILES / 2];
             }
             *met = is_done(estimator, &judged->estimate, judged->lucky, goal);
         }
     }
-    return readings != NULL;
+    return linears != NULL;
 }
 
 bool estimate_meets(const struct estimate_totals *totals, struct estimate_goal goal, bool *met,
@@ -228,7 +232,7 @@ bool estimate_meets(const struct estimate_totals *totals, struct estimate_goal g
     *met = true;
     bool judged = estimator_start(&estimator, totals, error) &&
                   estimates_meet(&estimator, goal, met, error) &&
-                  (totals->layout.questions->estimate_count > 0 ||
+                  (totals->layout.estimands->estimate_count > 0 ||
                    summaries_meet(&estimator, goal, met, error));
     arena_free(&estimator.arena);
     return judged;

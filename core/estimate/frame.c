@@ -1,4 +1,4 @@
-/* Settles the frame from the pilot's draws. */
+/* Fits the frame to the pilot's draws: centres, probes and grids. */
 #include "base/whole.h"
 #include "estimate/distribution.h"
 #include "estimate/pilot.h"
@@ -95,8 +95,8 @@ static void order(struct ordered *ordered, size_t column)
     distribution_of_points(&ordered->law, ordered->n, ordered->sorter.sorted);
 }
 
-static bool settle_orders(const struct sorter *sorter, bool with_grids, struct frame *frame,
-                          struct sums *sums, struct arena *arena, struct error *error)
+static bool fit_orders(const struct sorter *sorter, bool with_grids, struct frame *frame,
+                       struct sums *sums, struct arena *arena, struct error *error)
 {
     const struct layout *layout = sorter->pilot->layout;
     struct ordered ordered = {.sorter = *sorter, .column = LAYOUT_NONE};
@@ -143,9 +143,9 @@ static void replay_slice(struct replay replay, size_t first, struct slice slice)
 {
     const struct layout *layout = replay.pilot->layout;
     const double *log_weights = pilot_log_weights(replay.pilot);
-    for (size_t i = 0, column = 0; i < layout->questions->sources.count; i++) {
+    for (size_t i = 0, column = 0; i < layout->estimands->sources.count; i++) {
         replay.sources[i] = pilot_column(replay.pilot, column) + first;
-        column += shape_width(formula_shape(layout->questions->sources.items[i]));
+        column += shape_width(formula_shape(layout->estimands->sources.items[i]));
     }
     slice.sources = replay.sources;
     slice.stride = layout->design.first_round;
@@ -178,8 +178,8 @@ static void replay_between(struct replay replay, uint64_t from, uint64_t to)
     }
 }
 
-static bool settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
-                   struct sums *sums, struct arena *arena, struct error *error)
+static bool fit_frame(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                      struct sums *sums, struct arena *arena, struct error *error)
 {
     const struct layout *layout = pilot->layout;
     const double *log_weights = pilot_log_weights(pilot);
@@ -196,8 +196,8 @@ static bool settle(const struct pilot *pilot, bool with_grids, struct frame *fra
         frame->centrings[i] = centring_of(pilot->draws, pilot_column(pilot, i), weights);
     }
     const double **sources =
-        ARENA_NEW(arena, const double *, layout->questions->sources.count, error);
-    if (!sources || !settle_orders(&sorter, with_grids, frame, sums, arena, error))
+        ARENA_NEW(arena, const double *, layout->estimands->sources.count, error);
+    if (!sources || !fit_orders(&sorter, with_grids, frame, sums, arena, error))
         return false;
     sums_clear(sums);
     sums_publish_floors(sums, frame);
@@ -214,13 +214,13 @@ static bool settle(const struct pilot *pilot, bool with_grids, struct frame *fra
     return true;
 }
 
-bool pilot_settle(const struct pilot *pilot, bool with_grids, struct frame *frame,
-                  struct sums *sums, struct error *error)
+bool pilot_fit_frame(const struct pilot *pilot, bool with_grids, struct frame *frame,
+                     struct sums *sums, struct error *error)
 {
     if (pilot->overflowed)
         return error_run(error, NOWHERE, "the first round was longer than planned; this is a bug");
     struct arena arena = {0};
-    bool settled = settle(pilot, with_grids, frame, sums, &arena, error);
+    bool framed = fit_frame(pilot, with_grids, frame, sums, &arena, error);
     arena_free(&arena);
-    return settled;
+    return framed;
 }

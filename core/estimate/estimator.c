@@ -1,4 +1,4 @@
-#include "estimate/reading.h"
+#include "estimate/estimator.h"
 
 #include "estimate/mixing.h"
 #include "simd/array.h"
@@ -43,7 +43,7 @@ bool estimator_start(struct estimator *estimator, const struct estimate_totals *
                                     .over_counts.source = LAYOUT_NONE,
                                     .over_reals.source = LAYOUT_NONE};
     const struct pilot *pilot = &totals->pilot;
-    if (!totals->settled && !pilot_settle(pilot, false, totals->frame, totals->sums, error))
+    if (!totals->framed && !pilot_fit_frame(pilot, false, totals->frame, totals->sums, error))
         return false;
     batches_start(&estimator->batches, estimator->sums);
     if (layout_is_weighted(layout))
@@ -173,10 +173,10 @@ void estimate_finish(struct result_estimate *estimate, struct range bounds)
         estimate->error = interval[0] = interval[1] = NAN;
 }
 
-bool estimator_read(struct estimator *estimator, size_t request, size_t element,
-                    struct reading *readings, struct error *error)
+bool estimator_read(struct estimator *estimator, size_t number, size_t element,
+                    struct linearised *linears, struct error *error)
 {
-    static estimator_rule *const rules[STATISTICS] = {
+    static estimator_rule *const rules[STATISTIC_KINDS] = {
         [STATISTIC_MEAN] = estimator_mean,
         [STATISTIC_UNWEIGHTED_MEAN] = estimator_mean,
         [STATISTIC_COVARIANCE] = estimator_covariance,
@@ -185,29 +185,29 @@ bool estimator_read(struct estimator *estimator, size_t request, size_t element,
         [STATISTIC_QUANTILE] = estimator_quantiles,
         [STATISTIC_SHORTEST] = estimator_shortest,
     };
-    const struct request *asked = &estimator->layout->questions->requests[request];
-    const struct layout_item *item = &estimator->layout->items[request][element];
+    const struct statistic *statistic = &estimator->layout->estimands->statistics[number];
+    const struct layout_item *item = &estimator->layout->items[number][element];
     const char *reason = estimator->batches.count < 2 ? REASON_FEW_DRAWS : NULL;
     for (size_t i = 0; estimator->heeds_biases && !reason && i < 2; i++) {
         struct estimate_bias bias = layout_facts(estimator->layout, item->columns[i]).bias;
         reason = (double)estimator->sums->draws > bias.harmless_draws ? bias.reason : NULL;
     }
-    for (size_t i = 0; i < asked->outputs; i++) {
-        readings[i] = (struct reading){
+    for (size_t i = 0; i < statistic->outputs; i++) {
+        linears[i] = (struct linearised){
             .estimate = {.value = NAN, .ess = NAN, .rhat = NAN, .reason = reason},
-            .deviations = readings[i].deviations,
+            .deviations = linears[i].deviations,
             .bounds = {-INFINITY, INFINITY},
             .stretch = {1, 1},
         };
-        memset(readings[i].deviations, 0, estimator->batches.count * sizeof(double));
+        memset(linears[i].deviations, 0, estimator->batches.count * sizeof(double));
     }
     if (estimator->batches.count > 0 &&
-        !rules[asked->statistic](estimator, asked, item, readings, error))
+        !rules[statistic->kind](estimator, statistic, item, linears, error))
         return false;
-    for (size_t i = 0; i < asked->outputs; i++) {
+    for (size_t i = 0; i < statistic->outputs; i++) {
         for (size_t j = 0; estimator->heeds_biases && j < 2; j++)
-            estimator_check_rounding(estimator, asked, item->columns[j], &readings[i]);
-        estimate_finish(&readings[i].estimate, readings[i].bounds);
+            estimator_check_rounding(estimator, statistic, item->columns[j], &linears[i]);
+        estimate_finish(&linears[i].estimate, linears[i].bounds);
     }
     return true;
 }

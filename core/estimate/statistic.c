@@ -1,7 +1,7 @@
-/* The calls that name statistics: their arguments, and the requests that they make. */
+/* The calls that name statistics: their arguments, and what each adds to the estimands. */
+#include "estimate/statistic.h"
 #include "base/limits.h"
 #include "base/number.h"
-#include "estimate/asked.h"
 
 #include <string.h>
 #include <strings.h>
@@ -9,7 +9,7 @@
 enum { MOST_ARGUMENTS = 2 };
 
 struct call {
-    struct estimate_questions *questions;
+    struct estimands *estimands;
     const struct syntax *syntax;
     const struct call_form *form;
     const struct formula *f;
@@ -21,7 +21,7 @@ struct call_form {
     const char *name;
     const char *parameters[MOST_ARGUMENTS];
     size_t required;
-    enum statistic statistic;
+    enum statistic_kind kind;
     const struct formula *(*lower)(const struct call *call, struct error *error);
     const char *example;
 };
@@ -30,52 +30,52 @@ static const struct call_form *find_form(const char *name);
 
 /* A formula that repeats a call must get the same input, or the parts of its error that batches
  * do not carry would count as independent. Looking only so far back keeps long formulas linear. */
-static const struct formula *find_repeat(const struct call *call, struct request request,
+static const struct formula *find_repeat(const struct call *call, struct statistic statistic,
                                          const struct formula *g, struct shape shape)
 {
     enum { LOOK_BACK = 64 };
-    const struct estimate_questions *questions = call->questions;
-    for (size_t back = 1; back <= questions->inputs.count && back <= LOOK_BACK; back++) {
-        const struct request *old = &questions->requests[questions->request_count - back];
-        const struct formula *input = questions->inputs.items[questions->inputs.count - back];
-        if (old->statistic == request.statistic && old->outputs == request.outputs &&
-            questions->sources.items[old->sources[0]] == call->f &&
-            questions->sources.items[old->sources[1]] == g &&
+    const struct estimands *estimands = call->estimands;
+    for (size_t back = 1; back <= estimands->inputs.count && back <= LOOK_BACK; back++) {
+        const struct statistic *old = &estimands->statistics[estimands->statistic_count - back];
+        const struct formula *input = estimands->inputs.items[estimands->inputs.count - back];
+        if (old->kind == statistic.kind && old->outputs == statistic.outputs &&
+            estimands->sources.items[old->sources[0]] == call->f &&
+            estimands->sources.items[old->sources[1]] == g &&
             shape_equal(formula_shape(input), shape) &&
-            (!request.levels ||
-             memcmp(old->levels, request.levels, request.outputs * sizeof(double)) == 0))
+            (!statistic.levels ||
+             memcmp(old->levels, statistic.levels, statistic.outputs * sizeof(double)) == 0))
             return input;
     }
     return NULL;
 }
 
-/* Makes a request, and the input that stands for its value in the estimate's formula. */
-static const struct formula *request_input(const struct call *call, struct request request,
-                                           const struct formula *g, struct shape shape,
-                                           struct error *error)
+/* Makes a statistic, and the input that stands for its value in the estimate's formula. */
+static const struct formula *add_input(const struct call *call, struct statistic statistic,
+                                       const struct formula *g, struct shape shape,
+                                       struct error *error)
 {
-    struct estimate_questions *questions = call->questions;
-    const struct formula *repeat = find_repeat(call, request, g, shape);
+    struct estimands *estimands = call->estimands;
+    const struct formula *repeat = find_repeat(call, statistic, g, shape);
     if (repeat)
         return repeat;
-    request.branches = call->branches;
-    request.elements = shape_width(shape) / request.outputs;
+    statistic.branches = call->branches;
+    statistic.elements = shape_width(shape) / statistic.outputs;
     if (shape_width(shape) > LIMIT_DRAW_VALUES) {
         error_input(error, call->syntax->where, "%s would give %zu numbers; the most is %d",
                     call->form->name, shape_width(shape), LIMIT_DRAW_VALUES);
         return NULL;
     }
     const struct formula *input =
-        formula_input(questions->graph, call->form->name, questions->request_count, shape, error);
-    bool added = input && asked_add_request(questions, request, call->f, g, error) &&
-                 formula_list_add(&questions->inputs, input, questions->arena, error);
+        formula_input(estimands->graph, call->form->name, estimands->statistic_count, shape, error);
+    bool added = input && statistic_add(estimands, statistic, call->f, g, error) &&
+                 formula_list_add(&estimands->inputs, input, estimands->arena, error);
     return added ? input : NULL;
 }
 
 static const struct formula *lower_moment(const struct call *call, struct error *error)
 {
-    struct request request = {.statistic = call->form->statistic, .outputs = 1};
-    return request_input(call, request, call->f, formula_shape(call->f), error);
+    struct statistic statistic = {.kind = call->form->kind, .outputs = 1};
+    return add_input(call, statistic, call->f, formula_shape(call->f), error);
 }
 
 static const struct formula *lower_probability(const struct call *call, struct error *error)
@@ -106,7 +106,7 @@ static const struct formula *lower_argument(const struct call *call, const struc
 {
     if (!refuse_statistic(argument, error))
         return NULL;
-    return formula_lower(call->questions->model.scope, argument, error);
+    return formula_lower(call->estimands->model.scope, argument, error);
 }
 
 static const struct formula *lower_pair(const struct call *call, struct error *error)
@@ -122,8 +122,8 @@ static const struct formula *lower_pair(const struct call *call, struct error *e
                     shape_describe(first).text, shape_describe(second).text);
         return NULL;
     }
-    struct request request = {.statistic = call->form->statistic, .outputs = 1};
-    return request_input(call, request, g, first.rank > 0 ? first : second, error);
+    struct statistic statistic = {.kind = call->form->kind, .outputs = 1};
+    return add_input(call, statistic, g, first.rank > 0 ? first : second, error);
 }
 
 static bool check_levels(const struct call *call, const struct formula *levels, unsigned most_rank,
@@ -144,8 +144,8 @@ static bool check_levels(const struct call *call, const struct formula *levels, 
 }
 
 /* Each element of f gives one number for each level, as a row if `listed`. */
-static const struct formula *request_levels(const struct call *call, const double *levels,
-                                            size_t count, bool listed, struct error *error)
+static const struct formula *add_levels(const struct call *call, const double *levels, size_t count,
+                                        bool listed, struct error *error)
 {
     struct shape shape = formula_shape(call->f);
     if (listed && shape.rank == 2) {
@@ -157,14 +157,14 @@ static const struct formula *request_levels(const struct call *call, const doubl
     }
     if (listed)
         shape = shape.rank == 0 ? shape_vector(count) : shape_matrix(shape.rows, count);
-    struct request request = {call->form->statistic, .outputs = count, .levels = levels};
-    request.levels = arena_copy(call->questions->arena, levels, count, sizeof *levels, error);
-    return request.levels ? request_input(call, request, call->f, shape, error) : NULL;
+    struct statistic statistic = {call->form->kind, .outputs = count, .levels = levels};
+    statistic.levels = arena_copy(call->estimands->arena, levels, count, sizeof *levels, error);
+    return statistic.levels ? add_input(call, statistic, call->f, shape, error) : NULL;
 }
 
 static const struct formula *lower_median(const struct call *call, struct error *error)
 {
-    return request_levels(call, (const double[]){0.5}, 1, false, error);
+    return add_levels(call, (const double[]){0.5}, 1, false, error);
 }
 
 static const struct formula *lower_quantile(const struct call *call, struct error *error)
@@ -173,7 +173,7 @@ static const struct formula *lower_quantile(const struct call *call, struct erro
     if (!p || !check_levels(call, p, 1, error))
         return NULL;
     struct shape shape = formula_shape(p);
-    return request_levels(call, formula_values(p), shape.rows, shape.rank == 1, error);
+    return add_levels(call, formula_values(p), shape.rows, shape.rank == 1, error);
 }
 
 static const struct formula *lower_interval(const struct call *call, struct error *error)
@@ -182,16 +182,16 @@ static const struct formula *lower_interval(const struct call *call, struct erro
     if (!level || !check_levels(call, level, 0, error))
         return NULL;
     double coverage = formula_values(level)[0];
-    if (call->form->statistic == STATISTIC_SHORTEST)
-        return request_levels(call, (const double[]){coverage, coverage}, 2, true, error);
+    if (call->form->kind == STATISTIC_SHORTEST)
+        return add_levels(call, (const double[]){coverage, coverage}, 2, true, error);
     double tail = (1 - coverage) / 2;
-    return request_levels(call, (const double[]){tail, 1 - tail}, 2, true, error);
+    return add_levels(call, (const double[]){tail, 1 - tail}, 2, true, error);
 }
 
 static const struct formula *lower_integral(const struct call *call, struct error *error)
 {
-    const struct estimate_model *model = &call->questions->model;
-    struct formula_graph *graph = call->questions->graph;
+    const struct estimate_model *model = &call->estimands->model;
+    struct formula_graph *graph = call->estimands->graph;
     struct estimate_integrand integrand = {0};
     if (!model->integrand(model->context, call->syntax, call->f, call->second, &integrand, error))
         return NULL;
@@ -246,7 +246,7 @@ bool estimate_is_statistic(const char *name)
     return find_form(name) != NULL;
 }
 
-void asked_suggest_statistic(struct suggestion *suggestion)
+void statistic_suggest(struct suggestion *suggestion)
 {
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         suggest_offer(suggestion, forms[i].name);
@@ -289,10 +289,10 @@ static bool match_arguments(const struct call_form *form, const struct syntax *c
     return true;
 }
 
-bool asked_lower_call(void *questions, const struct syntax *syntax, const struct formula **found,
-                      struct error *error)
+bool statistic_lower_call(void *estimands, const struct syntax *syntax,
+                          const struct formula **found, struct error *error)
 {
-    struct call call = {.questions = questions, .syntax = syntax, .form = find_form(syntax->name)};
+    struct call call = {.estimands = estimands, .syntax = syntax, .form = find_form(syntax->name)};
     if (!call.form)
         return true;
     const struct syntax *arguments[MOST_ARGUMENTS] = {0};

@@ -1,6 +1,7 @@
-/* What an experiment asks: estimates, as formulas of statistics of formulas of the draws. */
-#ifndef ESTIMATE_QUESTION_H
-#define ESTIMATE_QUESTION_H
+/* Estimands: what an experiment wants estimated, as formulas of statistics of formulas of the
+ * draws. */
+#ifndef ESTIMATE_ESTIMAND_H
+#define ESTIMATE_ESTIMAND_H
 
 #include "formula/lower.h"
 
@@ -21,26 +22,26 @@ struct estimate_model {
                       struct error *error);
 };
 
-struct estimate_questions;
-struct estimate_questions *estimate_questions_new(const struct estimate_model *model,
-                                                  struct arena *arena, struct error *error);
+struct estimands;
+struct estimands *estimands_new(const struct estimate_model *model, struct arena *arena,
+                                struct error *error);
 
-bool estimate_ask(struct estimate_questions *questions, const char *name,
-                  const struct syntax *formula, struct error *error);
-bool estimate_ask_summary(struct estimate_questions *questions, const char *name,
-                          const struct formula *variable, struct error *error);
+bool estimands_add(struct estimands *estimands, const char *name, const struct syntax *formula,
+                   struct error *error);
+bool estimands_add_summary(struct estimands *estimands, const char *name,
+                           const struct formula *variable, struct error *error);
 
 /* The formulas of the draws, in the model's graph, whose tiles the statistics need. */
-struct formula_list estimate_sources(const struct estimate_questions *questions);
+struct formula_list estimands_sources(const struct estimands *estimands);
 /* Their elements, in all. */
-size_t estimate_width(const struct estimate_questions *questions);
+size_t estimands_width(const struct estimands *estimands);
 
 /* Under normalised weights, a quantile with a smaller tail than this rests on that tail alone. */
 #define ESTIMATE_FAR_TAIL 0.2
 
 /* If nothing but such quantiles, all in one tail, use the source: the least extreme of their
  * probabilities. Otherwise NaN. */
-double estimate_tail_of(const struct estimate_questions *questions, size_t source);
+double estimands_tail_of(const struct estimands *estimands, size_t source);
 
 /* A bias hides within the error of a short run, and stands out of that of a long one. */
 struct estimate_bias {
@@ -57,12 +58,12 @@ struct estimate_source {
     bool may_be_point;         /* some of what it uses has a spread of 0 */
 };
 
-/* Once all is asked: one for each source, for the caller to fill in. */
-struct estimate_source *estimate_facts(struct estimate_questions *questions, struct error *error);
+/* Once all are added: one for each source, for the caller to fill in. */
+struct estimate_source *estimands_facts(struct estimands *estimands, struct error *error);
 
 /* Gives the source this bias, unless it has a worse one. */
-bool estimate_distrust(struct estimate_questions *questions, size_t source,
-                       struct estimate_bias bias, struct error *error);
+bool estimands_distrust(struct estimands *estimands, size_t source, struct estimate_bias bias,
+                        struct error *error);
 
 /* In any letter case. */
 bool estimate_is_statistic(const char *name);
