@@ -318,13 +318,17 @@ double tail_spread(const struct tail *tail, unsigned fineness, double largest, u
     struct fit fit = best_fit(&ladder);
     double sum = 0;
     double squares = 0;
-    for (double rank = largest; rank > 0; rank = rank * step > rarest ? rank * step : 0) {
-        double share = (rank * step > rarest ? rank * (1 - step) : rank) / largest;
+    /* The terms' ranks are cut into stretches that shrink towards the largest. */
+    double rank = largest;
+    while (rank > 0) {
+        double next = rank * step > rarest ? rank * step : 0;
+        double share = (rank - next) / largest;
         double depth = math_log(ladder.total / (rank * sqrt(step)));
         double size = ladder.lowest * (1 + math_expm1(fit.shape * depth) / fit.rate);
         double term = power == 2 ? size * size : size;
         sum += share * term;
         squares += share * term * term;
+        rank = next;
     }
     return sqrt(fmax(squares - sum * sum, 0));
 }

@@ -136,7 +136,7 @@ static void find_fields(struct original *original, struct point *point, enum par
 
 static enum stage stage_of(const struct collector *collector)
 {
-    return collector->totals->settled ? SETTLED : collector->draws > 0 ? DRAWING : BEGUN;
+    return collector->totals->framed ? SETTLED : collector->draws > 0 ? DRAWING : BEGUN;
 }
 
 static void prepare(struct fixture *fixture, const struct subject *subject)
