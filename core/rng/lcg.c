@@ -78,7 +78,8 @@ const void *lcg_prepare(const struct rng_settings *settings, struct arena *arena
     plan->step = step_of(step, m);
     plan->modulus = m;
     plan->bits = (unsigned)(65 - __builtin_clzll((uint64_t)(m - 1))) / 2;
-    plan->parts = (63 + plan->bits) / plan->bits;
+    plan->lead = m >> 32 ? 32 : 63 - (unsigned)__builtin_clzll((uint64_t)m);
+    plan->parts = 1 + (63 - plan->lead + plan->bits) / plan->bits;
     plan->word_step = modular_repeat(step, plan->parts, m);
     for (unsigned i = 0; i < LCG_GAPS; i++)
         plan->block_steps[i] = step_of(modular_repeat(step, RNG_BLOCK * plan->parts + 1 + i, m), m);

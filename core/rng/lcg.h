@@ -17,7 +17,8 @@ struct lcg_step {
 struct lcg_plan {
     struct lcg_step step;
     wide modulus;
-    unsigned bits;  /* taken from the top of each output: half of them, since low bits are poor */
+    unsigned lead;  /* bits of a word that come from its first output */
+    unsigned bits;  /* taken from the top of each later one: half, since low bits are poor */
     unsigned parts; /* outputs in a word */
     struct affine word_step;
     struct lcg_step block_steps[LCG_GAPS]; /* over a block, and each gap after it */

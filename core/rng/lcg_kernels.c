@@ -1,5 +1,6 @@
-/* The linear congruential generator x = (a x + c) mod m. A word is put together from the high bits
- * of successive outputs, the first at its top. Each lane makes one word of a block.
+/* The linear congruential generator x = (a x + c) mod m. A word is put together from successive
+ * outputs: up to 32 bits of the first, then the high halves of others. Each lane makes one word of
+ * a block.
  *
  * The words of one draw lie a tile's length apart, and outputs 2^k apart come from the multiplier
  * a^(2^k), which is very poor when m is a power of two. Gaps of irregular length between the blocks
@@ -64,10 +65,32 @@ VECTOR_INLINE vword fraction(vword x, wide m, uint64_t scale, enum modulus_kind 
     return x;
 }
 
+/* Multiplies 32 bits by the golden section. */
+VECTOR_INLINE vword hash(vword x)
+{
+    return vword_multiply_halves(x, vword_of(0x9E3779B9));
+}
+
+/* The top of a word is a one-to-one function of one output. Two halves would leave holes near 0,
+ * where a small multiplier makes the second small too. Some laws use each bit of a word alone, so
+ * the output's poor low bits are masked by a hash of its high half. */
+VECTOR_INLINE vword lead_of(vword share, unsigned bits, unsigned lead)
+{
+    return (share ^ hash(share >> (64 - bits)) << 32 >> bits) & UINT64_MAX << (64 - lead);
+}
+
+/* A ziggurat takes its layer from a word's low bits and its place from the top. Under a multiplier
+ * such as 2^15 - 2^10 the two would go together, so the rest is masked by a hash of the top. */
+VECTOR_INLINE vword mask_after(vword top, unsigned lead)
+{
+    return hash(top >> 32) >> 20 & UINT64_MAX >> lead;
+}
+
 VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enum modulus_kind kind)
 {
     const struct lcg_plan *plan = state->key.family->shared;
     wide m = plan->modulus;
+    unsigned lead = plan->lead;
     unsigned bits = plan->bits;
     struct lcg_step step = plan->step;
     uint64_t scale = (uint64_t)((UINT64_MAX + m) / m);
@@ -77,10 +100,11 @@ VECTOR_INLINE void generate(struct lcg *state, size_t blocks, uint64_t *out, enu
         for (size_t i = 0; i < RNG_BLOCK; i += VECTOR_LANES) {
             vword x = vword_load(state->x + i);
             vword_store(state->x + i, advance(block_step, x, (uint64_t)m, kind));
-            vword word = fraction(x, m, scale, kind) & top;
-            for (unsigned filled = bits; filled < 64; filled += bits) {
+            vword word = lead_of(fraction(x, m, scale, kind), bits, lead);
+            word |= mask_after(word, lead);
+            for (unsigned filled = lead; filled < 64; filled += bits) {
                 x = advance(step, x, (uint64_t)m, kind);
-                word |= (fraction(x, m, scale, kind) & top) >> filled;
+                word ^= (fraction(x, m, scale, kind) & top) >> filled;
             }
             vword_store(out + i, word);
         }

@@ -1,5 +1,5 @@
 /* Chi-squared tests of each engine through the samplers. Each has a false-alarm rate of 1e-6, so
- * the file has one below 2e-4. */
+ * the file has one below 3e-4. */
 #include "support/experiment.h"
 #include "support/streams.h"
 
@@ -194,6 +194,86 @@ START_TEST(an_lcg_keeps_the_words_of_a_draw_independent)
 }
 END_TEST
 
+/* Small or sparse multipliers, and moduli that give poor low digits. */
+static const struct {
+    uint64_t a, c, m;
+} weak_lcgs[] = {
+    {16807, 0, 2147483647},       {31744, 0, 2147483647},      {40692, 0, 2147483399},
+    {1229, 351750, 2147483648},   {2147416063, 0, 2147483647}, {1103515245, 12345, 2147483648},
+    {3141592621, 1, 10000000000},
+};
+
+static void assert_count(double count, double mean)
+{
+    ck_assert_msg(gsl_cdf_poisson_P((unsigned)count, mean) > ALARM / 20 &&
+                      gsl_cdf_poisson_Q((unsigned)count, mean) > ALARM / 20,
+                  "%g draws, where %g are expected", count, mean);
+}
+
+/* Each tail is cut into bins of 2^-18, up to 2^-15. */
+START_TEST(an_lcg_fills_the_far_tails)
+{
+    enum { TILES = 20000, FAR_BINS = 8 };
+    static double (*const quantiles[])(double, double) = {NULL, gsl_cdf_gaussian_Pinv,
+                                                          gsl_cdf_exponential_Pinv};
+    struct rng_settings settings = lcg_settings(weak_lcgs[_i].a, weak_lcgs[_i].c, weak_lcgs[_i].m);
+    for (size_t k = 0; k < COUNT_OF(laws); k++) {
+        struct rng_stream *stream = open_stream(settings, 1, &arena);
+        double far = FAR_BINS * 0x1p-18;
+        double low = k > 0 ? quantiles[k](far, 1) : far;
+        double high = k > 0 ? quantiles[k](1 - far, 1) : 1 - far;
+        double counts[2][FAR_BINS + 1] = {{0}};
+        for (size_t tile = 0; tile < TILES; tile++) {
+            double x[TILE];
+            laws[k].draw(stream, TILE, x);
+            for (size_t i = 0; i < TILE; i++)
+                if (x[i] < low || x[i] > high)
+                    counts[x[i] > high][(int)(fabs((x[i] > high) - laws[k].cdf(x[i])) * 0x1p18)]++;
+        }
+        for (size_t bin = 0; bin < FAR_BINS; bin++) {
+            assert_count(counts[0][bin], TILES * TILE * 0x1p-18);
+            assert_count(counts[1][bin], TILES * TILE * 0x1p-18);
+        }
+    }
+}
+END_TEST
+
+/* As bernoulli takes them: the same bit of four words in a row, with another bit of the first. */
+START_TEST(each_bit_of_an_lcg_is_a_fair_coin)
+{
+    enum { WORDS = 1 << 14, RUN = 4 };
+    static uint64_t words[WORDS];
+    struct rng_settings settings = lcg_settings(weak_lcgs[_i].a, weak_lcgs[_i].c, weak_lcgs[_i].m);
+    rng_words(open_stream(settings, 1, &arena), WORDS, words);
+    for (unsigned bit = 0; bit < 64; bit++) {
+        double counts[BINS] = {0};
+        double expected[BINS] = {0};
+        for (size_t i = 0; i < WORDS; i += RUN) {
+            size_t pattern = words[i] >> (bit + 16) % 64 & 1;
+            for (size_t j = 0; j < RUN; j++)
+                pattern = 2 * pattern + (words[i + j] >> bit & 1);
+            counts[pattern]++;
+            expected[i / RUN % (2 << RUN)]++;
+        }
+        ck_assert_msg(p_value(counts, expected) > ALARM / 64, "bit %u", bit);
+    }
+}
+END_TEST
+
+/* P(x > 15) is 128.5 exp(-15). */
+START_TEST(an_lcg_gives_rejection_its_tail)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                "samples: 2e7\nrng: {engine: lcg, a: 31744, c: 0, m: 2^31 - 1}\n"
+                "variables: {x: {target: 'pdf(x^2 * exp(-x), 0)', sampler: rejection}}\n"
+                "estimates: {it: probability(x > 15)}",
+                1, 1);
+    assert_estimate(&outcome, "it", 128.5 * exp(-15), 2e-6);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 START_TEST(a_poor_multiplier_is_named)
 {
     struct outcome outcome;
@@ -216,5 +296,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, neighbouring_streams_and_lanes_are_independent, 0, ENGINE_COUNT + 2);
     tcase_add_loop_test(tests, an_lcg_keeps_the_words_of_a_draw_independent, 0,
                         COUNT_OF(textbook_lcgs));
+    tcase_add_loop_test(tests, an_lcg_fills_the_far_tails, 0, COUNT_OF(weak_lcgs));
+    tcase_add_loop_test(tests, each_bit_of_an_lcg_is_a_fair_coin, 0, COUNT_OF(weak_lcgs));
+    tcase_add_test(tests, an_lcg_gives_rejection_its_tail);
     tcase_add_test(tests, a_poor_multiplier_is_named);
 }

@@ -70,16 +70,30 @@ START_TEST(least_gaps_match_a_search)
 }
 END_TEST
 
-/* Whether a block's words come from the outputs that begin at x, and if so the one after them. */
-static bool follows(const uint64_t *words, struct rng_settings settings, int bits, uint64_t *start)
+struct widths {
+    int lead, bits;
+};
+
+/* Whether a block's words come from the outputs that begin at x, and if so the one after them. The
+ * masked bits of the first output are left out. */
+static bool follows(const uint64_t *words, struct rng_settings settings, struct widths widths,
+                    uint64_t *start)
 {
+    int bits = widths.bits;
+    uint64_t masked = UINT64_MAX >> bits & ~(UINT64_MAX >> widths.lead);
     wide m = lcg_modulus(&settings);
     wide x = *start;
     for (size_t i = 0; i < RNG_BLOCK; i++) {
         uint64_t word = 0;
-        for (int filled = 0; filled < 64; filled += bits, x = (x * settings.a + settings.c) % m)
+        for (int filled = 0; filled < 64; filled += filled ? bits : widths.lead) {
             word |= (uint64_t)((x << bits) / m) << (64 - bits) >> filled;
-        if (words[i] != word)
+            x = (x * settings.a + settings.c) % m;
+        }
+        if (m <= UINT64_MAX) {
+            uint64_t top = words[i] & ~(UINT64_MAX >> widths.lead);
+            word ^= (top >> 32) * 0x9E3779B9 >> 20 & UINT64_MAX >> widths.lead;
+        }
+        if ((words[i] & ~masked) != word)
             return false;
     }
     *start = (uint64_t)x;
@@ -90,15 +104,15 @@ START_TEST(words_hold_the_high_bits_of_successive_outputs)
 {
     static const struct {
         uint64_t a, c, m;
-        int bits;
+        struct widths widths;
     } cases[] = {
-        {6364136223846793005, 1442695040888963407, 0, 32},
-        {25214903917, 11, UINT64_C(1) << 48, 24},
-        {48271, 0, MINSTD, 16},
-        {4294967290 - 7, 4294967290, 4294967291, 16},
-        {437799614237992725, 5, MERSENNE_61, 31},
-        {5, 3, 16, 2},
-        {21, 1, 100, 4},
+        {6364136223846793005, 1442695040888963407, 0, {32, 32}},
+        {25214903917, 11, UINT64_C(1) << 48, {32, 24}},
+        {48271, 0, MINSTD, {30, 16}},
+        {4294967290 - 7, 4294967290, 4294967291, {31, 16}},
+        {437799614237992725, 5, MERSENNE_61, {32, 31}},
+        {5, 3, 16, {4, 2}},
+        {21, 1, 100, {6, 4}},
     };
     FOR_BUILDS (isa)
         for (size_t k = 0; k < COUNT_OF(cases); k++) {
@@ -110,13 +124,13 @@ START_TEST(words_hold_the_high_bits_of_successive_outputs)
             rng_words(open_stream(settings, 1, &arena), COUNT_OF(words), words);
             wide m = lcg_modulus(&settings);
             uint64_t x = lcg_stream_start(key);
-            ck_assert(follows(words, settings, cases[k].bits, &x));
+            ck_assert(follows(words, settings, cases[k].widths, &x));
             for (size_t at = RNG_BLOCK; at < COUNT_OF(words); at += RNG_BLOCK) {
                 int gap = 0;
                 do {
                     ck_assert_int_le(++gap, LCG_GAPS);
                     x = modular_apply((struct affine){settings.a, settings.c}, x, m);
-                } while (!follows(words + at, settings, cases[k].bits, &x));
+                } while (!follows(words + at, settings, cases[k].widths, &x));
             }
         }
 }
