@@ -180,7 +180,7 @@ static bool parse_items(struct parser *parser, struct syntax *parent,
     bool empty = at(parser, ")") || parser->reader.token.kind == TOKEN_END;
     if (!empty && !parse_item(parser, parent))
         return false;
-    struct thousands thousands = {0};
+    struct thousands thousands = {.not_decimal = parent->kind != SYNTAX_LIST};
     while (at_comma(parser, opening.text, &thousands))
         if (!advance(parser) || !parse_item(parser, parent))
             return false;

@@ -22,8 +22,29 @@ static size_t digits_before(const struct thousands_comma *comma)
     return whole && !exponent ? comma->length - start : 0;
 }
 
+static void note_decimal(struct thousands *thousands, const struct thousands_comma *comma)
+{
+    bool tight = comma->layout == THOUSANDS_TIGHT;
+    size_t after = digits_after(comma);
+    bool pointed = comma->after[after] == '.';
+    bool joins = tight && after > 0 && digits_before(comma) > 0 && !thousands->in_decimal;
+    thousands->not_decimal |= pointed || (tight && !joins);
+    thousands->in_decimal = joins;
+    thousands->others += !tight;
+    if (joins && thousands->decimals++ == 0)
+        thousands->decimal = *comma;
+}
+
+/* A space that was left out here and there among many makes no decimals. */
+static bool has_decimals(const struct thousands *thousands)
+{
+    return thousands->spaced && !thousands->not_decimal && thousands->decimals >= 2 &&
+           thousands->decimals >= thousands->others;
+}
+
 void thousands_note(struct thousands *thousands, struct thousands_comma comma)
 {
+    note_decimal(thousands, &comma);
     thousands->spaced |= comma.layout == THOUSANDS_SPACED;
     if (comma.layout != THOUSANDS_TIGHT || thousands->zero_padded)
         return;
@@ -42,9 +63,11 @@ void thousands_note(struct thousands *thousands, struct thousands_comma comma)
 
 bool thousands_check(const struct thousands *thousands, struct error *error)
 {
-    const struct thousands_comma *comma = &thousands->suspect;
-    if (!thousands->zero_padded && !(comma->before && thousands->spaced && !thousands->tight))
+    bool grouped = thousands->zero_padded ||
+                   (thousands->suspect.before && thousands->spaced && !thousands->tight);
+    if (!grouped && !has_decimals(thousands))
         return true;
+    const struct thousands_comma *comma = grouped ? &thousands->suspect : &thousands->decimal;
     size_t before = digits_before(comma);
     return error_input(error, comma->where,
                        "the comma in '%.*s,%.*s' would separate two values; write thousands as "

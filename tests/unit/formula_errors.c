@@ -42,6 +42,9 @@ static const struct refusal {
     {"max(x, 1,500)", 9, "'1,500'"},
     {"max(x,0,001)", 8, "'0,001'"},
     {"x * [1,250, 2,500]", 7, "'1,250'"},
+    {"x * [1,5, 2,5]", 7, "'1,5'"},
+    {"[-0,5, 1, 1,25]", 4, "'0,5'"},
+    {"[0,5, 0,25, x * 1,5]", 3, "decimals with a point"},
     {"1e999", 1, "too large"},
     {"[]", 1, "at least one"},
     {"v[2:]", 5, "both ends"},
@@ -121,6 +124,20 @@ START_TEST(names_are_told_from_other_text)
 /* The second draw of two is the one explained: x = -2, y = 0 and v = [1, -4, 9]. */
 static const double two_draws[2 * WORLD_COLUMNS] = {1, -2, 1, 0, 1, 1, 1, -4, 1, 9};
 
+START_TEST(a_comma_without_a_space_may_separate_items)
+{
+    static const char *const texts[] = {
+        "[1,2,3,4]",    "[1,2, 3]",      "[1,2,3, 4,5,6]",      "[[1,2], [3,4]]",
+        "[1.5,2, 3,4]", "max(0,1, 2,3)", "[3,1, 4, 1, 5, 9,2]",
+    };
+    struct world world;
+    world_start(&world, NULL);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        ck_assert_ptr_nonnull(world_formula(&world, texts[i]));
+    arena_free(&world.arena);
+}
+END_TEST
+
 static const struct refusal explanations[] = {
     {"y + 2 * log(x + 1)", 9, "'log(x + 1)' gives NaN: log(-1) is undefined, where x = -2"},
     {"1 + (x + 2) / y > 0", 6, "'(x + 2) / y' gives NaN: 0 / 0 is undefined, where x = -2, y = 0"},
@@ -167,6 +184,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, mistakes_get_their_place_and_mend, 0, COUNT_OF(refusals));
     tcase_add_test(tests, nesting_and_width_are_limited);
+    tcase_add_test(tests, a_comma_without_a_space_may_separate_items);
     tcase_add_test(tests, names_are_told_from_other_text);
     tcase_add_loop_test(tests, a_nan_is_traced_to_its_source, 0, COUNT_OF(explanations));
     tcase_add_test(tests, a_drawn_index_is_checked);
