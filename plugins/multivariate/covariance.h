@@ -198,10 +198,10 @@ static inline void refuse_indefinite(const struct variate_tile *tile, size_t lan
 {
     double least = decompose(cov, matrix);
     bool told = least < 0 || least_of_correlations < 0;
-    char message[200];
+    char message[256];
     snprintf(message, sizeof message,
              "cov must be positive definite or semi-definite, but %s an eigenvalue of %.3g, which "
-             "is more than the rounding of its digits can explain",
+             "is too far below 0 to mend; if its entries were rounded, give more digits",
              least < 0 ? "has" : "its correlations have",
              least < 0 ? least : least_of_correlations);
     tile->host->refuse(tile, lane,

@@ -333,6 +333,9 @@ START_TEST(each_draw_has_its_own_parameters)
 END_TEST
 
 static const char *const refusals[][2] = {
+    {"multivariate_normal([0, 0, 0], [[0.33, -0.17, -0.17], [-0.17, 0.33, -0.17], [-0.17, -0.17, "
+     "0.33]])",
+     "give more digits"},
     {"multivariate_normal([0, 0], a * [[1, 2], [2, 1]])", "but has an eigenvalue of -1,"},
     {"multivariate_normal([0, 0], a * [[1, 1.001], [1.001, 1]])", "eigenvalue of -0.001,"},
     {"multivariate_normal([0, 0], a * [[4, 6.1], [6.1, 9]])", "eigenvalue of -0.0924,"},
