@@ -184,6 +184,7 @@ static bool take_density(struct formula_law *law, const struct law_request *requ
         density = NULL;
         log_density = zeros(request, law->law.shape, error);
     } else if (!law->law.elementwise && !scalar) {
+        law->coupled = true;
         log_density = formula_unary(graph, "sum", log_density, error);
         /* The least factor is negative whenever one is. */
         if (log_density && density && !(density = formula_unary(graph, "min", density, error)))

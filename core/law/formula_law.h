@@ -8,6 +8,7 @@
 /* Both programs are given the variable, then the first `given_count` - 1 of the law's arguments. */
 struct formula_law {
     struct law law;
+    bool coupled; /* the formula is a vector, whose elements read others of the variable */
     struct law_range range;
     size_t given_count;
     const struct formula_program *log_density;

@@ -13,6 +13,7 @@
 #define RING "bernoulli(1 / (1 + exp(-s[[4, 1, 2, 3]] - s[[2, 3, 4, 1]])))"
 #define SPINS "  s: 2 * v - 1\n"
 #define WAIT "  wait: empirical([max(wait + service - gap, 0)])\n"
+#define POTTS 0.6102986485
 
 static const struct known {
     const char *text;
@@ -23,6 +24,10 @@ static const struct known {
      * its neighbours. */
     {GIBBS VECTOR(4, RING, "update: each") SPINS ASK("mean(s[1] * s[2])"), 0.5363436040, 0.006},
     {GIBBS VECTOR(4, RING, "update: together") SPINS ASK("mean(s[1] * s[2])"), 0, 0.006},
+
+    /* A Potts ring of three colours, by the sum over its states. */
+    {GIBBS VECTOR(4, "pmf(prod(exp(v == v[[2, 3, 4, 1]])), 1, 3)", "") ASK("mean(v[1] == v[2])"),
+     POTTS, 0.006},
 
     /* A normal pair with correlation 1/2, with the other element read in each way. */
     {GIBBS VECTOR(2, "normal([v[2], v[1]] / 2, sqrt(0.75))", "update: each")
@@ -61,6 +66,16 @@ static const struct known {
     /* Delays and recursions keep the order written. This wait is before the service, not after. */
     {GIBBS "  last: empirical([x])\n  x: normal(0.6 * x, 0.8)\n" ASK("covariance(last, x)"), 0.6,
      0.008},
+    {GIBBS "  last: empirical([y])\n  x: normal()\n  y: 2 * x\n" ASK("covariance(last, x)"), 0,
+     0.015},
+    {GIBBS "  x: normal()\n  y: 2 * x\n  now: empirical([y])\n" ASK("covariance(now, x)"), 2,
+     0.015},
+    {GIBBS "  last: {target: 'normal(v + 0 * last, 0)', size: 2}\n" VECTOR(
+         2, "normal(0.6 * v, 0.8)", "") ASK("covariance(last[2], v[2])"),
+     0.6, 0.008},
+    {GIBBS
+     "  y: mixture([1, 1], normal(0, 0), normal(x, 1))\n  x: normal()\n" ASK("covariance(x, y)"),
+     0.5, 0.008},
     {GIBBS WAIT
      "  gap: exponential(rate=0.5)\n  service: exponential()\n" ASK("mean(wait * service)"),
      1, 0.04},
@@ -114,12 +129,21 @@ static const char *const refusals[][2] = {
     {GIBBS VECTOR(2, "normal(v / 2, 1)", "update: each"), "would do nothing"},
     {GIBBS VECTOR(2, "normal(0, 1)", "update: together"), "would do nothing"},
     {GIBBS VECTOR(2, "multivariate_normal(v / 2, [[1, 0], [0, 1]])", "update: each"), "joint law"},
-    {GIBBS VECTOR(2, "log_pdf(-(v - v[[2, 1]] / 2)^2)", "update: each"), "their joint density"},
+    {GIBBS VECTOR(2, "log_pdf(-sum((v - v[[2, 1]] / 2)^2))", "update: each"),
+     "their joint density"},
+    {GIBBS VECTOR(2, "log_pdf(-(v - v[[2, 1]] / 2)^2)", ""), "prod(...)"},
+    {GIBBS VECTOR(3, "pmf(exp(v == v[[2, 3, 1]]), 1, 3)", ""), "'update: each'"},
     {GIBBS VECTOR(2, "normal(0, 1)", "update: eahc"), "did you mean"},
     {GIBBS "  x: normal()\n  y: {target: 2 * x, update: each}\n", "must be a law"},
     {"variables:\n" VECTOR(2, "normal(0, 1)", "update: each"), "'method: gibbs'"},
 
     {GIBBS "  y: normal(x, 1)\n  x: normal(x / 2, 1)\n", "change their order"},
+    {GIBBS "  last: normal(x, 0)\n  x: normal()\n", "'last: empirical([x])'"},
+    {GIBBS "  last: uniform(x, x)\n  x: normal()\n", "has no spread"},
+    {GIBBS "  last: normal(v, 0)\n" VECTOR(2, "normal()", ""), "normal(v + 0 * last, 0)"},
+    {GIBBS "  x: normal()\n  last: empirical([y])\n  y: 2 * x\n", "move last above x"},
+    {GIBBS "  x: normal()\n  last: empirical([y])\n  w: normal()\n  y: w + x\n", "above x"},
+    {GIBBS "  x: normal()\n  last: normal(y + 0 * last, 0)\n  y: 2 * x\n", "above x"},
     {GIBBS "  y: normal(x, 1)\n  w: normal(w / 2 + x + y, 1)\n  x: normal()\n", "their order"},
 };
 

@@ -106,6 +106,15 @@ static bool assign_conditional(const struct chain_target *target, struct chain_v
                                struct error *error)
 {
     const struct law *law = variable->law;
+    if (law_is_density_call(variable->source->source->target) &&
+        ((const struct formula_law *)law)->coupled)
+        return error_input(error, place_of(variable),
+                           "this formula gives a value for each element of %s and reads the "
+                           "others, so it could be their conditionals or the factors of their "
+                           "joint density; for a joint density, write one number, with prod(...) "
+                           "or for a log sum(...); for conditionals, use a named law with 'update: "
+                           "each'",
+                           variable->source->name);
     if (law->slots.draw || law_can_table(law) || !law->slots.log_density) {
         variable->role = CHAIN_DRAWN;
         variable->drawn = law_for_drawing(law, target->model->arena, error);
