@@ -7,18 +7,23 @@
 
 #define TURN (2 * VARIATE_PI)
 
-/* A law whose turn is moved, as little as may be, until it covers an arc or lies within it. */
+/* How far an arc's length may be from a turn, by rounding, and still be the whole circle. */
+#define TURN_SLACK 1e-12
+
+/* A law whose turn is moved, as little as may be, until it covers an arc or lies within it. Its
+ * arguments are the inner law's, then the target's. */
 struct turned {
     struct law law;
     const struct law *inner;
     const struct law *periodic;
+    const struct law *target; /* whose support is the arc; or NULL, and `arc` is */
     struct law_range arc;
 };
 
 struct turned_work {
     struct law_work work;
-    struct law_work *inner, *periodic;
-    double *starts, *lower, *upper; /* tiles of the law's shape */
+    struct law_work *inner, *periodic, *target;
+    double *starts, *ends, *lower, *upper; /* tiles of the law's shape */
 };
 
 /* Whether the length of every element's range is from `least` up to but not including infinity. */
@@ -42,7 +47,7 @@ bool angle_is_arc(const struct law_range *range)
 
 bool angle_is_circle(const struct law_range *arc)
 {
-    return is_as_long(arc, TURN - 1e-12);
+    return is_as_long(arc, TURN - TURN_SLACK);
 }
 
 static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
@@ -51,15 +56,19 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
     const struct turned *turned = (const struct turned *)law;
     size_t room = capacity * shape_width(law->shape);
     struct turned_work *work = ARENA_NEW(arena, struct turned_work, 1, error);
-    double *tiles = ARENA_NEW(arena, double, 3 * room, error);
+    double *tiles = ARENA_NEW(arena, double, 4 * room, error);
     if (!work || !tiles)
         return NULL;
     *work = (struct turned_work){{law},
                                  law_start(turned->inner, capacity, arena, error),
                                  law_start(turned->periodic, capacity, arena, error),
+                                 NULL,
                                  tiles,
                                  tiles + room,
-                                 tiles + 2 * room};
+                                 tiles + 2 * room,
+                                 tiles + 3 * room};
+    if (turned->target && !(work->target = law_start(turned->target, capacity, arena, error)))
+        return NULL;
     return work->inner && work->periodic ? &work->work : NULL;
 }
 
@@ -68,16 +77,31 @@ static size_t values_in(const struct law_work *work, struct law_tile tile)
     return tile.n * shape_width(work->law->shape);
 }
 
+static bool find_arcs(struct turned_work *work, struct law_tile tile, struct error *error)
+{
+    const struct turned *turned = (const struct turned *)work->work.law;
+    if (!turned->target)
+        return law_range_spread(&turned->arc, &turned->law, tile, work->lower, work->upper, error);
+    tile.arguments =
+        law_is_fixed(turned->target) ? NULL : tile.arguments + turned->inner->arguments.count;
+    return turned->target->slots.support(work->target, tile, work->lower, work->upper, error);
+}
+
 static bool find_starts(struct turned_work *work, struct law_tile tile, struct error *error)
 {
     const struct turned *turned = (const struct turned *)work->work.law;
-    if (!turned->inner->slots.support(work->inner, tile, work->starts, work->upper, error) ||
-        !law_range_spread(&turned->arc, &turned->law, tile, work->lower, work->upper, error))
+    if (!turned->inner->slots.support(work->inner, tile, work->starts, work->ends, error) ||
+        !find_arcs(work, tile, error))
         return false;
     for (size_t i = 0; i < values_in(&work->work, tile); i++) {
         double first = work->lower[i];
         double last = work->upper[i] - TURN;
-        work->starts[i] = fmin(fmax(work->starts[i], fmin(first, last)), fmax(first, last));
+        if (isinf(last - first))
+            continue;
+        bool whole = fabs(last - first) <= TURN_SLACK;
+        double start = fmin(fmax(work->starts[i], fmin(first, last)), fmax(first, last));
+        work->starts[i] = whole ? first : start;
+        work->ends[i] = whole || start == last ? work->upper[i] : start + TURN;
     }
     return true;
 }
@@ -85,6 +109,16 @@ static bool find_starts(struct turned_work *work, struct law_tile tile, struct e
 static double turn_into(double start, double angle)
 {
     return angle - TURN * floor((angle - start) / TURN);
+}
+
+void angle_turn_between(size_t n, const double *lower, const double *upper, const double *angles,
+                        double *out)
+{
+    for (size_t i = 0; i < n; i++) {
+        bool outside = angles[i] < lower[i] || angles[i] > upper[i];
+        bool bounded = isfinite(upper[i] - lower[i]);
+        out[i] = outside && bounded ? turn_into(lower[i], angles[i]) : angles[i];
+    }
 }
 
 static bool draw(struct law_work *base, struct law_tile tile, struct rng_stream *stream, double *x,
@@ -107,7 +141,7 @@ static bool log_density(struct law_work *base, struct law_tile tile, const doubl
         !work->periodic->law->slots.log_density(work->periodic, tile, x, out, error))
         return false;
     for (size_t i = 0; i < values_in(base, tile); i++)
-        out[i] = x[i] < work->starts[i] || x[i] > work->starts[i] + TURN ? -INFINITY : out[i];
+        out[i] = x[i] < work->starts[i] || x[i] > work->ends[i] ? -INFINITY : out[i];
     return true;
 }
 
@@ -118,17 +152,24 @@ static bool support(struct law_work *base, struct law_tile tile, double *lower, 
     if (!find_starts(work, tile, error))
         return false;
     array_affine(values_in(base, tile), work->starts, 0, 1, lower);
-    array_affine(values_in(base, tile), work->starts, TURN, 1, upper);
+    array_affine(values_in(base, tile), work->ends, 0, 1, upper);
     return true;
 }
 
 /* The peaks move with the turn, which may lie on either side of the arc's lower end. */
 static bool move_points(struct turned *turned, struct arena *arena, struct error *error)
 {
+    if (turned->target && !law_is_fixed(turned->target))
+        return true;
+    struct turned_work *work = (struct turned_work *)start(&turned->law, 1, arena, error);
+    if (!work || !find_arcs(work, law_fixed_tile(1), error))
+        return false;
+    if (isinf(*work->lower))
+        return true;
     size_t count = turned->inner->point_count;
     double *points = ARENA_NEW(arena, double, 2 * count, error);
     for (size_t i = 0; points && i < count; i++) {
-        points[2 * i] = turn_into(*turned->arc.lower.values, turned->inner->points[i]);
+        points[2 * i] = turn_into(*work->lower, turned->inner->points[i]);
         points[2 * i + 1] = turned->inner->points[i];
     }
     turned->law.point_count = 2 * count;
@@ -150,26 +191,47 @@ static const struct law *make_periodic(const struct law *law, const struct plugi
     return plugin_law_of(unbounded, law->arguments, arena, error);
 }
 
+static bool take_arguments(struct turned *turned, struct arena *arena, struct error *error)
+{
+    struct law *law = &turned->law;
+    law->arguments = (struct formula_list){0};
+    law->support_varies = law->support_varies || turned->target->support_varies;
+    return formula_list_extend(&law->arguments, turned->inner->arguments, arena, error) &&
+           formula_list_extend(&law->arguments, turned->target->arguments, arena, error);
+}
+
+/* Following a target that varies makes the proposal vary too, so only an angle is worth it. */
+static const struct law *target_to_follow(const struct law_request *request, const struct law *law)
+{
+    const struct law *target = request->target;
+    bool fits = target && shape_equal(target->shape, law->shape);
+    return fits && (law_is_fixed(target) || target->has_angle) ? target : NULL;
+}
+
 const struct law *angle_law(const struct law_request *request, const struct law *law,
                             const struct plugin_call *call, struct error *error)
 {
-    if (!law->slots.log_density || (!request->arc && !request->for_data))
+    const struct law *target = target_to_follow(request, law);
+    bool turns = request->arc || target;
+    if (!law->slots.log_density || (!turns && !request->for_data))
         return law;
     const struct law *periodic = make_periodic(law, call, request->arena, error);
-    if (!periodic || !request->arc)
+    if (!periodic || !turns)
         return periodic;
 
     struct turned *turned = ARENA_NEW(request->arena, struct turned, 1, error);
     if (!turned)
         return NULL;
-    *turned = (struct turned){*law, law, periodic, *request->arc};
+    *turned = (struct turned){.law = *law, .inner = law, .periodic = periodic, .target = target};
+    if (request->arc)
+        turned->arc = *request->arc;
     turned->law.slots = (struct law_slots){.start = start,
                                            .draw = law->slots.draw ? draw : NULL,
                                            .log_density = log_density,
                                            .support = support};
     turned->law.unimodal = false;
     turned->law.element = law->shape.rank == 0 ? &turned->law : NULL;
-    bool built = law_range_attach(&turned->arc, &turned->law, request->arena, error) &&
-                 move_points(turned, request->arena, error);
-    return built ? &turned->law : NULL;
+    bool built = target ? take_arguments(turned, request->arena, error)
+                        : law_range_attach(&turned->arc, &turned->law, request->arena, error);
+    return built && move_points(turned, request->arena, error) ? &turned->law : NULL;
 }

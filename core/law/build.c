@@ -138,7 +138,8 @@ const struct law *law_build(const struct law_request *request, const struct synt
         error_locate(error, call->where);
     else if (law->shape.rank == 0)
         law->element = law;
-    else if (request->size > 0 && law->elementwise && law_is_fixed(law))
+    else if (request->size > 0 && law->elementwise && law_is_fixed(law) &&
+             !(law->has_angle && request->target)) /* each element may then have its own turn */
         law->element = common_element(request, callee.builtin, call);
     return law;
 }

@@ -12,9 +12,11 @@ struct law_request {
     /* The length that a scalar law is repeated to, and that any other must have; 0 for any. */
     size_t size;
     struct arena *arena;
-    /* For angles: the law will only weigh data; the range that it will be truncated to, or NULL. */
-    bool for_data;
-    const struct law_range *arc;
+
+    /* These choose an angle's turn. */
+    bool for_data;               /* the law will only weigh data */
+    const struct law_range *arc; /* the range that it will be truncated to, or NULL */
+    const struct law *target;    /* the law that it is a proposal for, or NULL */
 };
 
 /* Whether the syntax is a call that names a law. Fails on a plugin that cannot be loaded. */

@@ -98,8 +98,9 @@ struct law {
     struct formula_list whole_arguments; /* those of which each element reads all, as weights */
 
     enum law_spread spread;
-    bool constant; /* every draw is the same, which is also its quantile */
-    bool circular; /* an angle, which takes the turn that its request asks for */
+    bool constant;  /* every draw is the same, which is also its quantile */
+    bool circular;  /* an angle, which takes the turn that its request asks for */
+    bool has_angle; /* it is an angle, or is made from one */
 
     bool elementwise;    /* the elements are independent scalar laws; true of any scalar law */
     bool normalised;     /* the density integrates to 1 */

@@ -132,6 +132,7 @@ struct law *mixture_build(const struct law_request *request, const struct law_bu
     if (!take_in_components(mixture, arena, error) ||
         !take_in_weights(mixture, request, &call->children[0], error))
         return NULL;
+    mixture->weighs_angles = request->for_data && mixture->law.has_angle;
     mixture->law.slots = mixture_slots(mixture);
     mixture->law.slots.for_drawing = for_drawing;
     return &mixture->law;

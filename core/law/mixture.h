@@ -11,6 +11,7 @@ struct mixture {
     size_t count;
     const struct law **components; /* each is normalised, or has no density */
     struct law_operand weights;
+    bool weighs_angles; /* as data, which each component takes in its own turn */
 };
 
 /* All but `for_drawing`. */

@@ -2,6 +2,7 @@
 #include "law/mixture.h"
 
 #include "base/number.h"
+#include "law/angle.h"
 #include "law/element.h"
 #include "law/law_kernels.h"
 #include "law/subset.h"
@@ -261,6 +262,20 @@ static void accumulate(struct mixture_work *work, size_t n, size_t k, double *te
     array_add(count, sums, work->gaps, sums);
 }
 
+static bool weigh_component(struct mixture_work *work, struct law_work *component,
+                            struct law_tile tile, const double *x, struct error *error)
+{
+    const struct law_slots *slots = &component->law->slots;
+    if (mixture_of(work)->weighs_angles) {
+        if (!slots->support(component, tile, work->part, work->other_part, error))
+            return false;
+        angle_turn_between(tile.n * shape_width(component->law->shape), work->part,
+                           work->other_part, x, work->u);
+        x = work->u;
+    }
+    return slots->log_density(component, tile, x, work->part, error);
+}
+
 /* The log density, or a log tail if one is given. */
 static bool mix(struct mixture_work *work, struct law_tile tile, const enum law_tail *tail,
                 const double *x, double *out, struct error *error)
@@ -272,7 +287,7 @@ static bool mix(struct mixture_work *work, struct law_tile tile, const enum law_
         const struct law_slots *slots = &component->law->slots;
         struct law_tile own = tile_of(&work->components[k], tile);
         if (!(tail ? slots->log_tail(component, own, *tail, x, work->part, error)
-                   : slots->log_density(component, own, x, work->part, error)))
+                   : weigh_component(work, component, own, x, error)))
             return false;
         accumulate(work, tile.n, k, work->part, out);
     }

@@ -90,6 +90,7 @@ bool law_add_part(struct law *law, const struct law *part, struct arena *arena, 
 {
     law->spread = part->spread > law->spread ? part->spread : law->spread;
     law->support_varies = law->support_varies || part->support_varies;
+    law->has_angle = law->has_angle || part->has_angle;
     return formula_list_extend(&law->arguments, part->arguments, arena, error) &&
            formula_list_extend(&law->whole_arguments, part->whole_arguments, arena, error) &&
            law_add_landmarks(law, part, arena, error);

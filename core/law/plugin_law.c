@@ -257,6 +257,7 @@ static struct plugin_law *law_of(const struct plugin_call *call, struct formula_
         .log_normalizer = NAN,
         .u_error = NAN,
     };
+    law.has_angle = law.circular;
     struct degenerate spread;
     if (!degenerate_find(&spread, call, &law, arena, error))
         return NULL;

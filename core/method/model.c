@@ -160,7 +160,9 @@ const struct law *model_law(const struct model *model, const struct model_variab
                                   .variable = variable->name,
                                   .size = size,
                                   .arena = model->arena,
-                                  .for_data = variable->source->observed != NULL};
+                                  .for_data = variable->source->observed != NULL,
+                                  .target =
+                                      call == variable->source->proposal ? variable->law : NULL};
     const struct law *law = law_build(&request, call, error);
     if (!law)
         error_locate(error, call->where);

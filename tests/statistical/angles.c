@@ -10,7 +10,10 @@
 #define SOBOL "method: sobol\n" DIRECT
 #define ASK(statistic) "estimates:\n  it: " statistic "\n"
 #define MEAN "  m: uniform(0, 2 * pi)\n"
+#define SHARE "  p: uniform(0, 1)\n"
+#define PROPOSED(law, keys) "  x:\n    target: " law "\n    " keys "\n"
 #define SEEN(law, data) "  y:\n    target: " law "\n    observed: " data "\n"
+#define WEIGHTED "sampler: importance\n    proposal: "
 #define NORTH "[0.3, 6.1, 0.1, 5.9, 0.5]"
 #define NORTH_AND_SOUTH "[0.3, 6.1, 0.1, 5.9, 0.5, 3]"
 
@@ -37,6 +40,16 @@ static const struct known {
     {METROPOLIS MEAN SEEN("mixture([7, 3], von_mises(m, 4), von_mises(m + pi, 4))", NORTH_AND_SOUTH)
          ASK("mean(cos(m))"),
      0.9131856935, 0.01},
+    {METROPOLIS SHARE SEEN("mixture([p, 1 - p], von_mises(0, 4), uniform(-pi, pi))", "4")
+         ASK("mean(p)"),
+     0.33547833, 0.002},
+    {METROPOLIS SHARE SEEN(
+         "mixture([p, 1 - p], truncated(von_mises(0, 4), -pi, pi), pdf(1, -pi, pi))",
+         "[4, 6.1, -7]") ASK("mean(p)"),
+     0.46235502, 0.002},
+    {METROPOLIS SHARE SEEN("mixture([p, 1 - p], von_mises(0, 4), uniform(-3, -2))", "[4, 6.1, -7]")
+         ASK("mean(p)"),
+     0.60061657, 0.002},
 
     /* A latent angle keeps to the turn around its mean, as a draw does. */
     {METROPOLIS "  m: normal(0, 3)\n  x: von_mises(m, 2)\n" ASK("mean(cos(x - m))"), RESULTANT,
@@ -67,6 +80,27 @@ static const struct known {
      0.05},
     {DIRECT "  x: {target: 'von_mises(1, 2)', sampler: importance, proposal: 'normal(1, 4)'}\n" ASK(
          "mean(cos(x - 1))"),
+     RESULTANT, 0.006},
+
+    /* It takes its target's turn. */
+    {DIRECT PROPOSED("von_mises(7, 2)", "proposal: von_mises(0.5, 1)") ASK("mean(x)"), 7, 0.004},
+    {SOBOL PROPOSED("von_mises(7, 2)", WEIGHTED "von_mises(0.5, 1)") ASK("mean(cos(x - 7))"),
+     RESULTANT, 0.002},
+    {METROPOLIS PROPOSED("von_mises(0.1, 2)", "proposal: von_mises(0.5, 1)")
+         ASK("mean(cos(x - 0.1))"),
+     RESULTANT, 0.005},
+    {DIRECT PROPOSED("pdf(exp(2 * cos(x)), 0, 2 * pi)", "proposal: von_mises(0, 1)")
+         ASK("mean(cos(x))"),
+     RESULTANT, 0.002},
+    {DIRECT PROPOSED("von_mises([0, 7], 2)",
+                     "proposal: mixture([1, 1], von_mises(0, 1), von_mises(1, 1))")
+         ASK("mean(x[2])"),
+     7, 0.004},
+    {DIRECT "  m: normal(0, 3)\n" PROPOSED("von_mises(m, 2)", WEIGHTED "von_mises(m + 0.3, 1)")
+         ASK("mean(cos(x - m))"),
+     RESULTANT, 0.006},
+    {METROPOLIS "  m: normal(0, 1)\n" PROPOSED("von_mises(m, 2)", "proposal: von_mises(0, 0.5)")
+         ASK("mean(cos(x - m))"),
      RESULTANT, 0.006},
 };
 
