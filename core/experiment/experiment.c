@@ -140,6 +140,7 @@ struct experiment *experiment_read_text(const char *text, size_t length, const c
         return NULL;
     experiment->path = arena_format(arena, error, "%s", path);
     experiment->rng = rng_defaults();
+    experiment->method = experiment_methods;
     experiment->samples = DEFAULT_SAMPLES;
     struct reader reader = {.experiment = experiment, .arena = arena, .error = error};
     bool read = experiment->path && reader_note_input(&reader, experiment->path) &&

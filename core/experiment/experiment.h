@@ -37,16 +37,18 @@ struct experiment_variable {
     enum experiment_update update;
 };
 
-enum experiment_method {
-    EXPERIMENT_MONTE_CARLO,
-    EXPERIMENT_SOBOL,
-    EXPERIMENT_METROPOLIS,
-    EXPERIMENT_GIBBS,
-    EXPERIMENT_METHODS,
+/* A method as a file names it: the options that it takes, and what it makes of the laws. */
+struct experiment_method {
+    const char *name;
+    unsigned options;        /* a bit for each key that it takes */
+    bool from_cube;          /* each draw is a function of a point of the unit cube */
+    bool runs_chains;        /* and then one of the next two holds */
+    bool joins_densities;    /* the laws are the factors of one joint density */
+    bool draws_conditionals; /* each law is drawn given the others' latest values */
 };
 
-const char *experiment_method_name(enum experiment_method method);
-bool experiment_runs_chains(enum experiment_method method);
+/* The first is the default. */
+extern const struct experiment_method experiment_methods[];
 
 struct experiment {
     const char *path; /* for messages */
@@ -77,7 +79,7 @@ struct experiment {
     size_t estimate_count;
     struct experiment_formula *estimates;
 
-    enum experiment_method method;
+    const struct experiment_method *method;
     struct position method_where;
     uint64_t replicates, chains, thin; /* 0 for the default */
     uint64_t warmup;

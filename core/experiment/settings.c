@@ -8,22 +8,19 @@
 
 #define SAMPLES_WITH_STOP UINT64_C(10000000000)
 
-static const char *const method_names[EXPERIMENT_METHODS] = {
-    [EXPERIMENT_MONTE_CARLO] = "monte_carlo",
-    [EXPERIMENT_SOBOL] = "sobol",
-    [EXPERIMENT_METROPOLIS] = "metropolis",
-    [EXPERIMENT_GIBBS] = "gibbs",
+enum method_key { NAME, REPLICATES, CHAINS, WARMUP, THIN, METHOD_KEYS };
+
+static const char *const method_keys[METHOD_KEYS] = {"name", "replicates", "chains", "warmup",
+                                                     "thin"};
+
+enum { CHAIN_OPTIONS = 1 << CHAINS | 1 << WARMUP | 1 << THIN };
+
+const struct experiment_method experiment_methods[] = {
+    {.name = "monte_carlo"},
+    {"sobol", 1 << REPLICATES, .from_cube = true},
+    {"metropolis", CHAIN_OPTIONS, .runs_chains = true, .joins_densities = true},
+    {"gibbs", CHAIN_OPTIONS, .runs_chains = true, .draws_conditionals = true},
 };
-
-const char *experiment_method_name(enum experiment_method method)
-{
-    return method_names[method];
-}
-
-bool experiment_runs_chains(enum experiment_method method)
-{
-    return method == EXPERIMENT_METROPOLIS || method == EXPERIMENT_GIBBS;
-}
 
 bool experiment_has_goal(const struct experiment *experiment)
 {
@@ -71,32 +68,48 @@ bool reader_take_rng(struct reader *reader, const struct node_entry *section)
     return rng_check(&seeded, error) || error_locate(error, section->key->where);
 }
 
+static bool read_method_name(const struct node *node, struct experiment *experiment,
+                             struct error *error)
+{
+    const char *names[COUNT_OF(experiment_methods)];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = experiment_methods[i].name;
+    size_t index = 0;
+    if (!field_choice(node, FIELD_WORDS("method", names), &index, error))
+        return false;
+    experiment->method = &experiment_methods[index];
+    return true;
+}
+
+static bool refuse_option(const struct experiment_method *method, enum method_key key,
+                          struct position where, struct error *error)
+{
+    error_input(error, where, "'%s' is an option", method_keys[key]);
+    const char *before = "of";
+    for (size_t i = 0; i < COUNT_OF(experiment_methods); i++) {
+        if (experiment_methods[i].options >> key & 1) {
+            error_append(error, " %s %s", before, experiment_methods[i].name);
+            before = "and";
+        }
+    }
+    error_append(error, ", not of %s; remove it, or change the method's name", method->name);
+    return false;
+}
+
 bool reader_take_method(struct reader *reader, const struct node_entry *section)
 {
-    enum { NAME, REPLICATES, CHAINS, WARMUP, THIN, KEYS };
-    static const char *const keys[KEYS] = {"name", "replicates", "chains", "warmup", "thin"};
     struct experiment *experiment = reader->experiment;
     struct error *error = reader->error;
-    struct node_entry found[KEYS];
-    size_t method = EXPERIMENT_MONTE_CARLO;
-    if (!field_keys_or_first(section->value, FIELD_WORDS("method", keys), found, error) ||
-        (found[NAME].value &&
-         !field_choice(found[NAME].value, FIELD_WORDS("method", method_names), &method, error)))
+    struct node_entry found[METHOD_KEYS];
+    if (!field_keys_or_first(section->value, FIELD_WORDS("method", method_keys), found, error) ||
+        (found[NAME].value && !read_method_name(found[NAME].value, experiment, error)))
         return false;
-    experiment->method = (enum experiment_method)method;
     experiment->method_where = (found[NAME].value ? found[NAME].value : section->key)->where;
     experiment->has_warmup = found[WARMUP].value != NULL;
 
-    for (size_t i = REPLICATES; i < KEYS; i++) {
-        bool applies = i == REPLICATES ? method == EXPERIMENT_SOBOL
-                                       : experiment_runs_chains(experiment->method);
-        if (found[i].value && !applies)
-            return error_input(error, found[i].key->where,
-                               "'%s' is an option of %s, not of %s; remove it, or change the "
-                               "method's name",
-                               keys[i], i == REPLICATES ? "sobol" : "metropolis and gibbs",
-                               method_names[method]);
-    }
+    for (enum method_key key = REPLICATES; key < METHOD_KEYS; key++)
+        if (found[key].value && !(experiment->method->options >> key & 1))
+            return refuse_option(experiment->method, key, found[key].key->where, error);
     return field_whole(&found[REPLICATES], COUNT_FROM(2), &experiment->replicates, error) &&
            field_whole(&found[CHAINS], COUNT_FROM(1), &experiment->chains, error) &&
            field_whole(&found[WARMUP], COUNT_FROM(0), &experiment->warmup, error) &&

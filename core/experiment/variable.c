@@ -35,8 +35,8 @@ static bool read_update(const struct node *node, enum experiment_update *update,
 static bool check_combination(const struct experiment *experiment, enum sampler_kind sampler,
                               const struct node_entry *found, struct error *error)
 {
-    bool metropolis = experiment->method == EXPERIMENT_METROPOLIS;
-    bool chains = experiment_runs_chains(experiment->method);
+    bool metropolis = experiment->method->joins_densities;
+    bool chains = experiment->method->runs_chains;
     bool proposed = found[PROPOSAL].value != NULL;
     bool observed = found[OBSERVED].value != NULL;
     const struct {
@@ -48,7 +48,7 @@ static bool check_combination(const struct experiment *experiment, enum sampler_
          "observed data need chains on the joint density; add 'method: metropolis'"},
         {INIT, !chains,
          "'init' is where chains start; remove it, or add 'method: metropolis' or 'method: gibbs'"},
-        {UPDATE, experiment->method != EXPERIMENT_GIBBS,
+        {UPDATE, !experiment->method->draws_conditionals,
          "'update' says how gibbs redraws a vector; remove it, or use 'method: gibbs'"},
         {INIT, observed, "an observed variable never moves; remove its 'init'"},
         {PROPOSAL, observed, "an observed variable never moves; remove its 'proposal'"},

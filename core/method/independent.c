@@ -308,11 +308,35 @@ static const struct method_slots slots = {
     .archive = archive_run,
 };
 
-static struct independent *plan_run(const struct model *model, struct collect_request request,
-                                    bool from_uniforms, struct error *error)
+static bool use_streams(struct independent *self, struct error *error)
 {
+    const struct model *model = self->method.model;
+    uint64_t streams = 0;
+    for (size_t i = 0; i < model->variable_count; i++)
+        streams += model->variables[i].has_law;
+    self->family = rng_family_new(&model->experiment->rng, streams, model->arena, error);
+    return self->family != NULL;
+}
+
+static bool use_sobol_points(struct independent *self, struct error *error)
+{
+    const struct model *model = self->method.model;
+    const struct experiment *experiment = model->experiment;
+    self->replicates = experiment->replicates > 0 ? experiment->replicates : DEFAULT_REPLICATES;
+    for (self->length = 1; self->length * self->replicates < experiment->samples;)
+        self->length *= 2;
+    self->method.samples = self->length * self->replicates;
+    self->method.growth = 2;
+    self->sobol = sobol_new(self->plan->random_width, experiment->rng.seed, model->arena, error);
+    return self->sobol || error_locate(error, experiment->method_where);
+}
+
+struct method *independent_method(const struct model *model, struct collect_request request,
+                                  struct error *error)
+{
+    bool from_cube = model->experiment->method->from_cube;
     struct independent *self = ARENA_NEW(model->arena, struct independent, 1, error);
-    const struct plan *plan = self ? plan_draws(model, request, from_uniforms, error) : NULL;
+    const struct plan *plan = self ? plan_draws(model, request, from_cube, error) : NULL;
     if (!plan)
         return NULL;
     *self = (struct independent){
@@ -326,37 +350,8 @@ static struct independent *plan_run(const struct model *model, struct collect_re
         .replicates = 1,
         .length = model->experiment->samples,
     };
-    return coverage_check(plan, size_chunks(self).tile, &self->method.doubt, error) ? self : NULL;
-}
-
-struct method *independent_monte_carlo(const struct model *model, struct collect_request request,
-                                       struct error *error)
-{
-    struct independent *self = plan_run(model, request, false, error);
-    if (!self)
-        return NULL;
-    uint64_t streams = 0;
-    for (size_t i = 0; i < model->variable_count; i++)
-        streams += model->variables[i].has_law;
-    self->family = rng_family_new(&model->experiment->rng, streams, model->arena, error);
-    return self->family && start(self, error) ? &self->method : NULL;
-}
-
-struct method *independent_sobol(const struct model *model, struct collect_request request,
-                                 struct error *error)
-{
-    const struct experiment *experiment = model->experiment;
-    struct independent *self = plan_run(model, request, true, error);
-    if (!self)
-        return NULL;
-    self->replicates = experiment->replicates > 0 ? experiment->replicates : DEFAULT_REPLICATES;
-    for (self->length = 1; self->length * self->replicates < experiment->samples;)
-        self->length *= 2;
-    self->method.samples = self->length * self->replicates;
-    self->method.growth = 2;
-
-    self->sobol = sobol_new(self->plan->random_width, experiment->rng.seed, model->arena, error);
-    if (!self->sobol)
-        error_locate(error, experiment->method_where);
-    return self->sobol && start(self, error) ? &self->method : NULL;
+    bool started = coverage_check(plan, size_chunks(self).tile, &self->method.doubt, error) &&
+                   (from_cube ? use_sobol_points(self, error) : use_streams(self, error)) &&
+                   start(self, error);
+    return started ? &self->method : NULL;
 }

@@ -4,9 +4,7 @@
 
 #include "method/method.h"
 
-struct method *independent_monte_carlo(const struct model *model, struct collect_request request,
-                                       struct error *error);
-struct method *independent_sobol(const struct model *model, struct collect_request request,
-                                 struct error *error);
+struct method *independent_method(const struct model *model, struct collect_request request,
+                                  struct error *error);
 
 #endif

@@ -3,20 +3,11 @@
 #include "method/chain/chain.h"
 #include "method/independent.h"
 
-typedef struct method *planner(const struct model *model, struct collect_request request,
-                               struct error *error);
-
-static planner *const planners[EXPERIMENT_METHODS] = {
-    [EXPERIMENT_MONTE_CARLO] = independent_monte_carlo,
-    [EXPERIMENT_SOBOL] = independent_sobol,
-    [EXPERIMENT_METROPOLIS] = chain_method,
-    [EXPERIMENT_GIBBS] = chain_method,
-};
-
 struct method *method_plan(const struct model *model, struct collect_request request,
                            struct error *error)
 {
-    return planners[model->experiment->method](model, request, error);
+    return model->experiment->method->runs_chains ? chain_method(model, request, error)
+                                                  : independent_method(model, request, error);
 }
 
 bool method_end_round(struct method *method, struct error *error)

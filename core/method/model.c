@@ -88,7 +88,7 @@ static bool note_use(void *context, const struct syntax *name)
 
 static struct order_node *find_uses(const struct model *model, struct error *error)
 {
-    bool proposals_draw = !experiment_runs_chains(model->experiment->method);
+    bool proposals_draw = !model->experiment->method->runs_chains;
     struct order_node *nodes =
         ARENA_NEW(model->arena, struct order_node, model->variable_count, error);
     for (size_t i = 0; nodes && i < model->variable_count; i++) {
@@ -106,10 +106,10 @@ static struct order_node *find_uses(const struct model *model, struct error *err
 /* Gibbs reads every law as a conditional; Metropolis takes a pdf as a factor, as written. */
 static bool may_close_circle(const struct model *model, const struct model_variable *variable)
 {
-    enum experiment_method method = model->experiment->method;
+    const struct experiment_method *method = model->experiment->method;
     return model_is_random(variable) &&
-           (method == EXPERIMENT_GIBBS ||
-            (method == EXPERIMENT_METROPOLIS && law_is_density_call(variable->source->target)));
+           (method->draws_conditionals ||
+            (method->joins_densities && law_is_density_call(variable->source->target)));
 }
 
 static bool sort(struct model *model, struct error *error)
@@ -125,7 +125,7 @@ static bool sort(struct model *model, struct error *error)
     for (size_t i = 0; i < model->variable_count; i++)
         nodes[i].known_early = may_close_circle(model, &model->variables[i]);
     model->order = order_sort(nodes, model->variable_count, model->arena, error);
-    if (!model->order && model->experiment->method != EXPERIMENT_GIBBS)
+    if (!model->order && !model->experiment->method->draws_conditionals)
         error_append(error, "; laws that are conditional on each other need 'method: gibbs'");
     else if (!model->order)
         error_append(error, "; only a law has a last value, so write empirical([formula])");
@@ -227,7 +227,7 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
     variable->law = model_law(model, variable, variable->source->target, variable->size, error);
     if (!variable->law || variable->source->observed)
         return variable->law != NULL;
-    if (variable->law->constant && experiment_runs_chains(model->experiment->method)) {
+    if (variable->law->constant && model->experiment->method->runs_chains) {
         *reshaped |= variable->value != NULL;
         return fold(model, variable, error);
     }
@@ -259,7 +259,7 @@ static bool define_all(struct model *model, struct error *error)
  * random variables count. */
 static bool measure(struct model *model, struct error *error)
 {
-    bool chains = experiment_runs_chains(model->experiment->method);
+    bool chains = model->experiment->method->runs_chains;
     model->width = 0;
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct model_variable *variable = &model->variables[i];
@@ -287,7 +287,7 @@ struct model *model_build(const struct experiment *experiment, struct plugin_reg
     if (!measure(model, error) || !sort(model, error))
         return NULL;
 
-    bool named_early = model->circular || experiment->method == EXPERIMENT_GIBBS;
+    bool named_early = model->circular || experiment->method->draws_conditionals;
     for (size_t i = 0; named_early && i < model->variable_count; i++) {
         struct model_variable *variable = &model->variables[i];
         if (may_close_circle(model, variable) && !guess_shape(model, variable, error))

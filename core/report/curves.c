@@ -77,7 +77,7 @@ static double find_log_normalizer(struct tracer *tracer, const struct law *law,
  * their own laws. */
 static bool has_likelihood(const struct model *model)
 {
-    if (model->experiment->method != EXPERIMENT_METROPOLIS)
+    if (!model->experiment->method->joins_densities)
         return false;
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct model_variable *variable = &model->variables[i];

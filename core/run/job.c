@@ -55,9 +55,8 @@ bool job_open(struct job *job, const struct experiment *experiment,
 {
     *job = (struct job){.experiment = *experiment, .options = *options};
     /* With no estimates, it is the summary that meets a goal, or shows that chains have mixed. */
-    job->options.summarise |=
-        experiment->estimate_count == 0 &&
-        (experiment_has_goal(experiment) || experiment_runs_chains(experiment->method));
+    job->options.summarise |= experiment->estimate_count == 0 &&
+                              (experiment_has_goal(experiment) || experiment->method->runs_chains);
 
     bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);

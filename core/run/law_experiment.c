@@ -27,6 +27,7 @@ struct experiment *law_experiment(const char *law, const char *const *plugins, s
                                       .plugin_count = plugin_count,
                                       .plugins = paths,
                                       .rng = rng_defaults(),
+                                      .method = experiment_methods,
                                       .variable_count = 1,
                                       .variables = x};
     return experiment;

@@ -87,7 +87,7 @@ void share_round(const struct job *job, size_t point, struct share_crew crew,
 bool share_by_points(const struct job *job)
 {
     return job_ranks(job) > 1 &&
-           (job->sweep.points >= job_ranks(job) || experiment_runs_chains(job->experiment.method));
+           (job->sweep.points >= job_ranks(job) || job->experiment.method->runs_chains);
 }
 
 bool share_by_tasks(const struct job *job)

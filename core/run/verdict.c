@@ -47,7 +47,7 @@ bool verdict_read(const struct method *method, struct result *result, struct are
 {
     const struct experiment *experiment = method->model->experiment;
     *result = (struct result){
-        .method = experiment_method_name(experiment->method),
+        .method = experiment->method->name,
         .engine = rng_engine_name(experiment->rng.engine),
         .seed = experiment->rng.seed,
         .samples = method->collector->draws,

@@ -63,7 +63,7 @@ START_TEST(reads_every_section)
     ck_assert_double_eq(experiment->constants[0].value->values[0], 10);
     ck_assert_double_eq(experiment->constants[1].value->children[0].values[1], -2);
     ck_assert_double_eq(experiment->sweep[0].value->values[1], 2.5);
-    ck_assert(experiment->method == EXPERIMENT_GIBBS && experiment->chains == 8);
+    ck_assert(experiment->method->draws_conditionals && experiment->chains == 8);
     ck_assert(experiment->has_warmup && experiment->warmup == 0 && experiment->thin == 2);
     ck_assert_uint_eq(experiment->variables[0].target->children[1].where.column, 26);
     ck_assert(experiment_has_goal(experiment) && experiment->samples == 10000000000);

@@ -238,7 +238,7 @@ struct chain_target *chain_target_new(const struct model *model, struct error *e
         return NULL;
     *target = (struct chain_target){
         .model = model,
-        .gibbs = model->experiment->method == EXPERIMENT_GIBBS,
+        .gibbs = model->experiment->method->draws_conditionals,
         .variables = ARENA_NEW(model->arena, struct chain_variable, model->variable_count, error),
         .links = ARENA_NEW(model->arena, struct chain_link, model->width, error),
         .cost = 1,
