@@ -34,10 +34,10 @@ core_sources = \
 	core/plugin/parameters.c core/plugin/peaked.c core/plugin/registry.c core/plugin/scratch.c \
 	core/plugin/services.c core/plugin/settle.c core/plugin/slot.c core/plugin/step.c \
 	core/plugin/validate.c core/plugin/walk.c core/plugin/guard/exception.c \
-	core/plugin/guard/fatal.c core/plugin/guard/guard.c core/plugin/guard/heap.c \
-	core/plugin/guard/image.c core/plugin/guard/linked.c core/plugin/guard/module.c \
-	core/plugin/guard/object.c core/plugin/guard/shared.c core/plugin/guard/sharing.c \
-	core/plugin/guard/signals.c \
+	core/plugin/guard/fatal.c core/plugin/guard/guard.c core/plugin/guard/image.c \
+	core/plugin/guard/linked.c core/plugin/guard/module.c core/plugin/guard/object.c \
+	core/plugin/guard/shared.c core/plugin/guard/sharing.c core/plugin/guard/signals.c \
+	core/plugin/guard/writable.c \
 	core/formula/apply.c core/formula/bounds.c core/formula/builtin.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/graph.c core/formula/interval.c \
 	core/formula/interval_functions.c core/formula/logarithm.c core/formula/lower.c \

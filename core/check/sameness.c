@@ -182,19 +182,15 @@ static bool check_writes(struct trial *trial, struct subject *subject, struct er
     if (!shared)
         return true;
 
-    unsigned before = shared_writes(shared).count;
+    unsigned before = shared_hazards(shared).count;
     shared_open(shared);
     replay.chunk = 2;
     bool played = play_again(&replay, error);
-    if (played && shared_open(shared))
-        played = play_again(&replay, error);
-    struct shared_writes writes = shared_writes(shared);
-    if (writes.count == before)
+    struct shared_hazards hazards = shared_hazards(shared);
+    if (hazards.count == before)
         return played;
-    return error_run(error, NOWHERE,
-                     "it writes to %s, so runs keep to one thread; use a local variable, or "
-                     "host->allocate within the slot",
-                     writes.what);
+    return error_run(error, NOWHERE, "it %s, so runs keep to one thread; " SHARED_MEND,
+                     hazards.reason);
 }
 
 static bool play_together(struct replay *replays, struct error *error)

@@ -77,6 +77,9 @@ void block_prepare(struct variate_context *block, enum purpose purpose, double *
 /* The same on the scratch stack. */
 bool block_prepare_anew(struct variate_context *block, enum purpose purpose);
 
+/* Around `setup`: tells the guard of constants of the host's that the state may point to. */
+void block_lend(const struct variate_context *block, const void *constants, size_t size);
+
 /* The lanes that `picks` lists, as a block on the scratch stack. There may be no more of them than
  * the block has, or than BLOCK_SPARE_LANES. */
 bool block_select(const struct variate_context *block, size_t count, const uint16_t *picks,

@@ -72,8 +72,6 @@ static bool read_declaration(void *library, struct plugin *plugin, struct error 
         return error_input(error, NOWHERE, "its declaration was not made by VARIATE_PLUGIN");
     plugin->code = plugin->declared.compiled_for(simd_isa());
     plugin->bundled = dlsym(library, BUNDLED) != NULL;
-    if (plugin->status && !(plugin->declared.flags & VARIATE_THREAD_SAFE))
-        plugin->status->shared = plugin->status->module->shared;
     return plugin_validate(&plugin->declared, error);
 }
 

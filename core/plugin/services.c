@@ -23,11 +23,23 @@ static void *allocate(const struct variate_tile *tile, size_t count, size_t size
     struct session *session = tile->context->session;
     if (!session->lasting || session->failed)
         return block_take(tile->context, count, size);
-    struct shared *shared = plugin_shared(tile->context->plugin);
-    void *memory = shared ? shared_allocate(shared, count, size, session->lasting, session->error)
+    const struct plugin *plugin = tile->context->plugin;
+    struct shared *shared = plugin_shared(plugin);
+    void *memory = shared ? shared_allocate(shared, plugin->declared.name, count, size,
+                                            session->lasting, session->error)
                           : arena_alloc(session->lasting, count, size, session->error);
     session->failed = !memory;
     return memory;
+}
+
+void block_lend(const struct variate_context *block, const void *constants, size_t size)
+{
+    struct session *session = block->session;
+    struct shared *shared = plugin_shared(block->plugin);
+    /* A pointer may be to the end. */
+    struct shared_part part = {.kind = SHARED_HOSTS, .memory = {(char *)constants, size + 1}};
+    if (shared && !session->failed)
+        session->failed = !shared_add(shared, part, session->lasting, session->error);
 }
 
 /* NULL in a slot that may not draw, and the n values of `out` are then zeros. */
@@ -84,6 +96,7 @@ static const struct variate_alias *new_alias(const struct variate_tile *tile, si
         return NULL;
     const struct alias *table = alias_new(count, weights, first, session->lasting, session->error);
     session->failed = !table;
+    block_lend(tile->context, table, 0);
     return (const struct variate_alias *)table;
 }
 

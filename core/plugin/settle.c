@@ -68,12 +68,21 @@ static bool derive_constants(struct plugin_call *call, struct session *session, 
     return call->undrawable != NULL;
 }
 
-static void watch_state(const struct variate_context *block, const void *state)
+/* The state may point to the parameters. Its own address is kept where the guard looks, as it may
+ * be one from malloc. */
+static void watch_state(const struct plugin_call *call, const struct variate_context *block)
 {
-    struct session *session = block->session;
-    struct shared *shared = plugin_shared(block->plugin);
-    if (state && shared && !session->failed)
-        session->failed = !shared_point_to(shared, state, session->lasting, session->error);
+    if (!plugin_shared(call->plugin) || !call->plugin->declared.setup)
+        return;
+    block_lend(block, call->shapes, call->plugin->declared.parameter_count * sizeof *call->shapes);
+    for (size_t k = 0; k < plugin_column_count(&call->plugin->declared); k++) {
+        size_t count = call->columns[k].number ? 1 : call->shapes[k].rows * call->shapes[k].columns;
+        if (block->columns[k])
+            block_lend(block, block->columns[k], count * sizeof(double));
+    }
+    const void **kept = block->tile.host->allocate(&block->tile, 1, sizeof *kept);
+    if (kept)
+        *kept = call->instance.state;
 }
 
 static void run_setup(struct plugin_call *call, size_t size, struct variate_context *block,
@@ -92,7 +101,7 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
     block->session->lasting = arena;
     if (declared->setup)
         slot_call(block, (struct slot_call){CALL_SETUP, .extra.instance = instance});
-    watch_state(block, instance->state);
+    watch_state(call, block);
     block->session->lasting = NULL;
 
     if (!plugin_is_joint(declared))

@@ -153,7 +153,7 @@ void slot_call_guarded(const struct variate_context *block, enum slot_name name,
     errand.guard.argument = &errand;
     errand.guard.name = plugin->declared.name;
     errand.guard.library = plugin->status->module->library;
-    errand.guard.shared = plugin->status->shared;
+    errand.guard.shared = plugin->status->module->shared;
     errand.guard.alone = name == CALL_SETUP;
     if (guard_call(&errand.guard) == GUARD_RETURNED)
         return;

@@ -196,7 +196,7 @@ struct team *team_new(const struct method *method, size_t threads, struct arena 
         .finished = ARENA_NEW(arena, struct slot *, threads * SLOTS_PER_THREAD, error),
         .ring_size = threads * SLOTS_PER_THREAD,
     };
-    team->sharing = sharing_begin(plugins_of(team));
+    team->sharing = sharing_begin(plugins_of(team), threads);
     size_t without_slot = arena->bytes;
     if (!team->worker || !team->helpers || !team->finished || !add_slot(team, error))
         return NULL;

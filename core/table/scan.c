@@ -176,8 +176,20 @@ static void scan_near_the_mass(struct scan *scan)
     }
 }
 
+/* How far from the centre the density is still above zero. */
+static double find_extent(const struct search *search, double centre)
+{
+    double extent = 0;
+    for (size_t i = 0; i < search->cells.count; i++) {
+        const struct cell *cell = &search->cells.items[i];
+        if (cell->log_peak > -INFINITY)
+            extent = fmax(extent, fmax(centre - cell->low, cell->high - centre));
+    }
+    return extent;
+}
+
 /* For a narrow line on a continuum. The bulk gets an even grid, and the tails one that widens in
- * proportion to the distance for as far as they hold mass. */
+ * proportion to the distance. */
 static void scan_finely(struct scan *scan)
 {
     const struct search *search = scan->search;
@@ -186,10 +198,9 @@ static void scan_finely(struct scan *scan)
     double reach = fmax(2 * spread, search->density->discrete ? FINE_POINTS / 2.0 : 0);
     double low = fmax(centre - reach, search->lower);
     double high = fmin(centre + reach, search->upper);
-    double furthest =
-        fmax(centre - search_edge(search, -1, 1e-9), search_edge(search, 1, 1e-9) - centre);
+    double furthest = fmin(find_extent(search, centre), 4096 * spread);
     scan_evenly(scan, low, high, FINE_POINTS);
-    scan_ladder(scan, centre, reach, fmin(furthest, 4096 * spread), 1 + 8.0 / FINE_POINTS);
+    scan_ladder(scan, centre, reach, furthest, 1 + 8.0 / FINE_POINTS);
 
     bool bounded = isfinite(search->density->lower) && isfinite(search->density->upper);
     if (bounded && (search->lower < low || high < search->upper))

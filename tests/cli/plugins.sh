@@ -49,6 +49,8 @@ done <<'END'
 line    437.31 0.2 0.10036 line(437.31, 0.02, 1e9)
 line    912.77 0.2 0.1     line(912.77, 0.02, 30)
 endless 712.77 0.2 0.1     line(712.77, 0.02, 100)
+endless 493.004 0.2 0.1    line(493.004, 0.02, 20)
+endless 871.31 0.2 0.1     line(871.31, 0.02, 20)
 counts  41237  0.5 0.68915 line(41237, 0.02, 1e9)
 line    437.31 0.2 0.10036 truncated(line(437.31, 0.02, 1e9), lower=0.001)
 line    437.31 0.2 0.10036 {target: "line(437.31, 0.02, 1e9)", sampler: rejection}
@@ -60,26 +62,30 @@ contains err 'k = 2 is too small.* x = 437\.3'
 ## Writes to what threads share
 
 build state state.c "${helper[@]}"
-# on_threads HOW: the same bytes on four threads as on one, which are left in `out`.
+# on_threads HOW: the same draws on four threads as on one, which is not watched and so not warned of.
 on_threads() {
     experiment state "state($1)" 'mean(x)' 'samples: 3e6'
-    variate run e.yaml --json --threads 1 -o one.f64 | without_seconds >one || true
-    variate run e.yaml --json --threads 4 -o four.f64 | without_seconds >out || true
+    expect 0 variate run e.yaml --json --threads 1 -o one.f64
+    ! grep -q 'one thread' out || fail "state($1) was watched on one thread"
+    expect 0 variate run e.yaml --json --threads 4 -o four.f64
     contains out '"samples": ?3000000'
-    same one out
     same one.f64 four.f64
 }
-while read -r how what; do
+while read -r how reason; do
     on_threads "$how"
-    contains out "state writes to $what, so the run kept to one thread"
+    contains out "state(.so)? $reason, so the run kept to one thread.*VARIATE_THREAD_SAFE"
 done <<'END'
-1 a global or static variable
-2 a global or static variable
-3 a global or static variable
-4 a global variable of libhelper.so
-5 memory that a global variable or its state points to
-6 its state from setup
-7 a global or static variable
+1  writes to a global or static variable
+2  writes to a global or static variable
+3  writes to a global or static variable
+4  writes to a global variable of libhelper.so
+5  keeps a pointer to the heap in a global or static variable
+6  writes to its state from setup
+7  writes to a global or static variable
+10 writes to a global or static variable
+11 keeps a pointer to the heap in a global or static variable
+12 keeps a pointer to the heap in its state from setup
+13 keeps a pointer to the heap in a global variable of libhelper.so
 END
 for how in 0 8 9; do
     on_threads $how
@@ -88,14 +94,39 @@ for how in 0 8 9; do
 done
 expect 1 variate check state.so --call 'state(7)'
 contains out 'FAIL  threads .*static variable'
-expect 1 variate check state.so --call 'state(5)'
-contains out 'FAIL  threads .*points to'
+expect 1 variate check state.so --call 'state(11)'
+contains out 'FAIL  threads .*pointer to the heap'
 expect 0 variate check state.so --call 'state(8)'
 
 build state state.c -DFLAGS=VARIATE_THREAD_SAFE "${helper[@]}"
-experiment state 'state(7)' 'mean(x)'
-expect 0 variate run e.yaml --json --threads 1
+experiment state 'state(12)' 'mean(x)' 'samples: 1000'
+expect 0 variate run e.yaml --json --threads 4
 ! grep -q 'one thread' out || fail "a plugin that is safe on threads was watched"
+
+experiment identity 'uniform(0, 1)' 'mean(identity(x))' 'samples: 20000'
+while read -r name use; do
+    build identity identity.c "-DNEVER=$use"
+    expect 0 variate run e.yaml --json --threads 4
+    contains out "identity.so uses $name, .*one thread"
+    expect 1 variate check identity.so --call 'identity(0.5)'
+    contains out "FAIL  threads .*uses $name"
+done <<'END'
+rand      rand()
+signgam   signgam
+strtok    !strtok(NULL, ",")
+localtime !localtime(&(time_t){0})
+pread     pread(0, (double *)p, 1, 0)
+END
+
+## Sound plugins: with GSL, with OpenMP, and with 5.6 MB of local variables
+
+ulimit -S -s 8192
+for flag in -lgsl -fopenmp -DLARGE; do
+    build identity identity.c $flag
+    OMP_WAIT_POLICY=passive expect 0 variate run e.yaml --json --threads 4
+    near it 0.5
+    ! grep -q 'one thread' out || fail "a plugin built with $flag lost its threads"
+done
 
 ## Failures
 
@@ -169,7 +200,7 @@ build throws throws.cc
 experiment throws 'bernoulli(0.99)' 'mean(throws(x) * x)' 'samples: 200000'
 expect 0 variate run e.yaml --json --threads 4
 near it 5.94
-! grep -q 'one thread' out || fail "tables that are only read lost the plugin its threads"
+contains out 'pointer to the heap'
 experiment throws 'integers(1, 17)' 'mean(throws(x))'
 fails 'threw std::domain_error \(not seventeen\) in \.value_at; here k = 17' variate run e.yaml
 experiment throws 'integers(18, 30)' 'mean(throws(x))'

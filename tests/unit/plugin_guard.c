@@ -4,6 +4,7 @@
 #include "support/suite.h"
 #include "variate/variate.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -127,7 +128,9 @@ static void *add_up(void *argument)
 START_TEST(threads_may_share_a_plugin_that_writes)
 {
     enum { THREADS = 4 };
-    static const char *const laws[] = {"state(0)", "state(1)", "state(5)", "state(6)", "state(7)"};
+    static const char *const laws[] = {"state(0)",  "state(1)",  "state(5)",
+                                       "state(6)",  "state(7)",  "state(10)",
+                                       "state(11)", "state(12)", "state(13)"};
     BUILD("$CC", "state.c -o plugin.so" WITH_HELPER);
     for (size_t law = 0; law < COUNT_OF(laws); law++) {
         variate_sampler *sampler = new_sampler(laws[law]);
@@ -147,6 +150,14 @@ START_TEST(threads_may_share_a_plugin_that_writes)
         }
         variate_sampler_free(sampler);
     }
+}
+
+/* Its idle threads would run on in code that is no longer there. */
+START_TEST(openmp_stays_when_its_plugin_goes)
+{
+    BUILD("$CC", "crash.c -o plugin.so -Wl,--no-as-needed -l:libgomp.so.1" WITH_HELPER);
+    variate_sampler_free(new_sampler("crash(100)"));
+    ck_assert_ptr_nonnull(dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD));
 }
 
 START_TEST(a_plugin_that_is_built_again_is_loaded_again)
@@ -203,6 +214,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failure_is_an_error_and_the_program_goes_on);
     tcase_add_test(tests, the_programs_own_handler_keeps_working);
     tcase_add_test(tests, threads_may_share_a_plugin_that_writes);
+    tcase_add_test(tests, openmp_stays_when_its_plugin_goes);
     tcase_add_test(tests, a_plugin_that_is_built_again_is_loaded_again);
     tcase_add_test(tests, a_callbacks_line_is_found_wherever_it_is);
 }

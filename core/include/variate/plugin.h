@@ -19,9 +19,10 @@
  * Build it with:  cc -shared -fPIC $(pkg-config --cflags variate) ripple.c -o ripple.so -lm
  *
  * The host parses and checks the arguments, and derives what it can from the slots that are there.
- * Slots run on many threads at once, unless the plugin writes to a global or to its state: the host
- * notices that, and keeps to one thread. A slot that crashes, aborts, throws or exits fails the
- * run. A plugin that takes its random numbers and its transcendental functions from the host gives
+ * Slots run on many threads at once, unless the plugin writes to a global or to its state, or one
+ * of those points to the heap: the host notices that, and keeps to one thread. A slot that crashes,
+ * aborts, throws or exits fails the run.
+ * A plugin that takes its random numbers and its transcendental functions from the host gives
  * the same bytes on every machine; one that calls libm's repeats itself on one machine.
  *
  * Structs only ever grow at their ends, and VARIATE_ABI with them, so a plugin keeps working with
@@ -343,8 +344,8 @@ enum variate_flag {
     /* No draw can be NaN, nor an inexact count, so a run need not look. That saves a tenth of the
      * time of the very cheapest laws. `variate check` still looks. */
     VARIATE_SURE_DRAW = 1 << 8,
-    /* What it or its libraries write to globals is under locks of their own, and changes no result.
-     * The host then calls it from all threads, and does not watch it. */
+    /* What its calls share is only read, or is written under locks of its own and changes no
+     * result. The host then calls it from all threads, and does not watch it. */
     VARIATE_THREAD_SAFE = 1 << 9,
     /* An angle in radians. `bounds` gives the turn that draws lie in, but data may lie in any, so
      * the density must take every finite x and repeat itself each 2 pi. */
@@ -440,29 +441,43 @@ struct variate_plugin {
 
 /* -- How VARIATE_PLUGIN works: nothing below is for a plugin to use ---------------------------- */
 
-/* Runs a form for one point on every lane. Without vectors the count is known when compiling, so
- * the values stay in registers. */
-static inline void variate_each_point(const struct variate_plugin *plugin,
+static inline bool variate_takes_numbers(const struct variate_plugin *plugin,
+                                         const struct variate_tile *tile)
+{
+    for (size_t k = 0; k < plugin->parameter_count; k++)
+        if (plugin->parameters[k].type >= VARIATE_VECTOR || !tile->columns[k])
+            return false;
+    return true;
+}
+
+/* These two run a form for one point on every lane. Without vectors the count is known when
+ * compiling, so the values stay in registers. */
+static inline void variate_on_numbers(const struct variate_plugin *plugin,
                                       const struct variate_tile *tile, const double *x, double *out)
 {
     double (*log_density_at)(double, const double *) = plugin->log_density_at;
     double (*value_at)(const double *, size_t) = plugin->value_at;
     if (!log_density_at && !value_at)
         return;
-    double numbers[VARIATE_MOST_PARAMETERS];
-    size_t count = 0;
-    bool plain = true;
-    for (size_t k = 0; k < plugin->parameter_count; k++) {
-        count += tile->shapes[k].rows * tile->shapes[k].columns;
-        plain = plain && plugin->parameters[k].type < VARIATE_VECTOR && tile->columns[k];
-    }
-    for (size_t i = 0; plain && i < tile->n; i++) {
+    double p[VARIATE_MOST_PARAMETERS];
+    for (size_t i = 0; i < tile->n; i++) {
         for (size_t k = 0; k < plugin->parameter_count; k++)
-            numbers[k] = tile->columns[k][i];
-        out[i] = log_density_at ? log_density_at(x[i], numbers)
-                                : value_at(numbers, plugin->parameter_count);
+            p[k] = tile->columns[k][i];
+        out[i] = log_density_at ? log_density_at(x[i], p) : value_at(p, plugin->parameter_count);
     }
-    double *p = plain ? NULL : (double *)tile->host->allocate(tile, count, sizeof *p);
+}
+
+static inline void variate_on_vectors(const struct variate_plugin *plugin,
+                                      const struct variate_tile *tile, const double *x, double *out)
+{
+    double (*log_density_at)(double, const double *) = plugin->log_density_at;
+    double (*value_at)(const double *, size_t) = plugin->value_at;
+    if (!log_density_at && !value_at)
+        return;
+    size_t count = 0;
+    for (size_t k = 0; k < plugin->parameter_count; k++)
+        count += tile->shapes[k].rows * tile->shapes[k].columns;
+    double *p = (double *)tile->host->allocate(tile, count, sizeof *p);
     for (size_t i = 0; p && i < tile->n; i++) {
         double *next = p;
         for (size_t k = 0; k < plugin->parameter_count; k++) {
@@ -481,6 +496,14 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
     {                                                                                              \
         if (variate_source.slot)                                                                   \
             variate_source.slot arguments;                                                         \
+    }
+
+/* Inlined side by side, the two would each have room for the author's local arrays. */
+#define VARIATE_APART(set, name)                                                                   \
+    __attribute__((noinline, flatten VARIATE_TARGET_##set)) static void name##_##set(              \
+        const struct variate_tile *t, const double *x, double *__restrict y)                       \
+    {                                                                                              \
+        name(&variate_source, t, x, y);                                                            \
     }
 
 /* clang-format off */
@@ -512,10 +535,14 @@ static inline void variate_each_point(const struct variate_plugin *plugin,
     VARIATE_COPY(set, attempt_between, attempt_between,                                            \
                  (const struct variate_tile *t, const double *a, const double *b, double *x),      \
                  (t, a, b, x))                                                                     \
-    __attribute__((flatten VARIATE_TARGET_##set)) static void variate_points_##set(                \
-        const struct variate_tile *t, const double *x, double *__restrict y)                       \
+    VARIATE_APART(set, variate_on_numbers)                                                         \
+    VARIATE_APART(set, variate_on_vectors)                                                         \
+    static void variate_points_##set(const struct variate_tile *t, const double *x, double *y)     \
     {                                                                                              \
-        variate_each_point(&variate_source, t, x, y);                                              \
+        if (variate_takes_numbers(&variate_source, t))                                             \
+            variate_on_numbers_##set(t, x, y);                                                     \
+        else                                                                                       \
+            variate_on_vectors_##set(t, x, y);                                                     \
     }                                                                                              \
     static const struct variate_compiled variate_##set = {                                         \
         variate_prepare_##set, variate_prepare_draw_##set, variate_prepare_density_##set,          \

@@ -146,7 +146,7 @@ static void restore_mask(const ucontext_t *context)
 /* Whether the fault was a write to open shared memory, which can now go ahead. */
 static bool let_write_through(const void *address, const ucontext_t *context)
 {
-    struct shared *shared = shared_note_write(address, thread.call ? thread.call->name : "");
+    struct shared *shared = shared_note_write(address, thread.call ? thread.call->name : NULL);
     if (!shared)
         return false;
     struct guard_call *call = thread.call;

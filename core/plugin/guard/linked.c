@@ -80,7 +80,7 @@ struct binding {
     struct object_list objects; /* the plugin is the first */
     const struct object *user;  /* of the symbols in hand */
     linked_stand_in *stand_in;
-    const char **generator;
+    const char **hazard;
     bool tied_to_another; /* it was bound to an earlier plugin's variable or function */
 };
 
@@ -92,12 +92,66 @@ static const struct object *holder_of(const struct binding *binding, const void 
     return NULL;
 }
 
-static void note_generator(const struct binding *binding, const char *symbol)
+#define HIDDEN(symbol)                                                                             \
+    {                                                                                              \
+        symbol, symbol ", whose state is global"                                                   \
+    }
+#define KERNEL(symbol, name)                                                                       \
+    {                                                                                              \
+        symbol, name ", whose writes cannot be watched"                                            \
+    }
+
+/* In the second group the kernel does the writing, and fails silently on read-only pages. */
+static void note_hazard(const struct binding *binding, const char *symbol)
 {
-    static const char *const generators[] = {"rand", "random", "drand48", "lrand48", "mrand48"};
-    for (size_t i = 0; i < COUNT_OF(generators); i++)
-        if (strcmp(symbol, generators[i]) == 0)
-            *binding->generator = generators[i];
+    static const struct {
+        const char *symbol, *hazard;
+    } hazards[] = {
+        HIDDEN("rand"),
+        HIDDEN("random"),
+        HIDDEN("drand48"),
+        HIDDEN("lrand48"),
+        HIDDEN("mrand48"),
+        HIDDEN("signgam"),
+        HIDDEN("strtok"),
+        HIDDEN("localtime"),
+        HIDDEN("gmtime"),
+        HIDDEN("asctime"),
+        HIDDEN("ctime"),
+        HIDDEN("hsearch"),
+        HIDDEN("ecvt"),
+        HIDDEN("fcvt"),
+        HIDDEN("tmpnam"),
+        HIDDEN("setlocale"),
+        HIDDEN("setenv"),
+        HIDDEN("putenv"),
+        HIDDEN("getopt"),
+        HIDDEN("l64a"),
+        KERNEL("read", "read"),
+        KERNEL("__read_chk", "read"),
+        KERNEL("readv", "readv"),
+        KERNEL("pread", "pread"),
+        KERNEL("pread64", "pread"),
+        KERNEL("__pread_chk", "pread"),
+        KERNEL("__pread64_chk", "pread"),
+        KERNEL("preadv", "preadv"),
+        KERNEL("preadv64", "preadv"),
+        KERNEL("__fread_chk", "fread"),
+        KERNEL("fread_unlocked", "fread"),
+        KERNEL("__fread_unlocked_chk", "fread"),
+        KERNEL("recv", "recv"),
+        KERNEL("__recv_chk", "recv"),
+        KERNEL("recvfrom", "recvfrom"),
+        KERNEL("recvmsg", "recvmsg"),
+        KERNEL("getrandom", "getrandom"),
+        KERNEL("getentropy", "getentropy"),
+        KERNEL("_ZNSi4readEPcl", "std::istream::read"),
+        KERNEL("_ZNSi8readsomeEPcl", "std::istream::readsome"),
+        KERNEL("_ZNSt13basic_filebufIcSt11char_traitsIcEE6xsgetnEPcl", "std::filebuf::sgetn"),
+    };
+    for (size_t i = 0; i < COUNT_OF(hazards); i++)
+        if (strcmp(symbol, hazards[i].symbol) == 0)
+            *binding->hazard = hazards[i].hazard;
 }
 
 /* A COMMON block that the plugin has in common with one of the program's libraries is one block. */
@@ -124,14 +178,15 @@ static const void *resolve(void *context, const char *symbol, const void *bound)
         }
         if (definer && find_brought(definer))
             return nearest;
-        note_generator(binding, symbol);
     }
+    if (!holder && !object_is_fortran_runtime(binding->user))
+        note_hazard(binding, symbol);
     const void *stand_in = holder && find_brought(holder) ? NULL : binding->stand_in(symbol);
     return stand_in ? stand_in : bound;
 }
 
 bool linked_bind(void *library, struct object_list objects, linked_stand_in *stand_in,
-                 const char **generator, struct error *error)
+                 const char **hazard, struct error *error)
 {
     for (size_t i = 0; i < objects.count; i++) {
         const struct object *object = &objects.items[i];
@@ -142,7 +197,7 @@ bool linked_bind(void *library, struct object_list objects, linked_stand_in *sta
             return false;
     }
     for (size_t i = 0; i < objects.count; i++) {
-        struct binding binding = {library, objects, &objects.items[i], stand_in, generator, false};
+        struct binding binding = {library, objects, &objects.items[i], stand_in, hazard, false};
         if (!object_rebind(binding.user, resolve, &binding, error))
             return false;
         if (binding.tied_to_another)

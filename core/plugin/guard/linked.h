@@ -9,10 +9,10 @@
 typedef const void *linked_stand_in(const char *symbol);
 
 /* Binds the symbols of a plugin that was just loaded, and of its libraries, as in a program made of
- * them: their own come before the C library's. Refuses if one of them is stale. Sets *generator if
- * they call rand or its like. */
+ * them: their own come before the C library's. Refuses if one of them is stale. Sets *hazard if
+ * they use a function whose writes cannot be watched. */
 bool linked_bind(void *library, struct object_list objects, linked_stand_in *stand_in,
-                 const char **generator, struct error *error);
+                 const char **hazard, struct error *error);
 
 /* Whether every file that plugins have brought in is still as it was. */
 bool linked_are_unchanged(void);

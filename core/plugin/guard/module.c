@@ -2,6 +2,7 @@
 
 #include "plugin/guard/guard.h"
 #include "plugin/guard/linked.h"
+#include "variate/plugin.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -73,8 +74,19 @@ static int locate(const void *address, Dl_info *info)
     return found;
 }
 
+/* The kernel fails a read into read-only pages without a signal, so this writes there first. */
+static size_t touch_and_read(void *to, size_t size, size_t count, FILE *file)
+{
+    volatile char *first = to;
+    if (size > 0 && count > 0)
+        *first = *first;
+    return fread(to, size, count, file);
+}
+
 static const void *stand_in(const char *symbol)
 {
+    if (strcmp(symbol, "fread") == 0)
+        return touch_and_read;
     return strcmp(symbol, "dladdr") == 0 ? (const void *)locate : guard_stand_in(symbol);
 }
 
@@ -89,20 +101,28 @@ static void unload(void *resource)
     linked_forget_unloaded();
 }
 
-static bool share_variables(struct entry *entry, struct object_list objects, struct error *error)
+static bool share_variables(struct entry *entry, struct object_list objects, const char *hazard,
+                            struct error *error)
 {
+    const struct variate_plugin *declared = dlsym(entry->module.library, "variate_plugin");
+    if (declared && declared->flags & VARIATE_THREAD_SAFE)
+        return true;
     struct arena *arena = &entry->arena;
     bool is_private = objects.count == 1 && entry->name == entry->copy_name;
     struct shared *shared = is_private ? shared_new(arena, error) : shared_common();
     entry->module.shared = shared;
     for (size_t i = 0; shared && i < objects.count; i++) {
         const struct object *object = &objects.items[i];
-        const char *what =
-            i == 0 ? "a global or static variable"
-                   : arena_format(arena, error, "a global variable of %s", basename(object->path));
+        struct shared_part part = {
+            .kind = object_is_fortran_runtime(object) ? SHARED_RUNTIMES : SHARED_PLUGINS,
+            .plugin = basename(entry->image.path),
+            .what = i == 0 ? "a global or static variable"
+                           : arena_format(arena, error, "a global variable of %s",
+                                          basename(object->path)),
+            .hazard = hazard};
         for (size_t k = 0; k < object->segment_count; k++) {
-            struct span pages = object_variables(object, k);
-            if (!what || (pages.size > 0 && !shared_add(shared, pages, what, arena, error)))
+            part.memory = object_variables(object, k);
+            if (!part.what || (part.memory.size > 0 && !shared_add(shared, part, arena, error)))
                 return false;
         }
     }
@@ -123,9 +143,10 @@ static bool fill(struct entry *entry, const struct image *image, struct error *e
         return error_input(error, NOWHERE, "%s", dlerror());
 
     struct object_list objects;
+    const char *hazard = NULL;
     return object_list_linked(entry->module.library, &objects, arena, error) &&
-           linked_bind(entry->module.library, objects, stand_in, &entry->module.generator, error) &&
-           share_variables(entry, objects, error);
+           linked_bind(entry->module.library, objects, stand_in, &hazard, error) &&
+           share_variables(entry, objects, hazard, error);
 }
 
 static void discard(struct entry *entry)

@@ -7,8 +7,7 @@
 
 struct module {
     void *library;
-    struct shared *shared;
-    const char *generator; /* a function such as rand that it calls, whose state is hidden */
+    struct shared *shared; /* NULL if it is safe on threads by its own account */
 };
 
 /* It stays loaded for as long as the arena lives. */

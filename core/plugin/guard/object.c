@@ -102,6 +102,11 @@ static bool is_runtime(const char *name)
     return false;
 }
 
+bool object_is_fortran_runtime(const struct object *object)
+{
+    return strstr(object->path, "/libgfortran") || strstr(object->path, "/libquadmath");
+}
+
 static bool add_once(void *handle, struct object_list *list, struct arena *arena,
                      struct error *error)
 {
@@ -127,13 +132,15 @@ bool object_list_linked(void *handle, struct object_list *list, struct arena *ar
         const char *names = dynamic_table(&list->items[i], DT_STRTAB);
         const ElfW(Dyn) *entry = dynamic_section(&list->items[i]);
         for (; added && entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag != DT_NEEDED || is_runtime(names + entry->d_un.d_val))
+            if (entry->d_tag != DT_NEEDED)
                 continue;
-            void *needed = dlopen(names + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD);
-            if (needed) {
-                added = add_once(needed, list, arena, error);
-                dlclose(needed);
-            }
+            const char *name = names + entry->d_un.d_val;
+            void *needed =
+                dlopen(name, RTLD_LAZY | RTLD_NOLOAD | (is_runtime(name) ? RTLD_NODELETE : 0));
+            if (!needed)
+                continue;
+            added = is_runtime(name) || add_once(needed, list, arena, error);
+            dlclose(needed);
         }
     }
     return added;

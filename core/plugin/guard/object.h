@@ -29,7 +29,11 @@ bool object_find(const void *address, struct object *object);
 bool object_holds(const struct object *object, const void *address);
 bool object_is_loaded(const char *path);
 
-/* A handle's file, then all that it links, directly or not. The C and C++ runtimes are left out. */
+/* Made for threads, but listed with a plugin's libraries since STOP and RANDOM_NUMBER are in it. */
+bool object_is_fortran_runtime(const struct object *object);
+
+/* A handle's file, then all that it links, directly or not. The C, C++ and OpenMP runtimes are left
+ * out, and stay loaded for good: OpenMP's idle threads outlive the plugin. */
 bool object_list_linked(void *handle, struct object_list *list, struct arena *arena,
                         struct error *error);
 

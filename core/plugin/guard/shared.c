@@ -1,7 +1,7 @@
 #include "plugin/guard/shared.h"
 
-#include "plugin/guard/heap.h"
 #include "plugin/guard/signals.h"
+#include "plugin/guard/writable.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,8 +14,7 @@
 enum { COUNTERS = 64, TURNS_BETWEEN_OPENINGS = 64 };
 
 struct region {
-    struct span pages;
-    const char *what;
+    struct shared_part part;
     struct shared *owner;
     bool allocated;
     struct region *next, **link;
@@ -32,10 +31,8 @@ struct shared {
     unsigned turns; /* since it was last tried whether it can open */
 
     /* Guarded by `lock`, as are the list of regions and their protection. */
-    struct shared_writes writes;
-    bool written; /* since it was last opened */
-    struct heap_blocks heap;
-    uint64_t heap_hash;
+    struct shared_hazards hazards;
+    bool suspect; /* there has been one since it was last opened */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -59,46 +56,63 @@ struct shared *shared_common(void)
 
 static void set_open(struct shared *shared, bool open)
 {
+    int protection = open ? PROT_READ : PROT_READ | PROT_WRITE;
     for (const struct region *region = regions; region; region = region->next)
-        if (region->owner == shared)
-            mprotect(region->pages.start, region->pages.size, PROT_READ | (open ? 0 : PROT_WRITE));
+        if (region->owner == shared && region->part.kind != SHARED_HOSTS)
+            mprotect(region->part.memory.start, region->part.memory.size, protection);
     shared->open = open;
 }
 
-static const struct region *region_at(const void *address)
+/* Among an owner's regions, or with NULL among all that are watched. */
+static const struct region *region_at(const void *address, const struct shared *owner)
 {
-    const struct region *region = regions;
-    while (region && (uintptr_t)address - (uintptr_t)region->pages.start >= region->pages.size)
-        region = region->next;
-    return region;
+    for (const struct region *region = regions; region; region = region->next)
+        if ((uintptr_t)address - (uintptr_t)region->part.memory.start < region->part.memory.size &&
+            (owner ? region->owner == owner : region->part.kind != SHARED_HOSTS))
+            return region;
+    return NULL;
 }
 
-static void count_write(struct shared *shared, const char *plugin, const char *what)
+static void count_hazard(struct shared *shared, const char *plugin, const char *verb,
+                         const char *what)
 {
-    shared->writes.count++;
-    snprintf(shared->writes.plugin, sizeof shared->writes.plugin, "%s", plugin);
-    snprintf(shared->writes.what, sizeof shared->writes.what, "%s", what);
-    shared->written = true;
+    struct shared_hazards *hazards = &shared->hazards;
+    hazards->count++;
+    snprintf(hazards->plugin, sizeof hazards->plugin, "%s", plugin);
+    snprintf(hazards->reason, sizeof hazards->reason, "%s %s", verb, what);
+    shared->suspect = true;
 }
 
-static bool check_heap(struct shared *shared)
+/* Reads the gaps between variables too, which a sanitizer would take for an overrun. */
+__attribute__((no_sanitize("address", "thread"))) static bool
+points_elsewhere(const struct region *region, const struct writable *writable)
 {
-    if (shared->heap.count == 0 || heap_hash(&shared->heap) == shared->heap_hash)
-        return true;
-    count_write(shared, "", "memory that a global variable or its state points to");
-    shared->heap.count = 0;
+    void *const *words = (void *)region->part.memory.start;
+    for (size_t i = 0; i < region->part.memory.size / sizeof *words; i++)
+        if (words[i] && writable_holds(writable, words[i]) && !region_at(words[i], region->owner))
+            return true;
     return false;
 }
 
-static bool heap_is_steady(struct shared *shared)
+/* One look is enough, since no pointer can change while it is open. */
+static bool find_hazard(struct shared *shared)
 {
-    if (shared->heap.count > 0)
-        return check_heap(shared);
-    for (const struct region *region = regions; region; region = region->next)
-        if (region->owner == shared)
-            heap_find_blocks(&shared->heap, region->pages);
-    shared->heap_hash = heap_hash(&shared->heap);
-    return shared->heap.count == 0;
+    struct arena passing = {0};
+    struct writable writable;
+    bool is_known = writable_read(&writable, &passing);
+    for (const struct region *region = regions; region && !shared->suspect; region = region->next) {
+        const struct shared_part *part = &region->part;
+        if (region->owner != shared || part->kind != SHARED_PLUGINS)
+            continue;
+        if (part->hazard)
+            count_hazard(shared, part->plugin, "uses", part->hazard);
+        else if (!is_known)
+            count_hazard(shared, part->plugin, "cannot be watched without", "/proc/self/maps");
+        else if (points_elsewhere(region, &writable))
+            count_hazard(shared, part->plugin, "keeps a pointer to the heap in", part->what);
+    }
+    arena_free(&passing);
+    return shared->suspect;
 }
 
 /* -- Calls ------------------------------------------------------------------------------------- */
@@ -141,7 +155,6 @@ enum shared_hold shared_enter_alone(struct shared *shared)
     pthread_mutex_lock(&lock);
     if (was_open)
         set_open(shared, false);
-    shared->heap.count = 0;
     pthread_mutex_unlock(&lock);
     return SHARED_WRITING;
 }
@@ -156,20 +169,19 @@ static void give_way_at_exit(void)
     pthread_mutex_unlock(&lock);
 }
 
-static bool try_to_open(struct shared *shared, bool even_if_written)
+static void try_to_open(struct shared *shared, bool afresh)
 {
     static bool hooked;
     shared->contended = false;
     shared->turns = 0;
     pthread_mutex_lock(&lock);
-    if (!shared->open && (even_if_written || !shared->written) && heap_is_steady(shared)) {
+    shared->suspect &= !afresh;
+    if (!shared->open && !shared->suspect && !find_hazard(shared)) {
         hooked = hooked || atexit(give_way_at_exit) == 0;
         signals_reclaim();
         set_open(shared, true);
-        shared->written = false;
     }
     pthread_mutex_unlock(&lock);
-    return shared->open;
 }
 
 void shared_leave(struct shared *shared, enum shared_hold hold)
@@ -183,12 +195,11 @@ void shared_leave(struct shared *shared, enum shared_hold hold)
     pthread_mutex_unlock(&shared->turn);
 }
 
-bool shared_open(struct shared *shared)
+void shared_open(struct shared *shared)
 {
     pthread_mutex_lock(&shared->turn);
-    bool opened = try_to_open(shared, true);
+    try_to_open(shared, true);
     pthread_mutex_unlock(&shared->turn);
-    return opened;
 }
 
 void shared_close(struct shared *shared)
@@ -198,22 +209,21 @@ void shared_close(struct shared *shared)
 
 /* -- Writes ------------------------------------------------------------------------------------ */
 
-struct shared_writes shared_writes(struct shared *shared)
+struct shared_hazards shared_hazards(struct shared *shared)
 {
     pthread_mutex_lock(&lock);
-    check_heap(shared);
-    struct shared_writes writes = shared->writes;
+    struct shared_hazards hazards = shared->hazards;
     pthread_mutex_unlock(&lock);
-    return writes;
+    return hazards;
 }
 
 struct shared *shared_note_write(const void *address, const char *plugin)
 {
     pthread_mutex_lock(&lock);
-    const struct region *region = region_at(address);
+    const struct region *region = region_at(address, NULL);
     struct shared *owner = region ? region->owner : NULL;
     if (owner)
-        count_write(owner, plugin, region->what);
+        count_hazard(owner, plugin ? plugin : region->part.plugin, "writes to", region->part.what);
     pthread_mutex_unlock(&lock);
     return owner;
 }
@@ -238,7 +248,7 @@ static void remove_region(void *resource)
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&region->owner->turn);
     if (region->allocated)
-        munmap(region->pages.start, region->pages.size);
+        munmap(region->part.memory.start, region->part.memory.size);
 }
 
 static bool add_region(struct region *region, struct arena *arena, struct error *error)
@@ -250,22 +260,22 @@ static bool add_region(struct region *region, struct arena *arena, struct error 
     if (regions)
         regions->link = &region->next;
     regions = region;
-    region->owner->written = false; /* the writer may be a plugin that has gone */
+    region->owner->suspect = false; /* the cause may be a plugin that has gone */
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&region->owner->turn);
     return arena_defer(arena, remove_region, region, error);
 }
 
-bool shared_add(struct shared *shared, struct span pages, const char *what, struct arena *arena,
+bool shared_add(struct shared *shared, struct shared_part part, struct arena *arena,
                 struct error *error)
 {
-    struct region given = {.pages = pages, .what = what, .owner = shared};
+    struct region given = {.part = part, .owner = shared};
     struct region *region = arena_copy(arena, &given, 1, sizeof given, error);
     return region && add_region(region, arena, error);
 }
 
-void *shared_allocate(struct shared *shared, size_t count, size_t size, struct arena *arena,
-                      struct error *error)
+void *shared_allocate(struct shared *shared, const char *plugin, size_t count, size_t size,
+                      struct arena *arena, struct error *error)
 {
     struct region *region = ARENA_NEW(arena, struct region, 1, error);
     size_t bytes;
@@ -276,23 +286,8 @@ void *shared_allocate(struct shared *shared, size_t count, size_t size, struct a
         error_memory(error);
         return NULL;
     }
-    *region = (struct region){.pages = {start, bytes},
-                              .what = "its state from setup",
-                              .owner = shared,
-                              .allocated = true};
+    struct shared_part part = {
+        SHARED_PLUGINS, {start, bytes}, plugin, .what = "its state from setup"};
+    *region = (struct region){.part = part, .owner = shared, .allocated = true};
     return add_region(region, arena, error) ? start : NULL;
-}
-
-bool shared_point_to(struct shared *shared, const void *block, struct arena *arena,
-                     struct error *error)
-{
-    pthread_mutex_lock(&lock);
-    bool is_watched = region_at(block) != NULL;
-    pthread_mutex_unlock(&lock);
-    if (is_watched)
-        return true;
-    const void **pointer = shared_allocate(shared, 1, sizeof block, arena, error);
-    if (pointer)
-        *pointer = block;
-    return pointer != NULL;
 }

@@ -7,7 +7,7 @@
 
 static const struct plugin *watched_from(const struct plugin *plugin)
 {
-    while (plugin && !plugin->status->shared)
+    while (plugin && !plugin_shared(plugin))
         plugin = plugin->next_guarded;
     return plugin;
 }
@@ -22,23 +22,16 @@ static const struct plugin *next_watched(const struct plugin *plugin)
     return watched_from(plugin->next_guarded);
 }
 
-enum sharing sharing_begin(struct plugin_registry *registry)
+enum sharing sharing_begin(struct plugin_registry *registry, size_t threads)
 {
-    enum sharing sharing = first_watched(registry) ? SHARING_NOT_YET : SHARING_THREADS;
     for (const struct plugin *plugin = first_watched(registry); plugin;
          plugin = next_watched(plugin)) {
-        struct plugin_status *status = plugin->status;
-        status->writes = shared_writes(status->shared).count;
-        status->warning[0] = '\0';
-        if (!status->module->generator)
-            continue;
-        snprintf(status->warning, sizeof status->warning,
-                 "%s calls %s, whose state is global, so the run kept to one thread; take random "
-                 "numbers from the host",
-                 plugin->declared.name, status->module->generator);
-        sharing = SHARING_NEVER;
+        plugin->status->hazards = shared_hazards(plugin_shared(plugin)).count;
+        plugin->status->warning[0] = '\0';
     }
-    return sharing;
+    if (!first_watched(registry))
+        return SHARING_THREADS;
+    return threads > 1 ? SHARING_NOT_YET : SHARING_NEVER;
 }
 
 bool sharing_is_broken(struct plugin_registry *registry)
@@ -46,13 +39,12 @@ bool sharing_is_broken(struct plugin_registry *registry)
     for (const struct plugin *plugin = first_watched(registry); plugin;
          plugin = next_watched(plugin)) {
         struct plugin_status *status = plugin->status;
-        struct shared_writes writes = shared_writes(status->shared);
-        if (writes.count == status->writes)
+        struct shared_hazards hazards = shared_hazards(plugin_shared(plugin));
+        if (hazards.count == status->hazards)
             continue;
         snprintf(status->warning, sizeof status->warning,
-                 "%s writes to %s, so the run kept to one thread; with local variables it could "
-                 "use them all",
-                 writes.plugin[0] ? writes.plugin : plugin->declared.name, writes.what);
+                 "%s %s, so the run kept to one thread; " SHARED_MEND, hazards.plugin,
+                 hazards.reason);
         return true;
     }
     return false;
@@ -60,26 +52,20 @@ bool sharing_is_broken(struct plugin_registry *registry)
 
 enum sharing sharing_try(struct plugin_registry *registry)
 {
-    if (sharing_is_broken(registry))
-        return SHARING_NEVER;
-    bool all_open = true;
     for (const struct plugin *plugin = first_watched(registry); plugin;
-         plugin = next_watched(plugin)) {
-        /* A second try in a row would find the heap unchanged, and prove nothing. */
-        const struct plugin *first = first_watched(registry);
-        while (first->status->shared != plugin->status->shared)
-            first = next_watched(first);
-        if (first == plugin)
-            all_open &= shared_open(plugin->status->shared);
-    }
-    return all_open ? SHARING_THREADS : SHARING_NOT_YET;
+         plugin = next_watched(plugin))
+        shared_open(plugin_shared(plugin));
+    if (!sharing_is_broken(registry))
+        return SHARING_THREADS;
+    sharing_end(registry);
+    return SHARING_NEVER;
 }
 
 void sharing_end(struct plugin_registry *registry)
 {
     for (const struct plugin *plugin = first_watched(registry); plugin;
          plugin = next_watched(plugin))
-        shared_close(plugin->status->shared);
+        shared_close(plugin_shared(plugin));
 }
 
 const char *sharing_warning(const struct plugin_registry *registry)

@@ -2,7 +2,8 @@
  *
  * The first task runs alone, so a plugin may fill its tables then. After that the plugins' shared
  * memory is open, and a task that is about to write to it is put off. Nothing has changed, so from
- * there on one thread can do just what it would have done by itself. */
+ * there on one thread can do just what it would have done by itself. A run that was given one
+ * thread never opens it. */
 #ifndef PLUGIN_GUARD_SHARING_H
 #define PLUGIN_GUARD_SHARING_H
 
@@ -10,9 +11,9 @@
 
 enum sharing { SHARING_NOT_YET, SHARING_THREADS, SHARING_NEVER };
 
-enum sharing sharing_begin(struct plugin_registry *registry);
+enum sharing sharing_begin(struct plugin_registry *registry, size_t threads);
 
-/* Under SHARING_NOT_YET, between tasks. */
+/* Under SHARING_NOT_YET, after the first task. */
 enum sharing sharing_try(struct plugin_registry *registry);
 
 /* Under SHARING_THREADS, before a task's result is used: if so, it is not to be. */

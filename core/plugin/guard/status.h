@@ -9,9 +9,8 @@
 
 struct plugin_status {
     struct module *module;
-    struct shared *shared; /* NULL if it is safe on threads by its own account */
-    unsigned writes;       /* to that, when the run in hand began */
-    char warning[400];     /* why that run kept to one thread, or empty */
+    unsigned hazards;  /* of its shared memory, when the run in hand began */
+    char warning[512]; /* why that run kept to one thread, or empty */
 
     atomic_bool crashing; /* one thread has begun to fill in the next two */
     atomic_bool crashed;
@@ -22,7 +21,7 @@ struct plugin_status {
 /* NULL unless the plugin is watched. */
 static inline struct shared *plugin_shared(const struct plugin *plugin)
 {
-    return plugin->status ? plugin->status->shared : NULL;
+    return plugin->status ? plugin->status->module->shared : NULL;
 }
 
 #endif

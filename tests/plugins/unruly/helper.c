@@ -26,6 +26,20 @@ double helper_count(void)
     return ++calls;
 }
 
+static double *scratch;
+
+double *helper_scratch(size_t count)
+{
+    if (!scratch)
+        scratch = malloc(count * sizeof *scratch);
+    return scratch;
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    free(scratch);
+}
+
 /* As Fortran's STOP does. */
 void helper_stop(void)
 {
