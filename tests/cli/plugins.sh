@@ -107,9 +107,9 @@ experiment identity 'uniform(0, 1)' 'mean(identity(x))' 'samples: 20000'
 while read -r name use; do
     build identity identity.c "-DNEVER=$use"
     expect 0 variate run e.yaml --json --threads 4
-    contains out "identity.so uses $name, .*one thread"
+    contains out "identity.so .* through $name, .*one thread"
     expect 1 variate check identity.so --call 'identity(0.5)'
-    contains out "FAIL  threads .*uses $name"
+    contains out "FAIL  threads .*through $name"
 done <<'END'
 rand      rand()
 signgam   signgam

@@ -92,66 +92,23 @@ static const struct object *holder_of(const struct binding *binding, const void 
     return NULL;
 }
 
-#define HIDDEN(symbol)                                                                             \
-    {                                                                                              \
-        symbol, symbol ", whose state is global"                                                   \
-    }
-#define KERNEL(symbol, name)                                                                       \
-    {                                                                                              \
-        symbol, name ", whose writes cannot be watched"                                            \
-    }
-
-/* In the second group the kernel does the writing, and fails silently on read-only pages. */
 static void note_hazard(const struct binding *binding, const char *symbol)
 {
-    static const struct {
-        const char *symbol, *hazard;
-    } hazards[] = {
-        HIDDEN("rand"),
-        HIDDEN("random"),
-        HIDDEN("drand48"),
-        HIDDEN("lrand48"),
-        HIDDEN("mrand48"),
-        HIDDEN("signgam"),
-        HIDDEN("strtok"),
-        HIDDEN("localtime"),
-        HIDDEN("gmtime"),
-        HIDDEN("asctime"),
-        HIDDEN("ctime"),
-        HIDDEN("hsearch"),
-        HIDDEN("ecvt"),
-        HIDDEN("fcvt"),
-        HIDDEN("tmpnam"),
-        HIDDEN("setlocale"),
-        HIDDEN("setenv"),
-        HIDDEN("putenv"),
-        HIDDEN("getopt"),
-        HIDDEN("l64a"),
-        KERNEL("read", "read"),
-        KERNEL("__read_chk", "read"),
-        KERNEL("readv", "readv"),
-        KERNEL("pread", "pread"),
-        KERNEL("pread64", "pread"),
-        KERNEL("__pread_chk", "pread"),
-        KERNEL("__pread64_chk", "pread"),
-        KERNEL("preadv", "preadv"),
-        KERNEL("preadv64", "preadv"),
-        KERNEL("__fread_chk", "fread"),
-        KERNEL("fread_unlocked", "fread"),
-        KERNEL("__fread_unlocked_chk", "fread"),
-        KERNEL("recv", "recv"),
-        KERNEL("__recv_chk", "recv"),
-        KERNEL("recvfrom", "recvfrom"),
-        KERNEL("recvmsg", "recvmsg"),
-        KERNEL("getrandom", "getrandom"),
-        KERNEL("getentropy", "getentropy"),
-        KERNEL("_ZNSi4readEPcl", "std::istream::read"),
-        KERNEL("_ZNSi8readsomeEPcl", "std::istream::readsome"),
-        KERNEL("_ZNSt13basic_filebufIcSt11char_traitsIcEE6xsgetnEPcl", "std::filebuf::sgetn"),
-    };
+    /* clang-format off */
+    static const char *const hazards[] = {
+        /* State that the C library keeps for itself. */
+        "rand", "random", "drand48", "lrand48", "mrand48", "signgam", "strtok", "localtime",
+        "gmtime", "asctime", "ctime", "hsearch", "ecvt", "fcvt", "l64a", "tmpnam", "getopt",
+        "setlocale", "setenv", "putenv",
+        /* Writes by the kernel, which fail without a signal on read-only pages. */
+        "read", "readv", "pread", "pread64", "preadv", "preadv64", "fread_unlocked", "recv",
+        "recvfrom", "recvmsg", "getrandom", "getentropy", "__read_chk", "__pread_chk",
+        "__pread64_chk", "__fread_chk", "__fread_unlocked_chk", "__recv_chk", "_ZNSi4readEPcl",
+        "_ZNSi8readsomeEPcl", "_ZNSt15basic_streambufIcSt11char_traitsIcEE5sgetnEPcl"};
+    /* clang-format on */
     for (size_t i = 0; i < COUNT_OF(hazards); i++)
-        if (strcmp(symbol, hazards[i].symbol) == 0)
-            *binding->hazard = hazards[i].hazard;
+        if (strcmp(symbol, hazards[i]) == 0)
+            *binding->hazard = symbol[1] == 'Z' ? "std::istream::read" : hazards[i];
 }
 
 /* A COMMON block that the plugin has in common with one of the program's libraries is one block. */

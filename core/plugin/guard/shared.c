@@ -105,7 +105,8 @@ static bool find_hazard(struct shared *shared)
         if (region->owner != shared || part->kind != SHARED_PLUGINS)
             continue;
         if (part->hazard)
-            count_hazard(shared, part->plugin, "uses", part->hazard);
+            count_hazard(shared, part->plugin, "makes writes that cannot be watched, through",
+                         part->hazard);
         else if (!is_known)
             count_hazard(shared, part->plugin, "cannot be watched without", "/proc/self/maps");
         else if (points_elsewhere(region, &writable))

@@ -30,7 +30,7 @@ struct shared_part {
     enum shared_kind kind;
     struct span memory;
     const char *plugin, *what; /* for messages */
-    const char *hazard;        /* in the code that goes with it, or NULL */
+    const char *hazard;        /* a symbol such as rand that its code uses, or NULL */
 };
 
 /* It belongs for as long as the arena lives. */
