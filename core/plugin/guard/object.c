@@ -168,7 +168,8 @@ struct span object_variables(const struct object *object, size_t segment)
         return (struct span){0};
     char *first = address_of(object->base + header->p_vaddr);
     char *start = page_below(first);
-    char *end = page_below(first + header->p_memsz + getpagesize() - 1);
+    char *end = first + header->p_memsz;
+    end += end != page_below(end); /* for a pointer to the end of the last */
     struct span sealed = sealed_pages(object);
     start += sealed.start == start ? sealed.size : 0;
     return (struct span){start, start < end ? (size_t)(end - start) : 0};

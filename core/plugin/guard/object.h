@@ -37,7 +37,7 @@ bool object_is_fortran_runtime(const struct object *object);
 bool object_list_linked(void *handle, struct object_list *list, struct arena *arena,
                         struct error *error);
 
-/* The whole pages of a segment that hold variables; none if it is not writable. */
+/* A segment's variables, from the start of their first page; none if it is not writable. */
 struct span object_variables(const struct object *object, size_t segment);
 
 /* Gives the address that a use of the symbol should have, in place of `bound`. */

@@ -21,7 +21,7 @@ struct shared *shared_new(struct arena *arena, struct error *error);
 struct shared *shared_common(void);
 
 enum shared_kind {
-    SHARED_PLUGINS,  /* whole pages, which are watched */
+    SHARED_PLUGINS,  /* on pages of its own, which are watched */
     SHARED_RUNTIMES, /* likewise, but what they point to is under a language runtime's locks */
     SHARED_HOSTS,    /* constants, which are not watched, and which the others may point to */
 };
