@@ -258,6 +258,18 @@ static void follow_path(const double *values, struct spread spread,
     estimate->interval[1] = high;
 }
 
+/* Events that were never seen can move a statistic only one way, so on the other a path ends short.
+ * The rest of the error still holds there. */
+static void keep_both_arms(struct spread spread, double unseen, struct result_estimate *estimate)
+{
+    if (!(unseen > 0 && unseen < spread.error))
+        return;
+    double share = unseen / spread.error;
+    double arm = spread_factor(spread.freedom) * spread.error * sqrt(1 - share * share);
+    estimate->interval[0] = fmin(estimate->interval[0], estimate->value - arm);
+    estimate->interval[1] = fmax(estimate->interval[1], estimate->value + arm);
+}
+
 /* What holds of all the statistics: the first reason, the least ess, the largest R-hat, and in
  * `value` the largest size. */
 static struct result_estimate worst_input(const struct combiner *combiner, bool *lucky)
@@ -313,6 +325,7 @@ static bool combine(struct combiner *combiner, struct result_estimate *estimates
             evaluate(combiner, PATH_POINTS, path, values);
             follow_path(values + output * PATH_POINTS, spread, estimate);
         }
+        keep_both_arms(spread, spread_of(TURNS, extra + MOVE_UNSEEN).error, estimate);
         if (combiner->resampled)
             bootstrap_widen(
                 (struct bootstrap){
