@@ -171,7 +171,8 @@ static bool check_second_call(struct trial *trial, struct replay *replay, struct
                       "and not in a global or static variable"));
 }
 
-/* A global table that is filled once is not held against the plugin: by now it has been. */
+/* A global table that is filled once is not held against the plugin: by now it has been. Nor is
+ * what only might be written to, since runs keep such a plugin to one thread. */
 static bool check_writes(struct trial *trial, struct subject *subject, struct error *error)
 {
     struct subject_plan rebound = {.setting = subject->plan.setting, .lanes = TRIAL_FEW_LANES};
@@ -182,12 +183,12 @@ static bool check_writes(struct trial *trial, struct subject *subject, struct er
     if (!shared)
         return true;
 
-    unsigned before = shared_hazards(shared).count;
+    unsigned before = shared_hazards(shared).writes;
     shared_open(shared);
     replay.chunk = 2;
     bool played = play_again(&replay, error);
     struct shared_hazards hazards = shared_hazards(shared);
-    if (hazards.count == before)
+    if (hazards.writes == before)
         return played;
     return error_run(error, NOWHERE, "it %s, so runs keep to one thread; " SHARED_MEND,
                      hazards.reason);

@@ -14,6 +14,7 @@ enum { BAR_WIDTH = 24 };
 
 struct watch {
     const struct run_options *options;
+    bool remarked; /* once is enough for a sweep */
     bool reliable;
 
     bool has_bar;
@@ -86,6 +87,9 @@ static bool deliver(void *context, const struct result *result, struct error *er
     struct watch *watch = context;
     watch->reliable &= result_is_reliable(result);
     erase_bar(watch);
+    if (result->remark && !watch->remarked)
+        fprintf(stderr, "variate: %s\n", result->remark);
+    watch->remarked |= result->remark != NULL;
     return watch->options->deliver(watch->options->context, result, error);
 }
 

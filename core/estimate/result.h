@@ -74,6 +74,7 @@ struct result {
     struct result_summary *summaries;
     size_t warning_count;
     const char **warnings;
+    const char *remark; /* on its speed, which varies with the threads; so it is not saved */
 
     struct pictures *pictures; /* for a report; or NULL */
 };

@@ -218,24 +218,17 @@ static enum result_end end_of(const struct point *point)
                                                                        : RESULT_COMPLETE;
 }
 
-static bool warn_of_one_thread(const struct point *point, struct result *result)
-{
-    const char *warning = sharing_warning(point->job->plugins);
-    return !warning || method_warn(result, arena_format(point->arena, point->error, "%s", warning),
-                                   point->arena, point->error);
-}
-
 static bool conclude(const struct point *point, struct result *result)
 {
     const struct sweep *sweep = &point->job->sweep;
     struct result_setting *settings =
         ARENA_NEW(point->arena, struct result_setting, sweep->count, point->error);
     if (!settings || !verdict_read(point->method, result, point->arena, point->error) ||
-        !warn_of_one_thread(point, result) ||
         !plugin_none_crashed(point->job->plugins, point->error))
         return false;
     for (size_t i = 0; i < sweep->count; i++)
         settings[i] = sweep_setting(sweep, point->index, i);
+    result->remark = sharing_warning(point->job->plugins);
     result->sweep = settings;
     result->sweep_count = sweep->count;
     result->end = end_of(point);

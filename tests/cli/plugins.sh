@@ -62,18 +62,20 @@ contains err 'k = 2 is too small.* x = 437\.3'
 ## Writes to what threads share
 
 build state state.c "${helper[@]}"
-# on_threads HOW: the same draws on four threads as on one, which is not watched and so not warned of.
+# on_threads HOW: the same bytes on four threads as on one, which is not watched and so not warned of.
 on_threads() {
     experiment state "state($1)" 'mean(x)' 'samples: 3e6'
     expect 0 variate run e.yaml --json --threads 1 -o one.f64
-    ! grep -q 'one thread' out || fail "state($1) was watched on one thread"
+    ! grep -q 'one thread' err || fail "state($1) was watched on one thread"
+    without_seconds <out >one.json
     expect 0 variate run e.yaml --json --threads 4 -o four.f64
     contains out '"samples": ?3000000'
     same one.f64 four.f64
+    same one.json <(without_seconds <out)
 }
 while read -r how reason; do
     on_threads "$how"
-    contains out "state(.so)? $reason, so the run kept to one thread.*VARIATE_THREAD_SAFE"
+    contains err "state(.so)? $reason, so the run kept to one thread.*VARIATE_THREAD_SAFE"
 done <<'END'
 1  writes to a global or static variable
 2  writes to a global or static variable
@@ -90,26 +92,24 @@ END
 for how in 0 8 9; do
     on_threads $how
     near it 0.5
-    ! grep -q 'one thread' out || fail "state($how) lost its threads"
+    ! grep -q 'one thread' err || fail "state($how) lost its threads"
 done
 expect 1 variate check state.so --call 'state(7)'
 contains out 'FAIL  threads .*static variable'
-expect 1 variate check state.so --call 'state(11)'
-contains out 'FAIL  threads .*pointer to the heap'
+expect 0 variate check state.so --call 'state(11)'
 expect 0 variate check state.so --call 'state(8)'
 
 build state state.c -DFLAGS=VARIATE_THREAD_SAFE "${helper[@]}"
 experiment state 'state(12)' 'mean(x)' 'samples: 1000'
 expect 0 variate run e.yaml --json --threads 4
-! grep -q 'one thread' out || fail "a plugin that is safe on threads was watched"
+! grep -q 'one thread' err || fail "a plugin that is safe on threads was watched"
 
 experiment identity 'uniform(0, 1)' 'mean(identity(x))' 'samples: 20000'
 while read -r name use; do
     build identity identity.c "-DNEVER=$use"
     expect 0 variate run e.yaml --json --threads 4
-    contains out "identity.so .* through $name, .*one thread"
-    expect 1 variate check identity.so --call 'identity(0.5)'
-    contains out "FAIL  threads .*through $name"
+    contains err "identity.so .* through $name, .*one thread"
+    expect 0 variate check identity.so --call 'identity(0.5)'
 done <<'END'
 rand      rand()
 signgam   signgam
@@ -125,7 +125,7 @@ for flag in -lgsl -fopenmp -DLARGE; do
     build identity identity.c $flag
     OMP_WAIT_POLICY=passive expect 0 variate run e.yaml --json --threads 4
     near it 0.5
-    ! grep -q 'one thread' out || fail "a plugin built with $flag lost its threads"
+    ! grep -q 'one thread' err || fail "a plugin built with $flag lost its threads"
 done
 
 ## Failures
@@ -200,7 +200,7 @@ build throws throws.cc
 experiment throws 'bernoulli(0.99)' 'mean(throws(x) * x)' 'samples: 200000'
 expect 0 variate run e.yaml --json --threads 4
 near it 5.94
-contains out 'pointer to the heap'
+contains err 'pointer to the heap'
 experiment throws 'integers(1, 17)' 'mean(throws(x))'
 fails 'threw std::domain_error \(not seventeen\) in \.value_at; here k = 17' variate run e.yaml
 experiment throws 'integers(18, 30)' 'mean(throws(x))'

@@ -223,8 +223,10 @@ struct shared *shared_note_write(const void *address, const char *plugin)
     pthread_mutex_lock(&lock);
     const struct region *region = region_at(address, NULL);
     struct shared *owner = region ? region->owner : NULL;
-    if (owner)
+    if (owner) {
         count_hazard(owner, plugin ? plugin : region->part.plugin, "writes to", region->part.what);
+        owner->hazards.writes++;
+    }
     pthread_mutex_unlock(&lock);
     return owner;
 }

@@ -56,6 +56,7 @@ void shared_close(struct shared *shared);
 /* How often it has been written to while open or has failed to open, and the last reason. */
 struct shared_hazards {
     unsigned count;
+    unsigned writes; /* those that are more than a suspicion */
     char plugin[128];
     char reason[160]; /* completes "the plugin ..." */
 };
