@@ -147,10 +147,10 @@ static bool run_rounds(struct point *point, struct arena *arena)
 {
     const struct job *job = point->job;
     struct method *method = point->method;
-    struct share_crew crew = {.method = method,
-                              .team = team_new(method, job->options.threads, arena, point->error)};
-    if (!crew.team || (share_by_tasks(job) &&
-                       !(crew.spare = method->slots->new_task(method, arena, point->error))))
+    struct share_runner runner = {
+        .method = method, .pool = pool_new(method, job->options.threads, arena, point->error)};
+    if (!runner.pool || (share_by_tasks(job) &&
+                         !(runner.spare = method->slots->new_task(method, arena, point->error))))
         return false;
 
     for (point->pause = RUNNING; point->pause == RUNNING || point->pause == SAVE_DUE;) {
@@ -159,10 +159,10 @@ static bool run_rounds(struct point *point, struct arena *arena)
             return false;
         if (round.first == round.end)
             break;
-        if (crew.spare)
-            share_round(job, point->index, crew, round, take, point);
+        if (runner.spare)
+            share_round(job, point->index, runner, round, take, point);
         else
-            team_run(crew.team, round, 1, take, point);
+            pool_run(runner.pool, round, 1, take, point);
         bool to_save = point->pause == SAVE_DUE || (point->pause == INTERRUPTED && job->checkpoint);
         if (to_save && !save(point))
             return false;
@@ -175,13 +175,13 @@ static bool run_with_restarts(struct point *point)
 {
     const struct method_slots *slots = point->method->slots;
     for (;;) {
-        struct arena crew = {0};
+        struct arena runner = {0};
         point->failed_task = NULL;
-        bool succeeded = run_rounds(point, &crew);
+        bool succeeded = run_rounds(point, &runner);
         bool again = point->failed_task && slots->restart &&
                      slots->restart(point->method, point->failed_task, point->error) &&
                      (!point->samples || output_rewind(point->samples));
-        arena_free(&crew);
+        arena_free(&runner);
         if (!again)
             return succeeded;
         /* The saved state must not outlive the rows that it counts. */

@@ -11,8 +11,8 @@
 /* What a rank keeps between orders. */
 struct server {
     struct job *job;
-    struct arena arena; /* of the crew */
-    struct share_crew crew;
+    struct arena arena; /* of the runner */
+    struct share_runner runner;
     size_t point;
     uint64_t first; /* task of the last order; no later at the next if the run has started again */
 };
@@ -59,7 +59,7 @@ static bool send_task(void *context, struct method_task *task, const struct erro
     struct archive message = {0};
     cluster_archive_outcome(&message, &succeeded, &error);
     if (task)
-        method_archive_task(server->crew.method, task, &message);
+        method_archive_task(server->runner.method, task, &message);
     cluster_send(cluster, 0, &message);
     return succeeded && !cluster_is_dismissed(cluster);
 }
@@ -67,22 +67,23 @@ static bool send_task(void *context, struct method_task *task, const struct erro
 static bool catch_up(struct server *server, const struct order *order, struct archive *state,
                      struct error *error)
 {
-    struct share_crew *crew = &server->crew;
-    if (!crew->team || order->point != server->point || order->round.first <= server->first) {
+    struct share_runner *runner = &server->runner;
+    if (!runner->pool || order->point != server->point || order->round.first <= server->first) {
         arena_free(&server->arena);
-        *crew = (struct share_crew){.method =
-                                        job_plan(server->job, order->point, &server->arena, error)};
-        if (!crew->method)
+        *runner = (struct share_runner){
+            .method = job_plan(server->job, order->point, &server->arena, error)};
+        if (!runner->method)
             return false;
     }
     server->point = order->point;
     server->first = order->round.first;
-    method_archive(crew->method, state);
+    method_archive(runner->method, state);
     if (state->failed)
         return cluster_refuse_stranger(server->job->options.cluster->rank, error);
-    if (!crew->team)
-        crew->team = team_new(crew->method, server->job->options.threads, &server->arena, error);
-    return crew->team != NULL;
+    if (!runner->pool)
+        runner->pool =
+            pool_new(runner->method, server->job->options.threads, &server->arena, error);
+    return runner->pool != NULL;
 }
 
 static void serve_round(struct server *server, const struct order *order)
@@ -94,7 +95,7 @@ static void serve_round(struct server *server, const struct order *order)
     bool ready = catch_up(server, order, &state, &error);
     free(state.bytes);
     if (ready)
-        team_run(server->crew.team, own, cluster->size, send_task, server);
+        pool_run(server->runner.pool, own, cluster->size, send_task, server);
     else
         send_task(server, NULL, &error);
 }

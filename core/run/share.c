@@ -42,7 +42,7 @@ struct gatherer {
     const struct method *method;
     struct method_task *spare;
     uint64_t left;
-    team_take *take;
+    pool_take *take;
     void *context;
 };
 
@@ -71,15 +71,15 @@ static bool gather(void *context, struct method_task *task, const struct error *
     return wanted;
 }
 
-void share_round(const struct job *job, size_t point, struct share_crew crew,
-                 struct method_round round, team_take *take, void *context)
+void share_round(const struct job *job, size_t point, struct share_runner runner,
+                 struct method_round round, pool_take *take, void *context)
 {
     const struct run_cluster *cluster = job->options.cluster;
-    struct gatherer gatherer = {cluster, crew.method, crew.spare, round.end - round.first,
+    struct gatherer gatherer = {cluster, runner.method, runner.spare, round.end - round.first,
                                 take,    context};
     give_order(job, (struct order){.kind = ORDER_ROUND, .point = point, .round = round},
-               crew.method);
-    team_run(crew.team, round, cluster->size, gather, &gatherer);
+               runner.method);
+    pool_run(runner.pool, round, cluster->size, gather, &gatherer);
     cluster_dismiss(cluster);
 }
 

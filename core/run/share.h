@@ -3,7 +3,7 @@
 #define RUN_SHARE_H
 
 #include "run/job.h"
-#include "run/team.h"
+#include "run/pool.h"
 
 /* Called by every rank. Fails on one whose files or options are not those of rank 0. */
 bool share_compare_jobs(const struct job *job, struct error *error);
@@ -13,15 +13,15 @@ bool share_compare_jobs(const struct job *job, struct error *error);
 bool share_by_points(const struct job *job);
 bool share_by_tasks(const struct job *job);
 
-struct share_crew {
+struct share_runner {
     struct method *method;
-    struct team *team;
+    struct pool *pool;
     struct method_task *spare; /* receives the other ranks' tasks */
 };
 
-/* As team_run, with every rank's threads. A task that a rank could not even start is NULL. */
-void share_round(const struct job *job, size_t point, struct share_crew crew,
-                 struct method_round round, team_take *take, void *context);
+/* As pool_run, with every rank's threads. A task that a rank could not even start is NULL. */
+void share_round(const struct job *job, size_t point, struct share_runner runner,
+                 struct method_round round, pool_take *take, void *context);
 
 /* Sets the other ranks to their points from `first` on. End the order with cluster_dismiss. */
 void share_order_points(const struct job *job, size_t first);

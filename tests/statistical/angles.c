@@ -106,10 +106,7 @@ static const struct known {
 
 START_TEST(known_answers)
 {
-    struct outcome outcome;
-    outcome_run(&outcome, knowns[_i].text, 1, 1);
-    assert_estimate(&outcome, "it", knowns[_i].truth, knowns[_i].cap);
-    arena_free(&outcome.arena);
+    assert_answer(knowns[_i].text, knowns[_i].truth, knowns[_i].cap);
 }
 END_TEST
 

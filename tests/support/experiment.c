@@ -50,6 +50,14 @@ void assert_estimate(const struct outcome *outcome, const char *name, double tru
     ck_assert_msg(got->error <= cap, "%s has an error of %.3g, above %.3g", name, got->error, cap);
 }
 
+void assert_answer(const char *yaml, double truth, double cap)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, yaml, 1, 1);
+    assert_estimate(&outcome, "it", truth, cap);
+    arena_free(&outcome.arena);
+}
+
 void assert_refused(const char *yaml, const char *part)
 {
     struct outcome outcome;
