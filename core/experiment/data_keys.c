@@ -128,6 +128,15 @@ static bool read_texts(struct reader *reader, const struct node_entry *entry,
         texts->items[i] = item->text;
         if (!field_is_number(item->text, &texts->numbers[i]))
             texts->numbers[i] = NAN;
+        const struct node *last = field_item(entry->value, i - (i > 0));
+        const char *joined =
+            arena_format(reader->arena, reader->error, "%s.%s", last->text, item->text);
+        if (!joined)
+            return false;
+        double number;
+        if (item->where.column == last->where.column + strlen(last->text) + 1 &&
+            field_is_number(joined, &number))
+            texts->split = number;
     }
     return texts->items && texts->numbers;
 }

@@ -5,6 +5,7 @@
 #include "experiment/data/cell.h"
 #include "experiment/data/totals.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -118,7 +119,12 @@ static bool refuse_cell(const struct columns *columns, const struct row *row, si
         error_append(error, " in the column '%.80s'", request->columns[j].name);
     else
         error_append(error, " in column %zu", columns->indices[j] + 1);
-    if (request->levels.count > 0)
+    bool may_be_header = !columns->header->row && !request->has_levels && row->filled > 1 &&
+                         !table_row_has(row, cell_is_value);
+    if (may_be_header)
+        error_append(error,
+                     "; if that row is a header, name the column, or give the data's 'rows'");
+    else if (request->levels.count > 0)
         error_append(error, ", which is not among the 'levels'; add it there");
     else if (request->has_levels)
         error_append(error, "; if that is a level, list all the 'levels'");
@@ -127,12 +133,12 @@ static bool refuse_cell(const struct columns *columns, const struct row *row, si
     else if (cell_is_number(text))
         error_append(error,
                      "; to read thousands marks, write 'decimal: point' or 'decimal: comma'");
-    else if (*text && !cell_is_value(text))
-        error_append(error, "; write a plain number, with no unit, or number the column's texts "
-                            "with 'levels: sorted'");
+    else if (cell_is_word(text) && (isalpha((unsigned char)*text) || !strpbrk(text, DIGITS)))
+        error_append(error, "; write a number, or number the texts with 'levels: sorted'");
     else
-        error_append(error, "; write a number");
-    if (request->has_levels || !cell_is_number(text))
+        error_append(error, "; write a plain number%s",
+                     strpbrk(text, DIGITS) ? ", with no unit" : "");
+    if (!may_be_header && (request->has_levels || !cell_is_number(text)))
         error_append(error, ", or drop the row with 'missing: [\"%.40s\"]' or 'rows'", text);
     return false;
 }
@@ -164,6 +170,11 @@ static bool take_number(struct columns *columns, const struct row *row, size_t j
         return dropped || refuse_cell(columns, row, j, error);
     if (dropped && is_missing(columns, text))
         return true;
+    if (*value == columns->missing.split && *value != 0 && strchr(text, ','))
+        return error_input(error, NOWHERE,
+                           "row %zu has %.40s, which in 'missing' is two numbers; quote it there, "
+                           "or put a space after the comma",
+                           row->number, text);
     if (!columns->request->decimal)
         note_marks(text, row->number, &columns->states[j].marks);
     if (columns->request->span_count == 0)
@@ -173,8 +184,8 @@ static bool take_number(struct columns *columns, const struct row *row, size_t j
 
 /* Levels that are to be sorted are numbered as they come, until all are known. A cell that may
  * mean a missing level is refused. */
-static bool take_level(struct columns *columns, const struct row *row, size_t j, double *value,
-                       struct error *error)
+static bool take_level(struct columns *columns, const struct row *row, size_t j, unsigned signs,
+                       double *value, struct error *error)
 {
     const char *text = table_cell(row, columns->indices[j]);
     struct data_texts *levels = &columns->levels;
@@ -193,6 +204,8 @@ static bool take_level(struct columns *columns, const struct row *row, size_t j,
         levels->items[number - 1] = text;
     }
     *value = (double)number;
+    if (columns->request->span_count == 0)
+        totals_add(&columns->states[j].totals, row, signs & TOTALS_SET_APART, 0, 0);
     return true;
 }
 
@@ -207,7 +220,7 @@ bool columns_take(struct columns *columns, const struct row *row, unsigned signs
         return false;
     for (size_t j = 0; j < shape->columns; j++)
         if (columns->request->has_levels
-                ? !dropped && !take_level(columns, row, j, &values[j], error)
+                ? !dropped && !take_level(columns, row, j, signs, &values[j], error)
                 : !take_number(columns, row, j, signs, dropped, &values[j], error))
             return false;
     shape->rows += !dropped;

@@ -27,6 +27,7 @@ struct reading {
     size_t current; /* the request in hand */
     size_t rows;    /* how many it has reached */
     size_t width;   /* of the header; 1 if it was only nearly found */
+    bool headed;    /* several headings stand over columns that go by number */
     bool misfit;    /* the last of those rows does not match the header */
 };
 
@@ -120,6 +121,7 @@ static bool find_headers(struct reading *reading, const struct table *table)
                 return false;
             bool found = header_find(table, request, header, &reading->error);
             reading->width = whole_max(reading->width, header->width + header->nearly_found);
+            reading->headed |= header->has_headings;
             if (!found && table->error.kind != ERROR_NONE && !header->nearly_found)
                 reading->error = table->error;
             if (!found)
@@ -152,8 +154,8 @@ static bool take_row(struct reading *reading, const struct row *row)
             continue;
         if (header != columns->header) {
             header = columns->header;
-            reading->misfit = !header_check_row(header, row, reading->separator,
-                                                !columns->request->has_separator, &reading->error);
+            reading->misfit = !header_check_row(header, row, columns->request, reading->separator,
+                                                &reading->error);
             signs = totals_signs(row, header->first ? header->first : row);
         }
         if (reading->misfit || !columns_take(columns, row, signs, dropped, &reading->error))
@@ -211,7 +213,10 @@ static bool is_better(const struct reading *a, const struct reading *b)
 {
     if (succeeded(a) || succeeded(b))
         return !succeeded(b);
-    return a->rows != b->rows ? a->rows > b->rows : a->width > b->width;
+    /* Read as one column, a file may get a row further just because its first row has one cell. */
+    size_t x = a->rows + (a->rows > 0 && a->width > 1);
+    size_t y = b->rows + (b->rows > 0 && b->width > 1);
+    return x != y ? x > y : a->width > b->width;
 }
 
 static bool agree(const struct reading *a, const struct reading *b, struct error *error)
@@ -240,19 +245,6 @@ static bool rules_out_spaces(const struct reading *best)
     return best->separator == DATA_TAB && best->rows > 0 && best->width > 1 && !best->misfit;
 }
 
-/* Fails if both succeeded, and disagree. */
-static bool keep_better(struct reading *best, const struct reading *next, struct error *error)
-{
-    /* A comma that is said to mark decimals separates only if nothing else does. */
-    bool overrules =
-        succeeded(next) && best->separator == DATA_COMMA && best->requests->decimal == ',';
-    if (!overrules && !agree(best, next, error))
-        return false;
-    if (overrules || !best->data.arrays || next->error.kind == ERROR_RUN || is_better(next, best))
-        *best = *next;
-    return true;
-}
-
 static bool try_separators(struct reading *best, struct contents file, struct arena *arena,
                            struct error *error)
 {
@@ -266,8 +258,14 @@ static bool try_separators(struct reading *best, struct contents file, struct ar
             continue;
         tried_one_column |= one_column;
         struct reading next = attempt(blank, file, arena);
-        if (!keep_better(best, &next, error))
+        /* A comma gives way if it is said to mark decimals, or cuts the rows but not the header. */
+        bool overrules = succeeded(&next) && best->separator == DATA_COMMA &&
+                         (best->requests->decimal == ',' || (next.headed && !best->headed));
+        if (!overrules && !agree(best, &next, error))
             return false;
+        if (overrules || !best->data.arrays || next.error.kind == ERROR_RUN ||
+            is_better(&next, best))
+            *best = next;
     }
     return true;
 }

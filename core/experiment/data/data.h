@@ -29,6 +29,7 @@ struct data_texts {
     size_t count;
     const char **items;
     double *numbers; /* NaN for an item that is none */
+    double split;    /* -99.99 if the list has -99,99, which YAML cuts in two; or 0 */
 };
 
 /* What a constant asks of the file. Rows and columns count from 1, as in a spreadsheet. */

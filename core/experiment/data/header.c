@@ -13,14 +13,6 @@ enum { MOST_UNIT_ROWS = 3 };
 
 #define NAMED_TWICE SIZE_MAX
 
-static bool row_has(const struct row *row, bool (*test)(const char *text))
-{
-    for (size_t i = 0; i < row->filled; i++)
-        if (test(row->cells[i]))
-            return true;
-    return false;
-}
-
 /* The first row below that number which is neither empty nor a comment, or NULL. */
 static const struct row *row_below(const struct table *table, size_t number)
 {
@@ -55,8 +47,9 @@ static bool refuse_name(const struct row *rows, size_t count, const char *name, 
     if (suggest_append(&suggestion, error))
         return true;
     error_append(error,
-                 "; the name must be a whole cell in the first %d rows of a UTF-8 file, and "
-                 "above any 'rows'; with no header, give the column's number",
+                 "; it must be a whole cell between commas, semicolons, tabs or spaces, in the "
+                 "first %d rows of a UTF-8 file and above any 'rows'; with no header, give the "
+                 "column's number",
                  LIMIT_HEADER_ROW);
     return false;
 }
@@ -88,7 +81,7 @@ static bool find_named_row(const struct table *table, const char *name, struct h
             header->row = row;
             column = found;
             open = true;
-        } else if (!row->comment && row_has(row, cell_is_number)) {
+        } else if (!row->comment && table_row_has(row, cell_is_number)) {
             open = false;
         } else if (named && !row->comment && row->filled == header->row->filled &&
                    found != column) {
@@ -102,6 +95,11 @@ static bool find_named_row(const struct table *table, const char *name, struct h
     if (!header->row)
         header->nearly_found = refuse_name(table->head, end, name, error);
     return header->row != NULL;
+}
+
+static bool is_bracketed(const char *text)
+{
+    return *text == '[' || *text == '(';
 }
 
 /* Such as kg, m^2, [ppm] or 1/s, but not a spoiled number such as <5 or "about 3". */
@@ -136,7 +134,7 @@ static bool is_units(const struct row *row, const struct row *data)
         } else if (cell_is_word(text) && !text_is_digit(*below)) {
             named |= strncasecmp(text, "unit", 4) != 0;
         }
-        evident |= *text == '[' || *text == '(';
+        evident |= is_bracketed(text);
     }
     bool is_lone_dash = data->filled == 1 && strcmp(row->cells[0], "-") == 0;
     return unit && (evident || !named) && !is_lone_dash;
@@ -146,11 +144,38 @@ static size_t start_below_units(const struct table *table, const struct row *hea
 {
     const struct row *row = row_below(table, heading->number);
     const struct row *data = row;
-    for (size_t i = 0; i < MOST_UNIT_ROWS && data && !row_has(data, cell_is_value); i++)
+    for (size_t i = 0; i < MOST_UNIT_ROWS && data && !table_row_has(data, cell_is_value); i++)
         data = row_below(table, data->number);
     for (; data && row != data && is_units(row, data); row = row_below(table, row->number))
         heading = row;
     return heading->number + 1;
+}
+
+static bool is_year(const char *text)
+{
+    uint64_t year;
+    return number_read_whole(text, &year) && year >= 1800 && year <= 2100;
+}
+
+/* Headings may be numbers: years, 0, 1, 2 as pandas writes them, or a rising scale over fractions.
+ */
+static bool may_be_headings(const struct row *row, const struct row *data)
+{
+    uint64_t count = 0, last = 0, whole, unused;
+    for (size_t i = 0; i < row->filled; i++) {
+        if (!cell_is_number(row->cells[i]))
+            continue;
+        bool over_fraction = !number_read_whole(table_cell(data, i), &unused);
+        if (!number_read_whole(row->cells[i], &whole) ||
+            !((is_year(row->cells[i]) && !is_year(table_cell(data, i))) ||
+              (whole == count && !cell_is_word(row->cells[0]) &&
+               (over_fraction || row->filled > 2)) ||
+              (whole > last && over_fraction && row->filled > 3)))
+            return false;
+        last = whole;
+        count++;
+    }
+    return count > 0 && row != data;
 }
 
 /* With no name to go by, the middle one of the rows with numbers shows what data look like. The
@@ -161,7 +186,7 @@ static bool find_unnamed_start(const struct table *table, struct header *header,
     const struct row *valued[LIMIT_HEADER_ROW];
     size_t count = 0;
     for (size_t i = 0; i < whole_min(table->head_count, LIMIT_HEADER_ROW); i++)
-        if (!table->head[i].comment && row_has(&table->head[i], cell_is_value))
+        if (!table->head[i].comment && table_row_has(&table->head[i], cell_is_value))
             valued[count++] = &table->head[i];
     if (count == 0)
         return error_input(error, NOWHERE,
@@ -170,20 +195,22 @@ static bool find_unnamed_start(const struct table *table, struct header *header,
     const struct row *top = row_below(table, 0);
     while (top->filled < typical->filled)
         top = row_below(table, top->number);
-    bool is_heading = !row_has(top, cell_is_value);
+    bool is_heading = !table_row_has(top, cell_is_value);
     top = is_heading ? top : valued[0];
     header->start = is_heading ? start_below_units(table, top) : top->number;
     header->width = typical->width;
+    header->has_headings = is_heading && top->filled > 1;
+    bool odd = may_be_headings(top, typical);
     for (size_t i = 0; i < top->filled; i++) {
         const char *text = top->cells[i];
-        bool odd = is_heading ? text_is_digit(*text) : (*text || i == 0) && !cell_is_value(text);
-        if (odd && cell_is_number(table_cell(typical, i)))
-            return error_input(
-                error, NOWHERE,
-                "row %zu may be a header or data; name the column, or give the data's 'rows'",
-                top->number);
+        odd |= cell_is_number(table_cell(typical, i)) &&
+               (is_heading ? text_is_digit(*text) : (*text || i == 0) && !cell_is_value(text));
     }
-    return true;
+    return !odd ||
+           error_input(
+               error, NOWHERE,
+               "row %zu may be a header or data; name the column, or give the data's 'rows'",
+               top->number);
 }
 
 const char *header_first_name(const struct data_request *request)
@@ -192,11 +219,6 @@ const char *header_first_name(const struct data_request *request)
         if (request->columns[i].name)
             return request->columns[i].name;
     return NULL;
-}
-
-size_t header_first_listed(const struct data_request *request)
-{
-    return request->span_count > 0 ? request->spans[0].first : 0;
 }
 
 static bool read_headings(const struct table *table, struct header *header, struct error *error)
@@ -216,6 +238,12 @@ static bool read_headings(const struct table *table, struct header *header, stru
         if (!names_put(&header->names, row->cells[i], index, table->arena, error))
             return false;
         header->has_gap |= i < row->filled && !*row->cells[i];
+        if (table->separator == DATA_SPACES && is_bracketed(row->cells[i]) &&
+            !is_bracketed(row->cells[0]))
+            return error_input(error, NOWHERE,
+                               "the headings in row %zu hold spaces, as before '%.40s'; quote "
+                               "them, or give the column's number and 'rows'",
+                               row->number, row->cells[i]);
     }
     return true;
 }
@@ -270,22 +298,18 @@ bool header_find_column(const struct header *header, struct data_column column, 
     return count == 1;
 }
 
-/* A '#' belongs to a name if every row has one, or if it is as in #12 among other names. */
+/* A '#' may belong to a name, as in #ff0000, or fill a cell that a spreadsheet found too narrow. */
 bool header_is_data(const struct header *header, const struct row *row)
 {
     if (!row->comment)
         return row->filled > 0;
-    if (!row->tagged || row->width != header->width || !row_has(row, cell_is_number))
-        return false;
-    if (!header->first)
-        return true;
-    const char *other = header->first->cells[0];
-    return text_is_digit(*row->cells[0]) && *other && !text_is_digit(*other) &&
-           !cell_is_number(other);
+    const char *other = header->first ? header->first->cells[0] : "name";
+    return row->tagged && row->width == header->width && table_row_has(row, cell_is_number) &&
+           (!*row->cells[0] || (*other && !text_is_digit(*other) && !cell_is_number(other)));
 }
 
-/* R quotes its row names or counts them from 1, and pandas from 0. Between commas, only the quotes
- * tell them from a row with a decimal comma. */
+/* R quotes its row names or counts them from 1, and pandas prints them from 0 below a gap. Between
+ * commas, only the quotes tell them from a row with a decimal comma. */
 static bool starts_with_name(const struct header *header, const struct row *row,
                              enum data_separator separator)
 {
@@ -294,7 +318,7 @@ static bool starts_with_name(const struct header *header, const struct row *row,
     if (row->quoted || separator == DATA_COMMA)
         return row->quoted;
     if (number_read_whole(row->cells[0], &count))
-        return count == place || count + 1 == place;
+        return count == place || (count + 1 == place && header->row->indented);
     return cell_is_word(row->cells[0]) && !strpbrk(row->cells[0], ",;");
 }
 
@@ -312,9 +336,16 @@ static bool is_lined_up(const struct header *header, const struct row *row)
 }
 
 bool header_check_row(const struct header *header, const struct row *row,
-                      enum data_separator separator, bool guessed, struct error *error)
+                      const struct data_request *request, enum data_separator separator,
+                      struct error *error)
 {
-    if (separator == DATA_TAB && guessed && header->has_gap && is_lined_up(header, row))
+    if (row->comment && header->first && request->span_count == 0 && *row->cells[0] >= 'A')
+        return error_input(error, NOWHERE,
+                           "row %zu may be a comment or data; put a space after the '#' of a "
+                           "comment, or give the data's 'rows'",
+                           row->number);
+    if (separator == DATA_TAB && !request->has_separator && header->has_gap &&
+        is_lined_up(header, row))
         return error_input(error, NOWHERE,
                            "the cells of row %zu are not under the header's names, as if lined up "
                            "with tabs; leave one tab between cells, or write 'separator: tab' if "

@@ -115,15 +115,11 @@ static double half_value(uint64_t word)
 
 static double float_value(uint64_t word, size_t size)
 {
-    union {
-        uint64_t word;
-        double value;
-    } wide = {word};
-    union {
-        uint32_t word;
-        float value;
-    } narrow = {(uint32_t)word};
-    return size == 8 ? wide.value : size == 4 ? narrow.value : half_value(word);
+    double wide;
+    float narrow;
+    memcpy(&wide, &word, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)word}, sizeof narrow);
+    return size == 8 ? wide : size == 4 ? narrow : half_value(word);
 }
 
 /* Any word among the `missing` stands for NaN. A float32's -99.99 is not the double's. */

@@ -1,27 +1,18 @@
 #include "experiment/data/table.h"
 
+#include "base/text.h"
 #include "experiment/data/cell.h"
 
-/* Without strictness, one stray quote would swallow rows unseen. A comment may hold anything. */
-enum {
-    COMMENT_OPTIONS = CSV_REPALL_NL | CSV_APPEND_NULL,
-    ROW_OPTIONS = COMMENT_OPTIONS | CSV_STRICT | CSV_STRICT_FINI,
-};
+/* Without strictness, one stray quote would swallow rows unseen. */
+enum { LAX = CSV_REPALL_NL | CSV_APPEND_NULL, STRICT = LAX | CSV_STRICT | CSV_STRICT_FINI };
 
 enum { FOOTER_BYTES = 1 << 20 };
 
-static const unsigned char delimiters[DATA_SEPARATORS] = {',', ';', '\t'};
+static const char *const delimiters[DATA_SEPARATORS] = {",", ";", "\t", " \t"};
 
 bool table_has_separator(struct contents file, enum data_separator separator)
 {
-    if (separator == DATA_SPACES)
-        return strchr(file.bytes, ' ') || strchr(file.bytes, '\t');
-    return strchr(file.bytes, delimiters[separator]);
-}
-
-static bool is_visible(char byte)
-{
-    return byte > ' ' && byte <= '~';
+    return strpbrk(file.bytes, delimiters[separator]);
 }
 
 static void end_cell(void *bytes, size_t size, void *context)
@@ -34,7 +25,14 @@ static void end_cell(void *bytes, size_t size, void *context)
     if (!row->cells)
         return;
     const char *text = bytes;
-    if (size > 0 && !(is_visible(text[0]) && is_visible(text[size - 1])))
+    /* Two ditto marks pass for the quotes of a cell that holds the rows between them. */
+    const char *delimiter = delimiters[table->separator];
+    if (table->lines > 1 && size > 0 && strpbrk(text, "\r\n") &&
+        (strchr(delimiter, text[0]) || strchr(delimiter, text[size - 1])))
+        error_input(&table->error, NOWHERE,
+                    "row %zu has a lone quote, as if a ditto mark; write the cell out",
+                    row->number);
+    if (size > 0 && ((signed char)text[0] <= ' ' || (signed char)text[size - 1] <= ' '))
         text = cell_trim(text, &size);
     char *cell = table->text;
     table->text += size + 1;
@@ -57,13 +55,17 @@ static int is_space_or_newline(unsigned char byte)
     return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
 }
 
-/* A row takes several lines if a quoted cell does. */
+/* A row takes several lines if a quoted cell does, unless it is a comment or has a 5" pipe. */
 static void parse_line(struct table *table)
 {
     const char *line = table->unread;
-    size_t length = strcspn(line, "\r\n");
+    size_t length = strcspn(line, "\"\r\n");
+    bool inches = line[length] == '"' && length > 0 && text_is_digit(line[length - 1]);
+    bool lax = table->lines++ == 0 && (table->row.comment || inches);
+    length += line[length] == '"' ? strcspn(line + length, "\r\n") : 0;
     bool has_newline = line[length] != '\0';
-    bool is_last = table->row.comment || !has_newline;
+    bool is_last = lax || !has_newline;
+    csv_set_opts(&table->parser, lax ? LAX : STRICT);
     table->unread += length + has_newline + (line[length] == '\r' && line[length + 1] == '\n');
     csv_parse(&table->parser, line, length + !is_last, end_cell, end_row, table);
     if (is_last && !csv_error(&table->parser))
@@ -82,27 +84,21 @@ static bool read_row(struct table *table)
     const char *start = table->unread;
     if (*start == '\0' || table->error.kind != ERROR_NONE)
         return false;
-    while (*start == ' ')
-        start++;
+    start += *start == ' ' ? strspn(start, " ") : 0;
     bool comment = *start == '#' && !cell_is_spreadsheet_error(start);
     table->row = (struct row){.number = table->row.number + 1,
                               .cells = table->row.cells,
                               .comment = comment,
-                              .tagged = comment && start[1] != ' ',
+                              .tagged = comment && start[strspn(start, "#")] != ' ',
                               .quoted = *start == '"',
+                              .indented = start > table->unread,
                               .after_empty = table->row.filled == 0};
     table->unread = comment ? start + strspn(start, "# ") : start;
-    csv_set_opts(&table->parser, comment ? COMMENT_OPTIONS : ROW_OPTIONS);
+    table->lines = 0;
     table->row_ended = false;
     while (!table->row_ended && table->error.kind == ERROR_NONE)
         parse_line(table);
     return table->error.kind == ERROR_NONE;
-}
-
-static int is_nothing(unsigned char byte)
-{
-    (void)byte;
-    return false;
 }
 
 static void close_parser(void *parser)
@@ -122,13 +118,11 @@ struct table *table_open(struct contents file, enum data_separator separator, si
                             .end = file.bytes + file.size,
                             .text = text,
                             .arena = arena};
-    csv_init(&table->parser, ROW_OPTIONS);
+    csv_init(&table->parser, STRICT);
     csv_set_blk_size(&table->parser, file.size / 16 + 64);
-    csv_set_delim(&table->parser, delimiters[separator]);
-    if (separator == DATA_SPACES) {
-        csv_set_term_func(&table->parser, is_space_or_newline);
-        csv_set_space_func(&table->parser, is_nothing);
-    }
+    csv_set_delim(&table->parser,
+                  separator == DATA_SPACES ? 0 : (unsigned char)*delimiters[separator]);
+    csv_set_term_func(&table->parser, separator == DATA_SPACES ? is_space_or_newline : NULL);
     while (table->head_count < head_count && read_row(table)) {
         struct row row = table->row;
         row.cells = arena_copy(arena, row.cells, row.width, sizeof *row.cells, error);
@@ -149,4 +143,12 @@ const struct row *table_row(struct table *table, size_t number)
     table->text = text;
     table->row.in_middle = table->end - table->unread > FOOTER_BYTES;
     return read ? &table->row : NULL;
+}
+
+bool table_row_has(const struct row *row, bool (*test)(const char *text))
+{
+    for (size_t i = 0; i < row->filled; i++)
+        if (test(row->cells[i]))
+            return true;
+    return false;
 }

@@ -13,8 +13,9 @@ struct row {
     size_t width;
     size_t filled;    /* the cells up to the last that is not empty */
     bool comment;     /* it starts with '#', which its first cell has lost */
-    bool tagged;      /* no space follows that '#' */
+    bool tagged;      /* no space follows that '#', so it may belong to a name */
     bool quoted;      /* it starts with a quote */
+    bool indented;    /* it starts with a space */
     bool in_middle;   /* of a large file: past the head, and far from the end */
     bool after_empty; /* the row above is empty */
 };
@@ -29,6 +30,7 @@ struct table {
     const char *unread, *end;
     struct row row;
     bool row_ended;
+    size_t lines; /* of that row so far */
     size_t cell_room;
     char *text; /* where the next cell goes */
     struct arena *arena;
@@ -42,6 +44,8 @@ struct table *table_open(struct contents file, enum data_separator separator, si
 
 /* NULL after the last row. Past the head, take the rows in order: each replaces the one before. */
 const struct row *table_row(struct table *table, size_t number);
+
+bool table_row_has(const struct row *row, bool (*test)(const char *text));
 
 static inline const char *table_cell(const struct row *row, size_t column)
 {

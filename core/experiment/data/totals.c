@@ -1,9 +1,10 @@
 /* A label alone proves little: "control" may follow doses, and "Max" may be a name. Nor does
- * arithmetic alone: 3 follows 1 and 2. So a row is taken for a total in three cases:
+ * arithmetic alone: 3 follows 1 and 2. So a row is taken for a total in four cases:
  *
  * - It says "Total" or the like, and ends the table or stands among numbers.
  * - It has an unusual label, and its value is a statistic of the rows above.
- * - Its value is their sum or mean, too exactly for chance. */
+ * - Its value is their sum or mean, too exactly for chance.
+ * - It starts a few last rows of text that are set apart from the table. */
 #include "experiment/data/totals.h"
 
 #include "base/text.h"
@@ -11,8 +12,12 @@
 #include "experiment/data/cell.h"
 
 #include <math.h>
+#include <strings.h>
 
 #define ROUNDING 1e-10 /* relative; what a long sum may lose */
+
+#define LABELLED "is labelled as a total, a mean or the like"
+#define WORKS_OUT "works out as a total, a mean or the like"
 
 enum sign {
     SAYS_TOTAL = 1,     /* some cell is one of the total_words */
@@ -20,6 +25,7 @@ enum sign {
     HINTS_TOTAL = 4,    /* the label has one of the hint_words */
     OUT_OF_PLACE = 8,   /* the label is empty, or a word in a column of numbers */
     HAS_LABEL = 16,     /* it is not a number, as an index or a date is */
+    SAYS_AVERAGE = 32,  /* which is also a rating */
 };
 
 /* Where a suspect must stand, as the number of rows of data that acquit it. */
@@ -29,8 +35,9 @@ static const char *const total_words[] = {"total",     "totals",     "grand tota
                                           "sum",       "average",    "avg",           "mean",
                                           "median",    "stdev",      "summe",         "gesamt",
                                           "insgesamt", "mittelwert", "zwischensumme", NULL};
-static const char *const hint_words[] = {"all", "count", "max", "maximum",   "min", "minimum",
-                                         "n",   "sd",    "std", "deviation", NULL};
+static const char *const hint_words[] = {"all", "count", "max",    "maximum",   "min", "minimum",
+                                         "n",   "sd",    "std",    "deviation", "se",  "sem",
+                                         "rsd", "cv",    "anzahl", NULL};
 
 /* The label is the first cell that differs from the first row's, as in "2020, Total". */
 unsigned totals_signs(const struct row *row, const struct row *first)
@@ -42,12 +49,16 @@ unsigned totals_signs(const struct row *row, const struct row *first)
     for (size_t i = 0; i < row->filled; i++)
         if (*row->cells[i] >= 'A' &&
             cell_is_among(row->cells[i], strcspn(row->cells[i], ":"), total_words))
-            signs = SAYS_TOTAL | MENTIONS_TOTAL;
+            signs = SAYS_TOTAL | MENTIONS_TOTAL |
+                    (strcasecmp(row->cells[i], "average") == 0 ? SAYS_AVERAGE : 0);
     size_t column = 0;
     while (row != first && column + 1 < row->filled &&
            strcmp(row->cells[column], table_cell(first, column)) == 0)
         column++;
     const char *label = row->cells[column];
+    if (row != first && (row->after_empty || (row->width == 1 && first->width > 1)) && *label &&
+        !text_is_digit(*label) && !cell_is_value(label))
+        signs |= TOTALS_SET_APART;
     if (*label && !cell_is_word(label))
         return signs;
     /* Short codes, such as the chromosome X, do stand among numbers. */
@@ -72,34 +83,30 @@ static void summarise(struct summary *summary, double value)
     summary->most = value > summary->most ? value : summary->most;
 }
 
-/* Counts a number's significant digits, and gives the place of the last. It must not be 0. */
-static size_t count_digits(double value, double *place)
+/* The place of a number's last significant digit. It must not be 0. */
+static double last_place(double value)
 {
-    double size = fabs(value);
-    *place = 1;
-    while (*place * 10 <= size)
-        *place *= 10;
-    while (*place > size)
-        *place /= 10;
-    size_t digits = 1;
-    for (; fabs(remainder(size, *place)) > ROUNDING * size; digits++)
-        *place /= 10;
-    return digits;
+    double place = 1;
+    while (place * 10 <= fabs(value))
+        place *= 10;
+    while (fabs(remainder(value, place)) > ROUNDING * fabs(value))
+        place /= 10;
+    return place;
 }
 
 /* Whether the value is the target, give or take so many roundings to its last place. A lone digit
  * would then match almost anything, so it must be exact. */
 static bool rounds_to(double target, double value, double roundings)
 {
-    double place;
-    count_digits(value, &place);
+    double place = last_place(value);
     double slack = fabs(value) < 10 && place == 1 ? ROUNDING : 0.501 * fmin(place, 1);
     return fabs(value - target) <= roundings * slack;
 }
 
 static bool is_mean(double value, const struct summary *rows)
 {
-    return rows->least < rows->most && rounds_to(rows->sum / (double)rows->count, value, 1);
+    return value != 0 && rows->least < rows->most &&
+           rounds_to(rows->sum / (double)rows->count, value, 1);
 }
 
 static bool is_spread_or_extreme(double value, const struct summary *rows)
@@ -109,100 +116,109 @@ static bool is_spread_or_extreme(double value, const struct summary *rows)
     double deviation = sqrt((rows->squares - count * shift * shift) / (count - 1));
     return rows->least < rows->most &&
            (rounds_to(deviation, value, 1) || rounds_to(rows->most - rows->least, value, 1) ||
-            value == rows->least || value == rows->most || value == count);
+            rounds_to(deviation / sqrt(count), value, 1) ||
+            rounds_to(100 * deviation * count / rows->sum, value, 1) || value == rows->least ||
+            value == rows->most);
 }
 
-static void suspect(struct totals *totals, enum place place, bool labelled)
+static void suspect(struct totals *totals, size_t rows_to_acquit, const char *charge)
 {
     if (totals->suspect_row == 0) {
         totals->suspect_row = totals->last_row;
-        totals->suspect_is_labelled = labelled;
+        totals->charge = charge;
     }
-    totals->rows_to_acquit = whole_max(totals->rows_to_acquit, place);
+    totals->rows_to_acquit = whole_max(totals->rows_to_acquit, rows_to_acquit);
 }
 
 /* Of many rows with one sign, some would match by chance, so only the first is tested. */
 static void judge_label(struct totals *totals, unsigned signs, double value, bool finer)
 {
     const struct summary *above = &totals->above;
+    bool mean = is_mean(value, above);
     if ((signs & OUT_OF_PLACE) && (signs & (MENTIONS_TOTAL | HINTS_TOTAL)))
-        suspect(totals, ANYWHERE, true);
-    if (signs & SAYS_TOTAL)
-        suspect(totals, AT_END, true);
+        suspect(totals, ANYWHERE, LABELLED);
+    if ((signs & SAYS_TOTAL) && (mean || !(signs & totals->seen_signs & SAYS_AVERAGE)))
+        suspect(totals, AT_END, LABELLED);
     bool is_first = signs & ~totals->seen_signs & (SAYS_TOTAL | MENTIONS_TOTAL | OUT_OF_PLACE);
     if (value == 0 || !(is_first || (signs & HINTS_TOTAL)))
         return;
     bool sum = (above->count > 1 || (signs & SAYS_TOTAL)) &&
                rounds_to(above->sum, value, 1 + sqrt((double)above->count - 1));
-    bool mean = is_mean(value, above);
     if (is_first && (sum || (mean && (finer || (signs & MENTIONS_TOTAL)))))
-        suspect(totals, ANYWHERE, true);
-    else if (sum || mean || is_spread_or_extreme(value, above))
-        suspect(totals, AT_END, true);
+        suspect(totals, ANYWHERE, LABELLED);
+    else if (sum || mean || is_spread_or_extreme(value, above) ||
+             ((signs & HINTS_TOTAL) && value == (double)above->count))
+        suspect(totals, AT_END, LABELLED);
 }
 
-/* A mean counts if it is set off from the data, and a sum if it is exact and long enough. Terms of
- * both signs keep a sum near the values, so there only its digits tell it from chance. */
-static void judge_value(struct totals *totals, double value, bool has_label, bool set_off)
+/* Where a value that equals a sum must stand to be no chance, or 0. Terms of both signs keep a sum
+ * near the values, and small counts often add up. A long total may be off by one from rounding, but
+ * so is each term of 1, 2, 4, 8. */
+static enum place judge_sum(double value, const struct summary *rows, bool has_label)
 {
-    const struct summary *above = &totals->above;
-    if (set_off && above->count >= 3 && is_mean(value, above))
-        suspect(totals, NEAR_END, false);
-    if (above->nonzero < 3 || fabs(value - above->sum) > ROUNDING * fabs(value))
-        return;
-    double place;
-    size_t digits = count_digits(value, &place);
-    bool one_sign = above->least >= 0 || above->most <= 0;
-    if (one_sign && digits >= 3)
-        suspect(totals, ANYWHERE, false);
-    else if (one_sign ? above->nonzero + digits + has_label >= 6 : digits >= 4)
-        suspect(totals, NEAR_END, false);
-}
-
-static size_t count_decimals(const char *number)
-{
-    const char *mark = strpbrk(number, ".,");
-    return mark ? strlen(mark + 1) : 0;
+    double miss = fabs(value - rows->sum);
+    if (rows->nonzero < 3 || value == 0 || miss > 1 || miss > 1e-3 * fabs(value))
+        return 0;
+    double place = last_place(value);
+    double units = round(fabs(value) / place);
+    bool exact = miss <= ROUNDING * fabs(value);
+    if (rows->least < 0 && rows->most > 0)
+        return exact && units >= 1000 ? NEAR_END : 0;
+    if (!exact)
+        return units >= 1000 && miss < 1.5 * place && frexp(units, &(int){0}) != 0.5 ? AT_END : 0;
+    bool is_long = units >= (place == 1 ? 20 : 10);
+    return units >= 100 ? ANYWHERE : rows->nonzero + has_label + is_long >= 5 ? NEAR_END : 0;
 }
 
 void totals_add(struct totals *totals, const struct row *row, unsigned signs, size_t column,
                 double value)
 {
-    size_t decimals = row->in_middle ? 0 : count_decimals(row->cells[column]);
+    const struct summary *above = &totals->above;
+    const char *mark = row->in_middle ? NULL : strpbrk(row->cells[column], ".,");
+    size_t decimals = mark ? strlen(mark + 1) : 0;
     bool finer = decimals > totals->most_decimals;
     totals->most_decimals = whole_max(totals->most_decimals, decimals);
     totals->last_row = row->number;
     if (totals->first_row == 0) {
         totals->first_row = row->number;
-        totals->top_signs = signs & ~(unsigned)HAS_LABEL;
+        totals->top_signs = signs;
     }
 
     /* What the first row shows is no sign of anything. */
-    unsigned unusual = signs & ~(totals->top_signs | HAS_LABEL);
+    unsigned unusual = signs & ~(totals->top_signs | HAS_LABEL | TOTALS_SET_APART);
     if (unusual)
         judge_label(totals, unusual, value, finer);
     else if (totals->suspect_row > 0 && --totals->rows_to_acquit == 0)
         totals->suspect_row = 0;
     /* A row that starts with a number of its own, such as a date, is data. */
-    if (value != 0 && ((signs & HAS_LABEL) || column == 0))
-        judge_value(totals, value, signs & HAS_LABEL, finer || row->after_empty);
+    if ((signs & HAS_LABEL) || column == 0) {
+        if ((finer || row->after_empty) && above->count >= 3 && is_mean(value, above))
+            suspect(totals, NEAR_END, WORKS_OUT);
+        enum place place = judge_sum(value, above, signs & HAS_LABEL);
+        if (place)
+            suspect(totals, place, WORKS_OUT);
+    }
+    if ((signs & ~totals->seen_signs & TOTALS_SET_APART) && above->count > 1)
+        suspect(totals, whole_min(above->count - 1, NEAR_END), "is set apart as a footer");
     totals->seen_signs |= signs;
     summarise(&totals->above, value);
 }
 
 bool totals_check(const struct totals *totals, struct error *error)
 {
-    const struct summary *all = &totals->above;
-    bool on_top = totals->top_signs && all->nonzero > 2 &&
-                  fabs(all->sum - 2 * all->first) <= ROUNDING * fabs(all->first);
+    double top = totals->above.first;
+    struct summary rest = totals->above;
+    rest.sum -= top;
+    rest.nonzero -= top != 0;
+    bool on_top = totals->top_signs == HAS_LABEL ? judge_sum(top, &rest, false)
+                                                 : totals->top_signs && rest.nonzero > 1 &&
+                                                       fabs(rest.sum - top) <= ROUNDING * fabs(top);
     size_t row = on_top ? totals->first_row : totals->suspect_row;
     if (row == 0)
         return true;
-    return error_input(error, NOWHERE,
-                       "row %zu %s a total, a mean or the like, not as data; say which rows are "
-                       "data, as in 'rows: [\"%zu:%zu\"%s]'",
-                       row,
-                       on_top || totals->suspect_is_labelled ? "is labelled as" : "works out as",
-                       totals->first_row + on_top, on_top ? totals->last_row : row - 1,
-                       on_top || row == totals->last_row ? "" : ", ...");
+    return error_input(
+        error, NOWHERE,
+        "row %zu %s, not as data; say which rows are data, as in 'rows: [\"%zu:%zu\"%s]'", row,
+        on_top ? WORKS_OUT : totals->charge, totals->first_row + on_top,
+        on_top ? totals->last_row : row - 1, on_top || row == totals->last_row ? "" : ", ...");
 }

@@ -1,8 +1,10 @@
-/* Notices a row that sums up other rows, and so is not data. */
+/* Notices a row that sums up other rows or is a footer, and so is not data. */
 #ifndef EXPERIMENT_DATA_TOTALS_H
 #define EXPERIMENT_DATA_TOTALS_H
 
 #include "experiment/data/table.h"
+
+enum { TOTALS_SET_APART = 64 }; /* the one sign that tells of a footer among levels too */
 
 struct summary {
     size_t count, nonzero;
@@ -20,7 +22,7 @@ struct totals {
 
     size_t suspect_row;    /* 0 if there is none */
     size_t rows_to_acquit; /* so many more rows of data show that it was no footer */
-    bool suspect_is_labelled;
+    const char *charge;    /* what that row is taken for, and why */
 };
 
 /* What the row's texts suggest, given the first row of data. */
