@@ -102,7 +102,7 @@ static bool is_missing(const struct columns *columns, const char *text)
 
 bool columns_find_missing(const struct columns *columns, const struct row *row)
 {
-    for (size_t j = 0; columns->missing.count > 0 && j < columns->array->shape.columns; j++)
+    for (size_t j = 0; j < columns->array->shape.columns; j++)
         if (is_missing(columns, table_cell(row, columns->indices[j])))
             return true;
     return false;
@@ -204,7 +204,7 @@ static bool take_level(struct columns *columns, const struct row *row, size_t j,
         levels->items[number - 1] = text;
     }
     *value = (double)number;
-    if (columns->request->span_count == 0)
+    if (columns->request->span_count == 0 && !row->in_middle)
         totals_add(&columns->states[j].totals, row, signs & TOTALS_SET_APART, 0, 0);
     return true;
 }

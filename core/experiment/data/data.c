@@ -141,9 +141,8 @@ static bool takes(struct columns *columns, const struct row *row)
 static bool take_row(struct reading *reading, const struct row *row)
 {
     bool dropped = false;
-    for (size_t i = 0; i < reading->count && !dropped; i++)
-        dropped =
-            takes(&reading->columns[i], row) && columns_find_missing(&reading->columns[i], row);
+    for (struct columns *each = reading->columns; each < reading->columns + reading->count; each++)
+        dropped |= each->missing.count > 0 && takes(each, row) && columns_find_missing(each, row);
     reading->data.dropped += dropped;
 
     const struct header *header = NULL;

@@ -26,9 +26,9 @@ static void end_cell(void *bytes, size_t size, void *context)
         return;
     const char *text = bytes;
     /* Two ditto marks pass for the quotes of a cell that holds the rows between them. */
-    const char *delimiter = delimiters[table->separator];
     if (table->lines > 1 && size > 0 && strpbrk(text, "\r\n") &&
-        (strchr(delimiter, text[0]) || strchr(delimiter, text[size - 1])))
+        (strspn(text, delimiters[table->separator]) > 0 ||
+         strchr(delimiters[table->separator], text[size - 1])))
         error_input(&table->error, NOWHERE,
                     "row %zu has a lone quote, as if a ditto mark; write the cell out",
                     row->number);

@@ -154,7 +154,7 @@ static void judge_label(struct totals *totals, unsigned signs, double value, boo
 /* Where a value that equals a sum must stand to be no chance, or 0. Terms of both signs keep a sum
  * near the values, and small counts often add up. A long total may be off by one from rounding, but
  * so is each term of 1, 2, 4, 8. */
-static enum place judge_sum(double value, const struct summary *rows, bool has_label)
+static inline enum place judge_sum(double value, const struct summary *rows, bool has_label)
 {
     double miss = fabs(value - rows->sum);
     if (rows->nonzero < 3 || value == 0 || miss > 1 || miss > 1e-3 * fabs(value))
