@@ -1,9 +1,10 @@
 /* A label alone proves little: "control" may follow doses, and "Max" may be a name. Nor does
- * arithmetic alone: 3 follows 1 and 2. So a row is taken for a total in four cases:
+ * arithmetic alone: 3 follows 1 and 2. So a row is taken for a total in five cases:
  *
  * - It says "Total" or the like, and ends the table or stands among numbers.
  * - It has an unusual label, and its value is a statistic of the rows above.
  * - Its value is their sum or mean, too exactly for chance.
+ * - It is the first row, and sums up the rest or the first of a chain of groups.
  * - It starts a few last rows of text that are set apart from the table. */
 #include "experiment/data/totals.h"
 
@@ -15,6 +16,7 @@
 #include <strings.h>
 
 #define ROUNDING 1e-10 /* relative; what a long sum may lose */
+#define SURE_ODDS 1e4  /* against chance; so seldom is a sound column taken for subtotals */
 
 #define LABELLED "is labelled as a total, a mean or the like"
 #define WORKS_OUT "works out as a total, a mean or the like"
@@ -31,10 +33,10 @@ enum sign {
 /* Where a suspect must stand, as the number of rows of data that acquit it. */
 enum place { AT_END = 1, NEAR_END = 4, ANYWHERE = INT32_MAX };
 
-static const char *const total_words[] = {"total",     "totals",     "grand total",   "subtotal",
-                                          "sum",       "average",    "avg",           "mean",
-                                          "median",    "stdev",      "summe",         "gesamt",
-                                          "insgesamt", "mittelwert", "zwischensumme", NULL};
+static const char *const total_words[] = {
+    "total",     "totals",     "grand total",   "subtotal",     "sum",   "average",
+    "avg",       "mean",       "median",        "stdev",        "summe", "gesamt",
+    "insgesamt", "mittelwert", "zwischensumme", "durchschnitt", NULL};
 static const char *const hint_words[] = {"all", "count", "max",    "maximum",   "min", "minimum",
                                          "n",   "sd",    "std",    "deviation", "se",  "sem",
                                          "rsd", "cv",    "anzahl", NULL};
@@ -59,17 +61,19 @@ unsigned totals_signs(const struct row *row, const struct row *first)
     if (row != first && (row->after_empty || (row->width == 1 && first->width > 1)) && *label &&
         !text_is_digit(*label) && !cell_is_value(label))
         signs |= TOTALS_SET_APART;
-    if (*label && !cell_is_word(label))
+    bool is_word = !*label || cell_is_word(label);
+    bool among_numbers = text_is_digit(*table_cell(first, column));
+    if (!is_word && !text_is_digit(*label))
         return signs;
     /* Short codes, such as the chromosome X, do stand among numbers. */
-    if (!*label || (text_is_digit(*table_cell(first, column)) && strlen(label) > 2))
+    if (!*label || (is_word && among_numbers && strlen(label) > 2))
         signs |= OUT_OF_PLACE;
     for (size_t length; *label; label += length + (label[length] != '\0')) {
         length = strcspn(label, " :.-_()*");
         signs |= cell_is_among(label, length, total_words) ? MENTIONS_TOTAL : 0;
         signs |= cell_is_among(label, length, hint_words) ? HINTS_TOTAL : 0;
     }
-    return signs | HAS_LABEL;
+    return is_word || !among_numbers || (signs & MENTIONS_TOTAL) ? signs | HAS_LABEL : signs;
 }
 
 static void summarise(struct summary *summary, double value)
@@ -92,6 +96,17 @@ static double last_place(double value)
     while (fabs(remainder(value, place)) > ROUNDING * fabs(value))
         place /= 10;
     return place;
+}
+
+/* How many steps of the data's scale make a sum, judged by two of its terms. Twelfths have many
+ * digits, even if rounded to six, but they add up by chance as often as small counts do. */
+static double units_in(double sum, double term, double other)
+{
+    double units = round(fabs(sum) / last_place(sum));
+    for (int parts = 1; parts < fmin(units, 100); parts++)
+        if (fabs(remainder(parts * term / sum, 1)) + fabs(remainder(parts * other / sum, 1)) < 2e-4)
+            return parts;
+    return units;
 }
 
 /* Whether the value is the target, give or take so many roundings to its last place. A lone digit
@@ -160,7 +175,7 @@ static inline enum place judge_sum(double value, const struct summary *rows, boo
     if (rows->nonzero < 3 || value == 0 || miss > 1 || miss > 1e-3 * fabs(value))
         return 0;
     double place = last_place(value);
-    double units = round(fabs(value) / place);
+    double units = units_in(value, rows->least, rows->most);
     bool exact = miss <= ROUNDING * fabs(value);
     if (rows->least < 0 && rows->most > 0)
         return exact && units >= 1000 ? NEAR_END : 0;
@@ -168,6 +183,28 @@ static inline enum place judge_sum(double value, const struct summary *rows, boo
         return units >= 1000 && miss < 1.5 * place && frexp(units, &(int){0}) != 0.5 ? AT_END : 0;
     bool is_long = units >= (place == 1 ? 20 : 10);
     return units >= 100 ? ANYWHERE : rows->nonzero + has_label + is_long >= 5 ? NEAR_END : 0;
+}
+
+/* A running sum meets a given value by chance once in as many times as its steps have units. */
+static void add_to_groups(struct groups *groups, size_t row, double value)
+{
+    if (value == 0)
+        return;
+    if (groups->count++ == 0) {
+        groups->head = groups->left = value;
+        return;
+    }
+    groups->left -= value;
+    if (fabs(groups->left) > ROUNDING * fabs(groups->head))
+        return;
+    if (groups->first_end == 0) {
+        groups->first_end = row;
+        groups->odds = 1;
+    }
+    /* Equal neighbours are common in any data. */
+    if (groups->count > 2)
+        groups->odds *= units_in(groups->head, value, value) / (double)(groups->count - 1);
+    groups->count = 0;
 }
 
 void totals_add(struct totals *totals, const struct row *row, unsigned signs, size_t column,
@@ -190,35 +227,60 @@ void totals_add(struct totals *totals, const struct row *row, unsigned signs, si
         judge_label(totals, unusual, value, finer);
     else if (totals->suspect_row > 0 && --totals->rows_to_acquit == 0)
         totals->suspect_row = 0;
-    /* A row that starts with a number of its own, such as a date, is data. */
+    enum place place = judge_sum(value, above, signs & HAS_LABEL);
     if ((signs & HAS_LABEL) || column == 0) {
         if ((finer || row->after_empty) && above->count >= 3 && is_mean(value, above))
             suspect(totals, NEAR_END, WORKS_OUT);
-        enum place place = judge_sum(value, above, signs & HAS_LABEL);
         if (place)
             suspect(totals, place, WORKS_OUT);
+    } else if (place == ANYWHERE && units_in(value, above->least, above->most) >= SURE_ODDS) {
+        /* A row that starts with a number of its own is data, unless it is a year below dates. */
+        suspect(totals, AT_END, WORKS_OUT);
     }
     if ((signs & ~totals->seen_signs & TOTALS_SET_APART) && above->count > 1)
         suspect(totals, whole_min(above->count - 1, NEAR_END), "is set apart as a footer");
     totals->seen_signs |= signs;
+    bool on_top = above->count == totals->named.count;
+    if (above->count == 0 || (signs & MENTIONS_TOTAL) || (on_top && (signs & HINTS_TOTAL)))
+        summarise(&totals->named, value);
     summarise(&totals->above, value);
+    add_to_groups(&totals->groups, row->number, value);
+}
+
+static bool top_sums_up_the_rest(const struct totals *totals)
+{
+    double top = totals->above.first;
+    struct summary rest = totals->above;
+    rest.count -= totals->named.count;
+    rest.nonzero -= totals->named.nonzero;
+    rest.sum -= totals->named.sum;
+    if (totals->top_signs == HAS_LABEL)
+        return judge_sum(top, &rest, false);
+    return totals->top_signs && rest.nonzero > 1 &&
+           (fabs(rest.sum - top) <= ROUNDING * fabs(top) ||
+            ((totals->top_signs & SAYS_TOTAL) && is_mean(top, &rest)));
+}
+
+static bool refuse_row(size_t row, const char *charge, size_t from, size_t to, bool more,
+                       struct error *error)
+{
+    return error_input(
+        error, NOWHERE,
+        "row %zu %s, not as data; say which rows are data, as in 'rows: [\"%zu:%zu\"%s]'", row,
+        charge, from, to, more ? ", ..." : "");
 }
 
 bool totals_check(const struct totals *totals, struct error *error)
 {
-    double top = totals->above.first;
-    struct summary rest = totals->above;
-    rest.sum -= top;
-    rest.nonzero -= top != 0;
-    bool on_top = totals->top_signs == HAS_LABEL ? judge_sum(top, &rest, false)
-                                                 : totals->top_signs && rest.nonzero > 1 &&
-                                                       fabs(rest.sum - top) <= ROUNDING * fabs(top);
-    size_t row = on_top ? totals->first_row : totals->suspect_row;
-    if (row == 0)
-        return true;
-    return error_input(
-        error, NOWHERE,
-        "row %zu %s, not as data; say which rows are data, as in 'rows: [\"%zu:%zu\"%s]'", row,
-        on_top ? WORKS_OUT : totals->charge, totals->first_row + on_top,
-        on_top ? totals->last_row : row - 1, on_top || row == totals->last_row ? "" : ", ...");
+    size_t first = totals->first_row;
+    size_t last = totals->last_row;
+    size_t row = totals->suspect_row;
+    const struct groups *groups = &totals->groups;
+    double odds = totals->top_signs & MENTIONS_TOTAL ? sqrt(SURE_ODDS) : SURE_ODDS;
+    if (groups->odds >= odds && groups->first_end < last)
+        return refuse_row(first, "works out as a subtotal of the rows below", first + 1,
+                          groups->first_end, true, error);
+    if (top_sums_up_the_rest(totals))
+        return refuse_row(first, WORKS_OUT, first + 1, last, false, error);
+    return row == 0 || refuse_row(row, totals->charge, first, row - 1, row < last, error);
 }

@@ -12,11 +12,21 @@ struct summary {
     double squares; /* about the first value */
 };
 
+/* A pivot table puts each subtotal above its group, so the first row may head a chain of them. */
+struct groups {
+    double head, left; /* of the open group: its first value, and that less the others */
+    size_t count;      /* its rows, but for zeros */
+    double odds;       /* against all the closed groups adding up by chance */
+    size_t first_end;  /* the last row of the first */
+};
+
 /* Of one column. Start from {0}. */
 struct totals {
     size_t first_row, last_row;
     struct summary above; /* all the rows so far */
-    size_t most_decimals; /* in any of them */
+    struct summary named; /* the first, and those that name a statistic */
+    struct groups groups;
+    size_t most_decimals; /* in any row */
     unsigned top_signs;   /* of the first */
     unsigned seen_signs;  /* of any */
 
