@@ -56,6 +56,7 @@ struct estimate_source {
     bool may_jump;             /* as the draws move smoothly */
     bool must_vary;            /* it is a variable with a spread and no atom */
     bool may_be_point;         /* some of what it uses has a spread of 0 */
+    bool is_point;             /* all of it has */
 };
 
 /* Once all are added: one for each source, for the caller to fill in. */

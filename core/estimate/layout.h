@@ -108,4 +108,10 @@ static inline struct estimate_source layout_facts(const struct layout *layout, s
     return facts ? facts[layout->columns[column].source] : (struct estimate_source){0};
 }
 
+/* Whether the model itself gives the column one value, so that no draw can show another. */
+static inline bool layout_is_constant(const struct layout *layout, size_t column)
+{
+    return formula_values(layout_source(layout, column)) || layout_facts(layout, column).is_point;
+}
+
 #endif

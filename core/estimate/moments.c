@@ -157,7 +157,7 @@ static void check_column(struct estimator *estimator, size_t column, size_t prod
     if (!never_varied(estimator, centred)) {
         if (fmax(range.high, -range.low) < 1e-140)
             estimate_doubt(&linear->estimate, REASON_OUT_OF_SCALE);
-    } else if (!formula_values(source)) {
+    } else if (!layout_is_constant(layout, column)) {
         linear->lucky = true;
         if (formula_has_branch(source))
             estimate_doubt(&linear->estimate, REASON_NEVER_MOVED);

@@ -129,7 +129,7 @@ bool estimator_allow_for_unseen(struct estimator *estimator, const struct statis
 
     bool integral = statistic->kind == STATISTIC_UNWEIGHTED_MEAN;
     struct range range = {value, value};
-    if (formula_values(source)) {
+    if (layout_is_constant(estimator->layout, item->columns[0])) {
         share = 0;
     } else if (formula_is_condition(source)) {
         range = (struct range){0, 1};

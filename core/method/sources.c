@@ -128,10 +128,12 @@ static void describe(struct survey *survey, const struct formula *source,
     if (survey->work >= MOST_WORK ||
         !formula_inputs(survey->model->scope.graph, source, &inputs, survey->error))
         return;
+    facts->is_point = true;
     for (size_t i = 0; i < inputs.count; i++) {
         const struct law *law = variable_of(survey->model, inputs.items[i])->law;
         facts->may_jump |= law_is_discrete(law) || !law->slots.log_density;
         facts->may_be_point |= law->spread == LAW_SPREAD_ZERO;
+        facts->is_point &= law->constant;
         facts->must_vary |= inputs.items[i] == source && has_spread(law) && law->elementwise;
     }
     if (inputs.count == 0 || inputs.items[0] == source)

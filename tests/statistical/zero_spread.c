@@ -117,6 +117,23 @@ START_TEST(each_method_takes_it)
 }
 END_TEST
 
+/* No rare draw can take the other branch, as one could if there were any spread. */
+START_TEST(a_branch_on_it_is_exact)
+{
+    struct outcome outcome;
+    char text[256];
+    snprintf(text, sizeof text,
+             "method: %s\nsamples: 5e4\nvariables: {a: 'normal(3, 0)', b: 'normal(3, 0.01)'}\n"
+             "estimates:\n  it: mean(max(a - 5, 0))\n  other: mean(max(a + b - 8, 0))\n",
+             methods[_i]);
+    outcome_run(&outcome, text, 1, 1);
+    const struct result_estimate *it = outcome_estimate(&outcome, "it");
+    ck_assert(!it->reason && it->value == 0 && it->error == 0);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "other")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 #define METROPOLIS "method: metropolis\nsamples: 1e5\nvariables:\n"
 #define SEEN(law) "  y:\n    target: " law "\n    observed: 7\n"
 
@@ -169,6 +186,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_law_is_its_point, 0, 2 * COUNT_OF(points));
     tcase_add_loop_test(tests, each_method_takes_it, 0, COUNT_OF(methods) * COUNT_OF(knowns));
+    tcase_add_loop_test(tests, a_branch_on_it_is_exact, 0, COUNT_OF(methods));
     tcase_add_test(tests, under_metropolis_it_is_a_constant);
     tcase_add_loop_test(tests, chains_give_it_no_error, 0, 2);
     tcase_add_loop_test(tests, a_density_is_refused, 0, COUNT_OF(refusals));
