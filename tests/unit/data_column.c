@@ -178,6 +178,7 @@ static const struct sample readable[] = {
     {"s,mass\na,0.666667\nb,0.166667\nc,0.5\nd,1\n", MASS, "0.666667 0.166667 0.5 1"},
     {"mass\n0.166667\n0.166667\n0.333333\n0.666667\n1\n", MASS,
      "0.166667 0.166667 0.333333 0.666667 1"},
+    {"t,mass\n-1,120\n0,80\n1,55\n2,255\n", MASS, "120 80 55 255"},
     {"firm,mass\nIBM,1\nGE,2\n3M,3\n", MASS, "1 2 3"},
     {"q,mass\nAverage,5\nGood,7\nPoor,2\n", MASS, "5 7 2"},
     {"i,mass\n1,0\n2,0\n3,0\n4,0\n", MASS, "0 0 0 0"},

@@ -62,18 +62,18 @@ unsigned totals_signs(const struct row *row, const struct row *first)
         !text_is_digit(*label) && !cell_is_value(label))
         signs |= TOTALS_SET_APART;
     bool is_word = !*label || cell_is_word(label);
-    bool among_numbers = text_is_digit(*table_cell(first, column));
+    const char *usual = table_cell(first, column);
     if (!is_word && !text_is_digit(*label))
         return signs;
     /* Short codes, such as the chromosome X, do stand among numbers. */
-    if (!*label || (is_word && among_numbers && strlen(label) > 2))
+    if (!*label || (is_word && text_is_digit(*usual) && strlen(label) > 2))
         signs |= OUT_OF_PLACE;
     for (size_t length; *label; label += length + (label[length] != '\0')) {
         length = strcspn(label, " :.-_()*");
         signs |= cell_is_among(label, length, total_words) ? MENTIONS_TOTAL : 0;
         signs |= cell_is_among(label, length, hint_words) ? HINTS_TOTAL : 0;
     }
-    return is_word || !among_numbers || (signs & MENTIONS_TOTAL) ? signs | HAS_LABEL : signs;
+    return is_word || cell_is_word(usual) || (signs & MENTIONS_TOTAL) ? signs | HAS_LABEL : signs;
 }
 
 static void summarise(struct summary *summary, double value)
