@@ -8,7 +8,6 @@
 #define METROPOLIS "method: metropolis\nsamples: 1e5\nvariables:\n"
 #define DIRECT "samples: 1e5\nvariables:\n"
 #define SOBOL "method: sobol\n" DIRECT
-#define ASK(statistic) "estimates:\n  it: " statistic "\n"
 #define MEAN "  m: uniform(0, 2 * pi)\n"
 #define SHARE "  p: uniform(0, 1)\n"
 #define PROPOSED(law, keys) "  x:\n    target: " law "\n    " keys "\n"
@@ -20,11 +19,7 @@
 /* I1(2) / I0(2): the mean cosine about the mean, for kappa = 2. */
 #define RESULTANT 0.6977746580
 
-static const struct known {
-    const char *text;
-    double truth;
-    double cap;
-} knowns[] = {
+static const struct known_answer knowns[] = {
     /* Data in any turn, alone and in mixtures. */
     {METROPOLIS MEAN SEEN("von_mises(m, 4)", NORTH) ASK("mean(cos(m))"), 0.9711201055, 0.001},
     {METROPOLIS MEAN SEEN("von_mises(m, 4)", NORTH " + 2 * pi * [-3, 0, 1, 100, -1]")

@@ -8,15 +8,10 @@
 
 #define METROPOLIS "method: metropolis\nsamples: 1e5\nvariables:\n"
 #define GIBBS "method: gibbs\nsamples: 1e5\nvariables:\n"
-#define ASK(statistic) "estimates:\n  it: " statistic "\n"
 #define SEEN(law, data) "  y:\n    target: " law "\n    observed: " data "\n"
 #define WITH(name, law, key) "  " name ":\n    target: " law "\n    " key "\n"
 
-static const struct known {
-    const char *text;
-    double truth;
-    double cap;
-} knowns[] = {
+static const struct known_answer knowns[] = {
     /* Each kind of link needs its Jacobian. */
     {METROPOLIS "  x: gamma(0.5)\n" ASK("mean(x)"), 0.5, 0.006},
     {METROPOLIS "  x: pdf(exp(x), upper=2)\n" ASK("mean(x)"), 1, 0.01},

@@ -8,18 +8,13 @@
 #include <string.h>
 
 #define GIBBS "method: gibbs\nsamples: 1e5\nvariables:\n"
-#define ASK(statistic) "estimates:\n  it: " statistic "\n"
 #define VECTOR(size, law, key) "  v:\n    target: " law "\n    size: " #size "\n    " key "\n"
 #define RING "bernoulli(1 / (1 + exp(-s[[4, 1, 2, 3]] - s[[2, 3, 4, 1]])))"
 #define SPINS "  s: 2 * v - 1\n"
 #define WAIT "  wait: empirical([max(wait + service - gap, 0)])\n"
 #define POTTS 0.6102986485
 
-static const struct known {
-    const char *text;
-    double truth;
-    double cap;
-} knowns[] = {
+static const struct known_answer knowns[] = {
     /* An Ising ring with J = 1/2, by the sum over its states. Moved together, it has no memory of
      * its neighbours. */
     {GIBBS VECTOR(4, RING, "update: each") SPINS ASK("mean(s[1] * s[2])"), 0.5363436040, 0.006},

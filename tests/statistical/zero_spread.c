@@ -76,13 +76,7 @@ START_TEST(each_law_is_its_point)
 }
 END_TEST
 
-#define ASK(statistic) "estimates:\n  it: " statistic "\n"
-
-static const struct known {
-    const char *variables;
-    double truth;
-    double cap;
-} knowns[] = {
+static const struct known_answer knowns[] = {
     {"  a: normal(42, 0)\n  b: normal(42, 1)\n" ASK("sd(a - b)"), 1, 0.005},
     {"  v: laplace([1, 2], [0, 1])\n" ASK("variance(v[2] + 100 * v[1])"), 2, 0.03},
     {"  m: normal(0, 1)\n  x: normal(m, 0)\n" ASK("mean(m * x)"), 1, 0.01},
@@ -105,12 +99,12 @@ static const char *const methods[] = {"monte_carlo", "sobol", "gibbs"};
 
 START_TEST(each_method_takes_it)
 {
-    const struct known *known = &knowns[(size_t)_i / COUNT_OF(methods)];
+    const struct known_answer *known = &knowns[(size_t)_i / COUNT_OF(methods)];
     struct outcome outcome;
     struct arena arena = {0};
     const char *text =
         arena_format(&arena, &outcome.error, "method: %s\nsamples: 5e4\nvariables:\n%s",
-                     methods[(size_t)_i % COUNT_OF(methods)], known->variables);
+                     methods[(size_t)_i % COUNT_OF(methods)], known->text);
     outcome_run(&outcome, text, 1, 1);
     assert_estimate(&outcome, "it", known->truth, known->cap);
     arena_free(&outcome.arena);

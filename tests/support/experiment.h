@@ -21,7 +21,16 @@ const struct result_estimate *outcome_estimate(const struct outcome *outcome, co
 /* Fails unless the estimate is reliable, its error is at most `cap`, and it is within five errors
  * of the truth: a false alarm about once in a million. */
 void assert_estimate(const struct outcome *outcome, const char *name, double truth, double cap);
-/* The same for the estimate `it` of a whole experiment. */
+
+#define ASK(statistic) "estimates:\n  it: " statistic "\n"
+
+struct known_answer {
+    const char *text;
+    double truth;
+    double cap;
+};
+
+/* As assert_estimate, for the estimate `it` of a whole experiment. */
 void assert_answer(const char *yaml, double truth, double cap);
 
 /* Runs the text, and fails unless it is refused with a message that contains `part`. */
