@@ -26,7 +26,7 @@ static void handle(int number, void (*handler)(int))
 
 static _Noreturn void die_of(int number)
 {
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    handle(number, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, NULL);

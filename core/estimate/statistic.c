@@ -157,7 +157,7 @@ static const struct formula *add_levels(const struct call *call, const double *l
     }
     if (listed)
         shape = shape.rank == 0 ? shape_vector(count) : shape_matrix(shape.rows, count);
-    struct statistic statistic = {call->form->kind, .outputs = count, .levels = levels};
+    struct statistic statistic = {call->form->kind, .outputs = count};
     statistic.levels = arena_copy(call->estimands->arena, levels, count, sizeof *levels, error);
     return statistic.levels ? add_input(call, statistic, call->f, shape, error) : NULL;
 }

@@ -111,18 +111,19 @@ struct plan *plan_draws(const struct model *model, struct collect_request reques
     static const char *const no_columns[] = {NULL};
 
     struct plan *plan = ARENA_NEW(model->arena, struct plan, 1, error);
-    struct estimate_model *estimands = ARENA_NEW(model->arena, struct estimate_model, 1, error);
+    struct estimate_model *estimand_model =
+        ARENA_NEW(model->arena, struct estimate_model, 1, error);
     struct plan_step *steps =
         ARENA_NEW(model->arena, struct plan_step, model->variable_count, error);
-    if (!plan || !estimands || !steps)
+    if (!plan || !estimand_model || !steps)
         return NULL;
     *plan = (struct plan){.model = model, .steps = steps, .from_uniforms = from_uniforms};
     if (!build_samplers(plan, error))
         return NULL;
 
-    *estimands = (struct estimate_model){
+    *estimand_model = (struct estimate_model){
         .scope = &model->scope, .context = plan, .integrand = integrand_build};
     const char *const *extras = plan->weights == ESTIMATE_UNWEIGHTED ? no_columns : weight_column;
-    plan->collector = collect_new(model, request, estimands, extras, error);
+    plan->collector = collect_new(model, request, estimand_model, extras, error);
     return plan->collector && compile(plan, error) ? plan : NULL;
 }

@@ -329,11 +329,12 @@ static bool start_collector(struct chains *self, struct collect_request request,
 {
     static const char *const labels[] = {"chain", "draw", NULL};
     const struct model *model = self->method.model;
-    struct estimate_model *estimands = ARENA_NEW(model->arena, struct estimate_model, 1, error);
-    if (!estimands)
+    struct estimate_model *estimand_model =
+        ARENA_NEW(model->arena, struct estimate_model, 1, error);
+    if (!estimand_model)
         return false;
-    *estimands = (struct estimate_model){.scope = &model->scope, .integrand = refuse_integral};
-    self->method.collector = collect_new(model, request, estimands, labels, error);
+    *estimand_model = (struct estimate_model){.scope = &model->scope, .integrand = refuse_integral};
+    self->method.collector = collect_new(model, request, estimand_model, labels, error);
     return self->method.collector &&
            chain_call_compile(&self->outputs, model, self->method.collector->outputs, error);
 }
