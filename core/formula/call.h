@@ -12,6 +12,16 @@ struct formula_range {
     const double *high;
 };
 
+/* A call whose derivative is asked for: see formula/gradient.h. */
+struct formula_pullback {
+    struct formula_graph *graph;
+    const struct formula_function *function;
+    const struct formula *value; /* the call itself */
+    struct formula_list operands;
+    const bool *wanted;            /* for each operand */
+    const struct formula *adjoint; /* of the value, in its shape */
+};
+
 /* Const, and shared by threads. Each kind of function puts this first in its own. */
 struct formula_function {
     bool elementwise; /* element i reads element i of each operand, or its only one */
@@ -35,6 +45,13 @@ struct formula_function {
     /* Optional: narrows low and high, which come as -inf and inf, to the values in n boxes. */
     void (*bound)(void *work, size_t n, const struct formula_range *operands, double *low,
                   double *high);
+
+    /* Optional: builds the adjoints of the wanted operands, each in its operand's shape. One that
+     * is left NULL is found by differences. If the call is elementwise or gives one number, its
+     * adjoint comes as the number 1, so these are partial derivatives; an elementwise call gives
+     * them in its own shape, or as one number for all its elements. */
+    bool (*pull_back)(struct formula_pullback call, const struct formula **adjoints,
+                      struct error *error);
 };
 
 /* The `start` of a function that keeps nothing for a thread. Its work is the function itself. */

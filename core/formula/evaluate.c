@@ -45,6 +45,34 @@ static bool pick(const struct formula *node, size_t n, const struct column *sour
     return in_range;
 }
 
+/* A start that is out of range adds nothing: the pick that it undoes has the NaN. */
+static void scatter_drawn(size_t n, size_t count, size_t length, size_t width, double *out,
+                          const struct column *source, const double *starts)
+{
+    for (size_t at = 0; at < count * n; at++) {
+        size_t draw = at % n;
+        for (size_t j = 0; j < length && evaluate_is_index(starts[at], width - length + 1); j++)
+            out[((size_t)starts[at] - 1 + j) * n + draw] +=
+                column_at(source, n, at / n * length + j)[source->varies ? draw : 0];
+    }
+}
+
+static void scatter(const struct formula *node, size_t n, const struct column *const *pairs,
+                    double *out)
+{
+    const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
+    array_fill(n * node_width(node), 0, out);
+    for (size_t k = 0; k < node->count; k += 2) {
+        const struct column *starts = pairs[k + 1];
+        size_t count = node_width(node->operands[k + 1]);
+        size_t length = node_width(node->operands[k]) / count;
+        if (starts->varies)
+            scatter_drawn(n, count, length, node_width(node), out, pairs[k], starts->values);
+        else
+            kernels->scatter_fixed(n, count, length, out, pairs[k], starts->values);
+    }
+}
+
 static void multiply_matrices(const struct formula *node, size_t n, const struct column *left,
                               const struct column *right, double *out)
 {
@@ -111,6 +139,9 @@ bool evaluate_node(const struct formula *node, size_t n, const struct column *co
         break;
     case NODE_PICK:
         return pick(node, n, first, operands[1], out);
+    case NODE_SCATTER:
+        scatter(node, n, operands, out);
+        break;
     case NODE_PRODUCT:
         multiply_matrices(node, n, first, operands[1], out);
         break;

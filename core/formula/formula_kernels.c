@@ -246,6 +246,18 @@ static void log1p_exps(size_t n, const double *a, const double *same, double *ou
         out[i] = work[i] + rest[i];
 }
 
+VECTOR_INLINE vdouble capped_log_odds(vdouble a, vdouble b)
+{
+    const double most = 708; /* the reciprocal of its exp is still a normal double */
+    return vector_select(a == b, vector_of(0), vector_select(a - b > most, vector_of(most), a - b));
+}
+
+static void capped_odds(size_t n, const double *a, const double *b, double *out)
+{
+    vector_map2(n, a, b, out, capped_log_odds);
+    MATH->exp(n, out, out);
+}
+
 /* Signs seldom differ within a stretch, so one of the two is usually enough. */
 static void log_signed_sums(size_t n, const double *agree, const double *a, const double *b,
                             double *out)
@@ -320,6 +332,7 @@ KERNEL(log_power, keep_nan(a, b, vector_select((a == 0) | (b == 0), vector_of(0)
 LONG_KERNEL(log_sum, log_sums)
 LONG_KERNEL(log_difference, log_differences)
 LONG_KERNEL(log1p_exp, log1p_exps)
+LONG_KERNEL(odds, capped_odds)
 KERNEL(share, vector_select((a == b) & (vector_abs(a) == INFINITY), vector_of(1), a / b))
 KERNEL(signed_log, nan_where(vector_is_nan(b) | ((b < 0) & (a > -INFINITY)), a))
 
@@ -479,6 +492,19 @@ static bool pick_drawn(size_t n, struct shape shape, double *out, const struct c
     return !mask_any(refused);
 }
 
+static void scatter_fixed(size_t n, size_t count, size_t length, double *out,
+                          const struct column *source, const double *starts)
+{
+    struct column values = *source;
+    for (size_t k = 0; k < count; k++) {
+        double *sums = out + ((size_t)(int64_t)starts[k] - 1) * n;
+        for (size_t j = 0; j < length; j++, sums += n) {
+            struct run terms = run_at(&values, n, k * length + j);
+            map_runs(n, sums, (struct run){sums, true, {0}}, terms, terms, add_lanes);
+        }
+    }
+}
+
 const struct formula_kernels SIMD_TABLE(formula_kernels) = {
     .map =
         {
@@ -514,6 +540,7 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
             [OP_LOG1P_EXP] = log1p_exp,
             [OP_LOG_LOGISTIC] = subtract,
             [OP_SHARE] = share,
+            [OP_ODDS] = odds,
         },
     .fused =
         {
@@ -544,4 +571,5 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
     .cumulative_sum = cumulative_sum,
     .pick_fixed = pick_fixed,
     .pick_drawn = pick_drawn,
+    .scatter_fixed = scatter_fixed,
 };

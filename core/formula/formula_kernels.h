@@ -26,6 +26,10 @@ struct formula_kernels {
     /* Copies one row for each draw, or NaN. Returns false if an index was out of range. */
     bool (*pick_drawn)(size_t n, struct shape shape, double *out, const struct column *source,
                        const double *indices);
+    /* Adds `count` runs of `length` elements to `out`, each from the element that `starts` names.
+     */
+    void (*scatter_fixed)(size_t n, size_t count, size_t length, double *out,
+                          const struct column *source, const double *starts);
 };
 
 SIMD_DECLARE(struct formula_kernels, formula_kernels);

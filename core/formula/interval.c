@@ -161,3 +161,9 @@ void interval_if(const struct boxes *boxes)
                              may_be_false(condition) ? span_of(boxes, 2, i) : SPAN_EMPTY));
     }
 }
+
+void interval_unknown(const struct boxes *boxes)
+{
+    for (size_t i = 0; i < boxes->n; i++)
+        span_store(boxes, i, (struct span){-INFINITY, INFINITY});
+}

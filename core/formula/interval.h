@@ -38,6 +38,7 @@ void interval_not(const struct boxes *boxes);
 void interval_if(const struct boxes *boxes);
 void interval_sign_power(const struct boxes *boxes);
 void interval_signed_log(const struct boxes *boxes);
+void interval_unknown(const struct boxes *boxes); /* the whole line */
 
 /* Rules that run the operation's own kernel on the ends, in interval_functions.c. */
 void interval_monotone(const struct boxes *boxes);   /* of one operand, within its domain */

@@ -17,6 +17,8 @@ enum formula_kind {
     NODE_JOIN,    /* the operands' elements in turn; only the last operand may differ in shape */
     NODE_SLICE,   /* the operand's elements, from `number` on; with a `name`, a variable */
     NODE_PICK,    /* rows of the first operand, counted from 1 by the second */
+    NODE_SCATTER, /* zeros, to which each pair of operands adds: the second lists elements, counted
+                   * from 1, and at each starts an equal run of the first's. Gradients make it */
     NODE_PRODUCT, /* of matrices, with `number` terms in each sum */
     NODE_CALL,    /* of `function` */
 };

@@ -107,6 +107,10 @@ const struct operation operations[OP_COUNT] = {
                            .bound = interval_monotone},
     [OP_SHARE] = {"share", NULL, NULL, 2, .bound = interval_share,
                   .logarithm = &logarithm_of_product},
+    [OP_DIGAMMA] = {"digamma", NULL, NULL, 1, special_digamma, .bound = interval_unknown},
+    [OP_INVERSE_MILLS] = {"inverse Mills ratio", NULL, NULL, 1, special_inverse_mills_ratio,
+                          .bound = interval_monotone},
+    [OP_ODDS] = {"odds", NULL, NULL, 2, .bound = interval_unknown},
 };
 
 enum operation_id operation_find(const char *name)

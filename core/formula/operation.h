@@ -63,6 +63,9 @@ enum operation_id {
     OP_LOG_LOGISTIC,   /* a - b for b = log(1 + e^a): it is bounded as a function of a alone */
     OP_NORMAL_LOG_CDF, /* log P(Z <= a) */
     OP_SHARE,          /* a / b for a term a of the sum b, which is 1 where a has overflowed */
+    OP_DIGAMMA,
+    OP_INVERSE_MILLS, /* the derivative of log P(Z <= a) */
+    OP_ODDS,          /* e^(a - b), but finite; it is 1 for equal infinities too */
     OP_COUNT,
     OP_ARITHMETIC = OP_DIVIDE + 1, /* how many of the first are + - * and / */
 };

@@ -168,6 +168,8 @@ static double node_work(const struct formula *node)
         return width * (double)node->number;
     if (node->kind == NODE_CALL)
         return width * node->function->work;
+    for (size_t k = 0; node->kind == NODE_SCATTER && k < node->count; k += 2)
+        width += (double)node_width(node->operands[k]);
     bool function = node->kind == NODE_MAP && operations[node->operation].function;
     return function ? FUNCTION_WORK * width : width;
 }

@@ -32,6 +32,11 @@ void special_mills_ratio(size_t n, const double *z, double *out)
     SIMD_PICK(special_kernels)->mills_ratio(n, z, out);
 }
 
+void special_inverse_mills_ratio(size_t n, const double *z, double *out)
+{
+    SIMD_PICK(special_kernels)->inverse_mills_ratio(n, z, out);
+}
+
 void special_normal_log_cdf(size_t n, const double *z, double *out)
 {
     SIMD_PICK(special_kernels)->normal_log_cdf(n, z, out);
@@ -55,6 +60,11 @@ void special_normal_score(size_t n, const double *t, double *z)
 void special_log_gamma(size_t n, const double *x, double *out)
 {
     SIMD_PICK(special_kernels)->log_gamma(n, x, out);
+}
+
+void special_digamma(size_t n, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->digamma(n, x, out);
 }
 
 void special_log_beta(size_t n, const double *a, const double *b, double *out)

@@ -16,6 +16,8 @@ void special_log_complement(size_t n, const double *log_p, double *out);
 
 /* P(Z > z) over the standard normal density at z, for z >= 0. */
 void special_mills_ratio(size_t n, const double *z, double *out);
+/* The standard normal density at z over P(Z <= z), for any z. */
+void special_inverse_mills_ratio(size_t n, const double *z, double *out);
 /* log P(Z <= z) for a standard normal Z. For the upper tail, negate z. */
 void special_normal_log_cdf(size_t n, const double *z, double *out);
 /* The z with P(Z <= z) = p. For the upper tail, negate the result. */
@@ -29,6 +31,8 @@ void special_normal_score(size_t n, const double *t, double *z);
 
 /* log |Gamma(x)|. */
 void special_log_gamma(size_t n, const double *x, double *out);
+/* Its derivative. Near a root, the error is that of numbers near 1. */
+void special_digamma(size_t n, const double *x, double *out);
 /* log B(a, b), without cancellation when either is large. */
 void special_log_beta(size_t n, const double *a, const double *b, double *out);
 /* log(m^a (1 - m)^b / B(a, b)) at m = a / (a + b): the peak of the density of the log odds. */

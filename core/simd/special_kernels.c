@@ -115,6 +115,23 @@ VECTOR_INLINE void normal_log_cdf(size_t n, const double *z, double *out)
 
 static const double INVERSE_SQRT_2PI = 0.39894228040143267794;
 
+VECTOR_INLINE void inverse_mills_ratio(size_t n, const double *z, double *out)
+{
+    _Alignas(64) double ratio[STRETCH];
+    _Alignas(64) double density[STRETCH];
+    for (size_t i = 0; i < n; i++) {
+        ratio[i] = fabs(z[i]);
+        density[i] = z[i] < 0 ? 0 : -0.5 * z[i] * z[i] - LOG_SQRT_2PI;
+    }
+    mills_ratio(n, ratio, ratio);
+    MATH->exp(n, density, density);
+    for (size_t i = 0; i < n; i++) {
+        double above = ratio[i] * density[i];
+        double below = 1 - above;
+        out[i] = density[i] / (z[i] < 0 ? above : below);
+    }
+}
+
 /* The farthest score whose tail is a normal double. */
 static const double LAST_SCORE = 37.5;
 
@@ -260,6 +277,43 @@ VECTOR_INLINE vdouble log_gamma(vdouble x)
     if (!mask_all(small | large))
         result = vector_select(small | large, result, SLEEF(lgamma, u10)(x));
     return result;
+}
+
+/* B(2 k) / 2 k for the Bernoulli numbers B, from k = 1: the series of Abramowitz and Stegun 6.3.18,
+ * which is exact to rounding from DIGAMMA_FROM on. */
+static const double DIGAMMA[] = {1.0 / 12,  -1.0 / 120,     1.0 / 252, -1.0 / 240,
+                                 1.0 / 132, -691.0 / 32760, 1.0 / 12,  -3617.0 / 8160};
+enum { DIGAMMA_FROM = 8 };
+
+/* psi(x) = psi(x + 1) - 1 / x, and the fractions of all such steps share one division. */
+VECTOR_INLINE vdouble positive_digamma(vdouble x)
+{
+    vmask small = x < (double)DIGAMMA_FROM;
+    vdouble steps = {0};
+    if (mask_any(small)) {
+        vdouble above = vector_of(1);
+        vdouble below = x;
+        for (int k = 1; k < DIGAMMA_FROM; k++) {
+            above = above * (x + (double)k) + below;
+            below *= x + (double)k;
+        }
+        steps = vector_select(small, above / below, steps);
+        x = vector_select(small, x + (double)DIGAMMA_FROM, x);
+    }
+    vdouble inverse = 1 / x;
+    vdouble series = inverse * (0.5 + inverse * VECTOR_POLYNOMIAL(inverse * inverse, DIGAMMA));
+    return vector_log(x) - series - steps;
+}
+
+/* Below 0, psi(x) = psi(1 - x) - pi / tan(pi x). */
+VECTOR_INLINE vdouble digamma(vdouble x)
+{
+    vmask negative = x < 0;
+    vdouble result = positive_digamma(vector_select(negative, 1 - x, x));
+    if (!mask_any(negative))
+        return result;
+    return vector_select(negative, result - M_PI / vector_tan(M_PI * (x - vector_round(x))),
+                         result);
 }
 
 VECTOR_INLINE vdouble stirling_error(vdouble x)
@@ -423,11 +477,13 @@ static void map_log_binomial_in_logs(size_t n, const double *successes, const do
 }
 
 UNARY_BY_STRETCH(map_mills_ratio, mills_ratio)
+UNARY_BY_STRETCH(map_inverse_mills_ratio, inverse_mills_ratio)
 UNARY_BY_STRETCH(map_normal_log_cdf, normal_log_cdf)
 UNARY_BY_STRETCH(map_normal_quantile, normal_quantile)
 UNARY_BY_STRETCH(map_normal_tail, normal_tail)
 UNARY_BY_STRETCH(map_normal_score, normal_score)
 UNARY_KERNEL(map_log_gamma, log_gamma)
+UNARY_KERNEL(map_digamma, digamma)
 UNARY_KERNEL(map_stirling_error, stirling_error)
 UNARY_BY_STRETCH(map_log_complement, log_complement)
 BINARY_KERNEL(map_log_ratio, log_ratio)
@@ -440,11 +496,13 @@ BINARY_BY_STRETCH(map_log_poisson_in_logs, log_poisson_in_logs)
 
 const struct special_kernels SIMD_TABLE(special_kernels) = {
     .mills_ratio = map_mills_ratio,
+    .inverse_mills_ratio = map_inverse_mills_ratio,
     .normal_log_cdf = map_normal_log_cdf,
     .normal_quantile = map_normal_quantile,
     .normal_tail = map_normal_tail,
     .normal_score = map_normal_score,
     .log_gamma = map_log_gamma,
+    .digamma = map_digamma,
     .stirling_error = map_stirling_error,
     .log_complement = map_log_complement,
     .log_ratio = map_log_ratio,

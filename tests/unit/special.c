@@ -21,6 +21,11 @@ static const struct {
     {special_mills_ratio, 0, 1.2533141373155003},
     {special_mills_ratio, 3, 0.3045902987101033},
     {special_mills_ratio, 1e8, 9.999999999999999e-09},
+    {special_inverse_mills_ratio, -1e9, 1000000000.0},
+    {special_inverse_mills_ratio, -3, 3.2830986549304364},
+    {special_inverse_mills_ratio, 0, 0.7978845608028654},
+    {special_inverse_mills_ratio, 0.5, 0.5091604338370335},
+    {special_inverse_mills_ratio, 8, 5.052271083536895e-15},
     {special_normal_log_cdf, -1e9, -5e+17},
     {special_normal_log_cdf, -40, -804.6084420137538},
     {special_normal_log_cdf, -1, -1.8410216450092636},
@@ -43,6 +48,14 @@ static const struct {
     {special_log_gamma, 7.6, 7.729749704307013},
     {special_log_gamma, 1e300, 6.897755278982137e+302},
     {special_log_gamma, -2.25, 0.5555015450206475},
+    {special_digamma, 1e-300, -9.999999999999999e+299},
+    {special_digamma, 0.5, -1.9635100260214235},
+    {special_digamma, 1, -0.5772156649015329},
+    {special_digamma, 7.9, 2.002238487563571},
+    {special_digamma, 8, 2.01564147795561},
+    {special_digamma, 1e300, 690.7755278982137},
+    {special_digamma, -2.25, 4.158583564657972},
+    {special_digamma, -1000000.75, 10.673919154373742},
     {special_stirling_error, 1e-300, 344.4688254159022},
     {special_stirling_error, 0.5, 0.15342640972002736},
     {special_stirling_error, 7.5, 0.011104559758206917},
@@ -163,13 +176,14 @@ START_TEST(beta_tails_and_their_inverses)
     ASSERT_CLOSE(got, log_odds, tolerance);
 }
 
-enum { POINTS = 1001, UNARY_COUNT = 6, BINARY_COUNT = 6 };
+enum { POINTS = 1001, UNARY_COUNT = 8, BINARY_COUNT = 6 };
 
 static void run_build(const struct special_kernels *build, const double *x, double out[][POINTS])
 {
     unary_kernel *unary[UNARY_COUNT] = {build->mills_ratio,     build->normal_log_cdf,
                                         build->normal_quantile, build->log_gamma,
-                                        build->stirling_error,  build->log_complement};
+                                        build->stirling_error,  build->log_complement,
+                                        build->digamma,         build->inverse_mills_ratio};
     binary_kernel *binary[BINARY_COUNT] = {build->log_ratio,     build->scaled_exp,
                                            build->log_beta_peak, build->log_beta,
                                            build->deviance,      build->log_poisson};
