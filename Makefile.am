@@ -25,7 +25,7 @@ core_sources = \
 	core/base/number_read.c core/base/number_write.c core/base/powers_of_ten.c \
 	core/base/shape.c core/base/suggest.c \
 	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
-	core/simd/special.c \
+	core/simd/matrix.c core/simd/special.c \
 	core/rng/engine.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c core/rng/sobol.c \
 	core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
 	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/invalid.c \
@@ -136,14 +136,14 @@ core_sources = \
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
-	core/simd/math_kernels.c core/simd/special_kernels.c core/rng/draw_kernels.c \
-	core/rng/lcg_kernels.c core/rng/pcg_kernels.c core/rng/philox_kernels.c \
-	core/rng/sobol_kernels.c core/rng/twister_kernels.c core/rng/xoshiro_kernels.c \
-	core/table/alias_kernels.c core/table/strips_kernels.c core/table/table_kernels.c \
-	core/plugin/plugin_kernels.c core/formula/formula_kernels.c core/law/law_kernels.c \
-	core/sampler/sampler_kernels.c core/estimate/binning_kernels.c \
-	core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
-	core/output/text_kernels.c core/method/chain/loop_kernels.c core/model/density_kernels.c \
+	core/simd/math_kernels.c core/simd/matrix_kernels.c core/simd/special_kernels.c \
+	core/rng/draw_kernels.c core/rng/lcg_kernels.c core/rng/pcg_kernels.c \
+	core/rng/philox_kernels.c core/rng/sobol_kernels.c core/rng/twister_kernels.c \
+	core/rng/xoshiro_kernels.c core/table/alias_kernels.c core/table/strips_kernels.c \
+	core/table/table_kernels.c core/plugin/plugin_kernels.c core/formula/formula_kernels.c \
+	core/law/law_kernels.c core/sampler/sampler_kernels.c core/estimate/binning_kernels.c \
+	core/estimate/grid_kernels.c core/estimate/tally_kernels.c core/output/text_kernels.c \
+	core/method/chain/loop_kernels.c core/model/density_kernels.c \
 	core/law/conditional/conditional_kernels.c core/method/adaptive/proposal_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
@@ -286,12 +286,12 @@ unit_tests = \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
 	tests/unit/formula_errors tests/unit/formula_properties tests/unit/formula_values \
 	tests/unit/inverse tests/unit/laws_in_logs tests/unit/lcg tests/unit/library \
-	tests/unit/library_jobs tests/unit/mapper tests/unit/math tests/unit/model \
-	tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_guard \
-	tests/unit/plugin_load tests/unit/print tests/unit/process tests/unit/quiet_tiles \
-	tests/unit/resources tests/unit/rng tests/unit/sample_files tests/unit/search \
-	tests/unit/sketch tests/unit/sobol tests/unit/special tests/unit/statistics \
-	tests/unit/strips tests/unit/tabled tests/unit/ways
+	tests/unit/library_jobs tests/unit/mapper tests/unit/math tests/unit/matrix \
+	tests/unit/model tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call \
+	tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print tests/unit/process \
+	tests/unit/quiet_tiles tests/unit/resources tests/unit/rng tests/unit/sample_files \
+	tests/unit/search tests/unit/sketch tests/unit/sobol tests/unit/special \
+	tests/unit/statistics tests/unit/strips tests/unit/tabled tests/unit/ways
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \
