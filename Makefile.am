@@ -47,7 +47,8 @@ core_sources = \
 	core/formula/interpolate.c core/formula/interval.c core/formula/interval_functions.c \
 	core/formula/jitter.c core/formula/kernel.c core/formula/logarithm.c core/formula/lower.c \
 	core/formula/margin.c core/formula/operation.c core/formula/overflow.c \
-	core/formula/padding.c core/formula/plan.c core/formula/program.c core/formula/reads.c \
+	core/formula/padding.c core/formula/pass.c core/formula/plan.c core/formula/plan_memory.c \
+	core/formula/plan_passes.c core/formula/program.c core/formula/reads.c \
 	core/formula/rewrite.c core/formula/roundoff.c core/formula/saturation.c \
 	core/formula/structure.c core/formula/subprogram.c core/formula/substitute.c \
 	core/formula/syntax.c core/formula/thousands.c core/formula/token.c core/formula/unknown.c \
@@ -284,14 +285,15 @@ unit_tests = \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
-	tests/unit/formula_errors tests/unit/formula_properties tests/unit/formula_values \
-	tests/unit/inverse tests/unit/laws_in_logs tests/unit/lcg tests/unit/library \
-	tests/unit/library_jobs tests/unit/mapper tests/unit/math tests/unit/matrix \
-	tests/unit/model tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call \
-	tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print tests/unit/process \
-	tests/unit/quiet_tiles tests/unit/resources tests/unit/rng tests/unit/sample_files \
-	tests/unit/search tests/unit/sketch tests/unit/sobol tests/unit/special \
-	tests/unit/statistics tests/unit/strips tests/unit/tabled tests/unit/ways
+	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
+	tests/unit/formula_values tests/unit/inverse tests/unit/laws_in_logs tests/unit/lcg \
+	tests/unit/library tests/unit/library_jobs tests/unit/mapper tests/unit/math \
+	tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
+	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
+	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
+	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/sobol \
+	tests/unit/special tests/unit/statistics tests/unit/strips tests/unit/tabled \
+	tests/unit/ways
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \

@@ -40,6 +40,11 @@ static inline void column_gather(size_t n, size_t width, const double *tile, siz
             out[j * count + i] = tile[j * n + picks[i]];
 }
 
+/* Some of a value's elements, where each stands for a row of data. */
+struct row_range {
+    size_t first, count;
+};
+
 /* The draws that a call of a formula, a law or a plugin is about. It fits in two registers: passed
  * through memory, it stalled each layer of a call for a hundred cycles. */
 struct tile {

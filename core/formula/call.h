@@ -42,6 +42,13 @@ struct formula_function {
     /* The tile's arguments are the operands, with constants spread out. */
     bool (*run)(void *work, struct tile tile, double *out, struct error *error);
 
+    /* Optional, for a sum over `rows` rows: adds the terms of some of them to `out`. An operand of
+     * that width has an element for each row, and begins at the first of those. A tile's calls take
+     * all the rows in order, and none takes more of them than the first. */
+    size_t rows;
+    bool (*add_rows)(void *work, struct tile tile, struct row_range rows, double *out,
+                     struct error *error);
+
     /* Optional: narrows low and high, which come as -inf and inf, to the values in n boxes. */
     void (*bound)(void *work, size_t n, const struct formula_range *operands, double *low,
                   double *high);

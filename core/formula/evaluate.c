@@ -73,18 +73,35 @@ static void scatter(const struct formula *node, size_t n, const struct column *c
     }
 }
 
-static void multiply_matrices(const struct formula *node, size_t n, const struct column *left,
-                              const struct column *right, double *out)
+struct matrix evaluate_matrix(const struct formula *product, const struct column *const *factors)
+{
+    size_t terms = product->number;
+    size_t side = factors[0]->varies;
+    size_t length = node_width(product->operands[side]) / terms;
+    return side == 0 ? matrix_of(length, terms, factors[0]->values)
+                     : matrix_transposed(matrix_of(terms, length, factors[1]->values));
+}
+
+static void multiply_matrices(const struct formula *node, size_t n,
+                              const struct column *const *factors, double *out)
 {
     operation_kernel *sum_of_products = SIMD_PICK(formula_kernels)->sum_of_products;
+    const struct column *left = factors[0];
+    const struct column *right = factors[1];
     size_t terms = node->number;
     size_t rows = node_width(node->operands[0]) / terms;
     size_t columns = node_width(node->operands[1]) / terms;
-    for (size_t r = 0; r < rows; r++) {
-        struct column row = {column_at(left, n, r * terms), 1, left->varies};
-        for (size_t c = 0; c < columns; c++) {
-            struct column column = {column_at(right, n, c), columns, right->varies};
-            sum_of_products(n, terms, out + (r * columns + c) * n, &row, &column, &column);
+    if (!left->varies) { /* a row of the right is one run of draws */
+        matrix_multiply(columns * n, evaluate_matrix(node, factors), right->values, out);
+        return;
+    }
+    for (size_t r = 0; r < rows; r++, out += columns * n) {
+        struct column row = {column_at(left, n, r * terms), 1, true};
+        if (!right->varies)
+            matrix_multiply(n, evaluate_matrix(node, factors), row.values, out);
+        for (size_t c = 0; right->varies && c < columns; c++) {
+            struct column column = {column_at(right, n, c), columns, true};
+            sum_of_products(n, terms, out + c * n, &row, &column, &column);
         }
     }
 }
@@ -143,7 +160,7 @@ bool evaluate_node(const struct formula *node, size_t n, const struct column *co
         scatter(node, n, operands, out);
         break;
     case NODE_PRODUCT:
-        multiply_matrices(node, n, first, operands[1], out);
+        multiply_matrices(node, n, operands, out);
         break;
     default:
         break;

@@ -1,10 +1,12 @@
 #include "formula/formula_kernels.h"
 
+#include "simd/array_kernels.h"
+#include "simd/matrix.h"
 #include "simd/passes.h"
+#include "simd/vector_loop.h"
 #include "simd/vector_math.h"
 
-/* Sums go block by block, so that the rounding of a million terms is that of a few thousand. */
-enum { BLOCK_TERMS = 1024, STRIP_VECTORS = 4 };
+enum { STRIP_VECTORS = 4 };
 
 typedef vdouble formula(vdouble a, vdouble b, vdouble c);
 
@@ -56,10 +58,42 @@ VECTOR_INLINE struct run flat_run(const struct column *operand, size_t width)
     return run_of(operand->values, width == 1 ? operand->varies : operand->step > 0);
 }
 
+/* One line of draws, from i on. */
+VECTOR_INLINE void map_line(double *out, struct run a, struct run b, struct run c, size_t i,
+                            formula *f)
+{
+    FOR_LINE (v) {
+        size_t at = i + v * VECTOR_LANES;
+        vector_store(out + at, f(fetch(a, at, VECTOR_LANES), fetch(b, at, VECTOR_LANES),
+                                 fetch(c, at, VECTOR_LANES)));
+    }
+}
+
+/* The same operand, but the compiler knows whether it varies. */
+VECTOR_INLINE struct column known_to_vary(struct column operand, bool varies)
+{
+    return (struct column){operand.values, operand.step, varies};
+}
+
+VECTOR_INLINE void map_lines(size_t n, size_t width, double *out, struct column a, struct column b,
+                             struct column c, formula *f)
+{
+    EACH_LINE (i, n)
+        for (size_t j = 0; j < width; j++)
+            map_line(out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), i, f);
+}
+
 /* Takes copies of the operands, which no store can change. */
 VECTOR_INLINE void map_elements(size_t n, size_t width, double *out, struct column a,
                                 struct column b, struct column c, formula *f)
 {
+    int varying = a.varies + 2 * b.varies + 4 * c.varies;
+    FOR_UNROLLED (int mix = 1; mix < 8; mix++)
+        if (mix == varying && is_few_lines(n)) {
+            map_lines(n, width, out, known_to_vary(a, mix & 1), known_to_vary(b, mix & 2),
+                      known_to_vary(c, mix & 4), f);
+            return;
+        }
     for (size_t j = 0; j < width; j++)
         map_runs(n, out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), f);
 }
@@ -123,15 +157,39 @@ static void map_stretches(size_t n, double *out, struct run a, struct run b, bin
     }
 }
 
+/* A tile of `count` elements, from `first` on. */
+static const double *tile_of_elements(size_t n, const struct column *operand, size_t first,
+                                      size_t count, double *copies)
+{
+    const double *values = column_at(operand, n, first);
+    if (operand->varies && operand->step == 1)
+        return values;
+    SIMD_TABLE(array_kernels).spread(n, count, values, operand->step, operand->varies, copies);
+    return copies;
+}
+
+/* Several elements of a few draws make one stretch. */
+static void map_short_elements(size_t n, size_t width, double *out, const struct column *a,
+                               const struct column *b, binary_kernel *f)
+{
+    _Alignas(64) double copies[2][STRETCH];
+    for (size_t j = 0; j < width; j += STRETCH / n) {
+        size_t count = whole_min(width - j, STRETCH / n);
+        f(count * n, tile_of_elements(n, a, j, count, copies[0]),
+          tile_of_elements(n, b, j, count, copies[1]), out + j * n);
+    }
+}
+
 static void map_long(size_t n, size_t width, double *out, const struct column *a,
                      const struct column *b, binary_kernel *f)
 {
-    if (is_one_run(n, width, a, b, b)) {
+    if (is_one_run(n, width, a, b, b))
         map_stretches(n * width, out, flat_run(a, width), flat_run(b, width), f);
-        return;
-    }
-    for (size_t j = 0; j < width; j++)
-        map_stretches(n, out + j * n, run_at(a, n, j), run_at(b, n, j), f);
+    else if (n <= STRETCH / 2)
+        map_short_elements(n, width, out, a, b, f);
+    else
+        for (size_t j = 0; j < width; j++)
+            map_stretches(n, out + j * n, run_at(a, n, j), run_at(b, n, j), f);
 }
 
 /* Defines a kernel from a long function of two stretches. */
@@ -351,6 +409,7 @@ struct reduction {
     formula *term;
     formula *combine;
     double start;
+    bool continues; /* from what `out` holds, and not from `start` */
 };
 
 /* Reduces the elements of a few vectors of draws, starting at draw i, in registers. */
@@ -358,11 +417,12 @@ VECTOR_INLINE void reduce_strip(size_t n, size_t width, double *out, struct colu
                                 struct column b, struct reduction how, size_t i, size_t vectors)
 {
     size_t left = vectors > 1 ? VECTOR_LANES : n - i;
-    for (size_t block = 0; block < width; block += BLOCK_TERMS) {
+    for (size_t block = 0; block < width; block += SUM_STRETCH) {
         vdouble parts[STRIP_VECTORS];
         for (size_t k = 0; k < vectors; k++)
-            parts[k] = vector_of(how.start);
-        size_t end = width - block < BLOCK_TERMS ? width : block + BLOCK_TERMS;
+            parts[k] = how.continues ? vector_load_part(out + i + k * VECTOR_LANES, left, 0)
+                                     : vector_of(how.start);
+        size_t end = width - block < SUM_STRETCH ? width : block + SUM_STRETCH;
         for (size_t j = block; j < end; j++) {
             struct run first = run_at(&a, n, j);
             struct run second = run_at(&b, n, j);
@@ -381,34 +441,42 @@ VECTOR_INLINE void reduce_strip(size_t n, size_t width, double *out, struct colu
     }
 }
 
+VECTOR_INLINE void reduce_draws(size_t n, size_t width, double *out, struct column a,
+                                struct column b, struct reduction how)
+{
+    size_t i = 0;
+    FOR_UNROLLED (size_t vectors = STRIP_VECTORS; vectors > 1; vectors /= 2)
+        for (; i + vectors * VECTOR_LANES <= n; i += vectors * VECTOR_LANES)
+            reduce_strip(n, width, out, a, b, how, i, vectors);
+    for (; i < n; i += VECTOR_LANES)
+        reduce_strip(n, width, out, a, b, how, i, 1);
+}
+
+/* One operand at least varies, and a product's may change places. */
 VECTOR_INLINE void reduce(size_t n, size_t width, double *out, const struct column *a,
                           const struct column *b, struct reduction how)
 {
-    size_t strip = (size_t)STRIP_VECTORS * VECTOR_LANES;
-    size_t i = 0;
-    if (a->varies && b->varies) { /* spelt out, so that this common case gets a loop of its own */
-        struct column first = {a->values, a->step, true};
-        struct column second = {b->values, b->step, true};
-        for (; i + strip <= n; i += strip)
-            reduce_strip(n, width, out, first, second, how, i, STRIP_VECTORS);
-    }
-    for (; i + strip <= n; i += strip)
-        reduce_strip(n, width, out, *a, *b, how, i, STRIP_VECTORS);
-    for (; i < n; i += VECTOR_LANES)
-        reduce_strip(n, width, out, *a, *b, how, i, 1);
+    struct column first = known_to_vary(a->varies ? *a : *b, true);
+    struct column second = a->varies ? *b : *a;
+    if (second.varies)
+        reduce_draws(n, width, out, first, known_to_vary(second, true), how);
+    else
+        reduce_draws(n, width, out, first, known_to_vary(second, false), how);
 }
 
-#define REDUCTION(name, term, combine, start)                                                      \
+#define REDUCTION(name, ...)                                                                       \
     KERNEL_HEAD(name)                                                                              \
     {                                                                                              \
-        reduce(n, width, out, a, b, (struct reduction){term, combine, start});                     \
+        reduce(n, width, out, a, b, (struct reduction){__VA_ARGS__});                              \
     }
 
-REDUCTION(sum, copy_lanes, add_lanes, 0)
-REDUCTION(sum_of_products, multiply_lanes, add_lanes, 0)
-REDUCTION(product, copy_lanes, multiply_lanes, 1)
-REDUCTION(least_element, copy_lanes, least_lanes, INFINITY)
-REDUCTION(greatest_element, copy_lanes, greatest_lanes, -INFINITY)
+REDUCTION(sum, copy_lanes, add_lanes, .start = 0)
+REDUCTION(sum_of_products, multiply_lanes, add_lanes, .start = 0)
+REDUCTION(accumulate, copy_lanes, add_lanes, .continues = true)
+REDUCTION(accumulate_products, multiply_lanes, add_lanes, .continues = true)
+REDUCTION(product, copy_lanes, multiply_lanes, .start = 1)
+REDUCTION(least_element, copy_lanes, least_lanes, .start = INFINITY)
+REDUCTION(greatest_element, copy_lanes, greatest_lanes, .start = -INFINITY)
 
 /* For a stretch of `count` draws that starts at draw i, whose greatest elements are in `out`. Their
  * terms, which are 1, are counted apart, so that the rest keep their digits. */
@@ -419,9 +487,9 @@ static void log_sum_stretch(size_t n, size_t width, double *out, const struct co
     _Alignas(64) double ones[STRETCH] = {0};
     _Alignas(64) double terms[STRETCH];
     _Alignas(64) double copies[STRETCH];
-    for (size_t block = 0; block < width; block += BLOCK_TERMS) {
+    for (size_t block = 0; block < width; block += SUM_STRETCH) {
         _Alignas(64) double part[STRETCH] = {0};
-        for (size_t j = block; j < whole_min(width, block + BLOCK_TERMS); j++) {
+        for (size_t j = block; j < whole_min(width, block + SUM_STRETCH); j++) {
             const double *logs = stretch_of(run_at(a, n, j), i, count, copies);
             of_log_ratios(count, logs, out + i, MATH->exp, terms);
             for (size_t k = 0; k < count; k++) {
@@ -463,6 +531,14 @@ static void pick_fixed(size_t n, size_t count, size_t columns, double *out,
                        const struct column *source, const double *indices)
 {
     struct column rows = *source;
+    if (columns == 1 && rows.varies && is_few_lines(n)) {
+        EACH_LINE (i, n)
+            for (size_t k = 0; k < count; k++) {
+                struct run row = {rows.values + ((size_t)(int64_t)indices[k] - 1) * n, true, {0}};
+                map_line(out + k * n, row, row, row, i, copy_lanes);
+            }
+        return;
+    }
     for (size_t k = 0; k < count; k++) {
         size_t first = ((size_t)(int64_t)indices[k] - 1) * columns;
         for (size_t j = 0; j < columns; j++, out += n) {
@@ -496,6 +572,15 @@ static void scatter_fixed(size_t n, size_t count, size_t length, double *out,
                           const struct column *source, const double *starts)
 {
     struct column values = *source;
+    if (length == 1 && values.varies && is_few_lines(n)) {
+        for (size_t k = 0; k < count; k++) {
+            double *sums = out + ((size_t)(int64_t)starts[k] - 1) * n;
+            struct run terms = {column_at(&values, n, k), true, {0}};
+            EACH_LINE (i, n)
+                map_line(sums, (struct run){sums, true, {0}}, terms, terms, i, add_lanes);
+        }
+        return;
+    }
     for (size_t k = 0; k < count; k++) {
         double *sums = out + ((size_t)(int64_t)starts[k] - 1) * n;
         for (size_t j = 0; j < length; j++, sums += n) {
@@ -568,6 +653,8 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
             [OP_LOG_SUM] = log_sum_of_elements,
         },
     .sum_of_products = sum_of_products,
+    .accumulate = accumulate,
+    .accumulate_products = accumulate_products,
     .cumulative_sum = cumulative_sum,
     .pick_fixed = pick_fixed,
     .pick_drawn = pick_drawn,

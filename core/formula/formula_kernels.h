@@ -14,9 +14,12 @@ struct formula_kernels {
     operation_kernel *fused[2][OP_ARITHMETIC][OP_ARITHMETIC];
     operation_kernel *squared_difference;
 
-    /* These write one column, from `width` of them. */
+    /* These write one column, from `width` of them. One operand at least must vary. */
     operation_kernel *reduce[OP_COUNT];
     operation_kernel *sum_of_products;
+
+    /* The sums again, of at most SUM_STRETCH terms, which go on from what the column holds. */
+    operation_kernel *accumulate, *accumulate_products;
 
     operation_kernel *cumulative_sum;
 

@@ -7,7 +7,7 @@
 
 /* A step with its addresses filled in. */
 struct instruction {
-    operation_kernel *kernel;
+    operation_kernel *kernel; /* NULL in a pass */
     size_t width;
     double *out;
     const struct column **operands;
@@ -49,14 +49,36 @@ static inline bool machine_step(const struct instruction *instruction, struct ti
     return true;
 }
 
-/* jitter.c: the same, on a tile with `jitter` set. */
+/* jitter.c: the same, or pass_step, on a tile with `jitter` set. */
 bool jitter_step(const struct formula_machine *machine, const struct instruction *instruction,
-                 struct tile tile, struct error *error);
+                 struct tile tile, struct row_range block, struct error *error);
+#define NO_BLOCK ((struct row_range){0})
 
 /* padding.c: the same, for an opaque step on a tile whose first `used` draws count. A failure comes
  * explained. */
 bool padding_step(const struct formula_machine *machine, const struct instruction *instruction,
                   struct tile tile, size_t used, struct error *error);
+
+/* pass.c */
+
+/* Instructions from `first` up to `end`. */
+struct stretch {
+    uint32_t first, end;
+};
+
+/* Runs those instructions of one pass, on all of its rows. */
+bool pass_run(const struct formula_machine *machine, size_t count, const struct stretch *stretches,
+              struct tile tile, struct error *error);
+
+bool pass_step(const struct instruction *instruction, struct tile tile, struct row_range block,
+               struct error *error);
+
+/* Where an instruction that makes rows writes those of a block. */
+static inline double *pass_rows_out(const struct instruction *instruction, size_t n,
+                                    struct row_range block)
+{
+    return instruction->out + (instruction->step->role == ROLE_STORE ? block.first * n : 0);
+}
 
 /* explain.c */
 

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "formula/call.h"
 #include "formula/operation.h"
+#include "simd/matrix.h"
 
 #include <math.h>
 
@@ -138,6 +139,10 @@ const struct formula_function *formula_earlier_call(const struct formula_functio
  * elements that it picked are then NaN. */
 bool evaluate_node(const struct formula *node, size_t n, const struct column *const *operands,
                    double *out);
+
+/* Of a product with one constant factor: the matrix that multiplies the other's columns, if the
+ * constant comes first, and else its rows. */
+struct matrix evaluate_matrix(const struct formula *product, const struct column *const *factors);
 
 /* Whether the value can index this many rows. */
 static inline bool evaluate_is_index(double index, size_t rows)

@@ -1,30 +1,9 @@
-/* Three passes, each linear in the program. The nodes are listed, each after its operands. An
- * arithmetic step that has one user is fused into that user's kernel. Then a linear scan
- * gives each value a buffer, which is free again after the value's last use.
- *
- * Outputs, named variables and the values of plugins keep their buffers for the whole tile. */
-#include "formula/plan.h"
+/* The nodes are listed, each after its operands, and an arithmetic step that has one user is fused
+ * into that user's kernel. Both are linear in the program. planner.h has the later stages. */
+#include "formula/planner.h"
 
 #include "formula/formula_kernels.h"
 #include "formula/walk.h"
-
-#define NO_STEP SIZE_MAX
-
-/* Memory that one value after another lives in. */
-struct buffer {
-    size_t width;
-    size_t first_column;
-    struct buffer *next_free;
-};
-
-/* What only planning needs to know of a step. */
-struct notes {
-    size_t uses;
-    size_t owner;    /* the step whose memory holds the value: itself, unless it is a slice */
-    size_t last_use; /* of that memory */
-    struct buffer own;
-    struct buffer *buffer;
-};
 
 struct planner {
     struct formula_plan *plan;
@@ -33,9 +12,8 @@ struct planner {
     size_t given_count;
     size_t *given_number; /* for each place in the walk below given_count */
     size_t *step_at;      /* for each place in the walk: its step, plus one */
-    struct notes *notes;
-    struct buffer *free_buffers[64]; /* by the logarithm of the width */
-    struct arena *arena;
+    size_t *uses;         /* for each step */
+    struct arena *arena, scratch;
     struct error *error;
 };
 
@@ -142,11 +120,11 @@ static bool list_steps(struct planner *planner, struct formula_list given,
         return false;
     size_t most = planner->walk.nodes.count + outputs.count;
     planner->step_at = ARENA_NEW(scratch, size_t, most, error);
-    planner->notes = ARENA_NEW(scratch, struct notes, most, error);
+    planner->uses = ARENA_NEW(scratch, size_t, most, error);
     plan->steps = ARENA_NEW(scratch, struct step, most, error);
     plan->outputs = ARENA_NEW(planner->arena, size_t, outputs.count, error);
     plan->ends = ARENA_NEW(planner->arena, size_t, outputs.count, error);
-    if (!planner->step_at || !planner->notes || !plan->steps || !plan->outputs || !plan->ends)
+    if (!planner->step_at || !planner->uses || !plan->steps || !plan->outputs || !plan->ends)
         return false;
     size_t place = planner->given_count;
     for (size_t i = 0; i < outputs.count; i++) {
@@ -156,8 +134,7 @@ static bool list_steps(struct planner *planner, struct formula_list given,
         if (!add_output(planner, i, node_original(outputs.items[i])))
             return false;
     }
-    plan->steps = arena_copy(planner->arena, plan->steps, plan->count, sizeof *plan->steps, error);
-    return plan->steps != NULL;
+    return true;
 }
 
 static void count_uses(struct planner *planner)
@@ -167,7 +144,7 @@ static void count_uses(struct planner *planner)
         plan->steps[i].guarded = true;
     for (size_t i = 0; i < plan->output_count; i++) {
         plan->steps[plan->outputs[i]].guarded = false;
-        planner->notes[plan->outputs[i]].uses++;
+        planner->uses[plan->outputs[i]]++;
     }
     for (size_t i = plan->count; i-- > 0;) {
         const struct step *step = &plan->steps[i];
@@ -175,7 +152,7 @@ static void count_uses(struct planner *planner)
         for (size_t k = 0; k < step->count; k++) {
             bool optional = lazy && (k > 0 || step->node->operation != OP_IF);
             plan->steps[step->operands[k]].guarded &= step->guarded || optional;
-            planner->notes[step->operands[k]].uses++;
+            planner->uses[step->operands[k]]++;
         }
     }
 }
@@ -187,7 +164,7 @@ static enum operation_id private_arithmetic(const struct planner *planner, size_
     const struct step *step = &planner->plan->steps[operand];
     bool fusible = step->kind == STEP_NODE && step->node->kind == NODE_MAP &&
                    step->node->operation < OP_ARITHMETIC && node_width(step->node) == width;
-    return fusible && planner->notes[operand].uses == uses ? step->node->operation : OP_COUNT;
+    return fusible && planner->uses[operand] == uses ? step->node->operation : OP_COUNT;
 }
 
 /* The step takes over its operand's work: it reads that one's two operands, then `other`. */
@@ -241,100 +218,43 @@ static void choose_kernel(struct planner *planner, struct step *step)
     }
 }
 
-static void find_last_uses(struct planner *planner)
-{
-    const struct formula_plan *plan = planner->plan;
-    struct notes *notes = planner->notes;
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct step *step = &plan->steps[i];
-        notes[i].owner = step->kind == STEP_SLICE ? notes[step->operands[0]].owner : i;
-        for (size_t k = 0; k < step->count; k++)
-            notes[notes[step->operands[k]].owner].last_use = i;
-    }
-    for (size_t i = 0; i < plan->output_count; i++)
-        notes[notes[plan->outputs[i]].owner].last_use = NO_STEP;
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->steps[i].node->name || node_is_plugin_call(plan->steps[i].node))
-            notes[notes[i].owner].last_use = NO_STEP;
-}
-
-static struct buffer **free_list(struct planner *planner, size_t width)
-{
-    return &planner->free_buffers[__builtin_clzll(width)];
-}
-
-static void release_operands(struct planner *planner, size_t index)
-{
-    const struct step *step = &planner->plan->steps[index];
-    for (size_t k = 0; k < step->count; k++) {
-        struct notes *owner = &planner->notes[planner->notes[step->operands[k]].owner];
-        if (owner->buffer && owner->last_use == index) {
-            struct buffer **list = free_list(planner, owner->buffer->width);
-            owner->buffer->next_free = *list;
-            owner->last_use = NO_STEP;
-            *list = owner->buffer;
-        }
-    }
-}
-
-/* Each element must be read before the same place is written, which a slice would shift. A
- * variable's memory is never written again. */
-static bool may_overwrite_operands(const struct planner *planner, const struct step *step)
-{
-    for (size_t k = 0; k < step->count; k++) {
-        const struct step *operand = &planner->plan->steps[step->operands[k]];
-        if (operand->kind == STEP_SLICE && !operand->node->name)
-            return false;
-    }
-    return planner->style == PLAN_FAST && step->node->kind == NODE_MAP;
-}
-
-static void take_buffer(struct planner *planner, struct notes *notes, size_t width)
-{
-    struct buffer **list = free_list(planner, width);
-    notes->buffer = *list ? *list : &notes->own;
-    *list = notes->buffer->next_free;
-    if (notes->buffer->width < width)
-        notes->buffer->width = width;
-}
-
-static void share_memory(struct planner *planner)
+/* `whole` is NULL for a plan without passes. */
+static bool make_plan(struct planner *planner, struct formula_list given,
+                      struct formula_list outputs, const struct formula_list *whole)
 {
     struct formula_plan *plan = planner->plan;
-    find_last_uses(planner);
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct step *step = &plan->steps[i];
-        if (may_overwrite_operands(planner, step))
-            release_operands(planner, i);
-        if (step_is_computed(step))
-            take_buffer(planner, &planner->notes[i], node_width(step->node));
-        release_operands(planner, i);
+    struct error *error = planner->error;
+    struct arena *scratch = &planner->scratch;
+    planner->walk.arena = scratch;
+    *plan = (struct formula_plan){.output_count = outputs.count};
+    bool made = list_steps(planner, given, outputs);
+    if (made) {
+        count_uses(planner);
+        /* Users go first, so that a sum takes the product under it before that takes another. */
+        for (size_t i = plan->count; planner->style == PLAN_FAST && i-- > 0;)
+            if (plan->steps[i].kind == STEP_NODE)
+                choose_kernel(planner, &plan->steps[i]);
+        made = (!whole || plan_passes(plan, *whole, planner->arena, scratch, error)) &&
+               plan_memory(plan, planner->style, scratch, error);
     }
-    for (size_t i = 0; i < plan->count; i++) {
-        struct notes *notes = &planner->notes[i];
-        notes->own.first_column = plan->columns;
-        plan->columns += notes->own.width;
-        if (notes->buffer)
-            plan->steps[i].place = notes->buffer->first_column;
-    }
+    plan->steps =
+        made ? arena_copy(planner->arena, plan->steps, plan->count, sizeof *plan->steps, error)
+             : NULL;
+    arena_free(scratch);
+    return plan->steps != NULL;
 }
 
 bool formula_plan_make(struct formula_plan *plan, enum plan_style style, struct formula_list given,
                        struct formula_list outputs, struct arena *arena, struct error *error)
 {
-    *plan = (struct formula_plan){.output_count = outputs.count};
-    struct arena scratch = {0};
-    struct planner planner = {
-        .plan = plan, .style = style, .walk = {.arena = &scratch}, .arena = arena, .error = error};
-    bool listed = list_steps(&planner, given, outputs);
-    if (listed) {
-        count_uses(&planner);
-        /* Users go first, so that a sum takes the product under it before that takes another. */
-        for (size_t i = plan->count; style == PLAN_FAST && i-- > 0;)
-            if (plan->steps[i].kind == STEP_NODE)
-                choose_kernel(&planner, &plan->steps[i]);
-        share_memory(&planner);
-    }
-    arena_free(&scratch);
-    return listed;
+    struct planner planner = {.plan = plan, .style = style, .arena = arena, .error = error};
+    return make_plan(&planner, given, outputs, NULL);
+}
+
+bool formula_plan_in_blocks(struct formula_plan *plan, struct formula_list given,
+                            struct formula_list outputs, struct formula_list whole,
+                            struct arena *arena, struct error *error)
+{
+    struct planner planner = {.plan = plan, .style = PLAN_FAST, .arena = arena, .error = error};
+    return make_plan(&planner, given, outputs, &whole);
 }

@@ -12,17 +12,36 @@ static bool copy_list(struct formula_list *list, struct arena *arena, struct err
     return list->items != NULL;
 }
 
-const struct formula_program *formula_compile(struct formula_list given,
-                                              struct formula_list outputs, struct arena *arena,
-                                              struct error *error)
+static struct formula_program *new_program(struct formula_list given, struct formula_list outputs,
+                                           struct arena *arena, struct error *error)
 {
     struct formula_program *program = ARENA_NEW(arena, struct formula_program, 1, error);
     if (!program || !copy_list(&given, arena, error) || !copy_list(&outputs, arena, error))
         return NULL;
     program->given = given;
     program->outputs = outputs;
-    return formula_plan_make(&program->plan, PLAN_FAST, given, outputs, arena, error) ? program
-                                                                                      : NULL;
+    return program;
+}
+
+const struct formula_program *formula_compile(struct formula_list given,
+                                              struct formula_list outputs, struct arena *arena,
+                                              struct error *error)
+{
+    struct formula_program *program = new_program(given, outputs, arena, error);
+    return program && formula_plan_make(&program->plan, PLAN_FAST, given, outputs, arena, error)
+               ? program
+               : NULL;
+}
+
+const struct formula_program *formula_compile_in_blocks(struct formula_list given,
+                                                        struct formula_list outputs,
+                                                        struct formula_list whole,
+                                                        struct arena *arena, struct error *error)
+{
+    struct formula_program *program = new_program(given, outputs, arena, error);
+    return program && formula_plan_in_blocks(&program->plan, given, outputs, whole, arena, error)
+               ? program
+               : NULL;
 }
 
 size_t formula_program_width(const struct formula_program *program)
@@ -61,8 +80,8 @@ static bool add_instruction(struct formula_machine *machine, size_t index, doubl
 {
     const struct step *step = &machine->plan->steps[index];
     struct instruction *instruction = &machine->instructions[machine->count++];
-    *instruction = (struct instruction){step->kernel, step->width, out,
-                                        .value = &machine->values[index], .step = step};
+    *instruction = (struct instruction){step->role == ROLE_NONE ? step->kernel : NULL, step->width,
+                                        out, .value = &machine->values[index], .step = step};
     instruction->operands = ARENA_NEW(arena, const struct column *, step->count, error);
     if (!instruction->operands)
         return false;
@@ -87,8 +106,10 @@ static bool add_instructions(struct formula_machine *machine, size_t capacity, s
             const struct step *step = &plan->steps[index];
             bool constant = step->kind == STEP_CONSTANT;
             double *out = step_is_computed(step) ? memory + step->place * spacing : NULL;
+            bool varies =
+                step->kind == STEP_WINDOW ? machine->values[step->operands[0]].varies : !constant;
             machine->values[index] =
-                node_column(step->node, constant ? step->node->values : out, !constant);
+                node_column(step->node, constant ? step->node->values : out, varies);
             if (step->kind > STEP_CONSTANT &&
                 !add_instruction(machine, index, out, capacity, arena, error))
                 return false;
@@ -173,16 +194,32 @@ bool machine_execute(const struct instruction *instruction, struct tile tile, st
     }
 }
 
+/* Of the pass that begins there. */
+static struct stretch find_pass(const struct formula_machine *machine, size_t first)
+{
+    const struct instruction *instructions = machine->instructions;
+    size_t end = first + 1;
+    while (end < machine->count &&
+           step_shares_pass(instructions[first].step, instructions[end].step))
+        end++;
+    return (struct stretch){(uint32_t)first, (uint32_t)end};
+}
+
 bool formula_run_used(struct formula_machine *machine, struct tile tile, size_t used, size_t first,
                       size_t end, struct error *error)
 {
     const struct instruction *next = machine->instructions + machine->starts[first];
     const struct instruction *stop = machine->instructions + machine->starts[end];
     for (; next < stop && tile.n > 0; next++) {
-        if (used < tile.n && next->step->node->is_opaque) {
+        if (!next->kernel && next->step->role != ROLE_NONE) {
+            struct stretch pass = find_pass(machine, (size_t)(next - machine->instructions));
+            if (!pass_run(machine, 1, &pass, tile, error))
+                return false;
+            next = &machine->instructions[pass.end - 1];
+        } else if (used < tile.n && next->step->node->is_opaque) {
             if (!padding_step(machine, next, tile, used, error))
                 return false;
-        } else if (tile.jitter ? !jitter_step(machine, next, tile, error)
+        } else if (tile.jitter ? !jitter_step(machine, next, tile, NO_BLOCK, error)
                                : !machine_step(next, tile, error)) {
             return explain_failure(machine, next, tile, error);
         }

@@ -12,6 +12,14 @@ const struct formula_program *formula_compile(struct formula_list given,
                                               struct formula_list outputs, struct arena *arena,
                                               struct error *error);
 
+/* The same for a program over many rows of data, which it takes block by block: only its outputs,
+ * the nodes in `whole`, and values that it must read other than row by row are ever tiles. It
+ * cannot be run in stages. */
+const struct formula_program *formula_compile_in_blocks(struct formula_list given,
+                                                        struct formula_list outputs,
+                                                        struct formula_list whole,
+                                                        struct arena *arena, struct error *error);
+
 /* How many doubles a machine holds for each draw: what a caller sizes its tiles by. */
 size_t formula_program_width(const struct formula_program *program);
 

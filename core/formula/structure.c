@@ -179,7 +179,9 @@ double formula_program_work(const struct formula_program *program)
     double work = 0;
     for (size_t i = 0; i < program->plan.count; i++) {
         const struct step *step = &program->plan.steps[i];
-        if (step_is_computed(step) || step->kind == STEP_NONE)
+        bool copies =
+            step->role == ROLE_STORE && program->plan.steps[step->operands[0]].node == step->node;
+        if ((step_is_computed(step) && !copies) || step->kind == STEP_NONE)
             work += node_work(step->node);
     }
     return work;

@@ -5,16 +5,11 @@
 
 #include <stdlib.h>
 
-/* Instructions from `first` up to `end`. Those of one formula mostly lie together. */
-struct stretch {
-    uint32_t first, end;
-};
-
 struct formula_subprogram {
     size_t stretch_count, anew_count, output_count;
-    struct stretch *stretches;
-    size_t *anew, *outputs; /* steps */
-    const size_t *known_at; /* the cutter's */
+    struct stretch *stretches; /* each is all in one pass, or all outside any */
+    size_t *anew, *outputs;    /* steps */
+    const size_t *known_at;    /* the cutter's */
 };
 
 struct formula_cutter {
@@ -112,20 +107,27 @@ static int ascending(const void *a, const void *b)
            (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-/* From the queue's instructions. */
+static uint32_t pass_of(const struct formula_cutter *cutter, size_t queued)
+{
+    return cutter->plan->steps[cutter->queue[queued]].pass.number;
+}
+
+/* From the queue's steps. The instructions of one formula mostly lie together. */
 static bool join_stretches(const struct formula_cutter *cutter, size_t length,
                            struct formula_subprogram *cut, struct error *error)
 {
     qsort(cutter->queue, length, sizeof *cutter->queue, ascending);
     for (size_t i = 0; i < length; i++) {
-        if (i == 0 || cutter->queue[i] != cutter->queue[i - 1] + 1) {
+        uint32_t instruction = cutter->instructions[cutter->queue[i]];
+        if (i == 0 || instruction != cut->stretches[cut->stretch_count - 1].end ||
+            pass_of(cutter, i) != pass_of(cutter, i - 1)) {
             cut->stretches = arena_grow(cutter->arena, cut->stretches, cut->stretch_count,
                                         sizeof *cut->stretches, error);
             if (!cut->stretches)
                 return false;
-            cut->stretches[cut->stretch_count++].first = cutter->queue[i];
+            cut->stretches[cut->stretch_count++].first = instruction;
         }
-        cut->stretches[cut->stretch_count - 1].end = cutter->queue[i] + 1;
+        cut->stretches[cut->stretch_count - 1].end = instruction + 1;
     }
     return true;
 }
@@ -151,7 +153,6 @@ const struct formula_subprogram *formula_cut(struct formula_cutter *cutter,
         const struct step *step = &cutter->plan->steps[cutter->queue[next]];
         for (size_t k = 0; k < step->count; k++)
             length = reach(cutter, step->operands[k], length);
-        cutter->queue[next] = cutter->instructions[cutter->queue[next]];
     }
     return join_stretches(cutter, length, &cut, error)
                ? arena_copy(cutter->arena, &cut, 1, sizeof cut, error)
@@ -172,8 +173,28 @@ static bool run_stretch(const struct formula_machine *machine, struct stretch st
     for (size_t i = stretch.first; i < stretch.end; i++) {
         const struct instruction *next = &machine->instructions[i];
         next->value->values = next->out; /* it may have been supplied */
-        if (tile.jitter ? !jitter_step(machine, next, tile, error)
+        if (tile.jitter ? !jitter_step(machine, next, tile, NO_BLOCK, error)
                         : !machine_step(next, tile, error))
+            return false;
+    }
+    return true;
+}
+
+static const struct step *first_step(const struct formula_machine *machine, struct stretch stretch)
+{
+    return machine->instructions[stretch.first].step;
+}
+
+static bool run_stretches(const struct formula_machine *machine, size_t count,
+                          const struct stretch *stretches, struct tile tile, struct error *error)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        const struct step *step = first_step(machine, stretches[first]);
+        while (end < count && step_shares_pass(step, first_step(machine, stretches[end])))
+            end++;
+        if (step->role == ROLE_NONE
+                ? !run_stretch(machine, stretches[first], tile, error)
+                : !pass_run(machine, end - first, stretches + first, tile, error))
             return false;
     }
     return true;
@@ -183,9 +204,8 @@ bool formula_run_subprogram(struct formula_machine *machine,
                             const struct formula_subprogram *subprogram, struct tile tile,
                             const double **outputs, struct error *error)
 {
-    bool ran = true;
-    for (size_t i = 0; ran && i < subprogram->stretch_count; i++)
-        ran = run_stretch(machine, subprogram->stretches[i], tile, error);
+    bool ran =
+        run_stretches(machine, subprogram->stretch_count, subprogram->stretches, tile, error);
     for (size_t i = 0; i < subprogram->output_count; i++)
         outputs[i] = machine->values[subprogram->outputs[i]].values;
     for (size_t i = 0; i < subprogram->anew_count; i++) {

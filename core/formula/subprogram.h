@@ -5,7 +5,7 @@
  * program, and a sub-program keeps the program's order.
  *
  * A sub-program reaches back to the nearest *known* values, which the caller supplies. Those are
- * the program's given values and any of its outputs. */
+ * the program's given values and any of its outputs; of a program in blocks, those kept `whole`. */
 #ifndef FORMULA_SUBPROGRAM_H
 #define FORMULA_SUBPROGRAM_H
 

@@ -1,6 +1,6 @@
 #include "plugin/plugin_kernels.h"
 
-#include "simd/vector.h"
+#include "simd/vector_loop.h"
 
 /* Has bits set unless x is left as it is by rounding it and moving it into a range of integers. */
 VECTOR_INLINE vword misfit(vdouble x, double least, double most)
@@ -64,7 +64,18 @@ static size_t list_nan(size_t n, const double *x, size_t *indices)
 
 static void add_rows(size_t count, size_t n, const double *rows, double *sums)
 {
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+    size_t i = 0;
+    for (; i + LINE_LANES <= n; i += LINE_LANES) {
+        vdouble line[LINE_VECTORS] = {{0}};
+        for (size_t j = 0; j < count; j++)
+            FOR_LINE (v)
+                line[v] += vector_load(rows + j * n + i + v * VECTOR_LANES);
+        FOR_LINE (v) {
+            double *sum = sums + i + v * VECTOR_LANES;
+            vector_store(sum, line[v] + vector_load(sum));
+        }
+    }
+    for (; i < n; i += VECTOR_LANES) {
         vdouble sum = {0};
         for (size_t j = 0; j < count; j++)
             sum += vector_load_part(rows + j * n + i, n - i, 0);

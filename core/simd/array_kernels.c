@@ -1,6 +1,7 @@
 #include "simd/array_kernels.h"
 
-#include "simd/vector.h"
+#include "base/column.h"
+#include "simd/vector_loop.h"
 
 static void fill(size_t n, double value, double *out)
 {
@@ -8,9 +9,28 @@ static void fill(size_t n, double value, double *out)
         out[i] = value;
 }
 
+VECTOR_INLINE void spread_lines(size_t n, size_t width, struct column column, double *out)
+{
+    EACH_LINE (i, n)
+        for (size_t j = 0; j < width; j++) {
+            const double *from = column_at(&column, n, j);
+            FOR_LINE (v)
+                vector_store(out + j * n + i + v * VECTOR_LANES,
+                             column.varies ? vector_load(from + i + v * VECTOR_LANES)
+                                           : vector_of(*from));
+        }
+}
+
 static void spread(size_t n, size_t width, const double *values, size_t step, bool varies,
                    double *out)
 {
+    if (is_few_lines(n)) {
+        if (varies)
+            spread_lines(n, width, (struct column){values, step, true}, out);
+        else
+            spread_lines(n, width, (struct column){values, step, false}, out);
+        return;
+    }
     for (size_t j = 0; varies && j < width; j++)
         memcpy(out + j * n, values + j * step * n, n * sizeof *out);
     for (size_t j = 0; !varies && j < width; j++, out += n) {
