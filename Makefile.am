@@ -51,15 +51,15 @@ core_sources = \
 	core/formula/plan_passes.c core/formula/program.c core/formula/reads.c \
 	core/formula/rewrite.c core/formula/roundoff.c core/formula/saturation.c \
 	core/formula/structure.c core/formula/subprogram.c core/formula/substitute.c \
-	core/formula/syntax.c core/formula/thousands.c core/formula/token.c core/formula/unknown.c \
-	core/formula/walk.c \
+	core/formula/syntax.c core/formula/template.c core/formula/thousands.c \
+	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
 	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
 	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
 	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \
 	core/law/law.c core/law/mapper.c core/law/mixture.c core/law/mixture_slots.c \
-	core/law/node.c core/law/node_table.c core/law/plugin_law.c core/law/quantile_fit.c \
-	core/law/subset.c core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
-	core/law/truncated_tails.c \
+	core/law/node.c core/law/node_table.c core/law/plugin_law.c core/law/plugin_smooth.c \
+	core/law/quantile_fit.c core/law/smooth.c core/law/subset.c core/law/tabled.c \
+	core/law/tabled_density.c core/law/truncated.c core/law/truncated_tails.c \
 	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
 	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
 	core/sampler/ratio.c core/sampler/ratio_starts.c core/sampler/rejection.c \
@@ -291,9 +291,9 @@ unit_tests = \
 	tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
 	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
 	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
-	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/sobol \
-	tests/unit/special tests/unit/statistics tests/unit/strips tests/unit/tabled \
-	tests/unit/ways
+	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/smooth_laws \
+	tests/unit/sobol tests/unit/special tests/unit/statistics tests/unit/strips \
+	tests/unit/tabled tests/unit/ways
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \

@@ -527,3 +527,9 @@ const struct formula *formula_log_parameter(struct formula_graph *graph,
     *gains |= (root.steep && !root.floored) || root.value != formula;
     return logarithm;
 }
+
+const struct formula *formula_log_sum(struct formula_graph *graph, const struct formula *a,
+                                      const struct formula *b, struct error *error)
+{
+    return APPLY(graph, OP_LOG_SUM, error, a, b);
+}

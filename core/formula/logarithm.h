@@ -19,4 +19,8 @@ const struct formula *formula_log_parameter(struct formula_graph *graph,
                                             const struct formula *formula, bool complement,
                                             bool *gains, struct error *error);
 
+/* log(e^a + e^b), without overflow. */
+const struct formula *formula_log_sum(struct formula_graph *graph, const struct formula *a,
+                                      const struct formula *b, struct error *error);
+
 #endif

@@ -3,8 +3,10 @@
 
 #include "formula/logarithm.h"
 #include "formula/structure.h"
+#include "formula/substitute.h"
 #include "law/builtin.h"
 #include "law/function.h"
+#include "law/smooth.h"
 
 #include <math.h>
 #include <string.h>
@@ -184,6 +186,8 @@ static bool compile(struct formula_law *law, const struct law_request *request,
         !add_new(&given, inputs, arena, error))
         return false;
 
+    law->variable = variable;
+    law->formula = log_density;
     law->given_count = given.count;
     law->log_density = formula_compile(given, (struct formula_list){1, &log_density}, arena, error);
     if (law->log_density && density)
@@ -245,6 +249,29 @@ static bool take_density(struct formula_law *law, const struct law_request *requ
     return log_density && compile(law, request, written.variable, log_density, density, error);
 }
 
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    const struct formula_law *law = (const struct formula_law *)node.law;
+    struct arena scratch = {0};
+    struct formula_substitution *substitution =
+        formula_substitution_new(node.graph, &scratch, error);
+    bool replaced = substitution && formula_replace(substitution, law->variable, x, error);
+    for (size_t k = 0; replaced && k < node.arguments.count; k++)
+        replaced = formula_replace(substitution, law->law.arguments.items[k],
+                                   node.arguments.items[k], error);
+    const struct formula *copy =
+        replaced ? formula_substitute(substitution, law->formula, error) : NULL;
+    arena_free(&scratch);
+    return copy;
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    return law_range_end(&((const struct formula_law *)node.law)->range, node, end, error);
+}
+
 struct law *formula_law_build(const struct law_request *request, const struct law_builtin *builtin,
                               const struct syntax *call, struct error *error)
 {
@@ -266,6 +293,8 @@ struct law *formula_law_build(const struct law_request *request, const struct la
         !law_range_attach(&law->range, &law->law, request->arena, error))
         return NULL;
     law->law.slots = formula_law_slots(law);
+    law->law.slots.smooth_log_density = smooth_log_density;
+    law->law.slots.smooth_end = smooth_end;
     law->law.jump_free = law->law.slots.bound && !formula_has_branch(written.formula);
     return &law->law;
 }

@@ -10,6 +10,7 @@ struct formula_law {
     struct law law;
     bool coupled; /* the formula is a vector, whose elements read others of the variable */
     struct law_range range;
+    const struct formula *variable, *formula; /* the log density, as it was compiled */
     size_t given_count;
     const struct formula_program *log_density;
     const struct formula_program *density; /* NULL if the log was written */

@@ -3,6 +3,7 @@
 #include "law/plugin_law.h"
 
 #include "formula/logarithm.h"
+#include "law/smooth.h"
 #include "plugin/in_logs.h"
 
 /* -- One law for the density, and another for the rest ----------------------------------------- */
@@ -105,6 +106,36 @@ static const struct law *for_drawing(const struct law *law, struct arena *arena,
     return law_for_drawing(((const struct joined *)law)->plain, arena, error);
 }
 
+static struct law_node plain_node(struct law_node node)
+{
+    return law_node_part(node, ((const struct joined *)node.law)->plain, 0);
+}
+
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    return law_node_smooth_log_density(plain_node(node), x, error);
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    return law_node_smooth_end(plain_node(node), end, error);
+}
+
+static const struct law *join(const struct law *plain, const struct law *density,
+                              struct arena *arena, struct error *error);
+
+static const struct law *of_elements(struct law_node node, const struct formula *picks,
+                                     struct error *error)
+{
+    const struct joined *joined = (const struct joined *)node.law;
+    struct law_node logs = law_node_part(node, joined->density, joined->plain->arguments.count);
+    const struct law *plain = plugin_law_of_elements(plain_node(node), picks, error);
+    const struct law *density = plain ? plugin_law_of_elements(logs, picks, error) : NULL;
+    return density ? join(plain, density, node.arena, error) : NULL;
+}
+
 static struct law_slots slots_of(const struct law_slots *plain)
 {
     return (struct law_slots){
@@ -118,6 +149,9 @@ static struct law_slots slots_of(const struct law_slots *plain)
         .quantile = plain->quantile ? quantile : NULL,
         .from_uniforms = plain->from_uniforms ? from_uniforms : NULL,
         .for_drawing = plain->for_drawing ? for_drawing : NULL,
+        .smooth_log_density = plain->smooth_log_density ? smooth_log_density : NULL,
+        .smooth_end = smooth_end,
+        .of_elements = plain->of_elements ? of_elements : NULL,
     };
 }
 

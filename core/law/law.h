@@ -26,6 +26,8 @@ struct law_work {
     const struct law *law;
 };
 
+struct law_node;
+
 /* A slot that the law lacks is NULL. Values (x, p, u, lower, upper) are tiles of the law's shape.
  * Slots fail on a plugin's faults and on arguments that the law refuses, and name the law and the
  * values. On a quiet tile, those that take no stream give NaN where the arguments are refused. */
@@ -76,6 +78,17 @@ struct law_slots {
 
     /* The same law, with the same `arguments`, and with whatever tables make many draws cheap. */
     const struct law *(*for_drawing)(const struct law *law, struct arena *arena,
+                                     struct error *error);
+
+    /* Optional: the log density and an end of the support as formulas. See law/smooth.h. */
+    const struct formula *(*smooth_log_density)(struct law_node node, const struct formula *x,
+                                                struct error *error);
+    const struct formula *(*smooth_end)(struct law_node node, enum variate_tail end,
+                                        struct error *error);
+
+    /* Optional, for an elementwise law: that of the elements which a constant vector lists, from 1.
+     * Each of its arguments is the node's in the same place, or those elements of it. */
+    const struct law *(*of_elements)(struct law_node node, const struct formula *picks,
                                      struct error *error);
 };
 

@@ -33,6 +33,11 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
     return own->plugin ? &own->work : NULL;
 }
 
+const struct plugin_call *law_as_plugin(const struct law *law)
+{
+    return law->slots.start == start ? ((const struct plugin_law *)law)->call : NULL;
+}
+
 static bool run(struct law_work *work, struct tile tile, const struct plugin_job *job,
                 struct error *error)
 {
@@ -152,6 +157,8 @@ static struct law_slots slots_of(const struct plugin_call *call, enum law_spread
     const struct variate_plugin *declared = &call->plugin->declared;
     bool has_density = plugin_has_density(declared) && call->instance.constraint != VARIATE_ATOMS &&
                        spread != LAW_SPREAD_ZERO;
+    /* An angle's call may have been made periodic, which binding it again would undo. */
+    bool is_plain_scalar = !plugin_is_joint(declared) && !(declared->flags & VARIATE_ANGLE);
     return (struct law_slots){
         .start = start,
         .draw = plugin_has_draw(declared) && !call->undrawable ? draw : NULL,
@@ -163,6 +170,9 @@ static struct law_slots slots_of(const struct plugin_call *call, enum law_spread
         .quantile = declared->quantile ? quantile : NULL,
         .from_uniforms = declared->from_uniforms ? from_uniforms : NULL,
         .for_drawing = call->undrawable ? refuse_drawing : NULL,
+        .smooth_log_density = plugin_law_formula(call) ? plugin_smooth_log_density : NULL,
+        .smooth_end = plugin_smooth_end,
+        .of_elements = is_plain_scalar ? plugin_law_of_elements : NULL,
     };
 }
 

@@ -3,6 +3,7 @@
 #define LAW_PLUGIN_LAW_H
 
 #include "law/build.h"
+#include "law/node.h"
 #include "plugin/call.h"
 
 const struct law *plugin_law_build(const struct law_request *request, const struct plugin *plugin,
@@ -15,6 +16,21 @@ const struct plugin_call *plugin_bind_syntax(const struct law_request *request,
                                              struct formula_list *varying, struct error *error);
 const struct law *plugin_law_of(const struct plugin_call *call, struct formula_list varying,
                                 struct arena *arena, struct error *error);
+
+/* NULL for any other law. */
+const struct plugin_call *law_as_plugin(const struct law *law);
+
+/* plugin_smooth.c: the slots of those names. */
+
+/* The text of the log density for that way of writing the call, or NULL. */
+const char *plugin_law_formula(const struct plugin_call *call);
+
+const struct formula *plugin_smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error);
+const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error);
+const struct law *plugin_law_of_elements(struct law_node node, const struct formula *picks,
+                                         struct error *error);
 
 /* in_logs.c */
 

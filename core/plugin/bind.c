@@ -177,6 +177,19 @@ struct shape plugin_call_shape(const struct plugin_call *call)
     return call->shape;
 }
 
+struct shape plugin_argument_shape(const struct plugin_call *call, size_t parameter)
+{
+    struct variate_shape shape = call->shapes[parameter];
+    enum variate_type type = call->plugin->declared.parameters[parameter].type;
+    if (type == VARIATE_MATRIX)
+        return shape_matrix(shape.rows, shape.columns);
+    if (type == VARIATE_VECTOR)
+        return shape_vector(shape.rows);
+    bool by_element = call->columns[parameter].source.width == call->elements &&
+                      !plugin_is_joint(&call->plugin->declared);
+    return by_element ? call->shape : SHAPE_SCALAR;
+}
+
 const struct plugin_call *plugin_call_element(const struct plugin_call *call, struct arena *arena,
                                               struct error *error)
 {

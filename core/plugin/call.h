@@ -93,6 +93,7 @@ const struct plugin_call *plugin_call_element(const struct plugin_call *call, st
                                               struct error *error);
 
 struct shape plugin_call_shape(const struct plugin_call *call);
+struct shape plugin_argument_shape(const struct plugin_call *call, size_t parameter);
 
 /* -- Running ----------------------------------------------------------------------------------- */
 

@@ -104,17 +104,9 @@ struct plugin_argument plugin_in_logs_source(const struct plugin_in_logs *in_log
     const struct plugin_call *call = in_logs->call;
     size_t k = in_logs->sources[column].parameter;
     const struct binding *binding = &call->columns[k];
-    enum variate_type type = call->plugin->declared.parameters[k].type;
-    struct shape shape = SHAPE_SCALAR;
-    if (type == VARIATE_MATRIX)
-        shape = shape_matrix(call->shapes[k].rows, call->shapes[k].columns);
-    else if (type == VARIATE_VECTOR)
-        shape = shape_vector(call->shapes[k].rows);
-    else if (binding->source.width == call->elements && !plugin_is_joint(&call->plugin->declared))
-        shape = call->shape;
     const char *name = in_logs->plugin.declared.parameters[column].name;
-    return (struct plugin_argument){binding->used ? name : NULL, binding->where, shape,
-                                    binding->source.values};
+    return (struct plugin_argument){binding->used ? name : NULL, binding->where,
+                                    plugin_argument_shape(call, k), binding->source.values};
 }
 
 const struct plugin_call *plugin_in_logs_bind(const struct plugin_in_logs *in_logs,

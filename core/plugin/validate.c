@@ -32,6 +32,14 @@ static const char *parameter_flaw(const struct variate_plugin *declared, size_t 
     if ((parameter->flags & VARIATE_LOG_COMPLEMENT) &&
         (!(parameter->flags & VARIATE_LOG) || admitted.upper > 1))
         return "is marked VARIATE_LOG_COMPLEMENT, so it needs VARIATE_LOG and a range up to 1";
+    if ((parameter->flags & (VARIATE_LOCATION | VARIATE_SCALE)) &&
+        (admitted.whole || declared->kind != VARIATE_LAW ||
+         declared->constraint != VARIATE_INTERVAL ||
+         (!parameter_is_number(parameter) && !plugin_is_joint(declared))))
+        return "is marked as a location or a scale, so it must be real, in a continuous law; and "
+               "one number, unless the law is joint";
+    if (declared->formula && strcmp(parameter->name, "x") == 0)
+        return "has the name that .formula keeps for the law's value";
     if (parameter->instead_of) {
         size_t replaced = parameter_find(declared, parameter->instead_of);
         if (replaced == declared->parameter_count || declared->parameters[replaced].instead_of)
@@ -124,6 +132,15 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
         {declared->log_density_in_logs && declared->bounds &&
              count_marked(declared, VARIATE_BOUNDS) == 0,
          "with .log_density_in_logs, mark the parameters that .bounds reads VARIATE_BOUNDS"},
+        {declared->formula && !(law && has_density),
+         ".formula is for a law that also has a density of its own"},
+        {declared->second_formula && !declared->formula, ".second_formula needs .formula"},
+        {(declared->lower_formula || declared->upper_formula) && !declared->bounds,
+         ".lower_formula and .upper_formula are for a law that has .bounds"},
+        {declared->gradient && declared->formula,
+         "it may have .formula or .gradient, but not both"},
+        {declared->gradient && !(law ? has_density : declared->kind == VARIATE_FUNCTION && !joint),
+         ".gradient is for a law that has a density, or a function whose value is one number"},
         {!joint && declared->constraint == VARIATE_SIMPLEX, "only a joint law lies on a simplex"},
         {(declared->flags & VARIATE_TABLED) &&
              (joint || !has_density || (integer && !(declared->log_tail && declared->quantile))),

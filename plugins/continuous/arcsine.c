@@ -72,4 +72,5 @@ static void draw(const struct variate_tile *tile, double *x)
 VARIATE_PLUGIN(.name = "arcsine", .help = "a sine wave at a random time: U-shaped",
                .flags = VARIATE_NORMALISED, VARIATE_PARAMETERS(parameters), .prepare = {1, prepare},
                .bounds = bounds, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile, .formula = "-log(pi) - (log(x - lower) + log(upper - x)) / 2",
+               .lower_formula = "lower", .upper_formula = "upper")

@@ -148,4 +148,6 @@ VARIATE_PLUGIN(.name = "beta", .help = "a proportion, or an unknown probability"
                VARIATE_PARAMETERS(parameters), .uses = {"fisher_f"},
                .support = VARIATE_FROM_TO(0, 1), .prepare_density = {1, prepare_density},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile,
+               .formula = "lgamma(a + b) - lgamma(a) - lgamma(b) + "
+                          "(a - 1) * log(x) + (b - 1) * log(1 - x)")

@@ -5,10 +5,10 @@
 enum { MEAN, SD };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "mean", .help = "the centre", VARIATE_DEFAULT(0)},
+    {.name = "mean", .help = "the centre", .flags = VARIATE_LOCATION, VARIATE_DEFAULT(0)},
     {.name = "sd",
      .help = "the standard deviation",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
@@ -64,4 +64,5 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 VARIATE_PLUGIN(.name = "box_muller", .help = "the normal law, by the Box-Muller transform",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
                .uses = {"normal"}, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile,
+               .formula = "-log(2 * pi) / 2 - log(sd) - (x - mean)^2 / (2 * sd^2)")

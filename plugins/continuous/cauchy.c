@@ -4,10 +4,13 @@
 enum { LOC, SCALE, LOG_NUMERATOR };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "loc", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
+    {.name = "loc",
+     .help = "the centre",
+     .flags = VARIATE_UNPREPARED | VARIATE_LOCATION,
+     VARIATE_DEFAULT(0)},
     {.name = "scale",
      .help = "the half width at half height",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
@@ -79,4 +82,5 @@ VARIATE_PLUGIN(.name = "cauchy", .help = "the Lorentzian line shape, which has n
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .prepare_density = {1, prepare_density},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile,
+               .formula = "-log(pi) - log(scale) - log1p((x - loc)^2 / scale^2)")

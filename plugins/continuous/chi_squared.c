@@ -58,4 +58,5 @@ VARIATE_PLUGIN(.name = "chi_squared", .help = "a sum of squared standard normals
                         VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .prepare = {2, prepare}, .draw = draw, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile, .setup = setup)
+               .log_tail = log_tail, .quantile = quantile, .setup = setup,
+               .formula = "-df / 2 * log(2) - lgamma(df / 2) + (df / 2 - 1) * log(x) - x / 2")

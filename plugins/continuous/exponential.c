@@ -81,4 +81,5 @@ VARIATE_PLUGIN(.name = "exponential", .help = "the wait for an event that comes 
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs, .formula = "log(rate) - rate * x",
+               .second_formula = "-log(scale) - x / scale")

@@ -141,4 +141,7 @@ VARIATE_PLUGIN(.name = "fisher_f", .help = "a ratio of two sample variances",
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .prepare = {2, prepare}, .prepare_density = {2, prepare_density}, .draw = draw,
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .setup = setup)
+               .setup = setup,
+               .formula = "lgamma((df1 + df2) / 2) - lgamma(df1 / 2) - lgamma(df2 / 2) + "
+                          "df1 / 2 * log(df1 / df2) + (df1 / 2 - 1) * log(x) - "
+                          "(df1 + df2) / 2 * log1p(df1 / df2 * x)")

@@ -195,4 +195,7 @@ VARIATE_PLUGIN(.name = "gamma", .help = "a sum of exponential waits",
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_draw = {2, prepare_draw}, .prepare_density = {1, prepare_density},
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile, .setup = setup, .log_density_in_logs = log_density_in_logs)
+               .quantile = quantile, .setup = setup, .log_density_in_logs = log_density_in_logs,
+               .formula = "shape * log(rate) - lgamma(shape) + (shape - 1) * log(x) - rate * x",
+               .second_formula = "-shape * log(scale) - lgamma(shape) + "
+                                 "(shape - 1) * log(x) - x / scale")

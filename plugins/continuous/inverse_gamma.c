@@ -69,4 +69,5 @@ VARIATE_PLUGIN(.name = "inverse_gamma", .help = "the reciprocal of a gamma",
                         VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .setup = setup)
+               .setup = setup,
+               .formula = "shape * log(scale) - lgamma(shape) - (shape + 1) * log(x) - scale / x")

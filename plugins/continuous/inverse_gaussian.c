@@ -107,4 +107,6 @@ VARIATE_PLUGIN(.name = "inverse_gaussian",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .setup = setup, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail)
+               .log_density = log_density, .log_tail = log_tail,
+               .formula = "(log(shape) - log(2 * pi) - 3 * log(x)) / 2 - "
+                          "shape / (2 * mean^2) * (x - mean)^2 / x")

@@ -4,10 +4,13 @@
 enum { LOC, SCALE, LOG_SCALE };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "loc", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
+    {.name = "loc",
+     .help = "the centre",
+     .flags = VARIATE_UNPREPARED | VARIATE_LOCATION,
+     VARIATE_DEFAULT(0)},
     {.name = "scale",
      .help = "the standard deviation times sqrt(3) / pi",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
@@ -75,4 +78,5 @@ VARIATE_PLUGIN(.name = "logistic", .help = "a bell whose CDF is the logistic cur
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .prepare_density = {1, prepare_density},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile,
+               .formula = "-log(scale) + (loc - x) / scale - 2 * log(1 + exp((loc - x) / scale))")

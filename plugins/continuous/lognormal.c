@@ -4,10 +4,10 @@
 enum { MEANLOG, SDLOG, MEAN, SD, MU, SIGMA, LOG_SIGMA };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "meanlog", .help = "the mean of log x", VARIATE_DEFAULT(0)},
+    {.name = "meanlog", .help = "the mean of log x", .flags = VARIATE_LOCATION, VARIATE_DEFAULT(0)},
     {.name = "sdlog",
      .help = "the standard deviation of log x",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
     {.name = "mean",
@@ -117,4 +117,9 @@ VARIATE_PLUGIN(.name = "lognormal", .help = "a positive quantity whose logarithm
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {2, prepare},
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile, .setup = setup)
+               .log_tail = log_tail, .quantile = quantile, .setup = setup,
+               .formula = "-log(2 * pi) / 2 - log(sdlog) - log(x) - "
+                          "(log(x) - meanlog)^2 / (2 * sdlog^2)",
+               .second_formula = "-log(2 * pi * log1p((sd / mean)^2)) / 2 - log(x) - "
+                                 "(log(x) - log(mean) + log1p((sd / mean)^2) / 2)^2 / "
+                                 "(2 * log1p((sd / mean)^2))")

@@ -4,10 +4,13 @@
 enum { MEAN, SD, LOG_NORMALISER };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "mean", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
+    {.name = "mean",
+     .help = "the centre",
+     .flags = VARIATE_UNPREPARED | VARIATE_LOCATION,
+     VARIATE_DEFAULT(0)},
     {.name = "sd",
      .help = "the standard deviation",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
@@ -121,4 +124,5 @@ VARIATE_PLUGIN(.name = "normal", .help = "the Gaussian bell curve",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
                VARIATE_PARAMETERS(parameters), .prepare_density = {1, prepare_density},
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .attempt_between = attempt_between)
+               .attempt_between = attempt_between,
+               .formula = "-log(2 * pi) / 2 - log(sd) - (x - mean)^2 / (2 * sd^2)")

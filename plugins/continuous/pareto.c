@@ -73,4 +73,6 @@ VARIATE_PLUGIN(.name = "pareto", .help = "a power law above a least value",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .uses = {"exponential"}, .support = VARIATE_FROM(0),
                .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
-               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "log(shape) + shape * log(scale) - (shape + 1) * log(x)",
+               .lower_formula = "scale", .upper_formula = "inf")

@@ -74,4 +74,5 @@ VARIATE_PLUGIN(.name = "rayleigh", .help = "the length of a pair of normals",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .uses = {"exponential"}, .support = VARIATE_FROM(0),
                .prepare_density = {1, prepare_density}, .setup = setup, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "-2 * log(scale) + log(x) - x^2 / (2 * scale^2)")

@@ -6,10 +6,13 @@ enum { DF, LOC, SCALE, HALF_DF, HALF, LOG_WIDTH, LOG_PEAK };
 
 static const struct variate_parameter parameters[] = {
     {.name = "df", .help = "the degrees of freedom", .range = VARIATE_ABOVE(0)},
-    {.name = "loc", .help = "the centre", .flags = VARIATE_UNPREPARED, VARIATE_DEFAULT(0)},
+    {.name = "loc",
+     .help = "the centre",
+     .flags = VARIATE_UNPREPARED | VARIATE_LOCATION,
+     VARIATE_DEFAULT(0)},
     {.name = "scale",
      .help = "the width; not the standard deviation",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };
@@ -131,4 +134,6 @@ VARIATE_PLUGIN(.name = "student_t", .help = "a bell with heavy tails",
                         VARIATE_SLOW_QUANTILE,
                VARIATE_PARAMETERS(parameters), .prepare_density = {4, prepare_density},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile,
+               .formula = "lgamma((df + 1) / 2) - lgamma(df / 2) - log(pi * df) / 2 - "
+                          "log(scale) - (df + 1) / 2 * log1p((x - loc)^2 / (df * scale^2))")

@@ -115,4 +115,7 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 VARIATE_PLUGIN(.name = "triangular", .help = "a least, a likeliest and a greatest value",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
                .prepare = {3, prepare}, .setup = setup, .bounds = bounds, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "log(2) - log(upper - lower) + if(x < mode or mode == upper, "
+                          "log(x - lower) - log(mode - lower), log(upper - x) - log(upper - mode))",
+               .lower_formula = "lower", .upper_formula = "upper")

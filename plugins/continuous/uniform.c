@@ -92,4 +92,5 @@ VARIATE_PLUGIN(.name = "uniform", .help = "every value in an interval equally li
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_FLAT | VARIATE_SURE_DRAW,
                VARIATE_PARAMETERS(parameters), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .bounds = bounds, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "-log(upper - lower)", .lower_formula = "lower", .upper_formula = "upper")

@@ -103,4 +103,5 @@ VARIATE_PLUGIN(.name = "von_mises", .help = "a bell on the circle",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED | VARIATE_ANGLE,
                VARIATE_PARAMETERS(parameters), .prepare_draw = {2, prepare_draw},
                .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
-               .attempt = attempt, .log_density = log_density)
+               .attempt = attempt, .log_density = log_density, .lower_formula = "mean - pi",
+               .upper_formula = "mean + pi")

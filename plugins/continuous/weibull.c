@@ -91,4 +91,6 @@ VARIATE_PLUGIN(.name = "weibull", .help = "a lifetime, or the strength of the we
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .uses = {"exponential"}, .support = VARIATE_FROM(0),
                .prepare_density = {1, prepare_density}, .setup = setup, .draw = draw,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "log(shape) - shape * log(scale) + (shape - 1) * log(x) - "
+                          "exp(shape * (log(x) - log(scale)))")

@@ -120,4 +120,5 @@ VARIATE_PLUGIN(.name = "bernoulli", .help = "one trial: 1 for success and 0 for 
                VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
                .support = VARIATE_FROM_TO(0, 1), .prepare_density = {2, prepare_density},
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "x * log(p) + (1 - x) * log(1 - p)")

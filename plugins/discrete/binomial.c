@@ -175,4 +175,7 @@ VARIATE_PLUGIN(.name = "binomial", .help = "the number of successes in n trials"
                .support = VARIATE_FROM(0), .prepare_density = {1, prepare_density},
                .bounds = bounds, .attempt = attempt, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1) + "
+                          "x * log(p) + (n - x) * log(1 - p)",
+               .lower_formula = "0", .upper_formula = "n")

@@ -194,4 +194,5 @@ VARIATE_PLUGIN(.name = "categorical",
                .constraint = VARIATE_INTEGER, .support = VARIATE_FROM(1), .prepare = {2, prepare},
                .setup = setup, .draw = draw, .log_density = log_density, .log_tail = log_tail,
                .quantile = quantile, .prepare_in_logs = {2, prepare_in_logs},
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "(log(weights) - log(sum(weights)))[x]")

@@ -118,4 +118,5 @@ VARIATE_PLUGIN(.name = "geometric", .help = "the trials up to and including the 
                .support = VARIATE_FROM(1), .prepare = {1, prepare},
                .prepare_draw = {0, prepare_draw}, .prepare_density = {1, prepare_density},
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "log(p) + (x - 1) * log(1 - p)")

@@ -251,4 +251,8 @@ VARIATE_PLUGIN(.name = "hypergeometric", .help = "the good items among those dra
                .support = VARIATE_FROM(0), .prepare = {2, prepare},
                .prepare_draw = {1, prepare_draw}, .prepare_density = {1, prepare_density},
                .bounds = bounds, .attempt = attempt, .log_density = log_density,
-               .log_tail = log_tail, .quantile = quantile)
+               .log_tail = log_tail, .quantile = quantile,
+               .formula = "lgamma(good + 1) - lgamma(x + 1) - lgamma(good - x + 1) + "
+                          "lgamma(bad + 1) - lgamma(draws - x + 1) - lgamma(bad - draws + x + 1) - "
+                          "lgamma(good + bad + 1) + lgamma(draws + 1) + "
+                          "lgamma(good + bad - draws + 1)")

@@ -101,4 +101,5 @@ VARIATE_PLUGIN(.name = "integers",
                VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
                .prepare = {1, prepare}, .prepare_draw = {1, prepare_draw}, .bounds = bounds,
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile, .formula = "-log(upper - lower + 1)", .lower_formula = "lower",
+               .upper_formula = "upper")

@@ -187,4 +187,7 @@ VARIATE_PLUGIN(.name = "negative_binomial",
                .constraint = VARIATE_INTEGER, .support = VARIATE_FROM(0),
                .prepare_draw = {0, prepare_draw}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "n * log(p) - lgamma(n) + lgamma(x + n) - lgamma(x + 1) + x * log(1 - p)",
+               .second_formula = "shape * log(shape) - lgamma(shape) + lgamma(x + shape) - "
+                                 "lgamma(x + 1) + x * log(mean) - (x + shape) * log(mean + shape)")

@@ -107,4 +107,7 @@ VARIATE_PLUGIN(
         .help = "one of the ordered levels 1 to K, with P(X <= k) = inv_logit(cuts[k] - eta)",
         .flags = VARIATE_NORMALISED, VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
         .support = VARIATE_FROM(1), .prepare = {0, prepare}, .setup = setup, .draw = draw,
-        .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+        .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+        .formula = "log(-expm1(join(-inf, cuts) - join(cuts, inf)))[x] - "
+                   "log(1 + exp(eta - join(cuts, inf)[x])) - "
+                   "log(1 + exp(join(-inf, cuts)[x] - eta))")

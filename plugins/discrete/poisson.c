@@ -104,4 +104,5 @@ VARIATE_PLUGIN(.name = "poisson", .help = "the number of events that come at a s
                VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
                .support = VARIATE_FROM(0), .attempt = attempt, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile,
-               .log_density_in_logs = log_density_in_logs)
+               .log_density_in_logs = log_density_in_logs,
+               .formula = "x * log(mean) - mean - lgamma(x + 1)")

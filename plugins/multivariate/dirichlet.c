@@ -220,4 +220,5 @@ VARIATE_PLUGIN(.name = "dirichlet", .help = "a vector of proportions that sum to
                .flags = VARIATE_NORMALISED | VARIATE_JOINT | VARIATE_SIGNED_TAILS,
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .constraint = VARIATE_SIMPLEX,
                .prepare = {2, prepare}, .prepare_density = {1, prepare_density}, .setup = setup,
-               .draw = draw, .log_density = log_density, .from_uniforms = from_uniforms)
+               .draw = draw, .log_density = log_density, .from_uniforms = from_uniforms,
+               .formula = "lgamma(sum(alpha)) - sum(lgamma(alpha)) + sum((alpha - 1) * log(x))")

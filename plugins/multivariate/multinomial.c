@@ -192,4 +192,5 @@ VARIATE_PLUGIN(.name = "multinomial", .help = "how often each outcome comes up i
                .support = VARIATE_FROM(0), .prepare = {1, prepare},
                .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
                .draw = draw, .log_density = log_density, .from_uniforms = from_uniforms,
-               .prepare_in_logs = {2, prepare_in_logs}, .log_density_in_logs = log_density_in_logs)
+               .prepare_in_logs = {2, prepare_in_logs}, .log_density_in_logs = log_density_in_logs,
+               .formula = "lgamma(n + 1) - sum(lgamma(x + 1)) + sum(x * log(p)) - n * log(sum(p))")

@@ -16,8 +16,14 @@ enum { STRIP = 64 };
 static const double TOLERANCE = 1e-9;
 
 static const struct variate_parameter parameters[] = {
-    {.name = "mean", .help = "one for each element", .type = VARIATE_VECTOR},
-    {.name = "cov", .help = "the covariance matrix; it may be singular", .type = VARIATE_MATRIX},
+    {.name = "mean",
+     .help = "one for each element",
+     .type = VARIATE_VECTOR,
+     .flags = VARIATE_LOCATION},
+    {.name = "cov",
+     .help = "the covariance matrix; it may be singular",
+     .type = VARIATE_MATRIX,
+     .flags = VARIATE_SCALE},
 };
 
 struct factor {

@@ -66,7 +66,8 @@ static const struct {
     AT(plugin, log_tail, 248), AT(plugin, quantile, 256), AT(plugin, from_uniforms, 264),
     AT(plugin, step, 272), AT(plugin, adapt, 280), AT(plugin, value, 288),
     AT(plugin, value_at, 296), AT(plugin, attempt_between, 304), AT(plugin, prepare_in_logs, 312),
-    AT(plugin, log_density_in_logs, 328),
+    AT(plugin, log_density_in_logs, 328), AT(plugin, formula, 336), AT(plugin, second_formula, 344),
+    AT(plugin, lower_formula, 352), AT(plugin, upper_formula, 360), AT(plugin, gradient, 368),
 
     AT(compiled, prepare, 0), AT(compiled, prepare_draw, 8), AT(compiled, prepare_density, 16),
     AT(compiled, bounds, 24), AT(compiled, draw, 32), AT(compiled, attempt, 40),
@@ -74,10 +75,11 @@ static const struct {
     AT(compiled, from_uniforms, 72), AT(compiled, step, 80), AT(compiled, value, 88),
     AT(compiled, points, 96), AT(compiled, attempt_between, 104),
     AT(compiled, prepare_in_logs, 112), AT(compiled, log_density_in_logs, 120),
+    AT(compiled, gradient, 128),
 
     SIZE(range, 24), SIZE(parameter, 72), SIZE(shape, 24), SIZE(tile, 64), SIZE(call, 80),
     SIZE(peak, 16), SIZE(host, 400), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
-    SIZE(plugin, 336), SIZE(compiled, 128),
+    SIZE(plugin, 376), SIZE(compiled, 136),
 
     IS(VARIATE_ABI, 2), IS(VARIATE_TILE, 512), IS(VARIATE_MOST_PARAMETERS, 32),
     IS(VARIATE_MOST_COLUMNS, 48), IS(VARIATE_REAL, 0), IS(VARIATE_WHOLE, 1), IS(VARIATE_VECTOR, 2),
@@ -88,7 +90,8 @@ static const struct {
     IS(VARIATE_SYMMETRIC, 8), IS(VARIATE_UNIMODAL, 16), IS(VARIATE_TABLED, 32),
     IS(VARIATE_SMOOTH, 64), IS(VARIATE_SLOW_QUANTILE, 128), IS(VARIATE_SURE_DRAW, 256),
     IS(VARIATE_SIGNED_TAILS, 8192),
-    IS(VARIATE_LOG, 32), IS(VARIATE_LOG_COMPLEMENT, 64),
+    IS(VARIATE_LOG, 32), IS(VARIATE_LOG_COMPLEMENT, 64), IS(VARIATE_LOCATION, 128),
+    IS(VARIATE_SCALE, 256),
 };
 /* clang-format on */
 

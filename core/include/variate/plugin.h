@@ -92,6 +92,12 @@ enum variate_parameter_flag {
      * range must start at 0 or above, and for the second end at 1 or below. */
     VARIATE_LOG = 1 << 5,
     VARIATE_LOG_COMPLEMENT = 1 << 6,
+    /* Of a continuous law in which x = location + scale z, and the law of z depends on neither. One
+     * that is not marked is 0, or 1. With a location and a `support` from 0, that holds of log x. A
+     * matrix marked as the scale is a covariance, and stands for its lower Cholesky factor. Each
+     * way of writing the call may have one of each. Chains use them to uncentre a hierarchy. */
+    VARIATE_LOCATION = 1 << 7,
+    VARIATE_SCALE = 1 << 8,
 };
 
 /* The host refuses a value, or an element, outside the range: no slot ever sees one. */
@@ -503,6 +509,29 @@ struct variate_plugin {
      * stage is run, the state is NULL, and `bounds` gets these columns too. */
     struct variate_stage prepare_in_logs;
     void (*log_density_in_logs)(const struct variate_tile *tile, const double *x, double *out);
+
+    /* The rest are optional, and give chains their gradients. Without them the host takes
+     * differences. A mistake in one makes chains slow, but never biases them.
+     *
+     * The easy way is the log density as a formula in x and the parameters' names:
+     *
+     *     .formula = "x * log(mean) - mean - lgamma(x + 1)"
+     *
+     * Unless the law is VARIATE_NORMALISED, it may leave out a constant. It need only hold inside
+     * the support. In a scalar law, x and each number may be a vector of cases, so it must work on
+     * those element by element. The host takes each log(...) through the user's formulas, and
+     * a * log(b) is 0 where a is. `second_formula` is for the way of writing the call that has
+     * `instead_of`. The next two say what `bounds` does, in the parameters' names. */
+    const char *formula, *second_formula;
+    const char *lower_formula, *upper_formula;
+
+    /* The other way, which also serves a function whose value is one number: the derivatives of
+     * the log density, or of that value. x is as for `log_density`, and NULL for a function. Those
+     * that are not wanted are NULL, and the others arrive as zeros. That in element j of parameter
+     * k goes to by_parameter[k][j * n + i], and by_x is laid out as x is. A discrete x and a
+     * VARIATE_WHOLE parameter are never wanted. `prepare_density` comes before it. */
+    void (*gradient)(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter);
 };
 
 #define VARIATE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -621,6 +650,9 @@ static inline void variate_on_vectors(const struct variate_plugin *plugin,
                  (const struct variate_tile *t, double *const *d), (t, d))                         \
     VARIATE_COPY(set, log_density_in_logs, log_density_in_logs,                                    \
                  (const struct variate_tile *t, const double *x, double *y), (t, x, y))            \
+    VARIATE_COPY(set, gradient, gradient,                                                          \
+                 (const struct variate_tile *t, const double *x, double *y, double *const *d),     \
+                 (t, x, y, d))                                                                     \
     VARIATE_APART(set, variate_on_numbers)                                                         \
     VARIATE_APART(set, variate_on_vectors)                                                         \
     static void variate_points_##set(const struct variate_tile *t, const double *x, double *y)     \
@@ -636,7 +668,7 @@ static inline void variate_on_vectors(const struct variate_plugin *plugin,
         variate_log_density_##set, variate_log_tail_##set, variate_quantile_##set,                 \
         variate_from_uniforms_##set, variate_step_##set, variate_value_##set,                      \
         variate_points_##set, variate_attempt_between_##set, variate_prepare_in_logs_##set,        \
-        variate_log_density_in_logs_##set};
+        variate_log_density_in_logs_##set, variate_gradient_##set};
 /* clang-format on */
 
 /* One instruction set's copies of the slots. The host calls those whose originals are there. */
@@ -657,6 +689,7 @@ struct variate_compiled {
     void (*attempt_between)(const struct variate_tile *, const double *, const double *, double *);
     void (*prepare_in_logs)(const struct variate_tile *, double *const *);
     void (*log_density_in_logs)(const struct variate_tile *, const double *, double *);
+    void (*gradient)(const struct variate_tile *, const double *, double *, double *const *);
 };
 
 #define VARIATE_TARGET_baseline

@@ -1,0 +1,67 @@
+/* A law's log density and support as formulas that formula/gradient.h can differentiate cheaply.
+ *
+ * A smooth log density equals the law's own but for rounding, inside the support and at arguments
+ * that the law accepts; elsewhere it may be anything. It checks no range, and may lose digits that
+ * the law's own keeps. A law that has no such form gives the node of its own density, which is
+ * differentiated by its plugin's `gradient`, or else by differences. */
+#ifndef LAW_SMOOTH_H
+#define LAW_SMOOTH_H
+
+#include "law/node.h"
+
+/* -- In the model's own graph, from the law's `arguments`. The arena must live as long. ---------
+ */
+
+/* Terms whose sum is the log density at x. That has the law's shape, or is constant data with one
+ * value of the law in each row. */
+const struct formula *law_smooth_log_density(const struct law *law, const struct formula *x,
+                                             struct formula_graph *graph, struct arena *arena,
+                                             struct error *error);
+
+/* That end of each element's support; one number may stand for all. */
+const struct formula *law_smooth_end(const struct law *law, enum variate_tail end,
+                                     struct formula_graph *graph, struct arena *arena,
+                                     struct error *error);
+
+/* Of a law on the whole line in which x = location + scale * z, and the law of z is free of both.
+ * Either may be one number for all elements. A scale that is a matrix is a lower triangle, and
+ * multiplies z by `dot`. Both are NULL for any other law. */
+struct law_placing {
+    const struct formula *location, *scale;
+    bool of_logarithm; /* it is log x that is placed so */
+};
+
+bool law_find_placing(const struct law *law, struct law_placing *placing,
+                      struct formula_graph *graph, struct arena *arena, struct error *error);
+
+/* For a law that has a placing: terms whose sum is the log density of that z. */
+const struct formula *law_smooth_standard(const struct law *law, const struct formula *z,
+                                          struct formula_graph *graph, struct arena *arena,
+                                          struct error *error);
+
+/* -- For the slots, from a node's arguments ---------------------------------------------------- */
+
+/* One value for each of law_factors, at an x of the law's shape. */
+const struct formula *law_node_smooth_log_density(struct law_node node, const struct formula *x,
+                                                  struct error *error);
+const struct formula *law_node_smooth_end(struct law_node node, enum variate_tail end,
+                                          struct error *error);
+
+/* The node of a law that this one is made from, whose arguments begin at `first`. */
+static inline struct law_node law_node_part(struct law_node node, const struct law *part,
+                                            size_t first)
+{
+    node.law = part;
+    node.arguments.count = part->arguments.count;
+    if (first > 0)
+        node.arguments.items += first;
+    return node;
+}
+
+struct law_range;
+
+/* An end of a range that is attached to the node's law, moved inwards if that is discrete. */
+const struct formula *law_range_end(const struct law_range *range, struct law_node node,
+                                    enum variate_tail end, struct error *error);
+
+#endif
