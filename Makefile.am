@@ -43,16 +43,17 @@ core_sources = \
 	core/plugin/guard/signals.c core/plugin/guard/writable.c \
 	core/formula/apply.c core/formula/arrange.c core/formula/bounds.c core/formula/builtin.c \
 	core/formula/call.c core/formula/cancellation.c core/formula/cholesky.c \
-	core/formula/evaluate.c core/formula/explain.c core/formula/graph.c \
+	core/formula/derivative.c core/formula/difference.c core/formula/evaluate.c \
+	core/formula/explain.c core/formula/gradient.c core/formula/graph.c \
 	core/formula/interpolate.c core/formula/interval.c core/formula/interval_functions.c \
 	core/formula/jitter.c core/formula/kernel.c core/formula/logarithm.c core/formula/lower.c \
-	core/formula/margin.c core/formula/operation.c core/formula/overflow.c \
-	core/formula/padding.c core/formula/pass.c core/formula/plan.c core/formula/plan_memory.c \
-	core/formula/plan_passes.c core/formula/program.c core/formula/reads.c \
-	core/formula/rewrite.c core/formula/roundoff.c core/formula/saturation.c \
-	core/formula/structure.c core/formula/subprogram.c core/formula/substitute.c \
-	core/formula/syntax.c core/formula/template.c core/formula/thousands.c \
-	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
+	core/formula/margin.c core/formula/monomial.c core/formula/operation.c \
+	core/formula/overflow.c core/formula/padding.c core/formula/pass.c core/formula/plan.c \
+	core/formula/plan_memory.c core/formula/plan_passes.c core/formula/program.c \
+	core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
+	core/formula/saturation.c core/formula/structure.c core/formula/subprogram.c \
+	core/formula/substitute.c core/formula/syntax.c core/formula/template.c \
+	core/formula/thousands.c core/formula/token.c core/formula/unknown.c core/formula/walk.c \
 	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
 	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
 	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \
@@ -141,10 +142,10 @@ kernel_sources = \
 	core/rng/draw_kernels.c core/rng/lcg_kernels.c core/rng/pcg_kernels.c \
 	core/rng/philox_kernels.c core/rng/sobol_kernels.c core/rng/twister_kernels.c \
 	core/rng/xoshiro_kernels.c core/table/alias_kernels.c core/table/strips_kernels.c \
-	core/table/table_kernels.c core/plugin/plugin_kernels.c core/formula/formula_kernels.c \
-	core/law/law_kernels.c core/sampler/sampler_kernels.c core/estimate/binning_kernels.c \
-	core/estimate/grid_kernels.c core/estimate/tally_kernels.c core/output/text_kernels.c \
-	core/method/chain/loop_kernels.c core/model/density_kernels.c \
+	core/table/table_kernels.c core/plugin/plugin_kernels.c core/formula/cholesky_kernels.c \
+	core/formula/formula_kernels.c core/law/law_kernels.c core/sampler/sampler_kernels.c \
+	core/estimate/binning_kernels.c core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
+	core/output/text_kernels.c core/method/chain/loop_kernels.c core/model/density_kernels.c \
 	core/law/conditional/conditional_kernels.c core/method/adaptive/proposal_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
@@ -286,9 +287,9 @@ unit_tests = \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
 	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
-	tests/unit/formula_values tests/unit/inverse tests/unit/laws_in_logs tests/unit/lcg \
-	tests/unit/library tests/unit/library_jobs tests/unit/mapper tests/unit/math \
-	tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
+	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/laws_in_logs \
+	tests/unit/lcg tests/unit/library tests/unit/library_jobs tests/unit/mapper \
+	tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
 	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
 	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
 	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/smooth_laws \
@@ -311,7 +312,7 @@ check_LTLIBRARIES = libtests.la
 libtests_la_SOURCES = \
 	tests/support/exact_table.c tests/support/experiment.c tests/support/feed.c \
 	tests/support/fit.c tests/support/fit_sweep.c tests/support/formula.c tests/support/law.c \
-	tests/support/main.c tests/support/scratch.c
+	tests/support/main.c tests/support/random_formula.c tests/support/scratch.c
 LDADD = libtests.la libcore.la $(CHECK_LIBS) $(GSL_LIBS)
 
 TESTS = $(unit_tests) $(script_tests)

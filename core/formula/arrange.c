@@ -38,8 +38,7 @@ const struct formula *make_join(struct use use)
     return all ? reshape(use, all, shape_vector(node_width(all))) : NULL;
 }
 
-/* The constant vector of first + i step, for i below count. */
-static const struct formula *progression(struct use use, size_t count, double first, double step)
+const struct formula *arrange_progression(struct use use, size_t count, double first, double step)
 {
     double *values = ARENA_NEW(use.graph->arena, double, count, use.error);
     for (size_t i = 0; values && i < count; i++)
@@ -66,8 +65,8 @@ const struct formula *make_linspace(struct use use)
     if (n == 2)
         return join(use, 2, use.arguments);
     double unit = ldexp(1, -ilogb(n) - 1);
-    const struct formula *down = progression(use, (size_t)n - 2, (n - 2) * unit, -unit);
-    const struct formula *up = progression(use, (size_t)n - 2, unit, unit);
+    const struct formula *down = arrange_progression(use, (size_t)n - 2, (n - 2) * unit, -unit);
+    const struct formula *up = arrange_progression(use, (size_t)n - 2, unit, unit);
     const struct formula *sums =
         APPLY(graph, OP_ADD, use.error, APPLY(graph, OP_MULTIPLY, use.error, a, down),
               APPLY(graph, OP_MULTIPLY, use.error, b, up));
@@ -145,6 +144,58 @@ static void bound_sort(void *work, size_t n, const struct formula_range *operand
     sort_tile(n, width, operands[0].high, high);
 }
 
+struct unsort_work {
+    size_t width;
+    size_t taken[]; /* for the first place of each value: how many equal elements have had theirs */
+};
+
+static void *start_unsort(const struct formula_function *function, size_t capacity,
+                          struct arena *arena, struct error *error)
+{
+    (void)capacity;
+    size_t width = ((const struct sort *)function)->width;
+    struct unsort_work *work =
+        arena_alloc(arena, 1, sizeof *work + width * sizeof *work->taken, error);
+    if (work)
+        work->width = width;
+    return work;
+}
+
+/* Gives each element the adjoint of its place, from the elements, the sorted ones and their
+ * adjoints. */
+static bool run_unsort(void *context, struct tile tile, double *out, struct error *error)
+{
+    (void)error;
+    struct unsort_work *work = context;
+    size_t n = tile.n;
+    for (size_t i = 0; i < n; i++) {
+        const double *sorted = tile.arguments[1] + i;
+        memset(work->taken, 0, work->width * sizeof *work->taken);
+        for (size_t at = i; at < work->width * n; at += n) {
+            size_t place = 0;
+            for (size_t count = work->width; count > 1; count -= count / 2)
+                place +=
+                    sorted[(place + count / 2 - 1) * n] < tile.arguments[0][at] ? count / 2 : 0;
+            out[at] = tile.arguments[2][(place + work->taken[place]++) * n + i];
+        }
+    }
+    return true;
+}
+
+static bool pull_back_sort(struct formula_pullback call, const struct formula **adjoints,
+                           struct error *error)
+{
+    size_t width = node_width(call.value);
+    struct sort self = {{.work = FUNCTION_WORK * (ilogb((double)width) + 1.0),
+                         .start = start_unsort,
+                         .run = run_unsort},
+                        width};
+    const struct sort *kept = arena_copy(call.graph->arena, &self, 1, sizeof self, error);
+    const struct formula *operands[] = {call.operands.items[0], call.value, call.adjoint};
+    return kept && (adjoints[0] = formula_call(call.graph, &kept->function, call.value->shape,
+                                               (struct formula_list){3, operands}, error));
+}
+
 const struct formula *make_sort(struct use use)
 {
     const struct formula *v = use.arguments[0];
@@ -158,7 +209,8 @@ const struct formula *make_sort(struct use use)
     struct sort sort = {{.work = depth * depth / 2,
                          .start = formula_start_stateless,
                          .run = run_sort,
-                         .bound = bound_sort},
+                         .bound = bound_sort,
+                         .pull_back = pull_back_sort},
                         node_width(v)};
     const struct sort *kept = arena_copy(use.graph->arena, &sort, 1, sizeof sort, use.error);
     return kept ? formula_call(use.graph, &kept->function, v->shape, (struct formula_list){1, &v},

@@ -16,6 +16,8 @@ typedef const struct formula *builtin_maker(struct use use);
 
 /* arrange.c */
 builtin_maker make_join, make_linspace, make_transpose, make_sort;
+/* The constant vector of first + i step, for i below count. */
+const struct formula *arrange_progression(struct use use, size_t count, double first, double step);
 
 /* cholesky.c */
 builtin_maker make_cholesky;

@@ -2,58 +2,44 @@
  * zeros in the column of each pivot that vanishes. Its bounds take the same steps on intervals. */
 #include "formula/builtin.h"
 
+#include "formula/cholesky_kernels.h"
 #include "formula/span.h"
 
-/* In units of a correlation. Text with 12 digits leaves a symmetric matrix within the first, and a
- * singular one's pivots within it too. What is left beside such a pivot is then within its root. */
-#define NEGLIGIBLE 1e-11
-#define NEGLIGIBLE_BESIDE 1e-5
-
-/* A pivot below this share of its diagonal element is rounding, which a division would magnify. */
-#define VANISHING 1e-14
+#include <string.h>
 
 struct cholesky {
     struct formula_function function;
     size_t order;
 };
 
-/* Elements lie `n` apart. False unless the matrix is symmetric and positive semi-definite. */
-static bool factor(size_t order, size_t n, const double *m, double *l)
-{
-    for (size_t i = 0; i < order; i++) {
-        double *own = l + i * order * n;
-        double root = sqrt(m[(i * order + i) * n]);
-        for (size_t j = 0; j <= i; j++) {
-            const double *other = l + j * order * n;
-            double unit = root * sqrt(m[(j * order + j) * n]);
-            double rest = m[(i * order + j) * n];
-            if (!(fabs(rest - m[(j * order + i) * n]) <= NEGLIGIBLE * unit))
-                return false;
-            for (size_t k = 0; k < j; k++)
-                rest -= own[k * n] * other[k * n];
-            bool sound = j == i ? rest >= -NEGLIGIBLE * unit
-                                : other[j * n] > 0 || fabs(rest) <= NEGLIGIBLE_BESIDE * unit;
-            if (!sound)
-                return false;
-            l[(j * order + i) * n] = 0;
-            if (j == i)
-                own[j * n] = rest > VANISHING * unit ? sqrt(rest) : 0;
-            else
-                own[j * n] = other[j * n] > 0 ? rest / other[j * n] : 0;
-        }
-    }
-    return true;
-}
-
 static bool run(void *work, struct tile tile, double *out, struct error *error)
 {
     (void)error;
     size_t order = ((const struct cholesky *)work)->order;
-    for (size_t i = 0; i < tile.n; i++)
-        if (!factor(order, tile.n, tile.arguments[0] + i, out + i))
-            for (size_t j = 0; j < order * order; j++)
-                out[j * tile.n + i] = NAN;
+    SIMD_PICK(cholesky_kernels)->factor(tile.n, order, tile.arguments[0], out);
     return true;
+}
+
+/* From the factor and its adjoint. */
+static bool run_backwards(void *work, struct tile tile, double *out, struct error *error)
+{
+    (void)error;
+    size_t order = ((const struct cholesky *)work)->order;
+    memcpy(out, tile.arguments[1], tile.n * order * order * sizeof *out);
+    SIMD_PICK(cholesky_kernels)->pull_back(tile.n, order, tile.arguments[0], out);
+    return true;
+}
+
+static bool pull_back(struct formula_pullback call, const struct formula **adjoints,
+                      struct error *error)
+{
+    struct cholesky self = {
+        {.work = 2 * call.function->work, .start = formula_start_stateless, .run = run_backwards},
+        call.value->shape.rows};
+    const struct cholesky *kept = arena_copy(call.graph->arena, &self, 1, sizeof self, error);
+    struct formula_list operands = {2, (const struct formula *[]){call.value, call.adjoint}};
+    return kept && (adjoints[0] = formula_call(call.graph, &kept->function, call.value->shape,
+                                               operands, error));
 }
 
 static struct span span_at(struct formula_range range, size_t place)
@@ -116,7 +102,8 @@ const struct formula *make_cholesky(struct use use)
          .needs = "the matrix must be finite, symmetric and positive semi-definite",
          .start = formula_start_stateless,
          .run = run,
-         .bound = bound},
+         .bound = bound,
+         .pull_back = pull_back},
         shape.rows};
     const struct cholesky *kept = arena_copy(use.graph->arena, &self, 1, sizeof self, use.error);
     return kept ? formula_call(use.graph, &kept->function, shape, (struct formula_list){1, &matrix},

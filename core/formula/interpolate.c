@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "formula/span.h"
+#include "simd/array.h"
 
 enum { KNOTS, HEIGHTS, TABLES };
 
@@ -12,6 +13,7 @@ struct interpolation {
     size_t width; /* of x */
     size_t points;
     struct argument tables[TABLES];
+    size_t by; /* in a derivative: the operand that it is for */
 };
 
 /* One draw's row of a table. */
@@ -80,6 +82,68 @@ static bool run(void *work, struct tile tile, double *out, struct error *error)
             out[j] =
                 inside ? height_at(knots, heights, find_stretch(knots, self->points, x), x) : NAN;
         }
+    }
+    return true;
+}
+
+/* Adds one element's part to the adjoint of a table, whose row for this draw starts at `out`. */
+static void share_between_knots(double *out, size_t n, size_t k, double t, double amount)
+{
+    out[k * n] += (1 - t) * amount;
+    out[(k + 1) * n] += t * amount;
+}
+
+/* The call's operands are followed by its adjoint. Moving a knot is moving x the other way. */
+static bool run_backwards(void *work, struct tile tile, double *out, struct error *error)
+{
+    (void)error;
+    const struct interpolation *self = work;
+    const struct argument *tables = self->tables;
+    const double *adjoint = tile.arguments[1 + !tables[KNOTS].values + !tables[HEIGHTS].values];
+    size_t n = tile.n;
+    array_fill(self->by > 0 ? n * self->points : 0, 0, out);
+    for (size_t j = 0; j < self->width * n; j++) {
+        struct row knots = row_of(&tables[KNOTS], tile.arguments[tables[KNOTS].index], n, j % n);
+        struct row heights =
+            row_of(&tables[HEIGHTS], tile.arguments[tables[HEIGHTS].index], n, j % n);
+        double x = tile.arguments[0][j];
+        size_t k = find_stretch(knots, self->points, x);
+        double length = at(knots, k + 1) - at(knots, k);
+        double by_x = adjoint[j] * (at(heights, k + 1) - at(heights, k)) / length;
+        if (self->by == 0)
+            out[j] = by_x;
+        else if (adjoint[j] != 0)
+            share_between_knots(out + j % n, n, k, (x - at(knots, k)) / length,
+                                self->by == tables[KNOTS].index ? -by_x : adjoint[j]);
+    }
+    return true;
+}
+
+static bool pull_back(struct formula_pullback call, const struct formula **adjoints,
+                      struct error *error)
+{
+    struct arena *arena = call.graph->arena;
+    struct formula_list operands = {0};
+    /* The adjoint of an elementwise call is the number 1. */
+    const struct formula *adjoint = call.function->elementwise
+                                        ? formula_filled(call.graph, call.value->shape, 1, error)
+                                        : call.adjoint;
+    if (!formula_list_extend(&operands, call.operands, arena, error) ||
+        !formula_list_add(&operands, adjoint, arena, error))
+        return false;
+    for (size_t k = 0; k < call.operands.count; k++) {
+        const struct formula *operand = call.operands.items[k];
+        struct interpolation *self = arena_copy(arena, call.function, 1, sizeof *self, error);
+        if (!self)
+            return false;
+        self->by = k;
+        self->function = (struct formula_function){
+            .work = call.function->work * (double)self->width / (double)node_width(operand),
+            .start = formula_start_stateless,
+            .run = run_backwards};
+        if (!(adjoints[k] =
+                  formula_call(call.graph, &self->function, operand->shape, operands, error)))
+            return false;
     }
     return true;
 }
@@ -160,6 +224,7 @@ const struct formula *make_interp(struct use use)
         .start = formula_start_stateless,
         .run = run,
         .bound = bound,
+        .pull_back = pull_back,
     };
     return self->function.needs ? formula_call(use.graph, &self->function, operands[0]->shape,
                                                (struct formula_list){count, operands}, use.error)

@@ -77,6 +77,7 @@ typedef void operation_kernel(size_t n, size_t width, double *out, const struct 
                               const struct column *b, const struct column *c);
 
 struct boxes;
+struct derivative_step;
 struct ends_step;
 
 struct operation {
@@ -87,6 +88,9 @@ struct operation {
     /* Of one argument. Without it, the operation has its own kernel in formula_kernels.c. */
     void (*function)(size_t n, const double *x, double *out);
     void (*bound)(const struct boxes *boxes);
+    /* See derivative.h. Only an operation that is flat in all its operands has none. */
+    void (*derivative)(const struct derivative_step *step);
+    unsigned flat; /* a bit for each operand in which it is piecewise constant; a condition is */
     /* Optional: its forms near the ends of its range, and in logarithms. See rewrite.h. */
     void (*ends)(const struct ends_step *step);
     const struct logarithm_rule *logarithm;
