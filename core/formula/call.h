@@ -44,7 +44,7 @@ struct formula_function {
 
     /* Optional, for a sum over `rows` rows: adds the terms of some of them to `out`. An operand of
      * that width has an element for each row, and begins at the first of those. A tile's calls take
-     * all the rows in order, and none takes more of them than the first. */
+     * all the rows in order. */
     size_t rows;
     bool (*add_rows)(void *work, struct tile tile, struct row_range rows, double *out,
                      struct error *error);

@@ -83,17 +83,27 @@ VECTOR_INLINE void map_lines(size_t n, size_t width, double *out, struct column 
             map_line(out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), i, f);
 }
 
+/* The compiler would test the operands in the loop, so each mix is spelt out. */
+#define MIX(a_varies, b_varies, c_varies)                                                          \
+    if (a.varies == (a_varies) && b.varies == (b_varies) && c.varies == (c_varies)) {              \
+        map_lines(n, width, out, known_to_vary(a, a_varies), known_to_vary(b, b_varies),           \
+                  known_to_vary(c, c_varies), f);                                                  \
+        return;                                                                                    \
+    }
+
 /* Takes copies of the operands, which no store can change. */
 VECTOR_INLINE void map_elements(size_t n, size_t width, double *out, struct column a,
                                 struct column b, struct column c, formula *f)
 {
-    int varying = a.varies + 2 * b.varies + 4 * c.varies;
-    FOR_UNROLLED (int mix = 1; mix < 8; mix++)
-        if (mix == varying && is_few_lines(n)) {
-            map_lines(n, width, out, known_to_vary(a, mix & 1), known_to_vary(b, mix & 2),
-                      known_to_vary(c, mix & 4), f);
-            return;
-        }
+    if (is_few_lines(n)) {
+        MIX(true, true, true)
+        MIX(true, true, false)
+        MIX(true, false, true)
+        MIX(true, false, false)
+        MIX(false, true, true)
+        MIX(false, true, false)
+        MIX(false, false, true)
+    }
     for (size_t j = 0; j < width; j++)
         map_runs(n, out + j * n, run_at(&a, n, j), run_at(&b, n, j), run_at(&c, n, j), f);
 }

@@ -53,11 +53,12 @@ static bool log_density(struct law_work *work, struct tile tile, const double *x
     return density->law->slots.log_density(density, density_tile(work, tile), x, out, error);
 }
 
-static bool log_likelihood(struct law_work *work, struct tile tile, const double *data, double *out,
-                           struct error *error)
+static bool log_likelihood(struct law_work *work, struct tile tile, const double *data,
+                           struct row_range factors, double *out, struct error *error)
 {
     struct law_work *density = density_of(work);
-    return density->law->slots.log_likelihood(density, density_tile(work, tile), data, out, error);
+    return density->law->slots.log_likelihood(density, density_tile(work, tile), data, factors, out,
+                                              error);
 }
 
 static bool support(struct law_work *work, struct tile tile, double *lower, double *upper,

@@ -48,10 +48,11 @@ struct law_slots {
     bool (*log_density)(struct law_work *work, struct tile tile, const double *x, double *out,
                         struct error *error);
 
-    /* Optional: the joint log density of one constant value, such as data, for each draw of the
-     * arguments. It writes one column, and needs no tile of the law's shape. */
-    bool (*log_likelihood)(struct law_work *work, struct tile tile, const double *data, double *out,
-                           struct error *error);
+    /* Optional: adds to one column the log density of some of the law_factors of one constant
+     * value, such as data, and needs no tile of the law's shape. Factors come as the rows of
+     * `add_rows` in formula/call.h do, but `data` is always the whole value. */
+    bool (*log_likelihood)(struct law_work *work, struct tile tile, const double *data,
+                           struct row_range factors, double *out, struct error *error);
 
     /* Only where the density itself was written, not its log: that value, at any x and laid out as
      * above. After a NaN log density, it tells a negative density from one that is NaN. */

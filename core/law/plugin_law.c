@@ -113,10 +113,11 @@ static bool log_density(struct law_work *work, struct tile tile, const double *x
     return run(work, tile, &(struct plugin_job){PLUGIN_LOG_DENSITY, .in = {x}, {out}}, error);
 }
 
-static bool log_likelihood(struct law_work *work, struct tile tile, const double *data, double *out,
-                           struct error *error)
+static bool log_likelihood(struct law_work *work, struct tile tile, const double *data,
+                           struct row_range factors, double *out, struct error *error)
 {
-    return plugin_log_likelihood(((struct plugin_law_work *)work)->plugin, tile, data, out, error);
+    return plugin_log_likelihood(((struct plugin_law_work *)work)->plugin, tile, data, factors, out,
+                                 error);
 }
 
 static bool support(struct law_work *work, struct tile tile, double *lower, double *upper,

@@ -68,7 +68,9 @@ static bool run_likelihood(void *context, struct tile tile, double *out, struct 
     for (size_t row = 0; row < work->observed->rows; row++) {
         const double *data = work->observed->data + row * width;
         if (law->slots.log_likelihood) {
-            if (!law->slots.log_likelihood(work->law, tile, data, work->terms, error))
+            struct row_range all = {0, law_factors(law)};
+            array_fill(tile.n, 0, work->terms);
+            if (!law->slots.log_likelihood(work->law, tile, data, all, work->terms, error))
                 return false;
             density_add_terms(tile.n, 1, NULL, work->terms, out);
         } else {
@@ -81,6 +83,23 @@ static bool run_likelihood(void *context, struct tile tile, double *out, struct 
     return true;
 }
 
+static bool add_likelihood(void *context, struct tile tile, struct row_range rows, double *out,
+                           struct error *error)
+{
+    const struct likelihood_work *work = context;
+    return work->law->law->slots.log_likelihood(work->law, tile, work->observed->data, rows, out,
+                                                error);
+}
+
+static bool is_sum_by_rows(const struct density_variable *observed)
+{
+    const struct law *law = observed->law;
+    for (size_t k = 0; k < law->whole_arguments.count; k++)
+        if (shape_width(formula_shape(law->whole_arguments.items[k])) == law_factors(law))
+            return false;
+    return law->slots.log_likelihood && observed->rows == 1;
+}
+
 const struct formula *density_node_likelihood(struct law_node law,
                                               const struct density_variable *observed,
                                               struct error *error)
@@ -89,6 +108,10 @@ const struct formula *density_node_likelihood(struct law_node law,
     if (!node)
         return NULL;
     *node = (struct likelihood_node){{.start = start_likelihood, .run = run_likelihood}, observed};
+    if (is_sum_by_rows(observed)) {
+        node->function.rows = law_factors(observed->law);
+        node->function.add_rows = add_likelihood;
+    }
     return formula_call(law.graph, &node->function, SHAPE_SCALAR, law.arguments, error);
 }
 

@@ -322,7 +322,8 @@ bool density_compile(struct model_density *density, struct error *error)
     struct arena *arena = density->model->arena;
     struct ends ends = {0};
     if (!list_ends(density, &ends, error) ||
-        !(density->program = formula_compile(ends.given, ends.outputs, arena, error)) ||
+        !(density->program =
+              formula_compile_in_blocks(ends.given, ends.outputs, density->known, arena, error)) ||
         !(density->cutter = formula_cutter_new(density->program, density->known, arena, error)))
         return false;
     for (struct density_program *program = density->requests; program; program = program->next) {

@@ -58,6 +58,7 @@ struct variate_context {
     double upper;
     bool integer;
     bool bounded; /* `bounds` has to be called */
+    bool inside;  /* the values whose density is asked for have passed block_is_inside */
 };
 
 /* Leaves the lanes, columns and shapes to the caller. */
@@ -136,6 +137,8 @@ void block_attempt_between(struct variate_context *block, const double *lower, c
                            double *x);
 void block_from_uniforms(struct variate_context *block, const double *u, double *x);
 void block_support(struct variate_context *block, double *lower, double *upper);
+/* Whether all lanes have one support, and these values are in it. */
+bool block_is_inside(const struct variate_context *block, size_t count, const double *x);
 void block_log_density(struct variate_context *block, const double *x, double *out);
 void block_log_tail(struct variate_context *block, enum variate_tail tail, const double *x,
                     double *out);

@@ -24,14 +24,20 @@ void block_support(struct variate_context *block, double *lower, double *upper)
 }
 
 /* The common case, which needs no stand-ins: one support for all lanes, and every x within it. */
-static bool plainly_inside(const struct variate_context *block, double upper, const double *x)
+static bool plainly_inside(const struct variate_context *block, double upper, size_t count,
+                           const double *x)
 {
     struct admitted inside = {
         .lower = block->lower > -DBL_MAX ? block->lower : -DBL_MAX,
         .upper = upper < DBL_MAX ? upper : DBL_MAX,
         .whole = block->integer,
     };
-    return !block->bounded && parameter_find_outside(inside, size_of(block), x) == size_of(block);
+    return !block->bounded && parameter_find_outside(inside, count, x) == count;
+}
+
+bool block_is_inside(const struct variate_context *block, size_t count, const double *x)
+{
+    return plainly_inside(block, block->upper, count, x);
 }
 
 static bool take_ends(struct variate_context *block, struct lane_ends *ends)
@@ -92,7 +98,7 @@ void block_log_density(struct variate_context *block, const double *x, double *o
         if (block->session->failed)
             return;
     }
-    if (plainly_inside(block, block->upper, x)) {
+    if (block->inside || block_is_inside(block, size_of(block), x)) {
         call_log_density(block, x, out);
         return;
     }
@@ -142,7 +148,7 @@ void block_log_tail(struct variate_context *block, enum variate_tail tail, const
         return;
     }
     size_t n = block->tile.n;
-    if (plainly_inside(block, nextafter(block->upper, -INFINITY), x)) {
+    if (plainly_inside(block, nextafter(block->upper, -INFINITY), size_of(block), x)) {
         slot_call(block, (struct slot_call){CALL_LOG_TAIL, x, out, .extra.tail = tail});
     } else {
         struct lane_ends ends;

@@ -138,9 +138,11 @@ bool plugin_run(struct plugin_work *work, struct tile tile, const struct plugin_
 bool plugin_draw(struct plugin_work *work, struct tile tile, struct rng_stream *stream, double *x,
                  struct error *error);
 
-/* The log density of constant data, summed over its elements: one column. */
+/* Adds the log density of some elements of constant data to one column. Arguments that vary by lane
+ * begin at the first of them. Unless that is 0, this goes on from the last call, for the same
+ * draws. */
 bool plugin_log_likelihood(struct plugin_work *work, struct tile tile, const double *data,
-                           double *out, struct error *error);
+                           struct row_range elements, double *out, struct error *error);
 
 /* A function. An argument out of range gives NaN on any tile, as it does for sqrt: the draw may be
  * one that an `if` goes on to discard. */

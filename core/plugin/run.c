@@ -33,7 +33,11 @@ struct plugin_work {
     enum plugin_operation operation;
     size_t first;
     size_t count;
-    bool draws_ready; /* the columns that vary only by draw are checked, and prepared from */
+    struct row_range elements; /* that the walk covers, and that the tile's arguments hold */
+    size_t ready_count; /* for so many, the columns that vary only by draw are checked, and prepared
+                           from */
+    bool repeats_arrays; /* so that a block can hold several elements though a vector varies */
+    size_t array_lanes;  /* for which they were last repeated */
     bool any_lost;
     bool *lost; /* if so, the draws that a stage has refused, and would in every other element */
 };
@@ -125,6 +129,7 @@ static inline void begin_walk(struct plugin_work *work, struct tile tile,
     struct session *session = &work->session;
     work->first = 0;
     work->count = 0;
+    work->elements = (struct row_range){0, call->elements};
     work->tile = tile;
     work->operation = operation;
     begin_session(session, tile.quiet, stream, error);
@@ -134,7 +139,8 @@ static inline void begin_walk(struct plugin_work *work, struct tile tile,
     if (call->variation == CONSTANT)
         return;
 
-    work->draws_ready = false;
+    work->ready_count = 0;
+    work->repeats_arrays = false;
     work->any_lost = false;
     work->block.varying = work->varying[plugin_purpose(operation)];
 }
@@ -146,12 +152,13 @@ static inline bool next_block(struct plugin_work *work)
     size_t n = work->tile.n;
     work->session.scratch.top.used = 0;
     work->first += work->count;
-    size_t left = call->elements - work->first;
+    size_t left = work->elements.first + work->elements.count - work->first;
     if (left == 0 || n == 0 || work->session.failed)
         return false;
 
-    /* A vector parameter that varies is laid out for n lanes, and is not copied. */
-    work->count = left == 1 || call->arrays_vary ? 1 : whole_min(left, VARIATE_TILE / n);
+    /* A vector parameter that varies is laid out for n lanes. */
+    bool alone = left == 1 || (call->arrays_vary && !work->repeats_arrays);
+    work->count = alone ? 1 : whole_min(left, VARIATE_TILE / n);
     work->block.tile.n = work->count * n;
     return true;
 }
@@ -164,7 +171,7 @@ static size_t block_offset(const struct plugin_work *work)
 
 static bool is_new(const struct plugin_work *work, enum variation variation)
 {
-    return variation == BY_LANE || (variation == BY_DRAW && !work->draws_ready);
+    return variation == BY_LANE || (variation == BY_DRAW && work->ready_count < work->count);
 }
 
 /* Points at the values themselves where they already lie as the block needs them. */
@@ -174,8 +181,9 @@ static void lay_column(struct plugin_work *work, size_t index)
     size_t n = work->tile.n;
     struct column column = tile_column(work->tile, binding->source);
     if (binding->number)
-        column = column_from(column, n, work->first);
-    bool in_place = column.varies ? column.step > 0 || work->count == 1 : n == 1;
+        column = column_from(column, n, work->first - (column.varies ? work->elements.first : 0));
+    bool in_place =
+        !binding->number || (column.varies ? column.step > 0 || work->count == 1 : n == 1);
     work->block.columns[index] = in_place ? column.values : work->room[index];
     if (!in_place)
         array_spread(n, work->count, column, work->room[index]);
@@ -211,6 +219,26 @@ static bool check_argument(struct plugin_work *work, size_t index)
     return false;
 }
 
+static bool is_varying_array(const struct plugin_call *call, size_t index)
+{
+    return !call->columns[index].number && (call->varying_parameters >> index & 1);
+}
+
+static void repeat_arrays(struct plugin_work *work)
+{
+    size_t n = work->tile.n;
+    work->array_lanes = work->block.tile.n;
+    for (size_t k = 0; k < work->call->plugin->declared.parameter_count; k++) {
+        if (!is_varying_array(work->call, k))
+            continue;
+        const double *values = tile_column(work->tile, work->call->columns[k].source).values;
+        for (size_t j = 0; j < length_of(work, k); j++)
+            array_spread(n, work->count, (struct column){values + j * n, 0, true},
+                         work->room[k] + j * work->array_lanes);
+        work->block.columns[k] = work->room[k];
+    }
+}
+
 /* Lays out every parameter in any case. Returns whether all the lanes can then be run. */
 static bool ready_varying(struct plugin_work *work)
 {
@@ -227,10 +255,13 @@ static bool ready_varying(struct plugin_work *work)
     bool ready = true;
     for (uint64_t left = to_check; left && ready; left &= left - 1)
         ready = check_argument(work, (size_t)__builtin_ctzll(left));
+    if (work->repeats_arrays && (is_new(work, BY_DRAW) || work->array_lanes != work->block.tile.n))
+        repeat_arrays(work);
     if (ready && is_new(work, call->prepared))
         block_prepare(&work->block, plugin_purpose(work->operation), work->room);
-    work->draws_ready = ready && !work->session.failed;
-    return work->draws_ready;
+    ready = ready && !work->session.failed;
+    work->ready_count = ready ? whole_max(work->ready_count, work->count) : 0;
+    return ready;
 }
 
 static inline bool ready_block(struct plugin_work *work)
@@ -373,11 +404,38 @@ static void add_over_elements(const struct plugin_work *work, const double *valu
     SIMD_PICK(plugin_kernels)->add_rows(work->count, work->tile.n, values, sums);
 }
 
-bool plugin_log_likelihood(struct plugin_work *work, struct tile tile, const double *data,
-                           double *out, struct error *error)
+/* A call on one row of a few draws would be mostly overhead. Longer vectors than this cost more
+ * than the call, and their copies would not stay in cache. */
+enum { LONGEST_REPEATED = 32 };
+
+static bool start_repeating(struct plugin_work *work)
 {
-    array_fill(tile.n, 0, out);
-    begin_walk(work, tile, PLUGIN_LOG_DENSITY, NULL, error);
+    const struct plugin_call *call = work->call;
+    size_t count = call->plugin->declared.parameter_count;
+    bool repays = call->arrays_vary && call->elements > 1;
+    for (size_t k = 0; repays && k < count; k++)
+        repays = !is_varying_array(call, k) || length_of(work, k) <= LONGEST_REPEATED;
+    for (size_t k = 0; repays && k < count; k++)
+        if (is_varying_array(call, k) && !work->room[k] &&
+            !(work->room[k] = ARENA_NEW(&work->arena, double, length_of(work, k) * VARIATE_TILE,
+                                        work->session.error)))
+            return false;
+    work->repeats_arrays = repays;
+    return true;
+}
+
+bool plugin_log_likelihood(struct plugin_work *work, struct tile tile, const double *data,
+                           struct row_range elements, double *out, struct error *error)
+{
+    if (elements.first == 0) {
+        begin_walk(work, tile, PLUGIN_LOG_DENSITY, NULL, error);
+        if (!start_repeating(work))
+            return false;
+    }
+    work->tile = tile;
+    work->elements = elements;
+    work->first = elements.first;
+    work->count = 0;
     while (next_block(work)) {
         size_t width = work->count * work->block.tile.dimension;
         double *x = block_take_values(&work->block, width * tile.n);
@@ -385,7 +443,9 @@ bool plugin_log_likelihood(struct plugin_work *work, struct tile tile, const dou
             return false;
         array_spread(tile.n, width, (struct column){data + work->first, 1, false}, x);
         _Alignas(64) double terms[VARIATE_TILE];
+        work->block.inside = block_is_inside(&work->block, width, data + work->first);
         run_block(work, &(struct plugin_job){PLUGIN_LOG_DENSITY, .in = {x}, .out = {terms}}, 0);
+        work->block.inside = false;
         if (!work->session.failed)
             add_over_elements(work, terms, out);
     }

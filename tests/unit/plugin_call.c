@@ -183,9 +183,11 @@ START_TEST(gives_each_lane_its_own_parameters)
 
     struct law_work *work = start_law(bind(installed("normal"), WIDTH, 2, arguments), N);
     struct tile tile = tile_of(N, tiles);
-    double sums[N];
+    double sums[N] = {0};
     ASSERT_OK(work->law->slots.log_density(work, tile, x, out, &trial.error), trial.error);
-    ASSERT_OK(work->law->slots.log_likelihood(work, tile, data, sums, &trial.error), trial.error);
+    ASSERT_OK(work->law->slots.log_likelihood(work, tile, data, (struct row_range){0, WIDTH}, sums,
+                                              &trial.error),
+              trial.error);
     ck_assert_int_eq(work->law->element != NULL, _i < 4);
     for (size_t i = 0; i < LANES; i++) {
         const size_t places[] = {0, i % N, 0, 0, i / N, i};
@@ -197,6 +199,38 @@ START_TEST(gives_each_lane_its_own_parameters)
     }
     for (size_t i = 0; i < N; i++)
         ck_assert_double_eq_tol(sums[i], 0, 1e-11);
+}
+
+/* Each range is two blocks, of 21 rows and of 11, and the first block of all refuses a draw. What
+ * varies by draw must be made ready again for each length. */
+START_TEST(takes_a_likelihood_range_by_range)
+{
+    enum { N = 24, ROWS = 100, RANGE = 32, CUTS = 3, BAD_DRAW = 5 };
+    static double means[ROWS * N], x[ROWS * N], terms[ROWS * N];
+    double data[ROWS], cuts[CUTS * N], sums[N] = {0};
+    for (size_t i = 0; i < COUNT_OF(means); i++) {
+        means[i] = i == BAD_DRAW ? NAN : sin((double)i);
+        x[i] = data[i / N] = (double)(1 + i / N % (CUTS + 1));
+    }
+    for (size_t i = 0; i < COUNT_OF(cuts); i++)
+        cuts[i] = 0.5 + (double)i / N;
+    struct plugin_argument arguments[] = {{.shape = shape_vector(ROWS)},
+                                          {.shape = _i ? shape_vector(CUTS) : SHAPE_SCALAR}};
+    const struct plugin_call *call =
+        bind(installed(_i ? "ordered_logistic" : "normal"), ROWS, 2, arguments);
+    struct plugin_work *work = plugin_start(call, N, &trial.arena, &trial.error);
+    for (size_t first = 0; first < ROWS; first += RANGE) {
+        struct row_range rows = {first, ROWS - first < RANGE ? ROWS - first : RANGE};
+        struct tile tile = tile_quiet(N, (const double *[]){means + first * N, cuts});
+        ASSERT_OK(plugin_log_likelihood(work, tile, data, rows, sums, &trial.error), trial.error);
+    }
+    struct plugin_job job = {PLUGIN_LOG_DENSITY, .in = {x}, .out = {terms}};
+    ASSERT_OK(plugin_run(work, tile_quiet(N, (const double *[]){means, cuts}), &job, &trial.error),
+              trial.error);
+    for (size_t i = 0; i < COUNT_OF(terms); i++)
+        sums[i % N] -= terms[i];
+    for (size_t i = 0; i < N; i++)
+        ck_assert(i == BAD_DRAW ? isnan(sums[i]) : fabs(sums[i]) < 1e-11);
 }
 
 START_TEST(adds_up_a_steps_ratio_over_the_elements)
@@ -362,6 +396,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_table_of_quantiles_agrees_with_the_search, VARIATE_LOWER,
                         VARIATE_UPPER + 1);
     tcase_add_loop_test(tests, gives_each_lane_its_own_parameters, 0, 16);
+    tcase_add_loop_test(tests, takes_a_likelihood_range_by_range, 0, 2);
     tcase_add_test(tests, adds_up_a_steps_ratio_over_the_elements);
     tcase_add_loop_test(tests, reports_a_faulty_draw, 0, COUNT_OF(FAULTY));
     tcase_add_test(tests, gives_each_peaked_density_its_own_table);

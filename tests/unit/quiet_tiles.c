@@ -51,7 +51,9 @@ static bool ask(enum question question, size_t n, const double *x, const double 
     case DENSITY:
         return slots->log_density(trial.work, tile, x, out, error);
     case LIKELIHOOD:
-        return slots->log_likelihood(trial.work, tile, data, out, error);
+        memset(out, 0, n * sizeof *out);
+        return slots->log_likelihood(trial.work, tile, data,
+                                     (struct row_range){0, law_factors(trial.law)}, out, error);
     case BELOW:
     case ABOVE:
         return slots->log_tail(trial.work, tile, tail, x, out, error);

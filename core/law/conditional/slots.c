@@ -318,11 +318,11 @@ bool conditional_log_integral(struct law_work *base, struct tile tile, double *o
     return true;
 }
 
-static bool log_likelihood(struct law_work *base, struct tile tile, const double *data, double *out,
-                           struct error *error)
+static bool log_likelihood(struct law_work *base, struct tile tile, const double *data,
+                           struct row_range factors, double *out, struct error *error)
 {
     struct law_work *written = ((struct conditional_work *)base)->written;
-    return written->law->slots.log_likelihood(written, tile, data, out, error);
+    return written->law->slots.log_likelihood(written, tile, data, factors, out, error);
 }
 
 struct law_slots conditional_slots(const struct law *written)
