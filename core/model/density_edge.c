@@ -245,6 +245,10 @@ static bool judge(struct search *search, const struct density_variable **rounded
 bool density_judge_crossing(struct density_work *work, struct density_crossing crossing,
                             const struct density_variable **rounded, struct error *error)
 {
+    /* Whether anything is lost on a bound is for density_rests_on_poles to say. */
+    const struct model_density *density = work->density;
+    if (transform_is_on_bound(density->transforms, density->width, crossing.to))
+        return true;
     struct arena scratch = {0};
     struct search search = {
         .work = work,

@@ -34,22 +34,29 @@ static void constrain_bounded(size_t n, struct transform transform, const double
 {
     EACH_VECTOR (i, n) {
         vdouble term = vector_get(u, i, n);
+        vdouble log_gap = term;
         vdouble value;
         if (transform.kind == TRANSFORM_BETWEEN) {
-            vdouble odds = vector_exp(-vector_abs(term));
+            log_gap = -vector_abs(term);
+            vdouble odds = vector_exp(log_gap);
             vdouble gap = (transform.upper - transform.lower) * (odds / (1 + odds));
             value = vector_select(term < 0, transform.lower + gap, transform.upper - gap);
-            term = -vector_abs(term) - 2 * vector_log(1 + odds);
+            term = log_gap - 2 * vector_log(1 + odds);
         } else {
             vdouble gap = vector_exp(term);
             value =
                 transform.kind == TRANSFORM_ABOVE ? transform.lower + gap : transform.upper - gap;
         }
         vmask inside = (value > transform.lower) & (value < transform.upper);
+        vdouble log_cell =
+            vector_select(value == transform.lower, vector_of(transform.log_cells[0]),
+                          vector_select(value == transform.upper, vector_of(transform.log_cells[1]),
+                                        vector_of(-INFINITY)));
+        term = vector_select(inside, term, log_cell + TRANSFORM_CELL_RATE * log_gap);
         vector_put(x, i, n, value);
-        vector_put(
-            log_jacobian, i, n,
-            vector_select(inside, vector_get(log_jacobian, i, n) + term, vector_of(-INFINITY)));
+        vector_put(log_jacobian, i, n,
+                   vector_select(term > -INFINITY, vector_get(log_jacobian, i, n) + term,
+                                 vector_of(-INFINITY)));
     }
 }
 

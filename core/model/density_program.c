@@ -5,6 +5,7 @@
 #include "formula/structure.h"
 #include "formula/substitute.h"
 #include "law/conditional/conditional.h"
+#include "model/density_bound.h"
 #include "model/density_nodes.h"
 #include "plugin/registry.h"
 
@@ -76,7 +77,7 @@ static bool add_factor(struct model_density *density, struct density_variable *v
 {
     struct law_node law = law_of(density, variable);
     variable->terms = variable->data ? density_node_likelihood(law, variable, error)
-                                     : law_node_log_density(law, variable->value, error);
+                                     : density_node_terms(density, law, variable, error);
     struct density_program *factor = variable->terms ? request(density, error) : NULL;
     struct density_sum sum = {.terms = {1, &variable->terms}, .columns = 1};
     variable->factor = factor;

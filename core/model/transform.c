@@ -27,7 +27,24 @@ static struct transform transform_of(double lower, double upper)
                                : below        ? TRANSFORM_ABOVE
                                : above        ? TRANSFORM_BELOW
                                               : TRANSFORM_IDENTITY;
-    return (struct transform){kind, lower, upper, 1};
+    return (struct transform){kind, lower, upper, 1, .log_cells = {-INFINITY, -INFINITY}};
+}
+
+/* A bound of 0 needs no cell, since doubles follow a gap from it for 300 decades. */
+static void open_bounds(struct transform *transform)
+{
+    const double bounds[] = {transform->lower, transform->upper};
+    const enum transform_kind alone[] = {TRANSFORM_ABOVE, TRANSFORM_BELOW};
+    bool between = transform->kind == TRANSFORM_BETWEEN;
+    for (size_t side = 0; side < 2; side++) {
+        if (bounds[side] == 0 || !(between || transform->kind == alone[side]))
+            continue;
+        double step = nextafter(bounds[side], bounds[!side]) - bounds[side];
+        double cell = fabs(step) / 2 / (between ? bounds[1] - bounds[0] : 1);
+        transform->steps[side] = step;
+        transform->log_cells[side] =
+            (1 - TRANSFORM_CELL_RATE) * math_log(cell) + math_log(TRANSFORM_CELL_RATE);
+    }
 }
 
 void transform_choose(const struct law *law, const double *lower, const double *upper,
@@ -40,7 +57,9 @@ void transform_choose(const struct law *law, const double *lower, const double *
         if (law->constraint == LAW_INTEGER)
             transforms[j].kind = TRANSFORM_FLOOR;
         if (law->constraint == LAW_SIMPLEX)
-            transforms[j] = (struct transform){TRANSFORM_SOFTMAX, 0, 1, width - j};
+            transforms[j] = (struct transform){TRANSFORM_SOFTMAX, 0, 1, .span = width - j};
+        if (transform_may_have_poles(law))
+            open_bounds(&transforms[j]);
     }
 }
 
@@ -87,12 +106,24 @@ static bool is_within_rounding(double x, double bound)
     return isfinite(bound) && fabs(x - bound) <= fmax(LEAST_RELATIVE_GAP * fabs(bound), LEAST_GAP);
 }
 
-bool transform_is_strained(const struct transform *transform, double x, double u)
+bool transform_is_on_bound(const struct transform *transforms, size_t count, const double *x)
 {
-    if (transform->kind == TRANSFORM_FLOOR)
-        return fabs(x) > LIMIT_COUNT;
-    if (transform->kind == TRANSFORM_IDENTITY || fabs(u) < ORDINARY_COORDINATE)
-        return fabs(x) > TRANSFORM_VAST;
-    return fabs(x) > TRANSFORM_VAST || is_within_rounding(x, transform->lower) ||
-           (transform->kind != TRANSFORM_SOFTMAX && is_within_rounding(x, transform->upper));
+    for (size_t j = 0; j < count; j++)
+        if ((transforms[j].steps[0] != 0 && x[j] == transforms[j].lower) ||
+            (transforms[j].steps[1] != 0 && x[j] == transforms[j].upper))
+            return true;
+    return false;
+}
+
+enum transform_strain transform_strain(const struct transform *transform, double x, double u)
+{
+    if (fabs(x) > (transform->kind == TRANSFORM_FLOOR ? LIMIT_COUNT : TRANSFORM_VAST))
+        return TRANSFORM_STRAINED;
+    if (transform->kind == TRANSFORM_FLOOR || transform->kind == TRANSFORM_IDENTITY ||
+        fabs(u) < ORDINARY_COORDINATE)
+        return TRANSFORM_EASY;
+    bool upper = transform->kind != TRANSFORM_SOFTMAX && is_within_rounding(x, transform->upper);
+    if (!upper && !is_within_rounding(x, transform->lower))
+        return TRANSFORM_EASY;
+    return transform->steps[upper] != 0 ? TRANSFORM_ROUNDING : TRANSFORM_STRAINED;
 }

@@ -8,6 +8,11 @@
 /* A value beyond this has run away. No step grows past it either, so that squares stay finite. */
 #define TRANSFORM_VAST 1e140
 
+/* Over all the u that round to one bound, dx/du may have any law that adds up to their cell. This
+ * rate of its fall is that of a pole which puts a few percent of the mass there, so u moves as
+ * freely on the bound as beside it. */
+#define TRANSFORM_CELL_RATE 0.1
+
 enum transform_kind {
     TRANSFORM_IDENTITY,
     TRANSFORM_ABOVE,   /* x = lower + exp(u) */
@@ -22,7 +27,17 @@ struct transform {
     enum transform_kind kind;
     double lower, upper;
     size_t span; /* how many columns from here on it covers: 1 but for a simplex */
+
+    /* From each bound to the next double inside, if x may round to that bound; else 0. */
+    double steps[2];
+    double log_cells[2]; /* log |dx/du| on each bound, less TRANSFORM_CELL_RATE times the log gap */
 };
+
+static inline bool transform_may_have_poles(const struct law *law)
+{
+    return law->elementwise && law->constraint == LAW_INTERVAL && !law->flat &&
+           !law->support_varies;
+}
 
 /* Fills those of a law's elements. Without bounds (NULL), the density alone enforces them. */
 void transform_choose(const struct law *law, const double *lower, const double *upper,
@@ -35,7 +50,8 @@ struct coordinates {
     bool apart; /* each has a column of log densities of its own; otherwise they share one */
 };
 
-/* Sets x from u, and adds log |dx/du| to `log_jacobian`: -inf where x is not strictly inside. */
+/* Sets x from u, and adds log |dx/du| to `log_jacobian`. It is -inf where x is not strictly inside,
+ * but for a bound that x may round to: see model/density_bound.h. */
 void transform_constrain(const struct transform *transforms, struct coordinates coordinates,
                          const double *u, double *x, double *log_jacobian);
 
@@ -43,7 +59,15 @@ void transform_constrain(const struct transform *transforms, struct coordinates 
 void transform_unconstrain(const struct transform *transforms, struct coordinates coordinates,
                            const double *x, struct rng_stream *stream, double *u);
 
+/* Whether any of the first `count` values of one point has rounded to a bound. */
+bool transform_is_on_bound(const struct transform *transforms, size_t count, const double *x);
+
 /* Whether a value lies where doubles give out, so that mass beyond it may have been lost. */
-bool transform_is_strained(const struct transform *transform, double x, double u);
+enum transform_strain {
+    TRANSFORM_EASY,
+    TRANSFORM_ROUNDING, /* to a bound, which may be a pole that model/density_bound.h weighs */
+    TRANSFORM_STRAINED,
+};
+enum transform_strain transform_strain(const struct transform *transform, double x, double u);
 
 #endif

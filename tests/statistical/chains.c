@@ -152,7 +152,7 @@ static const char *const doubtful[] = {
     METROPOLIS "  x: log_pdf(0)\n" ASK("probability(x > 0)"),
     METROPOLIS "  x: pdf(1 / x, lower=0)\n" ASK("median(log(x))"),
     METROPOLIS "  a: log_pdf(0)\n  b: log_pdf(0)\n" SEEN("normal(a + b, 1)", "1") ASK("mean(a)"),
-    METROPOLIS "  x: beta(0.1, 0.1)\n" ASK("mean(x)"),
+    METROPOLIS "  x: beta(0.001, 1)\n" ASK("mean(x)"),
     METROPOLIS WITH("x", "normal(0, 1)", "proposal: random_walk(1e-6)") ASK("mean(x)"),
     METROPOLIS WITH("x", "mixture([1, 2], normal(-20, 1), normal(20, 1))",
                     "proposal: random_walk(1)\n    init: 20") ASK("mean(x)"),

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/whole.h"
 #include "estimate/batches.h"
+#include "model/density_bound.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -96,12 +97,15 @@ static bool is_strained(const struct chain_plan *plan, const struct density_vari
 {
     enum chain_role role = plan->roles[variable->index];
     size_t end = role == CHAIN_DRAWN ? 0 : variable->first + variable->width;
+    enum transform_strain worst = TRANSFORM_EASY;
     for (size_t j = variable->first; j < end; j++)
         for (size_t at = j * group->n; at < (j + 1) * group->n; at++)
-            if (transform_is_strained(&plan->density->transforms[j], group->x[at],
-                                      role == CHAIN_PROPOSED ? 0 : group->u[at]))
-                return true;
-    return false;
+            worst = whole_max(worst, transform_strain(&plan->density->transforms[j], group->x[at],
+                                                      role == CHAIN_PROPOSED ? 0 : group->u[at]));
+    struct density_position position = {group->n, group->x, true};
+    return worst == TRANSFORM_STRAINED ||
+           (worst == TRANSFORM_ROUNDING &&
+            !density_rests_on_poles(plan->density, variable, position));
 }
 
 size_t chain_find_strained(const struct chain_plan *plan, const struct chain_group *group)

@@ -302,7 +302,9 @@ static void find_coordinates(const struct starter *starter, const struct density
     for (int limit = 32; limit > 0; limit /= 2) {
         double log_jacobian = 0;
         transform_constrain(transforms, columns, u, starter->room, &log_jacobian);
-        if (isfinite(log_jacobian))
+        if (isfinite(log_jacobian) &&
+            !transform_is_on_bound(transforms + variable->first, variable->width,
+                                   starter->room + variable->first))
             break;
         for (size_t j = 0; j < variable->width; j++)
             own[j] = fmax(fmin(own[j], limit), -limit);

@@ -8,6 +8,7 @@
 #include "law/conditional/conditional.h"
 #include "method/chain/kernel.h"
 #include "method/chain/loop_kernels.h"
+#include "model/density_bound.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -60,8 +61,9 @@ static void *start(const struct chain_move *move, size_t capacity, struct arena 
 static bool evaluate(const struct slice *slice, double *log_density, struct error *error)
 {
     const struct chain_group *group = &slice->work->group;
-    return density_log_terms(slice->law, group->x + slice->move->variable->first * group->n,
-                             log_density, error);
+    size_t first = slice->move->variable->first;
+    return density_terms_to_bounds(slice->work->plan->density->transforms + first, slice->law,
+                                   group->x + first * group->n, log_density, error);
 }
 
 static double point_inside(double lower, double upper, double spread)
