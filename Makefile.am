@@ -71,10 +71,11 @@ core_sources = \
 	core/estimate/estimand.c core/estimate/estimator.c core/estimate/frame.c \
 	core/estimate/grid.c core/estimate/histogram.c core/estimate/layout.c \
 	core/estimate/mixing.c core/estimate/moments.c core/estimate/pilot.c \
-	core/estimate/quantiles.c core/estimate/read.c core/estimate/replicates.c \
-	core/estimate/result.c core/estimate/rounding.c core/estimate/shortfall.c \
-	core/estimate/sort.c core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c \
-	core/estimate/tail.c core/estimate/tally.c core/estimate/unseen.c core/estimate/unvaried.c \
+	core/estimate/quantiles.c core/estimate/ranks.c core/estimate/read.c \
+	core/estimate/replicates.c core/estimate/result.c core/estimate/rounding.c \
+	core/estimate/shortfall.c core/estimate/sort.c core/estimate/spread.c \
+	core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
+	core/estimate/unseen.c core/estimate/unvaried.c \
 	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
 	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
 	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \
@@ -111,11 +112,11 @@ core_sources = \
 	core/search/branch.c core/search/climb.c core/search/maximise.c core/search/rare_boxes.c \
 	core/search/rare_tempering.c \
 	core/model/constants.c core/model/cube.c core/model/cube_plan.c core/model/density.c \
-	core/model/density_edge.c core/model/density_nodes.c core/model/density_program.c \
-	core/model/density_work.c core/model/draws.c core/model/excess.c core/model/factors.c \
-	core/model/impossible.c core/model/integral.c core/model/model.c core/model/order.c \
-	core/model/poles.c core/model/reference.c core/model/scope.c core/model/transform.c \
-	core/model/unseen.c \
+	core/model/density_bound.c core/model/density_edge.c core/model/density_nodes.c \
+	core/model/density_program.c core/model/density_work.c core/model/draws.c \
+	core/model/excess.c core/model/factors.c core/model/impossible.c core/model/integral.c \
+	core/model/model.c core/model/order.c core/model/poles.c core/model/reference.c \
+	core/model/scope.c core/model/transform.c core/model/unseen.c \
 	core/method/chain/kernel/draw.c core/method/chain/kernel/interweaving.c \
 	core/method/chain/kernel/pcn.c core/method/chain/kernel/prior.c \
 	core/method/chain/kernel/proposal.c core/method/chain/kernel/slice.c \
@@ -280,9 +281,9 @@ unit_tests = \
 	tests/statistical/conditional tests/statistical/configs tests/statistical/continuous \
 	tests/statistical/cuts tests/statistical/discrete tests/statistical/engines \
 	tests/statistical/far_tails tests/statistical/gibbs tests/statistical/law_functions \
-	tests/statistical/mixing tests/statistical/multivariate tests/statistical/processes \
-	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/unseen \
-	tests/statistical/zero_spread \
+	tests/statistical/mixing tests/statistical/multivariate tests/statistical/poles \
+	tests/statistical/processes tests/statistical/random_mixtures tests/statistical/samplers \
+	tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \

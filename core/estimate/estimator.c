@@ -51,6 +51,8 @@ bool estimator_start(struct estimator *estimator, const struct estimate_totals *
     batches_start(&estimator->batches, estimator->sums);
     if (layout_is_weighted(layout))
         judge_weights(estimator);
+    if (!ranks_start(&estimator->ranks, pilot, &estimator->arena, error))
+        return false;
     if (layout->grid_count == 0)
         return true;
 

@@ -4,6 +4,7 @@
 
 #include "estimate/batches.h"
 #include "estimate/distribution.h"
+#include "estimate/ranks.h"
 #include "estimate/reasons.h"
 #include "estimate/spread.h"
 #include "estimate/totals.h"
@@ -49,6 +50,7 @@ struct estimator {
     bool mirrored; /* it is that of the column's negative */
     struct distribution law;
     struct sorter sorter;
+    struct ranks *ranks; /* NULL unless the pilot holds all the draws of chains */
 
     struct source_bounds over_counts, over_reals;
 

@@ -15,6 +15,50 @@ static struct linearised *linears_new(struct estimator *estimator, size_t count,
     return room ? linears : NULL;
 }
 
+/* The worst figures of some elements of a statistic, and of those given. */
+static struct rank_figures worst_ranks(const struct estimator *estimator, size_t statistic,
+                                       size_t first, size_t end, struct rank_figures worst)
+{
+    const struct layout_item *items = estimator->layout->items[statistic];
+    size_t sides = estimator->layout->estimands->statistics[statistic].has_weight ? 1 : 2;
+    for (size_t i = sides * first; estimator->ranks && i < sides * end; i++) {
+        struct rank_figures own = ranks_of(estimator->ranks, items[i / sides].columns[i % sides]);
+        worst =
+            (struct rank_figures){fmax(worst.rhat, own.rhat), fmin(worst.bulk_ess, own.bulk_ess),
+                                  fmin(worst.tail_ess, own.tail_ess)};
+    }
+    return worst;
+}
+
+#define NO_RANKS ((struct rank_figures){NAN, NAN, NAN})
+
+/* Errors and doubts have been drawn from the batches by now, as they are in a run of any length. */
+static void show_ranks(struct rank_figures figures, struct result_estimate *estimate)
+{
+    if (!(figures.bulk_ess > 0))
+        return;
+    estimate->rhat = figures.rhat;
+    estimate->ess = figures.bulk_ess;
+    estimate->tail_ess = figures.tail_ess;
+}
+
+static void rank_estimand(const struct estimator *estimator, const struct estimand *estimand,
+                          struct result_estimate *estimates)
+{
+    size_t first = estimand->first_statistic;
+    const struct statistic *statistics = estimator->layout->estimands->statistics;
+    struct rank_figures figures = NO_RANKS;
+    for (size_t i = first; estimand->program && i < first + estimand->statistic_count; i++)
+        figures = worst_ranks(estimator, i, 0, statistics[i].elements, figures);
+    for (size_t i = 0; i < shape_width(estimand->shape); i++) {
+        if (!estimand->program) {
+            size_t element = i / statistics[first].outputs;
+            figures = worst_ranks(estimator, first, element, element + 1, NO_RANKS);
+        }
+        show_ranks(figures, &estimates[i]);
+    }
+}
+
 static bool read_estimand(struct estimator *estimator, const struct estimand *estimand,
                           struct result_estimate *estimates, bool *lucky, struct error *error)
 {
@@ -75,8 +119,11 @@ static bool summarise(struct estimator *estimator, const struct estimand *estima
     for (size_t part = 0; part <= SUMMARY_QUANTILES; part++)
         if (!estimator_read(estimator, first + part, element, linears + part, error))
             return false;
-    for (size_t i = 0; i < SUMMARY_QUANTILES + RESULT_QUANTILES; i++)
+    struct rank_figures figures = worst_ranks(estimator, first, element, element + 1, NO_RANKS);
+    for (size_t i = 0; i < SUMMARY_QUANTILES + RESULT_QUANTILES; i++) {
         linears[i].estimate.name = summary->name;
+        show_ranks(figures, &linears[i].estimate);
+    }
     summary->mean = linears[SUMMARY_MEAN].estimate;
     summary->sd = linears[SUMMARY_SD].estimate;
     for (size_t i = 0; i < RESULT_QUANTILES; i++)
@@ -141,6 +188,7 @@ static bool read_estimates(struct estimator *estimator, struct result *result, s
         bool lucky = false;
         if (!read_estimand(estimator, estimand, estimate, &lucky, error))
             return false;
+        rank_estimand(estimator, estimand, estimate);
         const double *edges = edges_of(estimands, estimand);
         for (size_t element = 0; element < shape_width(estimand->shape); element++, estimate++) {
             if (edges)
@@ -287,6 +335,10 @@ static bool estimates_meet(struct estimator *estimator, struct estimate_goal goa
                 : &estimands->statistics[estimands->estimates[i].first_statistic];
         for (size_t element = 0; verdict->met && element < width; element++)
             *verdict = judge(estimator, statistic, &estimates[element], lucky, goal);
+        if (verdict->met && goal.min_ess > 0)
+            rank_estimand(estimator, &estimands->estimates[i], estimates);
+        for (size_t element = 0; element < width; element++)
+            verdict->met &= !(estimates[element].ess < goal.min_ess);
     }
     return true;
 }
@@ -312,6 +364,10 @@ static bool summaries_meet(struct estimator *estimator, struct estimate_goal goa
             size_t number = first + (judged == linears ? SUMMARY_MEAN : SUMMARY_QUANTILES);
             *verdict = judge(estimator, &estimands->statistics[number], &judged->estimate,
                              judged->lucky, goal);
+            struct result_estimate shown = judged->estimate;
+            if (verdict->met && goal.min_ess > 0)
+                show_ranks(worst_ranks(estimator, first, element, element + 1, NO_RANKS), &shown);
+            verdict->met &= !(shown.ess < goal.min_ess);
         }
     }
     return linears != NULL;

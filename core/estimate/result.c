@@ -123,6 +123,8 @@ static void record_figures(struct record record, struct result_estimate *estimat
     ARCHIVE(record.archive, estimate->interval, 2);
     ARCHIVE(record.archive, &estimate->ess, 1);
     ARCHIVE(record.archive, &estimate->rhat, 1);
+    if (record.archive->version >= 5)
+        ARCHIVE(record.archive, &estimate->tail_ess, 1);
     record_optional_text(record, &estimate->reason);
 }
 

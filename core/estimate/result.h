@@ -15,11 +15,17 @@ struct result_estimate {
     double rhat;
     const char *reason; /* why it is not reliable; NULL when it is */
     double bin[2];      /* its edges, if it is of a histogram; else both are 0 */
+    double tail_ess;    /* above 0 only if ess and rhat are from ranks, and not from batches */
 };
 
 static inline bool result_is_bin(const struct result_estimate *estimate)
 {
     return estimate->bin[0] < estimate->bin[1];
+}
+
+static inline bool result_is_ranked(const struct result_estimate *estimate)
+{
+    return estimate->tail_ess > 0;
 }
 
 enum { RESULT_QUANTILES = 5, RESULT_BINS = 64 };
@@ -127,9 +133,9 @@ const struct result_way *result_ways_of(const struct result *result, const char 
 size_t result_way_outline(const struct result_way *way, size_t most, size_t *shown);
 
 /* The contents of a section: all but the pictures. What a loaded result points to is put in the
- * arena. Version 1 lacks the errors of the normalisers, version 2 the evaluations and ways, and
- * version 3 the bins and the efficiency. */
-enum { RESULT_VERSION = 4 };
+ * arena. Version 1 lacks the errors of the normalisers, version 2 the evaluations and ways,
+ * version 3 the bins and the efficiency, and version 4 the tails' effective sizes. */
+enum { RESULT_VERSION = 5 };
 void result_archive(struct result *result, struct archive *archive, struct arena *arena);
 void result_archive_summary(struct result_summary *summary, struct archive *archive,
                             struct arena *arena);

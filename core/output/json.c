@@ -108,6 +108,9 @@ static void put_figures(struct writer *writer, const struct result *result,
     if (result->chains > 0) {
         put_number(writer, "ess", estimate->ess);
         put_number(writer, "rhat", estimate->rhat);
+        if (result_is_ranked(estimate))
+            put_number(writer, "ess_tail", estimate->tail_ess);
+        put_text(writer, "diagnostics", result_is_ranked(estimate) ? "ranks" : "batches");
     }
 }
 

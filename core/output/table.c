@@ -316,6 +316,20 @@ static void run_row(struct sheet *sheet, const struct result *result)
     sheet_end_row(sheet);
 }
 
+/* Says what `ess` and `rhat` are, if none of them is what other tools give. */
+static void batches_row(struct sheet *sheet, const struct result *result)
+{
+    bool ranked = false;
+    for (size_t i = 0; i < result->estimate_count; i++)
+        ranked |= result_is_ranked(&result->estimates[i]);
+    for (size_t i = 0; i < result->summary_count; i++)
+        ranked |= result_is_ranked(&result->summaries[i].mean);
+    if (ranked || result->chains == 0 || result->estimate_count + result->summary_count == 0)
+        return;
+    sheet_span(sheet, SHEET_FAINT, "ess and rhat are from batches of draws, not from ranks");
+    sheet_end_row(sheet);
+}
+
 static void efficiency_row(struct sheet *sheet, const struct result_estimate *efficiency)
 {
     sheet_span(
@@ -340,6 +354,7 @@ static void fill_notes(struct sheet *sheet, const struct result *result)
         sampler_row(sheet, &result->variables[i]);
     if (result->efficiency.name)
         efficiency_row(sheet, &result->efficiency);
+    batches_row(sheet, result);
     run_row(sheet, result);
     if (result->end == RESULT_INTERRUPTED)
         alert_row(sheet, "partial: ", "the run was interrupted; these are its estimates so far");

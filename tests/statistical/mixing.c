@@ -141,9 +141,72 @@ START_TEST(a_cycle_is_not_a_drift)
 }
 END_TEST
 
+/* Autoregressions on fixed noise, so that other tools can be given the same draws. */
+static void step_fixed(struct feed_draw *draw, double memory)
+{
+    uint64_t t = draw->position;
+    uint64_t noise =
+        (t * t * 7919 + (draw->sequence + 1) * t * 104729 + draw->sequence * 31) % 1009;
+    draw->y = (t == 0 ? 0 : memory * draw->y) + (double)noise / 1009 - 0.5;
+    draw->x = draw->y * (double)(draw->sequence + 1);
+}
+
+static void fixed_healthy(gsl_rng *rng, struct feed_draw *draw)
+{
+    (void)rng;
+    step_fixed(draw, 0.8);
+}
+
+static void fixed_antithetic(gsl_rng *rng, struct feed_draw *draw)
+{
+    (void)rng;
+    step_fixed(draw, -0.6);
+}
+
+static void fixed_slow(gsl_rng *rng, struct feed_draw *draw)
+{
+    (void)rng;
+    step_fixed(draw, 0.9);
+}
+
+/* From ArviZ 1.3. There are ties, chains of unequal spread, and chains of odd length. */
+static const struct ranked {
+    struct feed_settings settings;
+    double bulk_ess, tail_ess, rhat;
+} rankeds[] = {
+    {CHAINS("mean(y)", fixed_healthy, 4, 250), 131.040965, 396.2443, 1.01565477},
+    {CHAINS("sd(floor(2 * y))", fixed_healthy, 4, 250), 140.901912, 219.767093, 1.01225},
+    {CHAINS("mean(y) + median(x)", fixed_healthy, 4, 250), 129.092297, 167.788986, 1.20528722},
+    {CHAINS("mean(y)", fixed_antithetic, 3, 101), 743.136376, 320.640532, 1.00464594},
+    {CHAINS("mean(x)", fixed_antithetic, 3, 101), 743.136376, 48.7360955, 1.08436893},
+    {CHAINS("mean(y)", fixed_slow, 2, 40), 7.08163693, 33.0711297, 1.22808156},
+};
+
+START_TEST(kept_draws_give_the_published_figures)
+{
+    struct result_estimate got = feed_estimate(rankeds[_i].settings);
+    ck_assert_double_eq_tol(got.ess / rankeds[_i].bulk_ess, 1, 1e-7);
+    ck_assert_double_eq_tol(got.tail_ess / rankeds[_i].tail_ess, 1, 1e-7);
+    ck_assert_double_eq_tol(got.rhat, rankeds[_i].rhat, 1e-7);
+}
+END_TEST
+
+START_TEST(long_runs_and_cuts_give_figures_from_batches)
+{
+    const struct feed_settings settings[] = {
+        CHAINS("mean(x)", healthy, 4, 2000),
+        CHAINS("mean(x) + mean(x, given=y > 0)", healthy, 4, 1000),
+    };
+    struct result_estimate got = feed_estimate(settings[_i]);
+    ck_assert(!result_is_ranked(&got) && got.ess > 100 && got.rhat < 1.1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, errors_allow_for_memory, 0, COUNT_OF(sounds));
     tcase_add_loop_test(tests, bad_chains_are_never_reliable, 0, COUNT_OF(unsounds));
+    tcase_add_loop_test(tests, kept_draws_give_the_published_figures, 0, COUNT_OF(rankeds));
+    tcase_add_loop_test(tests, long_runs_and_cuts_give_figures_from_batches, 0, 2);
     tcase_add_test(tests, a_cycle_is_not_a_drift);
 }
