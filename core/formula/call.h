@@ -53,6 +53,12 @@ struct formula_function {
     void (*bound)(void *work, size_t n, const struct formula_range *operands, double *low,
                   double *high);
 
+    /* Optional: an equal formula of these operands, which a gradient uses in the call's place. It
+     * may hold other calls. NULL on failure. */
+    const struct formula *(*expand)(const struct formula_function *function,
+                                    struct formula_graph *graph, struct formula_list operands,
+                                    struct error *error);
+
     /* Optional: builds the adjoints of the wanted operands, each in its operand's shape. One that
      * is left NULL is found by differences. If the call is elementwise or gives one number, its
      * adjoint comes as the number 1, so these are partial derivatives; an elementwise call gives

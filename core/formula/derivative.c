@@ -227,30 +227,34 @@ void derivative_of_odds(const struct derivative_step *step)
     derivative_of_difference(step);
 }
 
-/* The two shares of a sum come from one exp and one division, and neither needs the logarithm. */
+/* The shares of e^a and sign e^b in their sum come from one exp and one division, and neither needs
+ * the logarithm. */
+static void times_share(const struct derivative_step *step, const struct formula *sign)
+{
+    const struct formula *const *logs = step->node->operands + step->node->count - 2;
+    const struct formula *odds = MAKE(OP_MULTIPLY, MAKE(OP_ODDS, logs[1], logs[0]), sign);
+    over(step, one_plus(step, odds));
+    if (step->operand == step->node->count - 1)
+        times(step, odds);
+}
+
 void derivative_of_log_sum(const struct derivative_step *step)
 {
-    if (step->node->kind == NODE_REDUCE) {
+    if (step->node->kind == NODE_REDUCE)
         times(step, MAKE(OP_ODDS, step->x, step->node));
-        return;
-    }
-    const struct formula *odds = MAKE(OP_ODDS, step->node->operands[1], step->node->operands[0]);
-    over(step, one_plus(step, odds));
-    if (step->operand == 1)
-        times(step, odds);
+    else
+        times_share(step, CONSTANT(1));
+}
+
+void derivative_of_log_signed_sum(const struct derivative_step *step)
+{
+    times_share(step, MAKE(OP_IF, step->node->operands[0], CONSTANT(1), CONSTANT(-1)));
 }
 
 void derivative_of_log_difference(const struct derivative_step *step)
 {
     over(step, MAKE(OP_EXPM1, MAKE(OP_SUBTRACT, step->other, step->x)));
     scale(step, -1);
-}
-
-void derivative_of_log_signed_sum(const struct derivative_step *step)
-{
-    const struct formula *sum = one_plus(step, MAKE(OP_ODDS, step->other, step->x));
-    const struct formula *excess = MAKE(OP_EXPM1, MAKE(OP_SUBTRACT, step->other, step->x));
-    over(step, MAKE(OP_IF, step->node->operands[0], sum, negated(step, excess)));
 }
 
 void derivative_of_log1p_exp(const struct derivative_step *step)

@@ -8,6 +8,7 @@
 
 #include "formula/builtin.h"
 #include "formula/derivative.h"
+#include "formula/simplify.h"
 
 /* Terms that go through an operation unsummed, so that each can cancel its own divisors. */
 enum { MOST_APART = 4 };
@@ -496,14 +497,16 @@ static void visit(struct sweep *sweep, const struct formula *node)
         pull(sweep, node, count, adjoint);
 }
 
-static bool start_sweep(struct sweep *sweep, struct formula_list terms, struct formula_list by)
+static bool start_sweep(struct sweep *sweep, struct formula_list written, struct formula_list by)
 {
-    for (size_t i = 0; i < terms.count; i++)
-        if (!terms.items[i] ||
-            !walk_from(&sweep->walk, node_original(terms.items[i]), sweep->error))
-            return false;
     for (size_t i = 0; i < by.count; i++)
         if (!by.items[i] || !walk_leaf(&sweep->by, node_original(by.items[i]), sweep->error))
+            return false;
+    struct formula_list terms = {0};
+    if (!simplify_terms(sweep->graph, written, &sweep->by, &terms, sweep->walk.arena, sweep->error))
+        return false;
+    for (size_t i = 0; i < terms.count; i++)
+        if (!walk_from(&sweep->walk, terms.items[i], sweep->error))
             return false;
     if (!(sweep->notes = SCRATCH(sweep, struct notes, sweep->walk.nodes.count)))
         return false;
@@ -514,7 +517,7 @@ static bool start_sweep(struct sweep *sweep, struct formula_list terms, struct f
             sweep->notes[i].active = is_wanted(sweep, node, k);
     }
     for (size_t i = 0; i < terms.count; i++)
-        contribute(sweep, node_original(terms.items[i]), MONOMIAL_ONE, NULL);
+        contribute(sweep, terms.items[i], MONOMIAL_ONE, NULL);
     return true;
 }
 

@@ -9,8 +9,9 @@
  * and the derivative is the total one through all users.
  *
  * Conditions, roundings, indices and draws count as constant. A part that `if`, `min`, `max` or an
- * index leaves out adds nothing, even if it is NaN. The result is simplified by algebra, so it may
- * be finite where the terms are not: log(a * (x < 1)) has the gradient of log(a) everywhere. */
+ * index leaves out adds nothing, even if it is NaN. The result is simplified by algebra: it may
+ * read any node below the terms, except through one of `by`, and it may be finite where the terms
+ * are not: log(a * (x < 1)) has the gradient of log(a) everywhere. */
 bool formula_gradient(struct formula_graph *graph, struct formula_list terms,
                       struct formula_list by, struct formula_list *gradients, struct error *error);
 

@@ -2,13 +2,13 @@
  * factored by the greedy multivariate Horner scheme (Ceberio and Kreinovich 2004). */
 #include "formula/monomial.h"
 
-#include "simd/array.h"
+#include "formula/simplify.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PARTING_DEPTH = 4, /* how far a base is taken apart: enough for -((y - m) / sqrt(v))^2 / 2 */
+    PARTING_DEPTH = 5, /* how far a base is taken apart: enough for -((y - m) / sqrt(v))^2 / 2 */
     MOST_POWER = 4,    /* past this a power is multiplied out, or a recurrence would pile it up */
 };
 
@@ -128,20 +128,10 @@ void monomial_remove(struct monomial *product, const struct formula *base)
                 (--product->count - i) * sizeof(struct factor));
 }
 
-/* The value of a constant whose elements are all equal; else NaN. */
-static double common_value(const struct formula *node)
-{
-    if (!node->values)
-        return NAN;
-    size_t width = node_width(node);
-    double first = node->values[0];
-    return array_find_outside(width, node->values, first, first) == width ? first : NAN;
-}
-
 /* Takes a number into the coefficient, if that keeps all its digits. */
 static bool absorb(struct algebra *algebra, struct monomial *product, struct factor factor)
 {
-    double number = common_value(factor.base);
+    double number = simplify_common_value(factor.base);
     if (!isfinite(number))
         return false;
     if (factor.power != 1) {
@@ -176,12 +166,13 @@ static void insert(struct algebra *algebra, struct monomial *product, struct fac
         monomial_remove(product, factor.base);
 }
 
-/* A product of two parts that cost alike is computed anyway, and is cheaper as it stands. */
+/* A product of two parts that cost alike is cheaper as it stands, unless a divisor may cancel. */
 static bool is_worth_parting(const struct formula *product)
 {
     const struct formula *a = product->operands[0];
     const struct formula *b = product->operands[1];
-    return a == b || a->values || b->values || is_wide(a) != is_wide(b);
+    return a == b || a->values || b->values || is_wide(a) != is_wide(b) ||
+           node_is_map(a, OP_DIVIDE) || node_is_map(b, OP_DIVIDE);
 }
 
 /* Only a whole power is taken apart, since the root of x * x is not x. */
@@ -319,8 +310,15 @@ static bool is_constant(const struct monomial *product)
     return !product->guard || product->guard->values;
 }
 
-/* Folds the constant terms into one, and drops zeros. Returns how many terms are left. Keys put
- * first the coefficients that are nearest to 1, and the constant last. */
+/* Puts first the coefficients that are nearest to 1, and of those the positive ones. */
+static double coefficient_key(double coefficient)
+{
+    double size = fabs(coefficient);
+    double distance = size < 1 ? 1 / size : size;
+    return coefficient < 0 ? nextafter(distance, INFINITY) : distance;
+}
+
+/* Folds the constant terms into one, drops zeros, and keys the rest. Returns how many are left. */
 static size_t fold_constants(struct algebra *algebra, size_t count, struct summand *terms)
 {
     struct monomial *spare = NULL;
@@ -328,9 +326,8 @@ static size_t fold_constants(struct algebra *algebra, size_t count, struct summa
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
         struct monomial *term = terms[i].term;
-        double size = fabs(term->coefficient);
-        if (size > 0 && !is_constant(term)) {
-            terms[left++] = (struct summand){term, .key = fmax(size, 1 / size)};
+        if (term->coefficient != 0 && !is_constant(term)) {
+            terms[left++] = (struct summand){term, .key = coefficient_key(term->coefficient)};
             continue;
         }
         const struct formula *value = monomial_value(algebra, term);
@@ -341,7 +338,7 @@ static size_t fold_constants(struct algebra *algebra, size_t count, struct summa
         return left;
     *spare = MONOMIAL_ONE;
     insert(algebra, spare, (struct factor){constant, 1});
-    terms[left] = (struct summand){spare, .key = INFINITY};
+    terms[left] = (struct summand){spare, .key = spare->count > 0 ? 1 : INFINITY};
     return left + (left == 0 || spare->coefficient != 0);
 }
 
