@@ -144,12 +144,13 @@ static const double *find_triangle(const struct design *design)
     return block ? r : NULL;
 }
 
-/* The sum of the squares of the residuals; NULL if they are of another form, or gain nothing. */
-static const struct formula *sum_of_squares(struct design *design, const struct formula *residuals)
+/* The weighted sum of the squares; NULL if the residuals are of another form, or gain nothing. */
+static const struct formula *sum_of_squares(struct design *design, const struct formula *residuals,
+                                            const struct formula *weights)
 {
     const struct rewriter *rewriter = &design->rewriter;
     design->width = design->row_work = design->visits = design->count = 0;
-    if (!collect(design, residuals, rewriter->one, rewriter->one))
+    if (!collect(design, residuals, OF(design, OP_SQRT, weights), rewriter->one))
         return NULL;
     size_t cells = design->width * design->width;
     if (cells > design->row_work * whole_min(design->rows / 2, MOST_PASSES))
@@ -178,7 +179,8 @@ static const struct formula *plain_total(const struct design *design, const stru
     return apply_reduction(design->rewriter.graph, OP_ADD, node, design->rewriter.error);
 }
 
-/* The sum over the rows, if it holds squares that can be condensed; else NULL. */
+/* The sum over the rows, if it holds squares that can be condensed; else NULL. Weights may all be
+ * negative, as in a log density. */
 static const struct formula *total(struct design *design, const struct formula *node, int depth)
 {
     if (depth == 0 || !is_open(design, node) || node->kind != NODE_MAP || node->count != 2)
@@ -186,7 +188,13 @@ static const struct formula *total(struct design *design, const struct formula *
     const struct formula *a = node->operands[0];
     const struct formula *b = node->operands[1];
     if (node_is_square(node))
-        return sum_of_squares(design, a);
+        return sum_of_squares(design, a, design->rewriter.one);
+    if (node->operation == OP_MULTIPLY && b->values && is_open(design, a) && node_is_square(a)) {
+        const struct formula *sign =
+            NUMBER(design, array_least(node_width(b), b->values) < 0 ? -1 : 1);
+        return OF(design, OP_MULTIPLY,
+                  sum_of_squares(design, a->operands[0], OF(design, OP_MULTIPLY, b, sign)), sign);
+    }
     if (node->operation == OP_MULTIPLY && (a->shape.rank == 0 || b->shape.rank == 0))
         return OF(design, OP_MULTIPLY, total(design, a->shape.rank == 0 ? b : a, depth - 1),
                   a->shape.rank == 0 ? a : b);

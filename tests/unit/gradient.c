@@ -406,6 +406,7 @@ static const struct {
     {"-((D - h) / y)^2 / 2 - log(y)", 4, 0},
     {"-((D - v[1] - v[2] * E - dot(v, [E, F, D * E])) / y)^2 / 2 - log(y)", 0, 0},
     {"-(D - v[1 + F + (E > 0)] * E)^2 * y", 0, 0},
+    {"-(E - v[1] * F - y)^2 / (2 * D^2)", 0, 0},
     {"-(D / exp(h / 2))^2 / 2 - log(exp(h / 2))", 5, 1},
     {"-((D - y) / sqrt(h))^2 / 2 - log(sqrt(h))", 9, 1},
     {"D * log(exp(h)) - exp(h)", 3, 1},
