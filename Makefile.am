@@ -46,10 +46,11 @@ core_sources = \
 	core/formula/derivative.c core/formula/difference.c core/formula/evaluate.c \
 	core/formula/explain.c core/formula/gradient.c core/formula/graph.c \
 	core/formula/interpolate.c core/formula/interval.c core/formula/interval_functions.c \
-	core/formula/jitter.c core/formula/kernel.c core/formula/logarithm.c core/formula/lower.c \
-	core/formula/margin.c core/formula/monomial.c core/formula/operation.c \
-	core/formula/overflow.c core/formula/padding.c core/formula/pass.c core/formula/plan.c \
-	core/formula/plan_memory.c core/formula/plan_passes.c core/formula/program.c \
+	core/formula/jitter.c core/formula/kernel.c core/formula/lanes.c core/formula/logarithm.c \
+	core/formula/lower.c core/formula/margin.c core/formula/monomial.c \
+	core/formula/operation.c core/formula/overflow.c core/formula/padding.c \
+	core/formula/pass.c core/formula/plan.c core/formula/plan_memory.c \
+	core/formula/plan_passes.c core/formula/plugin_gradient.c core/formula/program.c \
 	core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
 	core/formula/saturation.c core/formula/simplify.c core/formula/squares.c \
 	core/formula/structure.c core/formula/subprogram.c core/formula/substitute.c \
@@ -58,10 +59,11 @@ core_sources = \
 	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
 	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
 	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \
-	core/law/law.c core/law/mapper.c core/law/mixture.c core/law/mixture_slots.c \
-	core/law/node.c core/law/node_table.c core/law/plugin_law.c core/law/plugin_smooth.c \
-	core/law/quantile_fit.c core/law/smooth.c core/law/subset.c core/law/tabled.c \
-	core/law/tabled_density.c core/law/truncated.c core/law/truncated_tails.c \
+	core/law/law.c core/law/likelihood.c core/law/mapper.c core/law/mixture.c \
+	core/law/mixture_slots.c core/law/node.c core/law/node_table.c core/law/plugin_law.c \
+	core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c core/law/subset.c \
+	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
+	core/law/truncated_smooth.c core/law/truncated_tails.c \
 	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
 	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
 	core/sampler/ratio.c core/sampler/ratio_starts.c core/sampler/rejection.c \

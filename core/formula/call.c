@@ -1,6 +1,7 @@
 #include "formula/call.h"
 
 #include "formula/node.h"
+#include "formula/plugin_gradient.h"
 #include "plugin/call.h"
 
 const struct formula *formula_call(struct formula_graph *graph,
@@ -52,6 +53,12 @@ const struct formula_function *formula_earlier_call(const struct formula_functio
     return function->run == run_plugin ? ((const struct plugin_function *)function)->earlier : NULL;
 }
 
+static bool pull_back_plugin(struct formula_pullback call, const struct formula **adjoints,
+                             struct error *error)
+{
+    return formula_pull_back_plugin(call, formula_plugin_call(call.function), adjoints, error);
+}
+
 static const struct formula *add_call(struct formula_graph *graph, const struct plugin_call *call,
                                       const struct formula_function *earlier,
                                       struct formula_list varying, struct error *error)
@@ -67,6 +74,7 @@ static const struct formula *add_call(struct formula_graph *graph, const struct 
         .work = FUNCTION_WORK,
         .start = start_plugin,
         .run = run_plugin,
+        .pull_back = call->plugin->declared.gradient ? pull_back_plugin : NULL,
     };
     return formula_call(graph, &self->function, plugin_call_shape(call), varying, error);
 }

@@ -86,42 +86,29 @@ static bool may_be_zero(const struct formula *node)
     return i < node_width(node);
 }
 
-/* The square of a root, and the square or reciprocal of an exponential, take no more work. */
-static const struct formula *power_of(const struct filling *filling, const struct formula *a,
-                                      double power)
-{
-    struct formula_graph *graph = filling->graph;
-    struct error *error = filling->error;
-    if (!a->values && node_is_map(a, OP_SQRT) && power == 2)
-        return a->operands[0];
-    if (!a->values && node_is_map(a, OP_EXP))
-        return APPLY(
-            graph, OP_EXP, error,
-            APPLY(graph, OP_MULTIPLY, error, a->operands[0], formula_number(graph, power, error)));
-    return power == 2 ? APPLY(graph, OP_MULTIPLY, error, a, a)
-                      : APPLY(graph, OP_DIVIDE, error, formula_number(graph, 1, error), a);
-}
-
 static const struct formula *copy_map(const struct filling *filling, const struct formula *node)
 {
     struct formula_graph *graph = filling->graph;
     struct error *error = filling->error;
     enum operation_id id = node->operation;
-    const struct formula *operands[MOST_OPERANDS] = {0};
-    for (size_t k = 0; k < node->count; k++)
-        operands[k] = copy_of(filling, node->operands[k]);
+    const struct formula *first = node->operands[0];
+    const struct formula *last = node->operands[node->count - 1];
+    const struct formula *a = copy_of(filling, first);
+    const struct formula *b = copy_of(filling, last);
     if (id == OP_LOG)
-        return take_logarithm(filling, node->operands[0]);
-    if (node_is_square(node))
-        return power_of(filling, operands[0], 2);
-    if (id == OP_DIVIDE)
-        return APPLY(graph, OP_MULTIPLY, error, operands[0], power_of(filling, operands[1], -1));
-    if ((id == OP_ADD || id == OP_SUBTRACT) && node_scalar(operands[1]) == 0)
-        return operands[0];
-    for (size_t k = 0; id == OP_MULTIPLY && k < 2; k++)
-        if (is_logarithm(node->operands[k]) && may_be_zero(operands[1 - k]))
-            return APPLY(graph, OP_LOG_POWER, error, operands[k], operands[1 - k]);
-    return apply_map(graph, id, operands, error);
+        return take_logarithm(filling, first);
+    if (id == OP_IF)
+        return APPLY(graph, id, error, a, copy_of(filling, node->operands[1]), b);
+    if (id == OP_MULTIPLY && is_logarithm(first) && may_be_zero(b))
+        return APPLY(graph, OP_LOG_POWER, error, a, b);
+    if (id == OP_MULTIPLY && is_logarithm(last) && may_be_zero(a))
+        return APPLY(graph, OP_LOG_POWER, error, b, a);
+    if (id == OP_DIVIDE && node_width(a) > node_width(b)) /* one division, not one for each row */
+        return APPLY(graph, OP_MULTIPLY, error, a,
+                     APPLY(graph, OP_DIVIDE, error, formula_number(graph, 1, error), b));
+    if ((id == OP_ADD || id == OP_SUBTRACT) && node_scalar(b) == 0)
+        return a;
+    return APPLY(graph, id, error, a, b);
 }
 
 static const struct formula *copy_node(struct filling *filling, const struct formula *node)

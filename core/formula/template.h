@@ -17,8 +17,8 @@ struct formula_template {
 };
 
 /* The result equals the text but for rounding, in a form whose derivatives are cheap and stable:
- * each log(...) is taken through the names' formulas, a * log(b) is 0 where a is, and a / b is
- * a * (1 / b). An error has its place in the text. */
+ * each log(...) is taken through the names' formulas, and a * log(b) is 0 where a is. An error has
+ * its place in the text. */
 const struct formula *formula_fill_template(struct formula_graph *graph,
                                             struct formula_template template, struct error *error);
 

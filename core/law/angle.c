@@ -3,6 +3,7 @@
 #include "base/whole.h"
 #include "law/conditional/conditional.h"
 #include "law/plugin_law.h"
+#include "law/smooth.h"
 #include "simd/array.h"
 
 #define TURN (2 * VARIATE_PI)
@@ -160,6 +161,13 @@ static bool support(struct law_work *base, struct tile tile, double *lower, doub
     return true;
 }
 
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    const struct law *periodic = ((const struct turned *)node.law)->periodic;
+    return law_node_smooth_log_density(law_node_part(node, periodic, 0), x, error);
+}
+
 /* The peaks move with the turn, which may lie on either side of the arc's lower end. */
 static bool move_points(struct turned *turned, struct arena *arena, struct error *error)
 {
@@ -234,7 +242,8 @@ const struct law *angle_law(const struct law_request *request, const struct law 
     turned->law.slots = (struct law_slots){.start = start,
                                            .draw = law->slots.draw ? draw : NULL,
                                            .log_density = log_density,
-                                           .support = support};
+                                           .support = support,
+                                           .smooth_log_density = smooth_log_density};
     turned->law.unimodal = false;
     turned->law.element = law->shape.rank == 0 ? &turned->law : NULL;
     bool built = target ? take_arguments(turned, request->arena, error)

@@ -47,10 +47,15 @@ const struct law *law_before_censoring(const struct law *law)
     return law->slots.start == start ? ((const struct censored *)law)->base : NULL;
 }
 
+const struct law_range *law_censoring_range(const struct law *law)
+{
+    return &((const struct censored *)law)->range;
+}
+
 const struct formula *law_censor(struct formula_graph *graph, const struct law *law,
                                  const struct formula *value, struct error *error)
 {
-    const struct law_range *range = &((const struct censored *)law)->range;
+    const struct law_range *range = law_censoring_range(law);
     const struct formula *lower = range->formulas[0];
     const struct formula *upper = range->formulas[1];
     value = formula_binary(graph, formula_binary(graph, value, "max", lower, error), "min", upper,

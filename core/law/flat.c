@@ -3,6 +3,7 @@
 #include "law/builtin.h"
 
 #include "law/plugin_law.h"
+#include "law/smooth.h"
 #include "plugin/registry.h"
 #include "simd/array.h"
 
@@ -52,6 +53,19 @@ static bool log_density(struct law_work *base, struct tile tile, const double *x
                                                                     : -INFINITY;
     law_pass_nan(tile, count, work->lower, out);
     return true;
+}
+
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    (void)x;
+    return formula_number(node.graph, 0, error);
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    return law_range_end(&((const struct flat *)node.law)->range, node, end, error);
 }
 
 static bool is_infinite(const struct formula *end)
@@ -106,7 +120,11 @@ struct law *flat_build(const struct law_request *request, const struct law_built
 
     struct law *law = &flat->law;
     *law = law_blank(request, call, size > 0 ? shape_vector(size) : SHAPE_SCALAR);
-    law->slots = (struct law_slots){.start = start, .log_density = log_density, .support = support};
+    law->slots = (struct law_slots){.start = start,
+                                    .log_density = log_density,
+                                    .support = support,
+                                    .smooth_log_density = smooth_log_density,
+                                    .smooth_end = smooth_end};
     law->improper = law->normalised = law->elementwise = law->flat = law->unimodal = true;
     return law_range_attach(&flat->range, law, request->arena, error) ? law : NULL;
 }

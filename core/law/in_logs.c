@@ -150,7 +150,7 @@ static struct law_slots slots_of(const struct law_slots *plain)
         .quantile = plain->quantile ? quantile : NULL,
         .from_uniforms = plain->from_uniforms ? from_uniforms : NULL,
         .for_drawing = plain->for_drawing ? for_drawing : NULL,
-        .smooth_log_density = plain->smooth_log_density ? smooth_log_density : NULL,
+        .smooth_log_density = smooth_log_density,
         .smooth_end = smooth_end,
         .of_elements = plain->of_elements ? of_elements : NULL,
     };

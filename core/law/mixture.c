@@ -3,6 +3,7 @@
 
 #include "formula/logarithm.h"
 #include "law/builtin.h"
+#include "law/smooth.h"
 #include "law/tabled.h"
 
 #include <strings.h>
@@ -135,6 +136,64 @@ static bool take_in_weights(struct mixture *mixture, const struct law_request *r
            (!request->for_density || add_log_shares(mixture, request, weights, error));
 }
 
+static const struct formula *smooth_log_shares(struct law_node node, struct error *error)
+{
+    const struct mixture *mixture = (const struct mixture *)node.law;
+    struct formula_graph *graph = node.graph;
+    if (mixture->log_shares.width > 0)
+        return node.arguments.items[mixture->log_shares.index];
+    const struct formula *weights =
+        mixture->weights.values
+            ? formula_constant(graph, shape_vector(mixture->count), mixture->weights.values, error)
+            : node.arguments.items[mixture->weights.index];
+    const struct formula *total = formula_unary(graph, "sum", weights, error);
+    return formula_binary(graph, formula_unary(graph, "log", weights, error), "-",
+                          formula_unary(graph, "log", total, error), error);
+}
+
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    const struct mixture *mixture = (const struct mixture *)node.law;
+    struct formula_graph *graph = node.graph;
+    const struct formula *log_shares = smooth_log_shares(node, error);
+    const struct formula *sum = NULL;
+    for (size_t k = 0, first = 0; k < mixture->count; k++) {
+        const struct law *component = mixture->components[k];
+        const struct formula *terms =
+            law_node_smooth_anywhere(law_node_part(node, component, first), x, error);
+        first += component->arguments.count;
+        if (!node.law->elementwise)
+            terms = formula_unary(graph, "sum", terms, error);
+        terms =
+            formula_binary(graph, terms, "+",
+                           formula_slice(graph, NULL, log_shares, k, SHAPE_SCALAR, error), error);
+        if (!(sum = sum ? formula_log_sum(graph, sum, terms, error) : terms))
+            return NULL;
+    }
+    return sum;
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    const struct mixture *mixture = (const struct mixture *)node.law;
+    const struct formula *widest = NULL;
+    for (size_t k = 0, first = 0; k < mixture->count; k++) {
+        struct law_node component = law_node_part(node, mixture->components[k], first);
+        first += component.arguments.count;
+        if (mixture->weights.values && mixture->weights.values[k] == 0)
+            continue;
+        const struct formula *own = law_node_smooth_end(component, end, error);
+        widest = widest ? formula_binary(node.graph, widest, end == VARIATE_LOWER ? "min" : "max",
+                                         own, error)
+                        : own;
+        if (!widest)
+            return NULL;
+    }
+    return widest;
+}
+
 struct law *mixture_build(const struct law_request *request, const struct law_builtin *builtin,
                           const struct syntax *call, struct error *error)
 {
@@ -155,5 +214,9 @@ struct law *mixture_build(const struct law_request *request, const struct law_bu
     mixture->weighs_angles = request->for_data && mixture->law.has_angle;
     mixture->law.slots = mixture_slots(mixture);
     mixture->law.slots.for_drawing = for_drawing;
+    mixture->law.slots.smooth_end = smooth_end;
+    /* Beside angles, a law on an interval takes each datum in a turn of its own. */
+    if (!mixture->weighs_angles || mixture->law.circular)
+        mixture->law.slots.smooth_log_density = smooth_log_density;
     return &mixture->law;
 }

@@ -3,9 +3,12 @@
 #include "law/node.h"
 
 #include "formula/call.h"
+#include "formula/plugin_gradient.h"
 #include "law/conditional/conditional.h"
 #include "law/density_bounds.h"
 #include "law/inverse_cdf.h"
+#include "law/plugin_law.h"
+#include "law/smooth.h"
 #include "law/tabled.h"
 #include "simd/array.h"
 
@@ -28,6 +31,7 @@ typedef bool corner_bound(const struct node_work *work, struct tile tile,
 struct law_function {
     struct formula_function function;
     const struct law *law;
+    struct arena *arena;
     bool maps;
     size_t spares; /* tiles */
     enum variate_tail tail;
@@ -69,13 +73,25 @@ static void *start(const struct formula_function *function, size_t capacity, str
     return work;
 }
 
+/* A pdf also lists the variables that it names, of any shape, for its messages. */
+static bool reads_by_element(const struct law *law)
+{
+    for (size_t k = 0; k < law->arguments.count; k++) {
+        size_t width = shape_width(formula_shape(law->arguments.items[k]));
+        if (width > 1 && width != shape_width(law->shape))
+            return false;
+    }
+    return law->elementwise && law->whole_arguments.count == 0;
+}
+
 static const struct law_function *keep(struct law_node node, struct law_function self,
                                        struct shape shape, struct error *error)
 {
     self.law = node.law;
+    self.arena = node.arena;
     self.function.start = start;
-    self.function.elementwise = node.law->elementwise && node.law->whole_arguments.count == 0 &&
-                                !(self.maps && law_axes(node.law) > shape_width(shape));
+    self.function.elementwise =
+        reads_by_element(node.law) && !(self.maps && law_axes(node.law) > shape_width(shape));
     return arena_copy(node.arena, &self, 1, sizeof self, error);
 }
 
@@ -89,6 +105,15 @@ static const struct formula *add_node(struct law_node node, struct law_function 
         !formula_list_add(&operands, last, node.arena, error))
         return NULL;
     return formula_call(node.graph, &kept->function, shape, operands, error);
+}
+
+/* The node that a call was made from, but with the operands that it has now. */
+static struct law_node node_of(const struct formula_function *function, struct formula_graph *graph,
+                               struct formula_list operands)
+{
+    const struct law_function *self = (const struct law_function *)function;
+    operands.count--;
+    return (struct law_node){graph, self->law, operands, self->arena};
 }
 
 static bool log_density(void *context, struct tile tile, double *out, struct error *error)
@@ -107,11 +132,31 @@ static void bound_log_density(void *context, size_t n, const struct formula_rang
                           (struct density_bounds){low, high, {work->least, work->most}});
 }
 
+static const struct formula *expand_density(const struct formula_function *function,
+                                            struct formula_graph *graph,
+                                            struct formula_list operands, struct error *error)
+{
+    return law_node_smooth_anywhere(node_of(function, graph, operands),
+                                    operands.items[operands.count - 1], error);
+}
+
+static bool pull_back_density(struct formula_pullback call, const struct formula **adjoints,
+                              struct error *error)
+{
+    const struct law *law = ((const struct law_function *)call.function)->law;
+    return formula_pull_back_plugin(call, law_as_plugin(law), adjoints, error);
+}
+
 const struct formula *law_node_log_density(struct law_node node, const struct formula *x,
                                            struct error *error)
 {
+    const struct plugin_call *plugin = law_as_plugin(node.law);
     struct formula_function function = {
-        .work = DENSITY_WORK, .run = log_density, .bound = bound_log_density};
+        .work = DENSITY_WORK,
+        .run = log_density,
+        .bound = bound_log_density,
+        .expand = node.law->slots.smooth_log_density ? expand_density : NULL,
+        .pull_back = plugin && plugin->plugin->declared.gradient ? pull_back_density : NULL};
     struct shape shape = node.law->elementwise ? node.law->shape : SHAPE_SCALAR;
     return add_node(node, (struct law_function){function, .maps = false}, shape, x, error);
 }
@@ -345,11 +390,41 @@ static void bound_log_tail(void *context, size_t n, const struct formula_range *
     }
 }
 
+/* A tail rises by the density as x moves, and by as much as the law moves the other way. */
+static bool pull_back_tail(struct formula_pullback call, const struct formula **adjoints,
+                           struct error *error)
+{
+    struct formula_graph *graph = call.graph;
+    struct law_node node = node_of(call.function, graph, call.operands);
+    size_t last = node.arguments.count;
+    const struct formula *x = call.operands.items[last];
+    const struct formula *log_density = law_node_smooth_log_density(node, x, error);
+    const struct formula *slope = formula_unary(
+        graph, "exp", formula_binary(graph, log_density, "-", call.value, error), error);
+    if (((const struct law_function *)call.function)->tail == VARIATE_UPPER)
+        slope = formula_unary(graph, "-", slope, error);
+    for (size_t k = 0; k <= last; k++) {
+        const struct formula *motion = k == last ? formula_number(graph, 1, error) : NULL;
+        if (call.wanted[k] && k < last && !plugin_law_motion(node, k, x, &motion, error))
+            return false;
+        if (!call.wanted[k] || !motion)
+            continue;
+        const struct formula *partial = formula_binary(graph, slope, "*", motion, error);
+        if (!(adjoints[k] = law_node_if_inside(node, x, false, partial, 0, error)))
+            return false;
+    }
+    return true;
+}
+
 const struct formula *law_node_log_tail(struct law_node node, enum variate_tail tail,
                                         const struct formula *x, struct error *error)
 {
     struct formula_function function = {
         .work = quantile_work(node.law) / 4, .run = log_tail, .bound = bound_log_tail};
+    const struct law *law = node.law;
+    if (law->slots.smooth_log_density && law->slots.log_density && law->normalised &&
+        !law_is_discrete(law) && reads_by_element(law))
+        function.pull_back = pull_back_tail;
     enum variate_tail other = tail == VARIATE_LOWER ? VARIATE_UPPER : VARIATE_LOWER;
     const struct law_function *complement = keep(
         node, (struct law_function){function, .spares = 1, .tail = other}, node.law->shape, error);

@@ -13,6 +13,17 @@ struct law_node {
     struct arena *arena; /* which must live as long as the graph */
 };
 
+/* The node of a law that this one is made from, whose arguments begin at `first`. */
+static inline struct law_node law_node_part(struct law_node node, const struct law *part,
+                                            size_t first)
+{
+    node.law = part;
+    node.arguments.count = part->arguments.count;
+    if (first > 0)
+        node.arguments.items += first;
+    return node;
+}
+
 /* One value for each of law_factors: their sum is the joint log density. */
 const struct formula *law_node_log_density(struct law_node node, const struct formula *x,
                                            struct error *error);

@@ -171,7 +171,7 @@ static struct law_slots slots_of(const struct plugin_call *call, enum law_spread
         .quantile = declared->quantile ? quantile : NULL,
         .from_uniforms = declared->from_uniforms ? from_uniforms : NULL,
         .for_drawing = call->undrawable ? refuse_drawing : NULL,
-        .smooth_log_density = plugin_law_formula(call) ? plugin_smooth_log_density : NULL,
+        .smooth_log_density = plugin_law_is_smooth(call) ? plugin_smooth_log_density : NULL,
         .smooth_end = plugin_smooth_end,
         .of_elements = is_plain_scalar ? plugin_law_of_elements : NULL,
     };

@@ -22,8 +22,8 @@ const struct plugin_call *law_as_plugin(const struct law *law);
 
 /* plugin_smooth.c: the slots of those names. */
 
-/* The text of the log density for that way of writing the call, or NULL. */
-const char *plugin_law_formula(const struct plugin_call *call);
+/* Whether the first of them serves that call. */
+bool plugin_law_is_smooth(const struct plugin_call *call);
 
 const struct formula *plugin_smooth_log_density(struct law_node node, const struct formula *x,
                                                 struct error *error);
@@ -31,6 +31,11 @@ const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail 
                                         struct error *error);
 const struct law *plugin_law_of_elements(struct law_node node, const struct formula *picks,
                                          struct error *error);
+
+/* How fast x must move to give the same tails as a rise in argument k does, where that is a
+ * location or a scale. Otherwise, and for any other law, *motion is left as it is. */
+bool plugin_law_motion(struct law_node node, size_t k, const struct formula *x,
+                       const struct formula **motion, struct error *error);
 
 /* in_logs.c */
 

@@ -39,7 +39,7 @@ static const struct law *bind_again(struct law_node node, const struct arguments
 {
     const struct plugin_call *call = law_as_plugin(node.law);
     const struct variate_plugin *declared = &call->plugin->declared;
-    struct plugin_argument given[VARIATE_MOST_PARAMETERS];
+    struct plugin_argument given[VARIATE_MOST_PARAMETERS] = {0};
     const struct formula *formulas[VARIATE_MOST_PARAMETERS] = {0};
     struct plugin_request request = {call->plugin, call->where, node.arguments.count, given, size};
     for (size_t k = 0; k < declared->parameter_count; k++) {
@@ -97,10 +97,16 @@ static bool is_second_form(const struct plugin_call *call)
     return false;
 }
 
-const char *plugin_law_formula(const struct plugin_call *call)
+static const char *formula_of(const struct plugin_call *call)
 {
     const struct variate_plugin *declared = &as_written(call)->plugin->declared;
     return is_second_form(as_written(call)) ? declared->second_formula : declared->formula;
+}
+
+bool plugin_law_is_smooth(const struct plugin_call *call)
+{
+    return formula_of(call) ||
+           (call->plugin->in_logs && as_written(call)->plugin->declared.gradient);
 }
 
 /* A density in logarithms has the written parameters first, and then their complements. */
@@ -153,10 +159,35 @@ static const struct formula *fill(struct law_node node, const char *text, const 
     return NULL;
 }
 
+/* The `gradient` slot takes plain values, and so belongs to the law as it was written. */
+static const struct formula *weigh_plainly(struct law_node node, const struct formula *x,
+                                           struct error *error)
+{
+    const struct plugin_call *plain = as_written(law_as_plugin(node.law));
+    struct template_name names[VARIATE_MOST_PARAMETERS];
+    size_t count = 0;
+    struct formula_list varying = {
+        0, ARENA_NEW(node.arena, const struct formula *, VARIATE_MOST_PARAMETERS, error)};
+    if (!varying.items || !name_parameters(node, names, &count, error))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct binding *column =
+            &plain->columns[parameter_find(&plain->plugin->declared, names[i].name)];
+        if (column->source.values)
+            continue;
+        varying.items[column->source.index] = names[i].value;
+        varying.count++;
+    }
+    node.law = plugin_law_of(plain, varying, node.arena, error);
+    node.arguments = varying;
+    return node.law ? law_node_log_density(node, x, error) : NULL;
+}
+
 const struct formula *plugin_smooth_log_density(struct law_node node, const struct formula *x,
                                                 struct error *error)
 {
-    return fill(node, plugin_law_formula(law_as_plugin(node.law)), x, error);
+    const char *text = formula_of(law_as_plugin(node.law));
+    return text ? fill(node, text, x, error) : weigh_plainly(node, x, error);
 }
 
 const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail end,
@@ -181,6 +212,49 @@ static size_t find_marked(const struct plugin_call *call, unsigned flag)
            !(call->columns[k].used && (declared->parameters[k].flags & flag)))
         k++;
     return k;
+}
+
+static bool is_argument(const struct plugin_call *call, size_t parameter, size_t argument)
+{
+    return parameter < call->plugin->declared.parameter_count &&
+           !call->columns[parameter].source.values &&
+           call->columns[parameter].source.index == argument;
+}
+
+static bool places_logarithm(const struct plugin_call *call)
+{
+    return call->lower == 0 &&
+           find_marked(call, VARIATE_LOCATION) < call->plugin->declared.parameter_count;
+}
+
+/* The tails are those of z = (y - location) / scale, where y is x or its logarithm. */
+bool plugin_law_motion(struct law_node node, size_t k, const struct formula *x,
+                       const struct formula **motion, struct error *error)
+{
+    const struct plugin_call *call = law_as_plugin(node.law);
+    struct formula_graph *graph = node.graph;
+    struct arguments arguments;
+    if (!call)
+        return true;
+    if (!list_arguments(node, &arguments, error))
+        return false;
+    size_t count = call->plugin->declared.parameter_count;
+    size_t location = find_marked(call, VARIATE_LOCATION);
+    size_t scale = find_marked(call, VARIATE_SCALE);
+    const struct formula *y = places_logarithm(call) ? formula_unary(graph, "log", x, error) : x;
+    const struct formula *by_y;
+    if (is_argument(call, location, k)) {
+        by_y = formula_number(graph, 1, error);
+    } else if (is_argument(call, scale, k)) {
+        y = location < count ? formula_binary(graph, y, "-", arguments.of[location], error) : y;
+        by_y = formula_binary(graph, y, "/", arguments.of[scale], error);
+    } else {
+        return true;
+    }
+    *motion = formula_unary(
+        graph, "-", places_logarithm(call) ? formula_binary(graph, by_y, "*", x, error) : by_y,
+        error);
+    return *motion != NULL;
 }
 
 /* That of the plugin's own law. A conditional law has the same density, if that is normalised. */
@@ -213,7 +287,7 @@ bool law_find_placing(const struct law *law, struct law_placing *placing,
     placing->scale = scale < count ? arguments.of[scale] : formula_number(graph, 1, error);
     if (scale < count && call->plugin->declared.parameters[scale].type == VARIATE_MATRIX)
         placing->scale = formula_unary(graph, "cholesky", placing->scale, error);
-    placing->of_logarithm = call->lower == 0;
+    placing->of_logarithm = places_logarithm(call);
     return placing->location && placing->scale;
 }
 
@@ -247,7 +321,7 @@ const struct formula *law_smooth_standard(const struct law *law, const struct fo
     const struct law *standard = bind_again(node, &arguments, size, error);
     if (!standard || !z)
         return NULL;
-    if (law_as_plugin(node.law)->lower != 0)
+    if (!places_logarithm(law_as_plugin(node.law)))
         return law_smooth_log_density(standard, z, graph, arena, error);
     const struct formula *x = formula_unary(graph, "exp", z, error);
     const struct formula *log_jacobian =

@@ -47,16 +47,22 @@ const struct formula *law_node_smooth_log_density(struct law_node node, const st
 const struct formula *law_node_smooth_end(struct law_node node, enum variate_tail end,
                                           struct error *error);
 
-/* The node of a law that this one is made from, whose arguments begin at `first`. */
-static inline struct law_node law_node_part(struct law_node node, const struct law *part,
-                                            size_t first)
-{
-    node.law = part;
-    node.arguments.count = part->arguments.count;
-    if (first > 0)
-        node.arguments.items += first;
-    return node;
-}
+/* The same as the first, but -inf outside the support of an elementwise law. */
+const struct formula *law_node_smooth_anywhere(struct law_node node, const struct formula *x,
+                                               struct error *error);
+
+/* `value` where x is within the support, with or without its ends, and that number elsewhere. */
+const struct formula *law_node_if_inside(struct law_node node, const struct formula *x,
+                                         bool with_ends, const struct formula *value,
+                                         double otherwise, struct error *error);
+
+/* Whether it is a constant whose elements are all true. */
+bool law_surely_holds(const struct formula *condition);
+
+/* Of two formulas for that end of a range, the one that is further in. */
+const struct formula *law_narrower_end(struct formula_graph *graph, enum variate_tail end,
+                                       const struct formula *a, const struct formula *b,
+                                       struct error *error);
 
 struct law_range;
 

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/whole.h"
+#include "law/smooth.h"
 #include "simd/array.h"
 #include "simd/math.h"
 #include "table/inverse.h"
@@ -132,6 +133,28 @@ static bool quantile(struct law_work *work, struct tile tile, enum variate_tail 
     return true;
 }
 
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    const struct tabled_law *tabled = (const struct tabled_law *)node.law;
+    double *logs = ARENA_NEW(node.arena, double, tabled->table_count, error);
+    if (!logs)
+        return NULL;
+    for (size_t j = 0; j < tabled->table_count; j++)
+        logs[j] = tabled->tables[j]->log_normalizer;
+    struct shape shape = tabled->table_count > 1 ? node.law->shape : SHAPE_SCALAR;
+    return formula_binary(
+        node.graph, law_node_smooth_log_density(law_node_part(node, tabled->inner, 0), x, error),
+        "-", formula_constant(node.graph, shape, logs, error), error);
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    const struct law *inner = ((const struct tabled_law *)node.law)->inner;
+    return law_node_smooth_end(law_node_part(node, inner, 0), end, error);
+}
+
 static struct tabled_law *wrap(const struct law *inner, const struct inverse **tables,
                                size_t table_count, struct arena *arena, struct error *error)
 {
@@ -147,7 +170,9 @@ static struct tabled_law *wrap(const struct law *inner, const struct inverse **t
                                     .support = support,
                                     .log_tail = log_tail,
                                     .quantile = quantile,
-                                    .bound = inner->slots.bound ? bound : NULL};
+                                    .bound = inner->slots.bound ? bound : NULL,
+                                    .smooth_log_density = smooth_log_density,
+                                    .smooth_end = smooth_end};
     law->normalised = true;
     law->element = law->shape.rank == 0 ? law : NULL;
     law->log_normalizer = 0;

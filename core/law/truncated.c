@@ -286,6 +286,8 @@ static bool choose_slots(struct truncated *law, struct error *error)
         .quantile = measured ? truncated_quantile : NULL,
         .bound = has_density && base->bound ? bound : NULL,
         .for_drawing = law->mostly_kept ? NULL : for_drawing,
+        .smooth_log_density = truncated_smooth_log_density,
+        .smooth_end = truncated_smooth_end,
     };
     if (law->law.slots.draw || has_density)
         return true;

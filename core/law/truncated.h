@@ -1,5 +1,5 @@
 /* A scalar law, restricted to a range. truncated.c builds it and draws; truncated_tails.c has all
- * that follows from the base law's tails. */
+ * that follows from the base law's tails, and truncated_smooth.c the same as formulas. */
 #ifndef LAW_TRUNCATED_H
 #define LAW_TRUNCATED_H
 
@@ -62,5 +62,10 @@ bool truncated_log_tail(struct law_work *work, struct tile tile, enum variate_ta
                         const double *x, double *out, struct error *error);
 bool truncated_quantile(struct law_work *work, struct tile tile, enum variate_tail tail,
                         const double *p, double *x, struct error *error);
+
+const struct formula *truncated_smooth_log_density(struct law_node node, const struct formula *x,
+                                                   struct error *error);
+const struct formula *truncated_smooth_end(struct law_node node, enum variate_tail end,
+                                           struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/density_nodes.h"
 
 #include "formula/call.h"
+#include "law/likelihood.h"
 #include "simd/array.h"
 
 struct transform_node {
@@ -104,6 +105,11 @@ const struct formula *density_node_likelihood(struct law_node law,
                                               const struct density_variable *observed,
                                               struct error *error)
 {
+    const struct formula *quicker;
+    if (!law_node_likelihood(law, observed->source->value, law_node_log_density, &quicker, error))
+        return NULL;
+    if (quicker)
+        return quicker;
     struct likelihood_node *node = ARENA_NEW(law.arena, struct likelihood_node, 1, error);
     if (!node)
         return NULL;

@@ -125,11 +125,24 @@ void block_run_subset(struct variate_context *subset, const size_t *picks, size_
 
 /* -- Operations -------------------------------------------------------------------------------- */
 
+/* How many values a lane has of a parameter, or of x for the index after the last. */
+static inline size_t block_length(const struct variate_context *block, size_t index)
+{
+    if (index == block->plugin->declared.parameter_count)
+        return block->tile.dimension;
+    return block->tile.shapes[index].rows * block->tile.shapes[index].columns;
+}
+
 /* How many values the job gives for each lane. */
 static inline size_t block_result_width(const struct variate_context *block,
                                         const struct plugin_job *job)
 {
-    return job->operation == PLUGIN_LOG_DENSITY ? 1 : block->tile.dimension;
+    if (job->operation != PLUGIN_GRADIENT)
+        return job->operation == PLUGIN_LOG_DENSITY ? 1 : block->tile.dimension;
+    size_t width = 0;
+    for (uint64_t left = job->wanted; left; left &= left - 1)
+        width += block_length(block, (size_t)__builtin_ctzll(left));
+    return width;
 }
 
 void block_draw(struct variate_context *block, double *x);
@@ -147,6 +160,8 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
 void block_search_quantile(struct variate_context *block, enum variate_tail tail, const double *p,
                            double *x);
 void block_value(struct variate_context *block, double *out);
+/* Writes the wanted derivatives one after another. x is NULL for a function. */
+void block_gradient(struct variate_context *block, uint64_t wanted, const double *x, double *out);
 
 /* Does the job on the lanes of its arrays from `offset` on. */
 static inline void block_run(struct variate_context *block, const struct plugin_job *job,
@@ -177,6 +192,9 @@ static inline void block_run(struct variate_context *block, const struct plugin_
         break;
     case PLUGIN_VALUE:
         block_value(block, out);
+        break;
+    case PLUGIN_GRADIENT:
+        block_gradient(block, job->wanted, job->in[0], out);
         break;
     }
 }

@@ -112,6 +112,27 @@ void block_log_density(struct variate_context *block, const double *x, double *o
         SIMD_PICK(plugin_kernels)->mend_density(n, x + j * n, inside + j * n, out);
 }
 
+void block_gradient(struct variate_context *block, uint64_t wanted, const double *x, double *out)
+{
+    if (block->spread && block->spread->count == 2)
+        block_refuse_points(block);
+    struct lane_ends ends;
+    if (x && !block_is_inside(block, size_of(block), x))
+        x = stand_ins(block, x, &ends);
+    if (block->session->failed)
+        return;
+    size_t count = block->plugin->declared.parameter_count;
+    double *derivatives[VARIATE_MOST_PARAMETERS + 1];
+    for (size_t k = 0; k <= count; k++) {
+        size_t size = wanted >> k & 1 ? block_length(block, k) * block->tile.n : 0;
+        derivatives[k] = size > 0 ? out : NULL;
+        array_fill(size, 0, out);
+        out += size;
+    }
+    slot_call(block, (struct slot_call){CALL_GRADIENT, x, derivatives[count],
+                                        .extra.columns = derivatives});
+}
+
 /* The tails of a point are a step. The plugin is shown the other lanes alone. */
 static void log_tail_with_points(struct variate_context *block, enum variate_tail tail,
                                  const double *x, double *out)

@@ -117,6 +117,7 @@ enum plugin_operation {
     PLUGIN_LOG_TAIL,
     PLUGIN_QUANTILE,
     PLUGIN_VALUE,
+    PLUGIN_GRADIENT, /* only through plugin_gradient */
 };
 
 /* The arrays are tiles of the call's shape, but for a joint law's density, which is one column.
@@ -127,6 +128,7 @@ struct plugin_job {
     const double *in[2];
     double *out[2];
     struct rng_stream *stream; /* to draw or attempt, which is never done quietly */
+    uint64_t wanted;           /* of a gradient: a bit for each parameter, and then one for x */
 };
 
 /* Fails on arguments that are out of range or that the plugin refuses, and names them; on a quiet
@@ -151,6 +153,19 @@ static inline bool plugin_evaluate(struct plugin_work *work, struct tile tile, d
 {
     return plugin_run(work, tile, &(struct plugin_job){PLUGIN_VALUE, .out = {out}}, error);
 }
+
+/* Of a function's value, or of a law's log density at x. */
+struct plugin_derivatives {
+    const double *x;
+    const double *weights; /* optional: a tile of the call's shape, to multiply each element's by */
+    bool apart; /* those in a number are kept for each element, even if it is one for all */
+    /* In each parameter, and then in x: tiles of their shapes, or NULL. */
+    double *out[VARIATE_MOST_PARAMETERS + 1];
+};
+
+/* For a plugin that has the slot. Those in whole numbers are 0. */
+bool plugin_gradient(struct plugin_work *work, struct tile tile,
+                     const struct plugin_derivatives *derivatives, struct error *error);
 
 /* A step, on a tile of chains. */
 struct plugin_move {

@@ -192,7 +192,8 @@ static void lay_column(struct plugin_work *work, size_t index)
 static struct admitted admitted_now(const struct plugin_work *work, size_t index)
 {
     const struct binding *binding = &work->call->columns[index];
-    return work->operation == PLUGIN_LOG_DENSITY ? binding->with_density : binding->admitted;
+    bool weighs = work->operation == PLUGIN_LOG_DENSITY || work->operation == PLUGIN_GRADIENT;
+    return weighs ? binding->with_density : binding->admitted;
 }
 
 static size_t length_of(const struct plugin_work *work, size_t index)
@@ -210,7 +211,7 @@ static bool check_argument(struct plugin_work *work, size_t index)
     size_t bad = parameter_find_outside(admitted_now(work, index), size, values);
     if (bad == size)
         return true;
-    if (work->operation == PLUGIN_VALUE)
+    if (work->call->plugin->declared.kind == VARIATE_FUNCTION)
         return false;
     if (parameter_find_outside(binding->admitted, 1, &values[bad]) == 0)
         block_refuse_value(&work->block, index, values[bad], binding->where);
@@ -448,6 +449,76 @@ bool plugin_log_likelihood(struct plugin_work *work, struct tile tile, const dou
         work->block.inside = false;
         if (!work->session.failed)
             add_over_elements(work, terms, out);
+    }
+    return !work->session.failed;
+}
+
+/* -- Gradients --------------------------------------------------------------------------------- */
+
+/* `index` is that of a parameter, or the next for x. */
+static bool is_by_element(const struct plugin_call *call, size_t index, bool apart)
+{
+    return apart || index == call->plugin->declared.parameter_count ||
+           (call->columns[index].variation & BY_ELEMENT);
+}
+
+/* Clears the results, and says which of them the plugin is asked for. */
+static uint64_t begin_gradient(const struct plugin_work *work,
+                               const struct plugin_derivatives *derivatives)
+{
+    const struct plugin_call *call = work->call;
+    size_t count = call->plugin->declared.parameter_count;
+    uint64_t wanted = 0;
+    for (size_t k = 0; k <= count; k++) {
+        if (!derivatives->out[k])
+            continue;
+        size_t elements = is_by_element(call, k, derivatives->apart) ? call->elements : 1;
+        array_fill(elements * block_length(&work->block, k) * work->tile.n, 0, derivatives->out[k]);
+        wanted |= (uint64_t) !(k < count ? call->columns[k].admitted.whole : work->block.integer)
+                  << k;
+    }
+    return wanted;
+}
+
+/* A weight of 0 leaves out even a NaN. */
+static void add_derivatives(const struct plugin_work *work,
+                            const struct plugin_derivatives *derivatives, size_t index,
+                            double *values)
+{
+    size_t lanes = work->block.tile.n;
+    const double *weights = derivatives->weights ? derivatives->weights + block_offset(work) : NULL;
+    for (size_t j = 0; j < block_length(&work->block, index); j++, values += lanes) {
+        double *sums = derivatives->out[index] + j * work->tile.n;
+        for (size_t i = 0; weights && i < lanes; i++)
+            values[i] = weights[i] == 0 ? 0 : weights[i] * values[i];
+        if (is_by_element(work->call, index, derivatives->apart))
+            memcpy(sums + block_offset(work), values, lanes * sizeof *values);
+        else
+            add_over_elements(work, values, sums);
+    }
+}
+
+bool plugin_gradient(struct plugin_work *work, struct tile tile,
+                     const struct plugin_derivatives *derivatives, struct error *error)
+{
+    begin_walk(work, tile, PLUGIN_GRADIENT, NULL, error);
+    struct plugin_job job = {PLUGIN_GRADIENT, .wanted = begin_gradient(work, derivatives)};
+    if (!start_repeating(work))
+        return false;
+    while (job.wanted && next_block(work)) {
+        size_t lanes = work->block.tile.n;
+        double *values =
+            block_take_values(&work->block, block_result_width(&work->block, &job) * lanes);
+        if (!values)
+            return false;
+        job.in[0] = derivatives->x ? derivatives->x + block_offset(work) : NULL;
+        job.out[0] = values;
+        run_block(work, &job, 0);
+        for (uint64_t left = job.wanted; left && !work->session.failed; left &= left - 1) {
+            size_t k = (size_t)__builtin_ctzll(left);
+            add_derivatives(work, derivatives, k, values);
+            values += block_length(&work->block, k) * lanes;
+        }
     }
     return !work->session.failed;
 }

@@ -27,6 +27,7 @@ static const struct {
     [CALL_ADAPT] = {"adapt", "accepted"},
     [CALL_VALUE] = {"value", NULL},
     [CALL_VALUE_AT] = {"value_at", NULL},
+    [CALL_GRADIENT] = {"gradient", "x"},
 };
 
 /* One call of a slot. To learn the lane at which it fails, its results are first marked with a NaN
@@ -41,7 +42,9 @@ struct guarded_call {
 
 static bool can_mark(const struct guarded_call *guarded)
 {
-    return guarded->call->out && (guarded->call->in || guarded->block->varying);
+    const struct slot_call *call = guarded->call;
+    bool arrives_as_zeros = call->name == CALL_GRADIENT;
+    return call->out && !arrives_as_zeros && (call->in || guarded->block->varying);
 }
 
 static void mark_results(struct guarded_call *guarded)

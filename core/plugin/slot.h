@@ -22,6 +22,7 @@ enum slot_name {
     CALL_ADAPT,
     CALL_VALUE,
     CALL_VALUE_AT,
+    CALL_GRADIENT,
 };
 
 /* What else a slot takes. */
@@ -63,6 +64,7 @@ __attribute__((always_inline)) static inline void slot_dispatch(const struct var
     case CALL_STEP:            code->step(tile, extra.move); break;
     case CALL_ADAPT:           block->plugin->declared.adapt(tile, call->in, extra.columns); break;
     case CALL_VALUE:           code->value(tile, call->out); break;
+    case CALL_GRADIENT:        code->gradient(tile, call->in, call->out, extra.columns); break;
     case CALL_LOG_DENSITY_AT:
     case CALL_VALUE_AT:        code->points(tile, call->in, call->out); break;
     }

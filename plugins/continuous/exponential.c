@@ -11,7 +11,7 @@ static const struct variate_parameter parameters[] = {
      VARIATE_DEFAULT(1)},
     {.name = "scale",
      .help = "the mean, 1 / rate",
-     .flags = VARIATE_NAMED | VARIATE_SPREAD | VARIATE_LOG,
+     .flags = VARIATE_NAMED | VARIATE_SPREAD | VARIATE_LOG | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      .instead_of = "rate"},
 };

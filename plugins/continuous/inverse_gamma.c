@@ -7,6 +7,7 @@ static const struct variate_parameter parameters[] = {
     {.name = "shape", .help = "the upper tail falls as x^-shape", .range = VARIATE_ABOVE(0)},
     {.name = "scale",
      .help = "the mode is scale / (shape + 1)",
+     .flags = VARIATE_SCALE,
      .range = VARIATE_ABOVE(0),
      VARIATE_DEFAULT(1)},
 };

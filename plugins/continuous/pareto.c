@@ -7,7 +7,7 @@ static const struct variate_parameter parameters[] = {
     {.name = "shape", .help = "the upper tail falls as x^-shape", .range = VARIATE_ABOVE(0)},
     {.name = "scale",
      .help = "the least value",
-     .flags = VARIATE_BOUNDS,
+     .flags = VARIATE_BOUNDS | VARIATE_SCALE,
      .range = VARIATE_ABOVE(0),
      VARIATE_DEFAULT(1)},
 };

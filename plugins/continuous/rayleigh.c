@@ -6,7 +6,7 @@ enum { SCALE, LOG_SCALE };
 static const struct variate_parameter parameters[] = {
     {.name = "scale",
      .help = "the standard deviation of each coordinate",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };

@@ -77,13 +77,18 @@ static const char *normalise(struct curve *curve)
     return NULL;
 }
 
+static bool is_backwards(const struct variate_tile *tile, size_t lane, double sign)
+{
+    return sign * variate_element(tile, X, 0, lane) >
+           sign * variate_element(tile, X, tile->shapes[X].rows - 1, lane);
+}
+
 static bool trace(const struct variate_tile *tile, size_t lane, enum variate_tail tail,
                   struct curve *curve)
 {
     size_t last = curve->count - 1;
     double sign = sign_of(tail);
-    bool backwards =
-        sign * variate_element(tile, X, 0, lane) > sign * variate_element(tile, X, last, lane);
+    bool backwards = is_backwards(tile, lane, sign);
     for (size_t j = 0; j <= last; j++) {
         curve->x[j] = sign * variate_element(tile, X, backwards ? last - j : j, lane);
         curve->height[j] = variate_element(tile, Y, backwards ? last - j : j, lane);
@@ -223,6 +228,57 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     tile->host->log_ratio(tile->n, out, span, out);
 }
 
+/* Of minus the log of the area under the points. */
+static void pull_area(const struct variate_tile *tile, size_t i, double *const *by_parameter)
+{
+    size_t last = tile->shapes[X].rows - 1;
+    double twice_area = 0;
+    for (size_t j = 0; j < last; j++)
+        twice_area += (variate_element(tile, X, j + 1, i) - variate_element(tile, X, j, i)) *
+                      (variate_element(tile, Y, j + 1, i) + variate_element(tile, Y, j, i));
+    for (size_t j = 0; j < last; j++) {
+        size_t here = j * tile->n + i;
+        double width = variate_element(tile, X, j + 1, i) - variate_element(tile, X, j, i);
+        double heights = variate_element(tile, Y, j + 1, i) + variate_element(tile, Y, j, i);
+        if (by_parameter[X]) {
+            by_parameter[X][here] += heights / twice_area;
+            by_parameter[X][here + tile->n] -= heights / twice_area;
+        }
+        if (by_parameter[Y]) {
+            by_parameter[Y][here] -= width / twice_area;
+            by_parameter[Y][here + tile->n] -= width / twice_area;
+        }
+    }
+}
+
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    const struct table *table = tile->state;
+    struct curve own = {0};
+    if (!table && !allocate_curve(tile, &own))
+        return;
+    const struct curve *curve = table ? &table->curves[VARIATE_LOWER] : &own;
+    for (size_t i = 0; i < tile->n && (table || trace(tile, i, VARIATE_LOWER, &own)); i++) {
+        size_t j = find_segment(curve->count, curve->x, x[i]);
+        j = is_backwards(tile, i, 1) ? curve->count - 2 - j : j;
+        double width = variate_element(tile, X, j + 1, i) - variate_element(tile, X, j, i);
+        double shares[2] = {(variate_element(tile, X, j + 1, i) - x[i]) / width,
+                            (x[i] - variate_element(tile, X, j, i)) / width};
+        double heights[2] = {variate_element(tile, Y, j, i), variate_element(tile, Y, j + 1, i)};
+        double height = shares[0] * heights[0] + shares[1] * heights[1];
+        double slope = (heights[1] - heights[0]) / height / width;
+        if (by_x)
+            by_x[i] = slope;
+        for (size_t end = 0; by_parameter[X] && end < 2; end++)
+            by_parameter[X][(j + end) * tile->n + i] = -slope * shares[end];
+        for (size_t end = 0; by_parameter[Y] && end < 2; end++)
+            by_parameter[Y][(j + end) * tile->n + i] = shares[end] / height;
+        if (!table)
+            pull_area(tile, i, by_parameter);
+    }
+}
+
 static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
                      double *out)
 {
@@ -243,4 +299,4 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 VARIATE_PLUGIN(.name = "tabulated", .help = "a density given as a table of points",
                .flags = VARIATE_NORMALISED, VARIATE_PARAMETERS(parameters), .setup = setup,
                .bounds = bounds, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile)
+               .quantile = quantile, .gradient = gradient)

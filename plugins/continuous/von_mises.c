@@ -2,7 +2,7 @@
  * is written as 1 - 2 sin((x - mean) / 2)^2, which keeps its digits when kappa is huge. */
 #include <variate/plugin.h>
 
-enum { MEAN, KAPPA, FLOOR, NARROWING, LOG_NORMALISER };
+enum { MEAN, KAPPA, FLOOR, NARROWING, LOG_NORMALISER, VARIANCE };
 
 static const struct variate_parameter parameters[] = {
     {.name = "mean",
@@ -23,26 +23,35 @@ static void prepare_draw(const struct variate_tile *tile, double *const *derived
     }
 }
 
-/* 2 pi I0(kappa) exp(-kappa), by the power series of I0, or by its asymptotic series. */
+/* 2 pi I0(kappa) exp(-kappa), by the power series of I0, or by its asymptotic series. Their
+ * derivatives give the circular variance, 1 - I1(kappa) / I0(kappa). */
 static void prepare_density(const struct variate_tile *tile, double *const *derived)
 {
     enum { TERMS = 36, ASYMPTOTIC_FROM = 20 };
     const double *kappa = tile->columns[KAPPA];
-    double *sum = derived[LOG_NORMALISER];
+    double *restrict sum = derived[LOG_NORMALISER];
+    double *restrict slope = derived[VARIANCE];
     double argument[VARIATE_TILE];
     for (size_t i = 0; i < tile->n; i++) {
         argument[i] = kappa[i] < ASYMPTOTIC_FROM ? 0.25 * kappa[i] * kappa[i] : 0.125 / kappa[i];
         sum[i] = 1;
+        slope[i] = 0;
     }
     for (int k = TERMS; k > 0; k--) {
         double power_ratio = 1.0 / (k * k);
         double asymptotic_ratio = (2.0 * k - 1) * (2.0 * k - 1) / k;
-        for (size_t i = 0; i < tile->n; i++)
-            sum[i] = 1 + sum[i] * argument[i] *
-                             (kappa[i] < ASYMPTOTIC_FROM ? power_ratio : asymptotic_ratio);
+        for (size_t i = 0; i < tile->n; i++) {
+            double ratio = kappa[i] < ASYMPTOTIC_FROM ? power_ratio : asymptotic_ratio;
+            slope[i] = ratio * (sum[i] + argument[i] * slope[i]);
+            sum[i] = 1 + sum[i] * argument[i] * ratio;
+        }
     }
-    for (size_t i = 0; i < tile->n; i++)
+    for (size_t i = 0; i < tile->n; i++) {
+        double growth = slope[i] / sum[i];
+        slope[i] = kappa[i] < ASYMPTOTIC_FROM ? 1 - 0.5 * kappa[i] * growth
+                                              : (0.5 + argument[i] * growth) / kappa[i];
         sum[i] *= kappa[i] < ASYMPTOTIC_FROM ? 2 * VARIATE_PI : sqrt(2 * VARIATE_PI / kappa[i]);
+    }
     tile->host->log(tile->n, sum, sum);
     for (size_t i = 0; i < tile->n; i++)
         sum[i] -= kappa[i] < ASYMPTOTIC_FROM ? kappa[i] : 0;
@@ -93,6 +102,23 @@ static void log_density(const struct variate_tile *tile, const double *x, double
             -2 * (tile->columns[KAPPA][i] * out[i] * out[i]) - tile->columns[LOG_NORMALISER][i];
 }
 
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    double sine[VARIATE_TILE];
+    double cosine[VARIATE_TILE];
+    for (size_t i = 0; i < tile->n; i++)
+        sine[i] = 0.5 * (x[i] - tile->columns[MEAN][i]);
+    tile->host->cos(tile->n, sine, cosine);
+    tile->host->sin(tile->n, sine, sine);
+    for (size_t i = 0; by_x && i < tile->n; i++)
+        by_x[i] = -2 * tile->columns[KAPPA][i] * sine[i] * cosine[i];
+    for (size_t i = 0; by_parameter[MEAN] && i < tile->n; i++)
+        by_parameter[MEAN][i] = 2 * tile->columns[KAPPA][i] * sine[i] * cosine[i];
+    for (size_t i = 0; by_parameter[KAPPA] && i < tile->n; i++)
+        by_parameter[KAPPA][i] = tile->columns[VARIANCE][i] - 2 * sine[i] * sine[i];
+}
+
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)
 {
     if (tile->constant)
@@ -102,6 +128,6 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 VARIATE_PLUGIN(.name = "von_mises", .help = "a bell on the circle",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED | VARIATE_ANGLE,
                VARIATE_PARAMETERS(parameters), .prepare_draw = {2, prepare_draw},
-               .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
+               .prepare_density = {2, prepare_density}, .setup = setup, .bounds = bounds,
                .attempt = attempt, .log_density = log_density, .lower_formula = "mean - pi",
-               .upper_formula = "mean + pi")
+               .upper_formula = "mean + pi", .gradient = gradient)

@@ -9,7 +9,7 @@ static const struct variate_parameter parameters[] = {
      .range = VARIATE_ABOVE(0)},
     {.name = "scale",
      .help = "the life by which 63% have failed",
-     .flags = VARIATE_SPREAD,
+     .flags = VARIATE_SPREAD | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      VARIATE_DEFAULT(1)},
 };

@@ -126,9 +126,18 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
     tile->host->search_quantile(tile, tail, p, x);
 }
 
+/* Its zeta is that of log_zeta, cut off where it is right to 1e-10. */
+static const char FORMULA[] =
+    "-log(1 + 2^-exponent + 3^-exponent + 4^-exponent + 5^-exponent + 6^-exponent + 7^-exponent + "
+    "8^-exponent + 9^-exponent + 10^-exponent * (10 / (exponent - 1) + 1 / 2 + exponent / 120 * "
+    "(1 - (exponent + 1) * (exponent + 2) / 6000 * (1 - (exponent + 3) * (exponent + 4) / 4200)))) "
+    "- "
+    "exponent * log(x)";
+
 VARIATE_PLUGIN(.name = "zipf", .help = "ranks from 1, with masses that fall as a power",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
                .support = VARIATE_FROM(1), .prepare_draw = {1, prepare_draw},
                .prepare_density = {1, prepare_density}, .attempt = attempt,
-               .log_density = log_density, .log_tail = log_tail, .quantile = quantile)
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = FORMULA)

@@ -12,6 +12,9 @@ enum { MEAN, COV };
 /* So many lanes are summed at once, in registers. */
 enum { STRIP = 64 };
 
+/* Fewer lanes than this are no quicker side by side than one at a time. */
+enum { LEAST_STRIP = 4 };
+
 /* How far a correlation may be off, as rounding in the user's own arithmetic can make it. */
 static const double TOLERANCE = 1e-9;
 
@@ -28,7 +31,7 @@ static const struct variate_parameter parameters[] = {
 
 struct factor {
     size_t dimension, rank;
-    size_t lanes;   /* 1, or STRIP for as many factors side by side */
+    size_t lanes;   /* 1, or up to STRIP for as many factors side by side */
     size_t *order;  /* the elements, in the order that they were pivots */
     double *sd;     /* of each element */
     double *matrix; /* row order[k] starts as that of cov, and ends as column k of L */
@@ -136,33 +139,34 @@ static bool factorise(const struct variate_tile *tile, size_t lane, struct facto
     return true;
 }
 
-/* Factorises a whole strip of lanes at once, without pivoting. That is safe unless some cov is
+/* Factorises a strip of lanes at once, without pivoting. That is safe unless some cov is
  * nearly singular, or is no covariance at all: then it returns false. */
-static bool factorise_strip(const struct variate_tile *tile, size_t first, struct factor *factor)
+static bool factorise_strip(const struct variate_tile *tile, size_t first, size_t count,
+                            struct factor *factor)
 {
     size_t d = factor->dimension;
     const double *cov = tile->columns[COV] + first;
     size_t doubts = 0;
     for (size_t j = 0; j < d; j++) {
         factor->order[j] = j;
-        double *sd = factor->sd + j * STRIP;
-        for (size_t i = 0; i < STRIP; i++)
+        double *sd = factor->sd + j * count;
+        for (size_t i = 0; i < count; i++)
             sd[i] = sqrt(cov[(j * d + j) * tile->n + i]);
         for (size_t k = 0; k <= j; k++) {
             double rest[STRIP];
-            for (size_t i = 0; i < STRIP; i++) {
+            for (size_t i = 0; i < count; i++) {
                 rest[i] = cov[(j * d + k) * tile->n + i];
                 double skew = fabs(rest[i] - cov[(k * d + j) * tile->n + i]);
-                doubts += skew > TOLERANCE * sd[i] * factor->sd[k * STRIP + i];
+                doubts += skew > TOLERANCE * sd[i] * factor->sd[k * count + i];
             }
             for (size_t m = 0; m < k; m++)
-                for (size_t i = 0; i < STRIP; i++)
+                for (size_t i = 0; i < count; i++)
                     rest[i] -= entry(factor, m, j)[i] * entry(factor, m, k)[i];
-            for (size_t i = 0; i < STRIP; i++)
+            for (size_t i = 0; i < count; i++)
                 rest[i] = k < j ? rest[i] / entry(factor, k, k)[i] : sqrt(rest[i]);
-            memcpy(entry(factor, k, j), rest, sizeof rest);
+            memcpy(entry(factor, k, j), rest, count * sizeof *rest);
         }
-        for (size_t i = 0; i < STRIP; i++)
+        for (size_t i = 0; i < count; i++)
             doubts += entry(factor, j, j)[i] > 1e-3 * sd[i] ? 0 : 1;
     }
     return doubts == 0;
@@ -188,6 +192,7 @@ struct strip {
     size_t first, count;
     size_t step; /* between lanes in the factor: 0 if they share it */
     double *z;
+    bool shared; /* the whole tile has this factor */
 };
 
 /* Several in one pass, since storing a sum costs more than a term does. */
@@ -221,7 +226,7 @@ static void predict(struct strip strip, size_t row, size_t terms, double *restri
         add_terms(strip, row, terms - 1, 1, out);
 }
 
-static void colour(struct strip strip, const double *u, double *x)
+static void colour(struct strip strip, const double *u, double *const *out)
 {
     const struct variate_tile *tile = strip.tile;
     size_t rank = strip.factor->rank;
@@ -232,17 +237,35 @@ static void colour(struct strip strip, const double *u, double *x)
                                     strip.z + k * strip.count);
     for (size_t row = 0; row < tile->dimension; row++)
         predict(strip, row, row < rank ? row + 1 : rank,
-                x + strip.factor->order[row] * tile->n + strip.first);
+                out[0] + strip.factor->order[row] * tile->n + strip.first);
 }
 
-static void weigh(struct strip strip, const double *x, double *out)
+static bool has_density(struct strip strip)
+{
+    if (strip.factor->rank < strip.tile->dimension)
+        strip.tile->host->refuse(strip.tile, strip.first,
+                                 "a density needs a cov that is positive definite, not singular");
+    return strip.factor->rank == strip.tile->dimension;
+}
+
+/* Finds the normals that give x. */
+static inline void whiten(struct strip strip, const double *x)
+{
+    for (size_t row = 0; row < strip.tile->dimension; row++) {
+        const double *values = x + strip.factor->order[row] * strip.tile->n + strip.first;
+        double *z = strip.z + row * strip.count;
+        const double *roots = entry(strip.factor, row, row);
+        predict(strip, row, row, z);
+        for (size_t i = 0; i < strip.count; i++)
+            z[i] = (values[i] - z[i]) * (1 / roots[i * strip.step]);
+    }
+}
+
+static void weigh(struct strip strip, const double *x, double *const *out)
 {
     const struct variate_tile *tile = strip.tile;
-    if (strip.factor->rank < tile->dimension) {
-        tile->host->refuse(tile, strip.first,
-                           "a density needs a cov that is positive definite, not singular");
+    if (!has_density(strip))
         return;
-    }
     size_t lanes = strip.step ? strip.count : 1;
     for (size_t row = 0; row < tile->dimension; row++)
         memcpy(strip.z + row * lanes, entry(strip.factor, row, row), lanes * sizeof *strip.z);
@@ -252,47 +275,117 @@ static void weigh(struct strip strip, const double *x, double *out)
         for (size_t i = 0; i < lanes; i++)
             log_peak[i] -= strip.z[row * lanes + i] + VARIATE_LOG_SQRT_2PI;
 
+    whiten(strip, x);
     double squares[STRIP] = {0};
-    for (size_t row = 0; row < tile->dimension; row++) {
-        const double *values = x + strip.factor->order[row] * tile->n + strip.first;
-        double *z = strip.z + row * strip.count;
-        const double *roots = entry(strip.factor, row, row);
-        predict(strip, row, row, z);
-        for (size_t i = 0; i < strip.count; i++) {
-            z[i] = (values[i] - z[i]) * (1 / roots[i * strip.step]);
+    for (const double *z = strip.z; z < strip.z + tile->dimension * strip.count; z += strip.count)
+        for (size_t i = 0; i < strip.count; i++)
             squares[i] += z[i] * z[i];
-        }
-    }
     /* Only an overflow makes NaN. */
     for (size_t i = 0; i < strip.count; i++)
-        out[strip.first + i] =
+        out[0][strip.first + i] =
             squares[i] < INFINITY ? log_peak[i * strip.step] - 0.5 * squares[i] : -INFINITY;
 }
 
-typedef void strip_work(struct strip strip, const double *in, double *out);
+/* The inverse of cov, by rows in the order of the pivots, with `lanes` values for each element. Row
+ * j follows from those below it, since L' times the inverse is the lower triangle 1 / L (Takahashi,
+ * Fagan and Chen 1973). */
+static inline void invert(const struct factor *factor, size_t lanes, double *restrict inverse)
+{
+    size_t d = factor->dimension;
+    for (size_t j = d; j-- > 0;)
+        for (size_t k = d; k-- > j;) {
+            const double *roots = entry(factor, j, j);
+            double sums[STRIP];
+            for (size_t i = 0; i < lanes; i++)
+                sums[i] = k == j ? 1 / roots[i] : 0;
+            for (size_t m = j + 1; m < d; m++)
+                for (size_t i = 0; i < lanes; i++)
+                    sums[i] -= entry(factor, j, m)[i] * inverse[(k * d + m) * lanes + i];
+            for (size_t i = 0; i < lanes; i++)
+                inverse[(j * d + k) * lanes + i] = inverse[(k * d + j) * lanes + i] =
+                    sums[i] / roots[i];
+        }
+}
 
-/* Counts and steps are spelt out, so that each call of `work` is compiled for its own. */
-static inline void each_strip(const struct variate_tile *tile, strip_work *work, bool together,
-                              const double *in, double *out)
+enum { BY_X = COV + 1, INVERSE };
+
+/* With a = cov^-1 (x - mean), the derivatives are -a in x, a in mean, and (a a' - cov^-1) / 2 in
+ * cov. Strips that share a factor also share its inverse, which the first of them leaves. */
+static void pull(struct strip strip, const double *x, double *const *out)
+{
+    const struct factor *factor = strip.factor;
+    size_t d = factor->dimension;
+    size_t n = strip.tile->n;
+    if (!has_density(strip))
+        return;
+    whiten(strip, x);
+    for (size_t j = d; j-- > 0;) {
+        double *restrict a = strip.z + j * strip.count;
+        for (size_t m = j + 1; m < d; m++)
+            for (size_t i = 0; i < strip.count; i++)
+                a[i] -= entry(factor, j, m)[i * strip.step] * strip.z[m * strip.count + i];
+        for (size_t i = 0; i < strip.count; i++)
+            a[i] *= 1 / entry(factor, j, j)[i * strip.step];
+        size_t place = factor->order[j] * n + strip.first;
+        for (size_t i = 0; out[MEAN] && i < strip.count; i++)
+            out[MEAN][place + i] = a[i];
+        for (size_t i = 0; out[BY_X] && i < strip.count; i++)
+            out[BY_X][place + i] = -a[i];
+    }
+    size_t lanes = strip.step ? strip.count : 1;
+    if (out[COV] && (strip.first == 0 || !strip.shared))
+        invert(factor, lanes, out[INVERSE]);
+    for (size_t j = 0; out[COV] && j < d; j++)
+        for (size_t k = 0; k < d; k++) {
+            double *restrict by_cov =
+                out[COV] + (factor->order[j] * d + factor->order[k]) * n + strip.first;
+            const double *inverse = out[INVERSE] + (j * d + k) * lanes;
+            for (size_t i = 0; i < strip.count; i++)
+                by_cov[i] = 0.5 * (strip.z[j * strip.count + i] * strip.z[k * strip.count + i] -
+                                   inverse[i * strip.step]);
+        }
+}
+
+typedef void strip_work(struct strip strip, const double *in, double *const *out);
+
+/* Here and below, counts and steps are spelt out, so that each call of `work` is compiled for its
+ * own. */
+static inline void share_factor(const struct variate_tile *tile, const struct factor *factor,
+                                strip_work *work, const double *in, double *const *out)
+{
+    size_t whole = tile->n - tile->n % STRIP;
+    double *z = tile->host->allocate(tile, tile->dimension * STRIP, sizeof *z);
+    for (size_t first = 0; z && first < whole; first += STRIP)
+        work((struct strip){tile, factor, first, STRIP, 0, z, true}, in, out);
+    if (z && whole < tile->n)
+        work((struct strip){tile, factor, whole, tile->n % STRIP, 0, z, true}, in, out);
+}
+
+/* Lanes are factorised side by side in strips of at least `least`. */
+static inline void each_strip(const struct variate_tile *tile, strip_work *work, size_t least,
+                              const double *in, double *const *out)
 {
     size_t n = tile->n;
-    size_t whole = n - n % STRIP;
-    double *z = tile->host->allocate(tile, tile->dimension * STRIP, sizeof *z);
-    if (z && tile->state) {
-        for (size_t first = 0; first < whole; first += STRIP)
-            work((struct strip){tile, tile->state, first, STRIP, 0, z}, in, out);
-        if (whole < n)
-            work((struct strip){tile, tile->state, whole, n % STRIP, 0, z}, in, out);
+    if (tile->state) {
+        share_factor(tile, tile->state, work, in, out);
         return;
     }
+    double *z = tile->host->allocate(tile, tile->dimension * STRIP, sizeof *z);
     struct factor *one = factor_new(tile, 1);
-    struct factor *many = together && whole > 0 ? factor_new(tile, STRIP) : NULL;
+    struct factor *many =
+        least <= STRIP && least <= n ? factor_new(tile, n < STRIP ? n : STRIP) : NULL;
     for (size_t i = 0; z && one && i < n;) {
-        if (many && i % STRIP == 0 && i < whole && factorise_strip(tile, i, many)) {
-            work((struct strip){tile, many, i, STRIP, 1, z}, in, out);
+        bool begins = many && i % STRIP == 0;
+        size_t left = n - i;
+        if (begins && left >= STRIP && factorise_strip(tile, i, STRIP, many)) {
+            work((struct strip){tile, many, i, STRIP, 1, z, false}, in, out);
             i += STRIP;
+        } else if (begins && least <= left && left < STRIP &&
+                   factorise_strip(tile, i, left, many)) {
+            work((struct strip){tile, many, i, left, 1, z, false}, in, out);
+            i = n;
         } else if (factorise(tile, i, one)) {
-            work((struct strip){tile, one, i++, 1, 0, z}, in, out);
+            work((struct strip){tile, one, i++, 1, 0, z, false}, in, out);
         } else {
             return;
         }
@@ -301,21 +394,48 @@ static inline void each_strip(const struct variate_tile *tile, strip_work *work,
 
 static void draw(const struct variate_tile *tile, double *x)
 {
-    each_strip(tile, colour, true, NULL, x);
+    each_strip(tile, colour, STRIP, NULL, &x);
 }
 
 /* Sobol points are not independent, so the way one is mapped must not depend on its neighbours. */
 static void from_uniforms(const struct variate_tile *tile, const double *u, double *x)
 {
-    each_strip(tile, colour, false, u, x);
+    each_strip(tile, colour, STRIP + 1, u, &x);
+}
+
+/* The rows of data come as lanes that all have one cov. */
+static inline void each_value(const struct variate_tile *tile, strip_work *work, const double *x,
+                              double *const *out)
+{
+    size_t n = tile->n;
+    bool is_one = !tile->state;
+    for (size_t j = 0; is_one && j < tile->dimension * tile->dimension; j++)
+        is_one = memcmp(tile->columns[COV] + j * n, tile->columns[COV] + j * n + 1,
+                        (n - 1) * sizeof(double)) == 0;
+    struct factor *factor = is_one ? factor_new(tile, 1) : NULL;
+    if (!is_one)
+        each_strip(tile, work, LEAST_STRIP, x, out);
+    else if (factor && factorise(tile, 0, factor))
+        share_factor(tile, factor, work, x, out);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
-    each_strip(tile, weigh, true, x, out);
+    each_value(tile, weigh, x, &out);
+}
+
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    size_t room = by_parameter[COV] ? tile->dimension * tile->dimension : 0;
+    double *inverse =
+        tile->host->allocate(tile, room * (tile->n < STRIP ? tile->n : STRIP), sizeof *inverse);
+    if (inverse)
+        each_value(tile, pull, x,
+                   (double *[]){by_parameter[MEAN], by_parameter[COV], by_x, inverse});
 }
 
 VARIATE_PLUGIN(.name = "multivariate_normal", .help = "a vector of correlated normals",
                .flags = VARIATE_NORMALISED | VARIATE_JOINT | VARIATE_SIGNED_TAILS,
                VARIATE_PARAMETERS(parameters), .setup = setup, .draw = draw,
-               .log_density = log_density, .from_uniforms = from_uniforms)
+               .log_density = log_density, .from_uniforms = from_uniforms, .gradient = gradient)

@@ -2,9 +2,11 @@
  */
 #include "support/suite.h"
 
+#include "formula/gradient.h"
 #include "formula/program.h"
 #include "law/build.h"
 #include "law/function.h"
+#include "law/likelihood.h"
 #include "law/smooth.h"
 #include "plugin/load.h"
 
@@ -12,24 +14,19 @@
 
 enum { NAMES = 4, MOST_VALUES = 6 };
 
-enum trait {
-    DATA_ONLY = 1, /* x is never drawn */
-    OWN_NODE = 2,  /* its density is a call, and not a formula */
-};
-
 /* The law's arguments are written in a, b, c and d. x has `size` values, or 1 if that is 0. */
 static const struct example {
     const char *law;
     double names[NAMES];
     size_t size;
     double x[MOST_VALUES];
-    unsigned traits;
+    bool data_only; /* x is never drawn */
 } EXAMPLES[] = {
     {"arcsine(a, b)", {-1, 2}, 2, .x = {-0.9, 1.3}},
     {"arcsine(a, b)", {1e-8, 3e-8}, 0, .x = {1.1e-8}},
     {"beta(a, b)", {0.3, 2.5}, 2, .x = {0.01, 0.8}},
     {"beta(a, b)", {1e5, 1e-3}, 0, .x = {0.99}},
-    {"beta(1, b)", {0, 2}, 0, .x = {0}, DATA_ONLY},
+    {"beta(1, b)", {0, 2}, 0, .x = {0}, true},
     {"box_muller(a, b)", {1, 2}, 0, .x = {-3}},
     {"cauchy(a, b)", {1, 2}, 2, .x = {-3, 1e6}},
     {"cauchy(a, b)", {1e-9, 1e-10}, 0, .x = {3e-9}},
@@ -69,20 +66,20 @@ static const struct example {
     {"student_t(a, b, c)", {3.5, 1, 2}, 2, .x = {-3, 1e5}},
     {"student_t(a, b, c)", {1e4, 1e-8, 1e-9}, 0, .x = {2e-8}},
     {"student_t(a, b, c)", {1e-2, 1, 1e6}, 0, .x = {1e12}},
-    {"tabulated([0, a, b, 5], [c, 2, d, 0.5])", {1, 3, 0.3, 4}, 3, .x = {0.4, 2, 4.5}, OWN_NODE},
-    {"tabulated([a, b, b, 0], [0, c, d, 1])", {5e-8, 3e-8, 1e9, 4}, 2, .x = {1e-8, 4e-8}, OWN_NODE},
-    {"tabulated([0, 1, 3], [1, 2, 0])", {0}, 2, .x = {0.5, 2.9}, OWN_NODE},
+    {"tabulated([0, a, b, 5], [c, 2, d, 0.5])", {1, 3, 0.3, 4}, 3, .x = {0.4, 2, 4.5}},
+    {"tabulated([a, b, b, 0], [0, c, d, 1])", {5e-8, 3e-8, 1e9, 4}, 2, .x = {1e-8, 4e-8}},
+    {"tabulated([0, 1, 3], [1, 2, 0])", {0}, 2, .x = {0.5, 2.9}},
     {"triangular(a, b, c)", {-1, 1, 4}, 2, .x = {0, 3}},
     {"triangular(a, b, b)", {1e8, 3e8}, 0, .x = {2e8}},
     {"triangular(a, a, b)", {1e-8, 3e-8}, 0, .x = {2e-8}},
     {"uniform(a, b)", {-1, 4}, 2, .x = {0, 3}},
     {"uniform(0, a)", {1e-30}, 0, .x = {1e-31}},
-    {"von_mises(a, b)", {1, 2}, 2, .x = {-1, 3}, OWN_NODE},
-    {"von_mises(a, [b, c, d])", {1, 1e-3, 19.9, 1e5}, 3, .x = {-1, 3, 1.01}, OWN_NODE},
-    {"von_mises(a, b)", {1, 25}, 2, .x = {-40, 30}, OWN_NODE | DATA_ONLY},
+    {"von_mises(a, b)", {1, 2}, 2, .x = {-1, 3}},
+    {"von_mises(a, [b, c, d])", {1, 1e-3, 19.9, 1e5}, 3, .x = {-1, 3, 1.01}},
+    {"von_mises(a, b)", {1, 25}, 2, .x = {-40, 30}, true},
     {"weibull(a, b)", {2.5, 3}, 2, .x = {0.1, 7}},
     {"weibull(a, exp(b))", {1e-2, 300}, 0, .x = {1e-50}},
-    {"weibull(1, b)", {0, 3}, 0, .x = {0}, DATA_ONLY},
+    {"weibull(1, b)", {0, 3}, 0, .x = {0}, true},
 
     {"bernoulli(a)", {0.3}, 3, .x = {0, 1, 1}},
     {"bernoulli(a * [0, 1])", {0.3}, 2, .x = {0, 1}},
@@ -96,7 +93,7 @@ static const struct example {
     {"binomial(1e6, inv_logit(a))", {-3}, 0, .x = {47000}},
     {"categorical([a, b, 0, c])", {1, 2, 3}, 3, .x = {1, 4, 4}},
     {"categorical(softmax([a, b, 0]))", {900, 2}, 2, .x = {1, 2}},
-    {"empirical([1, 2, 2, 5])", {0}, 2, .x = {2, 5}, OWN_NODE},
+    {"empirical([1, 2, 2, 5])", {0}, 2, .x = {2, 5}},
     {"geometric(a)", {0.3}, 2, .x = {1, 12}},
     {"geometric(inv_logit(a))", {-15}, 0, .x = {1e6}},
     {"hypergeometric(floor(a), 7, 4)", {5.5}, 2, .x = {0, 3}},
@@ -110,25 +107,87 @@ static const struct example {
     {"poisson(a * [0, 1, 2])", {2.5}, 3, .x = {0, 0, 12}},
     {"poisson([0, 1, 2] * exp(a))", {-900}, 3, .x = {0, 0, 12}},
     {"poisson(a)", {1e6}, 0, .x = {1002000}},
-    {"zipf(a)", {2.5}, 2, .x = {1, 12}, OWN_NODE},
-    {"zipf([1 + a, b])", {1e-3, 40}, 2, .x = {1e9, 2}, OWN_NODE},
+    {"zipf(a)", {2.5}, 2, .x = {1, 12}},
+    {"zipf([1 + a, b])", {1e-3, 40}, 2, .x = {1e9, 2}},
 
-    {"dirichlet([a, b, c])", {0.3, 2, 5}, 3, .x = {0.2, 0.3, 0.5}, DATA_ONLY},
-    {"dirichlet([a, b])", {1e-3, 1e5}, 2, .x = {1e-9, 1 - 1e-9}, DATA_ONLY},
+    {"dirichlet([a, b, c])", {0.3, 2, 5}, 3, .x = {0.2, 0.3, 0.5}, true},
+    {"dirichlet([a, b])", {1e-3, 1e5}, 2, .x = {1e-9, 1 - 1e-9}, true},
     {"multinomial(6, [a, b, 1 - a - b])", {0.2, 0.3}, 3, .x = {0, 2, 4}},
     {"multinomial(6, softmax([a, 0, b]))", {900, 1}, 3, .x = {1, 2, 3}},
-    {"multivariate_normal([a, 1], [[b, c], [c, d]])", {1, 2, -1, 3}, 2, .x = {0.5, -2}, OWN_NODE},
+    {"multivariate_normal([a, 1], [[b, c], [c, d]])", {1, 2, -1, 3}, 2, .x = {0.5, -2}},
     {"multivariate_normal([a, 1, 0], [[b, c, 0], [c, d, c], [0, c, 1]])",
      {1e-6, 1e-10, 1e-6, 1e4},
      3,
-     .x = {2e-5, -200, 1},
-     OWN_NODE},
-    {"multivariate_normal([a, b], [[2, 1], [1, 3]])", {1, 2}, 2, .x = {0.5, -2}, OWN_NODE},
+     .x = {2e-5, -200, 1}},
+    {"multivariate_normal([a, b], [[2, 1], [1, 3]])", {1, 2}, 2, .x = {0.5, -2}},
 
     {"pdf(exp(-x^2 / a) * (x > b), normalize=false)", {8, -1}, 0, .x = {2}},
     {"log_pdf(-sum((a + cumsum(x))^2), lower=0, normalize=false)", {1}, 3, .x = {1, 2, 3}},
     {"log_pdf(0)", {0}, 2, .x = {1, 2}},
     {"pmf(a^x / (1 + x)^b, normalize=false)", {0.5, 2}, 0, .x = {3}},
+    {"log_pdf(-(x - c)^2, a, a + b, normalize=false)", {1, 2, 3}, 0, .x = {2}},
+    {"pdf(x^a * exp(-x^2), 0, normalize=true)", {1.5}, 2, .x = {0.5, 2}},
+    {"pdf(exp(-x), 0, a, normalize=true)", {1.5}, 0, .x = {0.5}},
+    {"flat(lower=a)", {1}, 2, .x = {2, 3}},
+    {"flat(a, b)", {1, 4}, 2, .x = {2, 3}},
+
+    {"truncated(cauchy(0, 2.5), lower=0)", {0}, 2, .x = {0.1, 30}},
+    {"truncated(normal([0, 1], 2), 0, [1, 5])", {0}, 2, .x = {0.1, 3}},
+    {"truncated(pdf(exp(-x^4)), 0, 1)", {0}, 0, .x = {0.3}},
+    {"truncated(pdf(exp(-x^4)), 0, a)", {1.2}, 2, .x = {0.3, 1}},
+    {"truncated(normal(a, b), lower=0)", {1, 2}, 2, .x = {0.1, 3}},
+    {"truncated(normal(a, b), lower=c)", {1, 2, 201}, 0, .x = {201.01}},
+    {"truncated(student_t(a, b * [1, 2], c), upper=d)", {3, 1, 2, 0.5}, 2, .x = {0.1, -3}},
+    {"truncated(normal(a * [1, 90, -90], b), c, d)", {1, 2, -1, 3}, 3, .x = {0.1, 2.9, -0.9}},
+    {"truncated(normal(a, b), [-inf, 0, -inf], [1, inf, inf])", {1, 2}, 3, .x = {0.1, 2, 3}},
+    {"truncated(gamma(a, rate=b), 0, 3)", {0.5, 2}, 2, .x = {0.1, 2}},
+    {"truncated(gamma(a, scale=b), c * [-1, 1], 3)", {0.5, 2, 0.3}, 2, .x = {0.1, 2}},
+    {"truncated(lognormal(a, b), c, d)", {0.5, 2, 0.3, 4}, 0, .x = {2}},
+    {"truncated(uniform(0, a), b, 5)", {3, 1}, 0, .x = {2}},
+    {"truncated(poisson(exp(a)), lower=1)", {-3}, 2, .x = {1, 4}},
+    {"truncated(binomial(9, a), b, 6.5)", {0.3, 1.5}, 2, .x = {2, 6}},
+    {"truncated(truncated(weibull(a, b), lower=c), upper=d)", {2, 3, 1, 4}, 0, .x = {2}},
+    {"truncated(von_mises(a, b), 0, 2 * pi)", {1, 2}, 0, .x = {5}},
+    {"truncated(von_mises(1, 2), 2, 5)", {0}, 0, .x = {4.5}},
+
+    {"censored(normal(a, b), 0, 1)", {1, 2}, 6, .x = {0, 0.2, 1, 0, 0.7, 1}, true},
+    {"censored(normal(a * [1, 2, 90], b), upper=1)", {-1, 2}, 3, .x = {0, 1, 1}, true},
+    {"censored(weibull(a, b), upper=[2, 3, 4, inf])", {2, 3}, 4, .x = {2, 1, 4, 9}, true},
+    {"censored(exponential(rate=exp(a * [1, 2, 3])), 1)", {-1}, 3, .x = {3, 1, 2}, true},
+    {"censored(lognormal(a, b), upper=3)", {1, 2}, 0, .x = {3}, true},
+    {"censored(poisson(a * [1, 2, 3]), 1, 4)", {1.5}, 3, .x = {1, 4, 2}},
+    {"censored(normal(a, b), 1, [1, 2])", {1, 2}, 2, .x = {1, 2}, true},
+    {"censored(truncated(normal(a, b), 0), upper=2)", {1, 2}, 2, .x = {1, 2}, true},
+
+    {"mixture([a, 1 - a], normal(b, c), normal(d, 1))", {0.3, 1, 2, -1}, 3, .x = {0, 3, -90}},
+    {"mixture([1, 0, a], cauchy(b, 1), normal(c, 1), laplace(0, d))",
+     {2, 1, 2, 3},
+     2,
+     .x = {1.5, -4}},
+    {"mixture([a, b], lognormal(c, 1), uniform(-3, d))", {1, 2, 0.5, 2}, 3, .x = {-1, 1, 5}},
+    {"mixture(softmax([a, 0]), truncated(normal(b, 1), 0), pdf(exp(-x^4)))",
+     {900, 1},
+     2,
+     .x = {-1, 1}},
+    {"mixture([a, 1 - a], poisson(0), poisson(exp(b)))", {0.3, 1}, 2, .x = {0, 4}},
+    {"mixture([1, 2], categorical([a, b]), binomial(1, c))", {1, 2, 0.3}, 2, .x = {0, 2}, true},
+    {"mixture([a, 1], multivariate_normal([b, 0], [[2, 1], [1, 2]]), normal(c, d))",
+     {2, 1, -1, 2},
+     2,
+     .x = {0.5, 1}},
+    {"mixture([a, 1], von_mises(b, c), von_mises(d, 1))", {2, 1, 3, -1}, 2, .x = {0.5, 9}, true},
+    {"mixture([a, 1], von_mises(b, c), uniform(-pi, pi))", {2, 1, 3}, 2, .x = {0.5, 9}, true},
+
+    {"log_pdf(log_density(gamma(a, rate=b), x) + log_density(normal(c, d), [1, 2]), "
+     "normalize=false)",
+     {2, 3, 1, 2},
+     2,
+     .x = {0.5, 1}},
+    {"log_pdf(log(density(uniform(0, a), x) + density(normal(b, 1), x)), normalize=false)",
+     {2, 3},
+     2,
+     .x = {0.5, 3}},
+    {"bernoulli(density(zipf(a), 2) * survival(gumbel(b, c), d))", {2, 1, 2, 3}, 0, .x = {0}},
 };
 
 struct trial {
@@ -234,36 +293,157 @@ static void assert_same(struct trial *trial, const char *what, const struct form
                   got, wanted);
 }
 
+/* Of the exact density in one coordinate, by Richardson's rule. Of steps from a thousandth of the
+ * coordinate down, it takes that at which the next agrees best; and says how well. */
+static double differentiate(struct trial *trial, const struct formula *exact, size_t k,
+                            double *doubt)
+{
+    double centre = trial->at[k];
+    double best = NAN;
+    double last = NAN;
+    *doubt = INFINITY;
+    for (int shift = 10; shift < 32; shift += 3) {
+        double step = ldexp(centre != 0 ? fabs(centre) : 1, -shift);
+        double f[4];
+        for (int i = 0; i < 4; i++) {
+            trial->at[k] = centre + step * (i < 2 ? i - 2 : i - 1);
+            f[i] = *evaluate(trial, exact);
+        }
+        double slope = (8 * (f[2] - f[1]) - (f[3] - f[0])) / (12 * step);
+        double gap = fabs(slope - last) + 1e-15 * (1 + fabs(f[0])) / step;
+        if (gap < *doubt) {
+            *doubt = gap;
+            best = last;
+        }
+        last = slope;
+    }
+    trial->at[k] = centre;
+    return best;
+}
+
+static void assert_same_slopes(struct trial *trial, const char *what, const struct formula *smooth,
+                               const struct formula *exact)
+{
+    struct formula_list gradients = {0};
+    ASSERT_OK(formula_gradient(trial->scope.graph, (struct formula_list){1, &smooth},
+                               (struct formula_list){1, &trial->point}, &gradients, &trial->error),
+              trial->error);
+    const double *got = evaluate(trial, gradients.items[0]);
+    double size = fabs(*evaluate(trial, exact));
+    for (size_t k = 0; k < (law_is_discrete(trial->law) ? NAMES : COUNT_OF(trial->at)); k++) {
+        double doubt;
+        double wanted = differentiate(trial, exact, k, &doubt);
+        double unit = fabs(wanted) + (trial->at[k] != 0 ? 1 / fabs(trial->at[k]) : 1);
+        ck_assert_msg(doubt < 1e-5 * unit + 1e-11 * size, "%s: no difference settles in value %zu",
+                      what, k);
+        ck_assert_msg(fabs(got[k] - wanted) <= 1e-6 * unit + 2 * doubt,
+                      "%s: the derivative in value %zu is %.10g, not %.10g", what, k, got[k],
+                      wanted);
+    }
+}
+
 START_TEST(the_smooth_density_is_the_exact_one)
 {
     const struct example *example = &EXAMPLES[_i];
-    for (int as_data = example->traits & DATA_ONLY; as_data < 2; as_data++) {
+    for (int as_data = example->data_only; as_data < 2; as_data++) {
         struct trial trial;
         build(&trial, example, as_data);
         const struct formula *smooth = smooth_at(&trial, trial.x);
-        assert_same(&trial, example->law, smooth, exact_at(&trial, trial.x));
-        ck_assert_msg(!trial.law->slots.smooth_log_density == !!(example->traits & OWN_NODE), "%s",
-                      example->law);
+        const struct formula *exact = exact_at(&trial, trial.x);
+        assert_same(&trial, example->law, smooth, exact);
+        assert_same_slopes(&trial, example->law, smooth, exact);
         arena_free(&trial.arena);
     }
 }
 
-START_TEST(data_may_have_a_value_in_each_row)
+/* Rows differ, so that a mistake in their order or number shows: each has the example's x, or
+ * that with the first two of its values swapped if the law allows it. */
+static void try_rows(const struct example *example, size_t rows)
 {
-    enum { ROWS = 3 };
-    const struct example *example = &EXAMPLES[_i];
-    if (example->size == 0)
-        return;
     struct trial trial;
     build(&trial, example, true);
     struct formula_graph *graph = trial.scope.graph;
-    const struct formula *rows[ROWS] = {trial.x, trial.x, trial.x};
-    const struct formula *data =
-        formula_stack(graph, (struct formula_list){ROWS, rows}, &trial.error);
-    assert_same(&trial, example->law, smooth_at(&trial, data),
-                formula_binary(graph, exact_at(&trial, trial.x), "*",
-                               formula_number(graph, ROWS, &trial.error), &trial.error));
+    struct error *error = &trial.error;
+    double swapped[MOST_VALUES];
+    memcpy(swapped, example->x, sizeof swapped);
+    swapped[0] = example->x[1];
+    swapped[1] = example->x[0];
+    const struct formula *kinds[] = {trial.x,
+                                     formula_constant(graph, trial.law->shape, swapped, error)};
+    if (!(*evaluate(&trial, exact_at(&trial, kinds[1])) > -1e3))
+        kinds[1] = kinds[0];
+
+    struct formula_list values = {0};
+    struct formula_list terms = {0};
+    for (size_t row = 0; row < rows; row++)
+        ASSERT_OK(formula_list_add(&values, kinds[row % 3 == 1], &trial.arena, error), *error);
+    for (size_t kind = 0; kind < 2; kind++) {
+        size_t seconds = (rows + 1) / 3;
+        const struct formula *count =
+            formula_number(graph, (double)(kind ? seconds : rows - seconds), error);
+        ASSERT_OK(formula_list_add(
+                      &terms,
+                      formula_binary(graph, exact_at(&trial, kinds[kind]), "*", count, error),
+                      &trial.arena, error),
+                  *error);
+    }
+    const struct formula *data = rows > 1 ? formula_stack(graph, values, error) : trial.x;
+    const struct formula *exact = total(&trial, formula_stack(graph, terms, error));
+    const struct formula *smooth = smooth_at(&trial, data);
+    const struct formula *quicker;
+    assert_same(&trial, example->law, smooth, exact);
+    assert_same_slopes(&trial, example->law, smooth, exact);
+    ASSERT_OK(law_node_likelihood(node_of(&trial), data, law_node_log_density, &quicker, error),
+              *error);
+    if (quicker)
+        assert_same(&trial, example->law, quicker, exact);
     arena_free(&trial.arena);
+}
+
+START_TEST(data_may_have_a_value_in_each_row)
+{
+    static const size_t ROWS[] = {1, 3, 41, 5001};
+    bool is_joint = strstr(EXAMPLES[_i].law, "multi") || strstr(EXAMPLES[_i].law, "dirichlet");
+    for (size_t k = 0; EXAMPLES[_i].size > 1 && k < (is_joint ? COUNT_OF(ROWS) : 2); k++)
+        try_rows(&EXAMPLES[_i], ROWS[k]);
+}
+
+static bool has_example(const char *law, const char *parameter)
+{
+    for (const struct example *example = EXAMPLES; example < EXAMPLES + COUNT_OF(EXAMPLES);
+         example++)
+        if (strncmp(example->law, law, strlen(law)) == 0 && example->law[strlen(law)] == '(' &&
+            strstr(example->law + strlen(law), parameter))
+            return true;
+    return false;
+}
+
+/* A law of isolated values has nothing to differentiate. */
+START_TEST(every_bundled_law_has_a_gradient_and_an_example)
+{
+    struct arena arena = {0};
+    struct error error;
+    struct plugin_registry *registry = plugin_registry_new(&arena, &error);
+    ASSERT_OK(registry && plugin_find_names(registry, &error), error);
+    size_t laws = 0;
+    const char *name;
+    for (size_t i = 0; (name = plugin_name_at(registry, i)); i++) {
+        const struct plugin *plugin;
+        ASSERT_OK(plugin_find(registry, name, &plugin, &error) && plugin, error);
+        const struct variate_plugin *law = &plugin->declared;
+        if (!plugin->bundled || !plugin_has_density(law) || law->constraint == VARIATE_ATOMS)
+            continue;
+        laws++;
+        ck_assert_msg(law->formula || law->gradient, "%s has no gradient", name);
+        ck_assert_msg(has_example(name, ""), "%s has no example", name);
+        for (size_t k = 0; k < law->parameter_count; k++)
+            ck_assert_msg(
+                !law->parameters[k].instead_of || ((law->second_formula || law->gradient) &&
+                                                   has_example(name, law->parameters[k].name)),
+                "%s lacks a gradient or an example with %s", name, law->parameters[k].name);
+    }
+    ck_assert_uint_gt(laws, 30);
+    arena_free(&arena);
 }
 
 START_TEST(the_smooth_ends_are_the_exact_ones)
@@ -325,6 +505,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_smooth_density_is_the_exact_one, 0, COUNT_OF(EXAMPLES));
     tcase_add_loop_test(tests, data_may_have_a_value_in_each_row, 0, COUNT_OF(EXAMPLES));
+    tcase_add_test(tests, every_bundled_law_has_a_gradient_and_an_example);
     tcase_add_loop_test(tests, the_smooth_ends_are_the_exact_ones, 0, COUNT_OF(EXAMPLES));
     tcase_add_loop_test(tests, a_placed_law_is_its_standard_one_moved, 0, COUNT_OF(EXAMPLES));
 }

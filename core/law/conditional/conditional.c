@@ -5,6 +5,7 @@
 #include "law/conditional/slots.h"
 #include "law/formula_law.h"
 #include "law/plugin_law.h"
+#include "law/smooth.h"
 
 #include <math.h>
 
@@ -214,20 +215,6 @@ const struct law *law_as_written(const struct law *law)
     return conditional && !conditional->truncated ? conditional->family.written : law;
 }
 
-static bool is_open(const struct formula *end)
-{
-    return formula_values(end) && formula_shape(end).rank == 0 && isinf(*formula_values(end));
-}
-
-static const struct formula *narrower(struct formula_graph *graph, const char *function,
-                                      const struct formula *a, const struct formula *b,
-                                      struct error *error)
-{
-    if (is_open(a) || is_open(b))
-        return is_open(a) ? b : a;
-    return formula_apply(graph, function, 2, (const struct formula *[]){a, b}, error);
-}
-
 struct law *conditional_truncated(const struct law_request *request, const struct law *base,
                                   const struct formula *const range[2], struct error *error)
 {
@@ -235,8 +222,8 @@ struct law *conditional_truncated(const struct law_request *request, const struc
     const struct law *written = wide->family.written;
     struct formula_graph *graph = request->scope->graph;
     const struct formula *ends[2] = {
-        narrower(graph, "max", wide->range.formulas[0], range[0], error),
-        narrower(graph, "min", wide->range.formulas[1], range[1], error)};
+        law_narrower_end(graph, VARIATE_LOWER, wide->range.formulas[0], range[0], error),
+        law_narrower_end(graph, VARIATE_UPPER, wide->range.formulas[1], range[1], error)};
     struct formula_kernel kernel;
     struct conditional *own = NULL;
     if (wide->call)
@@ -248,5 +235,6 @@ struct law *conditional_truncated(const struct law_request *request, const struc
     own->truncated = true;
     own->law.slow_quantile = true;
     own->law.slots.log_likelihood = NULL;
+    own->law.slots.smooth_log_density = NULL;
     return &own->law;
 }

@@ -6,6 +6,7 @@
 #include "law/conditional/cells.h"
 #include "law/conditional/conditional.h"
 #include "law/conditional/normalizer.h"
+#include "law/smooth.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -325,6 +326,25 @@ static bool log_likelihood(struct law_work *base, struct tile tile, const double
     return written->law->slots.log_likelihood(written, tile, data, factors, out, error);
 }
 
+static struct law_node written_node(struct law_node node)
+{
+    return law_node_part(node, ((const struct conditional *)node.law)->family.written, 0);
+}
+
+static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
+                                                struct error *error)
+{
+    return law_node_smooth_log_density(written_node(node), x, error);
+}
+
+static const struct formula *smooth_end(struct law_node node, enum variate_tail end,
+                                        struct error *error)
+{
+    const struct conditional *law = (const struct conditional *)node.law;
+    return law_narrower_end(node.graph, end, law_node_smooth_end(written_node(node), end, error),
+                            law_range_end(&law->range, node, end, error), error);
+}
+
 struct law_slots conditional_slots(const struct law *written)
 {
     bool weighs = written->normalised && written->slots.log_likelihood;
@@ -334,5 +354,7 @@ struct law_slots conditional_slots(const struct law *written)
                               .log_likelihood = weighs ? log_likelihood : NULL,
                               .support = support,
                               .log_tail = log_tail,
-                              .quantile = quantile};
+                              .quantile = quantile,
+                              .smooth_log_density = written->normalised ? smooth_log_density : NULL,
+                              .smooth_end = smooth_end};
 }
