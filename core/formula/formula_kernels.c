@@ -600,6 +600,70 @@ static void scatter_fixed(size_t n, size_t count, size_t length, double *out,
     }
 }
 
+/* The kernels that are short enough to be inlined in one loop, each with its opcode. */
+/* clang-format off */
+#define SCALAR_KERNELS(EACH)                                                                       \
+    EACH(copy, 0) EACH(add, 1) EACH(subtract, 2) EACH(multiply, 3) EACH(divide, 4)                 \
+    EACH(sum_plus, 5) EACH(sum_times, 6) EACH(difference_times, 7) EACH(difference_over, 8)        \
+    EACH(product_plus, 9) EACH(product_minus, 10) EACH(product_times, 11) EACH(minus_product, 12)  \
+    EACH(squared_difference, 13) EACH(less, 14) EACH(greater, 15) EACH(equal, 16)                  \
+    EACH(choose, 17) EACH(least, 18) EACH(greatest, 19)
+/* clang-format on */
+
+static uint8_t scalar_opcode(operation_kernel *kernel)
+{
+#define FIND(name, number)                                                                         \
+    if (kernel == (name))                                                                          \
+        return SCALAR_COPY + (number);
+    SCALAR_KERNELS(FIND)
+    return SCALAR_END;
+}
+
+VECTOR_INLINE struct run scalar_operand(const struct scalar_op *op, const double *const *bases,
+                                        size_t k)
+{
+    return (struct run){bases[op->bases[k]] + op->offsets[k], true, {0}};
+}
+
+VECTOR_INLINE void map_scalar(size_t n, struct scalar_op op, const double *const *bases,
+                              double *memory, formula *f)
+{
+    struct run a = scalar_operand(&op, bases, 0);
+    struct run b = scalar_operand(&op, bases, 1);
+    struct run c = scalar_operand(&op, bases, 2);
+    EACH_LINE (i, n)
+        map_line(memory + op.out, a, b, c, i, f);
+}
+
+VECTOR_INLINE const struct scalar_op *interpret(size_t n, const struct scalar_op *op,
+                                                const double *const *bases, double *memory)
+{
+#define RUN(name, number)                                                                          \
+    case SCALAR_COPY + (number):                                                                   \
+        map_scalar(n, *op, bases, memory, name##_lanes);                                           \
+        break;
+    for (;; op++) {
+        switch (op->opcode) {
+            SCALAR_KERNELS(RUN)
+        case SCALAR_FUNCTION:
+            operations[op->offsets[1]].function(n, scalar_operand(op, bases, 0).values,
+                                                memory + op->out);
+            break;
+        default:
+            return op;
+        }
+    }
+}
+
+/* The commonest sizes get loops that are unrolled. */
+static const struct scalar_op *run_scalars(size_t n, const struct scalar_op *op,
+                                           const double *const *bases, double *memory)
+{
+    return n == 8    ? interpret(8, op, bases, memory)
+           : n == 16 ? interpret(16, op, bases, memory)
+                     : interpret(n, op, bases, memory);
+}
+
 const struct formula_kernels SIMD_TABLE(formula_kernels) = {
     .map =
         {
@@ -669,4 +733,6 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
     .pick_fixed = pick_fixed,
     .pick_drawn = pick_drawn,
     .scatter_fixed = scatter_fixed,
+    .scalar_opcode = scalar_opcode,
+    .run_scalars = run_scalars,
 };

@@ -6,6 +6,23 @@
 #include "formula/operation.h"
 #include "simd/dispatch.h"
 
+/* One map of one element, for scalar_code.c. Each value is an offset from one of a few bases. */
+struct scalar_op {
+    uint8_t opcode;
+    uint8_t bases[MOST_OPERANDS];
+    uint32_t out;
+    uint32_t offsets[MOST_OPERANDS];
+};
+
+/* The opcodes of the other kernels follow. */
+enum {
+    SCALAR_END,
+    SCALAR_INSTRUCTIONS, /* left to the machine: those from its first offset up to its second */
+    SCALAR_FUNCTION,     /* the `function` of the operation that its second offset names */
+    SCALAR_COPY,
+    SCALAR_ADD,
+};
+
 struct formula_kernels {
     operation_kernel *map[OP_COUNT];
 
@@ -33,6 +50,13 @@ struct formula_kernels {
      */
     void (*scatter_fixed)(size_t n, size_t count, size_t length, double *out,
                           const struct column *source, const double *starts);
+
+    /* Of a map's kernel; SCALAR_END if it has none. */
+    uint8_t (*scalar_opcode)(operation_kernel *kernel);
+    /* On a few lines of draws, up to the first operation that ends or is the machine's: returns it.
+     */
+    const struct scalar_op *(*run_scalars)(size_t n, const struct scalar_op *op,
+                                           const double *const *bases, double *memory);
 };
 
 SIMD_DECLARE(struct formula_kernels, formula_kernels);

@@ -26,6 +26,15 @@ struct formula_machine {
     size_t count;
     size_t *starts; /* the first instruction of each output, then `count` */
     const double **outputs;
+    double *memory;
+
+    const struct scalar_code *code; /* for the last tile that could use one; or NULL */
+    struct arena code_arena;
+};
+
+/* Instructions from `first` up to `end`. */
+struct stretch {
+    uint32_t first, end;
 };
 
 /* Leaves `program` to the caller. */
@@ -49,6 +58,13 @@ static inline bool machine_step(const struct instruction *instruction, struct ti
     return true;
 }
 
+/* Runs a stretch that cuts no pass, as formula_run_used does. */
+bool machine_run(const struct formula_machine *machine, struct stretch stretch, struct tile tile,
+                 size_t used, struct error *error);
+
+/* scalar_code.c: runs all the instructions, on a few lines of draws with no jitter or padding. */
+bool scalar_code_run(struct formula_machine *machine, struct tile tile, struct error *error);
+
 /* jitter.c: the same, or pass_step, on a tile with `jitter` set. */
 bool jitter_step(const struct formula_machine *machine, const struct instruction *instruction,
                  struct tile tile, struct row_range block, struct error *error);
@@ -60,11 +76,6 @@ bool padding_step(const struct formula_machine *machine, const struct instructio
                   struct tile tile, size_t used, struct error *error);
 
 /* pass.c */
-
-/* Instructions from `first` up to `end`. */
-struct stretch {
-    uint32_t first, end;
-};
 
 /* Runs those instructions of one pass, on all of its rows. */
 bool pass_run(const struct formula_machine *machine, size_t count, const struct stretch *stretches,

@@ -56,6 +56,7 @@ struct formula_plan {
     size_t *outputs; /* the step that holds each output, as a tile */
     size_t *ends;    /* how many steps the outputs up to each one need */
     size_t columns;  /* of memory, for each draw */
+    bool in_blocks;  /* it may have passes, and all its steps are the first output's stage */
 };
 
 enum plan_style {

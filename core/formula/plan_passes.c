@@ -311,6 +311,7 @@ bool plan_passes(struct formula_plan *plan, struct formula_list whole, struct ar
     note_readers(&grouper);
     if (!move_steps(&grouper, scratch))
         return false;
+    plan->in_blocks = true;
     plan->steps = grouper.steps;
     plan->count = grouper.count;
     for (size_t i = 0; i < plan->output_count; i++) {

@@ -1,10 +1,9 @@
 #include "formula/machine.h"
 
 #include "simd/array.h"
+#include "simd/lines.h"
 
 #include <math.h>
-
-enum { CACHE_LINE_DOUBLES = 8 };
 
 static bool copy_list(struct formula_list *list, struct arena *arena, struct error *error)
 {
@@ -95,11 +94,11 @@ static bool add_instructions(struct formula_machine *machine, size_t capacity, s
 {
     const struct formula_plan *plan = machine->plan;
     /* Buffers start on cache lines, except in the tiny tiles of models that need the room. */
-    size_t spacing =
-        capacity < CACHE_LINE_DOUBLES ? capacity : capacity + -capacity % CACHE_LINE_DOUBLES;
+    size_t spacing = capacity < LINE_LANES ? capacity : capacity + -capacity % LINE_LANES;
     double *memory = arena_alloc(arena, plan->columns, spacing * sizeof *memory, error);
     if (!memory)
         return false;
+    machine->memory = memory;
     size_t index = 0;
     for (size_t output = 0; output < plan->output_count; output++) {
         for (; index < plan->ends[output]; index++) {
@@ -138,8 +137,9 @@ struct formula_machine *formula_machine_new(const struct formula_program *progra
                                             struct arena *arena, struct error *error)
 {
     struct formula_machine *machine = machine_new(&program->plan, capacity, arena, error);
-    if (machine)
-        machine->program = program;
+    if (!machine || (program->plan.in_blocks && !arena_adopt(arena, &machine->code_arena, error)))
+        return NULL;
+    machine->program = program;
     return machine;
 }
 
@@ -205,11 +205,11 @@ static struct stretch find_pass(const struct formula_machine *machine, size_t fi
     return (struct stretch){(uint32_t)first, (uint32_t)end};
 }
 
-bool formula_run_used(struct formula_machine *machine, struct tile tile, size_t used, size_t first,
-                      size_t end, struct error *error)
+bool machine_run(const struct formula_machine *machine, struct stretch stretch, struct tile tile,
+                 size_t used, struct error *error)
 {
-    const struct instruction *next = machine->instructions + machine->starts[first];
-    const struct instruction *stop = machine->instructions + machine->starts[end];
+    const struct instruction *next = machine->instructions + stretch.first;
+    const struct instruction *stop = machine->instructions + stretch.end;
     for (; next < stop && tile.n > 0; next++) {
         if (!next->kernel && next->step->role != ROLE_NONE) {
             struct stretch pass = find_pass(machine, (size_t)(next - machine->instructions));
@@ -224,6 +224,18 @@ bool formula_run_used(struct formula_machine *machine, struct tile tile, size_t 
             return explain_failure(machine, next, tile, error);
         }
     }
+    return true;
+}
+
+bool formula_run_used(struct formula_machine *machine, struct tile tile, size_t used, size_t first,
+                      size_t end, struct error *error)
+{
+    struct stretch stages = {(uint32_t)machine->starts[first], (uint32_t)machine->starts[end]};
+    bool has_code = machine->plan->in_blocks && stages.first < stages.end && is_few_lines(tile.n) &&
+                    used == tile.n && !tile.jitter;
+    if (has_code ? !scalar_code_run(machine, tile, error)
+                 : !machine_run(machine, stages, tile, used, error))
+        return false;
     for (size_t i = first; i < end; i++)
         machine->outputs[i] = machine->values[machine->plan->outputs[i]].values;
     return true;

@@ -2,18 +2,12 @@
 #ifndef SIMD_VECTOR_LOOP_H
 #define SIMD_VECTOR_LOOP_H
 
+#include "simd/lines.h"
 #include "simd/vector.h"
 
 #define EACH_VECTOR(i, n) for (size_t i = 0; (i) < (n); (i) += VECTOR_LANES)
 
-/* A tile of chains is a few cache lines wide, which is too short for a loop over its draws to repay
- * its start. Kernels then go down the elements, with one line of draws at a time. */
-enum { LINE_LANES = 8, LINE_VECTORS = LINE_LANES / VECTOR_LANES, FEW_LINES = 8 };
-
-VECTOR_INLINE bool is_few_lines(size_t n)
-{
-    return n % LINE_LANES == 0 && n / LINE_LANES <= FEW_LINES;
-}
+enum { LINE_VECTORS = LINE_LANES / VECTOR_LANES };
 
 #define EACH_LINE(i, n) for (size_t i = 0; (i) < (n); (i) += LINE_LANES)
 #define FOR_LINE(v) FOR_UNROLLED (size_t v = 0; (v) < LINE_VECTORS; (v)++)

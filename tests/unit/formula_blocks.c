@@ -6,7 +6,7 @@
 #include "support/formula.h"
 #include "support/suite.h"
 
-enum { PROGRAMS = 150, LINES = 30, OUTPUTS = 5, PREDICTORS = 7, GROUPS = 131 };
+enum { PROGRAMS = 150, LINES = 45, OUTPUTS = 5, PREDICTORS = 7, GROUPS = 131 };
 
 /* A line may name any earlier value: S is a number, B has an element for each predictor, G for
  * each group, and R for each row. c, g, order, X and T are constants. */
@@ -20,6 +20,8 @@ static const char *const lines[] = {
     "dot(X, B)", "dot(B, T)", "dot(R, X)", "dot(T, R)", "G[g]", "R[order]", "scatter(R)",
     "sum(R)", "dot(R, R)", "dot(c, R)", "sum(R * S)", "weigh(R, S)", "max(R)", "R[2]", "cumsum(R)",
     "join(S, R[2:length(c)])", "sin(B) * S", "G * S + G", "tanh(G)", "sum(G)", "cos(S) + B[3]",
+    "S * S + S", "(S - 2) / S - G[5]", "exp(-(S - B[7])^2)", "if(S < S, S * S * S, min(S, 0.5))",
+    "[S, S, 1, S, B[2], S, S]", "join(sin(B[2:4]) * [1, 2, 3] + S, B[1:4])", "place(S)",
 };
 /* clang-format on */
 
@@ -108,6 +110,16 @@ static bool find_call(void *context, const struct syntax *call, const struct for
     if (strcmp(call->name, "scatter") == 0) {
         struct formula scatter = {NODE_SCATTER, .shape = shape_vector(GROUPS), .count = 2,
                                   .operands = operands};
+        *found = graph_add(graph, scatter, error);
+    } else if (strcmp(call->name, "place") == 0) {
+        const struct formula *pairs[] = {
+            any_value(trial, 0),
+            formula_number(graph, 3, error),
+            world_formula(&trial->world, "B[2:5]"),
+            world_formula(&trial->world, "[6, 2]"),
+        };
+        struct formula scatter = {NODE_SCATTER, .shape = shape_vector(PREDICTORS), .count = 4,
+                                  .operands = pairs};
         *found = graph_add(graph, scatter, error);
     } else if (strcmp(call->name, "weigh") == 0) {
         operands[1] = any_value(trial, 0);
@@ -228,6 +240,23 @@ static void check_blocks(struct example *example)
         assert_output(example, i, found[i]);
 }
 
+/* Scalar code is made for one size of tile, and must be made again for another. */
+static void check_other_sizes(struct example *example)
+{
+    struct trial *trial = &example->trial;
+    struct world *world = &trial->world;
+    struct formula_machine *machine =
+        formula_machine_new(in_blocks(trial, (struct formula_list){OUTPUTS, example->outputs},
+                                      (struct formula_list){0}),
+                            example->tile.n + 8, &world->arena, &world->error);
+    ASSERT_OK(formula_run(machine, tile_of(example->tile.n < 8 ? 1 : 8, example->given), 0, OUTPUTS,
+                          &world->error),
+              world->error);
+    ASSERT_OK(formula_run(machine, example->tile, 0, OUTPUTS, &world->error), world->error);
+    for (size_t i = 0; i < OUTPUTS; i++)
+        assert_output(example, i, formula_outputs(machine)[i]);
+}
+
 /* A tile of one draw takes none of the kernels' ways for a few lines of draws. */
 static void check_last_draw(struct example *example)
 {
@@ -274,7 +303,8 @@ static void check_subprograms(struct example *example)
 
 START_TEST(random_programs_agree)
 {
-    void (*const checks[])(struct example *) = {check_blocks, check_last_draw, check_subprograms};
+    void (*const checks[])(struct example *) = {check_blocks, check_other_sizes, check_last_draw,
+                                                check_subprograms};
     for (int index = 0; index < PROGRAMS; index++) {
         struct example example;
         make_example(&example, index);
@@ -355,7 +385,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, random_programs_agree, 0, 3);
+    tcase_add_loop_test(tests, random_programs_agree, 0, 4);
     tcase_add_test(tests, memory_does_not_grow_with_the_rows);
     tcase_add_test(tests, jitter_reaches_every_block);
     tcase_add_test(tests, a_nan_is_explained_with_its_row);
