@@ -52,10 +52,10 @@ core_sources = \
 	core/formula/pass.c core/formula/plan.c core/formula/plan_memory.c \
 	core/formula/plan_passes.c core/formula/plugin_gradient.c core/formula/program.c \
 	core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
-	core/formula/saturation.c core/formula/simplify.c core/formula/squares.c \
-	core/formula/structure.c core/formula/subprogram.c core/formula/substitute.c \
-	core/formula/syntax.c core/formula/template.c core/formula/thousands.c \
-	core/formula/token.c core/formula/unknown.c core/formula/walk.c \
+	core/formula/saturation.c core/formula/scalar_code.c core/formula/simplify.c \
+	core/formula/squares.c core/formula/structure.c core/formula/subprogram.c \
+	core/formula/substitute.c core/formula/syntax.c core/formula/template.c \
+	core/formula/thousands.c core/formula/token.c core/formula/unknown.c core/formula/walk.c \
 	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
 	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
 	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \

@@ -52,10 +52,12 @@ static size_t columns_of(const struct step *step)
     return node_width(step->node) * (step_sums_in_stretches(step) ? 2 : 1);
 }
 
+/* A number shares only with numbers, since a map that wrote over it would still be reading it. */
 static struct buffer **free_list(struct allocator *allocator, const struct step *step)
 {
-    return step->role == ROLE_BLOCK ? &allocator->free_blocks
-                                    : &allocator->free_buffers[__builtin_clzll(columns_of(step))];
+    return step->role == ROLE_BLOCK
+               ? &allocator->free_blocks
+               : &allocator->free_buffers[__builtin_clzll(node_width(step->node))];
 }
 
 /* Frees those operands of a step that are not used after it: the blocks, or else all. */
