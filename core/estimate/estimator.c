@@ -141,7 +141,8 @@ void estimator_check_chains(struct estimator *estimator, size_t column, size_t s
         heed(probe, &checked);
     }
     estimate->rhat = checked.rhat;
-    frozen = frozen && !estimator_may_be_constant(estimator, column);
+    frozen = frozen && !estimator_may_be_constant(estimator, column) &&
+             !estimator_is_certain(estimator, column);
     estimate_doubt(estimate, frozen ? REASON_FROZEN : checked.reason);
 }
 
@@ -166,7 +167,7 @@ enum mixed estimator_mixed(struct estimator *estimator, size_t column)
         return unmixed ? MIXED_NO : MIXED_YES;
     if (estimator->batches.total_draws <
             (double)(MIXING_SHORT_CHAIN * estimator->layout->design.sequences) ||
-        estimator_may_be_constant(estimator, column))
+        estimator_may_be_constant(estimator, column) || estimator_is_certain(estimator, column))
         return MIXED_UNKNOWN;
     return layout_facts(estimator->layout, column).must_vary ? MIXED_NO : MIXED_FROZEN;
 }

@@ -42,6 +42,7 @@ struct estimator {
     struct batches batches; /* within the cut of what was last read, as are the weights' figures */
     double weights_ess;
     bool heeds_rounding;
+    const struct unseen_search *search; /* or NULL */
     struct unseen_note *
         *notes; /* for each number of each statistic; NULL unless there is a search */
     const char *weights_reason; /* why nothing may be divided by their sum, or NULL */
@@ -80,7 +81,8 @@ const struct distribution *estimator_mirrored_law(struct estimator *estimator, s
 
 /* A reading notes its errors. The search then says what they cannot cover, and sets *found if
  * another reading would differ. Reasons are put in `reasons`. */
-bool estimator_start_notes(struct estimator *estimator, struct error *error);
+bool estimator_start_notes(struct estimator *estimator, const struct unseen_search *search,
+                           struct error *error);
 bool estimator_seek_unseen(struct estimator *estimator, const struct unseen_search *search,
                            bool *found, struct arena *reasons, struct error *error);
 
@@ -146,6 +148,9 @@ enum mixed estimator_mixed(struct estimator *estimator, size_t column);
 
 /* Whether a column that never varied may be a constant by its formula or its laws. */
 bool estimator_may_be_constant(struct estimator *estimator, size_t column);
+
+/* Whether it never varied in any chain, and the search answers for its other values. */
+bool estimator_is_certain(const struct estimator *estimator, size_t column);
 
 /* Notes the error of one number of a statistic, and applies what a search has found of it. */
 void estimator_heed_unseen(const struct estimator *estimator, size_t statistic, size_t index,

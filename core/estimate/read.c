@@ -245,7 +245,7 @@ bool estimate_read(const struct estimate_totals *totals, const struct unseen_sea
     struct estimator estimator;
     bool found = false;
     bool read = estimator_start(&estimator, totals, error) &&
-                (!search || estimator_start_notes(&estimator, error));
+                (!search || estimator_start_notes(&estimator, search, error));
     result->weights_ess = estimator.weights_ess;
     /* A goal passes over rounding, since no number of draws would lift it. */
     estimator.heeds_rounding = true;
@@ -389,7 +389,7 @@ bool estimate_meets(const struct estimate_totals *totals, const struct unseen_se
     struct estimator estimator;
     bool found = false;
     bool judged = estimator_start(&estimator, totals, error) &&
-                  (!search || estimator_start_notes(&estimator, error)) &&
+                  (!search || estimator_start_notes(&estimator, search, error)) &&
                   all_meet(&estimator, goal, verdict, error) &&
                   (!search || !verdict->met ||
                    estimator_seek_unseen(&estimator, search, &found, &estimator.arena, error)) &&

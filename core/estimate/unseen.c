@@ -38,8 +38,10 @@ struct unseen_note {
     const char *reason;
 };
 
-bool estimator_start_notes(struct estimator *estimator, struct error *error)
+bool estimator_start_notes(struct estimator *estimator, const struct unseen_search *search,
+                           struct error *error)
 {
+    estimator->search = search;
     const struct estimands *estimands = estimator->layout->estimands;
     struct unseen_note **notes =
         ARENA_NEW(&estimator->arena, struct unseen_note *, estimands->statistic_count, error);
@@ -139,6 +141,7 @@ struct account {
     struct range range;
     double error;
     double shift;
+    double mean; /* less the shift */
 };
 
 static struct account account_for(const struct terms *self, struct sum sum, size_t element)
@@ -174,6 +177,7 @@ static struct account account_for(const struct terms *self, struct sum sum, size
         account.shift = mean;
     }
     double middle = mean - account.shift;
+    account.mean = middle;
     double harmless = account.error * note_of(self, sum, element)->draws / UNSEEN_MISSED_DRAWS;
     account.range.low = middle - fmax(TAIL_MARGIN * (middle - account.range.low), harmless);
     account.range.high = middle + fmax(TAIL_MARGIN * (account.range.high - middle), harmless);
@@ -209,6 +213,7 @@ static void fill_element(const struct terms *self, struct sum sum, size_t elemen
         summand->kind == SUMMAND_CENTRED ? frame->centrings[summand->columns[0]].centre : 0;
     term->low[element] = account.range.low * unit + (is_shifted(summand) ? 0 : centre);
     term->high[element] = account.range.high * unit + (is_shifted(summand) ? 0 : centre);
+    term->mean[element] = account.mean * unit + (is_shifted(summand) ? 0 : centre);
     term->error[element] = account.error * unit;
 
     constants += element;
@@ -289,21 +294,22 @@ static bool add_term(struct terms *self, struct sum sum)
     struct arena *arena = self->request.arena;
     const struct statistic *statistic = statistic_of(self, sum);
     size_t elements = statistic->elements;
-    double *room = ARENA_NEW(arena, double, (4 + CONSTANTS) * elements, self->error);
+    double *room = ARENA_NEW(arena, double, (5 + CONSTANTS) * elements, self->error);
     if (!room)
         return false;
     struct unseen_term term = {.is_integral = statistic->kind == STATISTIC_UNWEIGHTED_MEAN,
                                .low = room,
                                .high = room + elements,
                                .error = room + 2 * elements,
-                               .excess = room + 3 * elements};
+                               .excess = room + 3 * elements,
+                               .mean = room + 4 * elements};
     for (size_t element = 0; element < elements; element++)
-        fill_element(self, sum, element, &term, room + 4 * elements);
+        fill_element(self, sum, element, &term, room + 5 * elements);
     if (array_least(elements, term.error) == INFINITY)
         return true;
 
     const struct summand *first = &self->estimator->layout->summands[summand_of(self, sum, 0)];
-    term.value = term_value(self, sum, first, room + 4 * elements);
+    term.value = term_value(self, sum, first, room + 5 * elements);
     size_t count = self->request.count++;
     self->request.terms = arena_grow(arena, self->request.terms, count, sizeof term, self->error);
     self->sums = arena_grow(arena, self->sums, count, sizeof sum, self->error);
@@ -315,14 +321,14 @@ static bool add_term(struct terms *self, struct sum sum)
 }
 
 /* With no weights, a term of a probability, a bin or a quantile is 0 or 1, which its error allows
- * for. */
-static bool add_terms(struct terms *self, size_t number)
+ * for. Only chains can miss such terms, by being stuck. */
+static bool add_terms(struct terms *self, size_t number, bool of_counts)
 {
     const struct layout *layout = self->estimator->layout;
     const struct statistic *statistic = &layout->estimands->statistics[number];
     bool counts =
         statistic->kind >= STATISTIC_QUANTILE || statistic_counts(layout->estimands, statistic);
-    if (counts && !layout_is_weighted(layout))
+    if ((counts && !layout_is_weighted(layout)) != of_counts)
         return true;
     for (size_t output = 0; output < statistic->outputs; output++)
         if (!add_term(self, (struct sum){number, output, -1}))
@@ -337,7 +343,7 @@ static bool note_excess(const struct terms *self, size_t number, struct arena *a
 {
     const struct unseen_term *term = &self->request.terms[number];
     struct sum sum = self->sums[number];
-    if (!term->where)
+    if (!term->where && !term->reason)
         return true;
     bool near = term->chance * (double)self->request.draws > OUT_OF_REACH;
     double most = near ? MOST_NEAR_ERRORS : UNSEEN_MOST_ERRORS;
@@ -345,11 +351,13 @@ static bool note_excess(const struct terms *self, size_t number, struct arena *a
         term->chance * self->most_draws < OUT_OF_REACH)
         return true;
     const struct layout *layout = self->estimator->layout;
-    const char *reason =
-        arena_format(arena, self->error, REASON_UNSEEN, term->where,
-                     layout->design.aimed         ? "raise samples"
-                     : layout_is_weighted(layout) ? "use 'method: adaptive', or widen the proposal"
-                                                  : "use 'method: adaptive', or raise samples");
+    const char *reason = term->reason
+                             ? arena_format(arena, self->error, "%s", term->reason)
+                             : arena_format(arena, self->error, REASON_UNSEEN, term->where,
+                                            layout->design.aimed ? "raise samples"
+                                            : layout_is_weighted(layout)
+                                                ? "use 'method: adaptive', or widen the proposal"
+                                                : "use 'method: adaptive', or raise samples");
     for (size_t element = 0; element < statistic_of(self, sum)->elements; element++) {
         struct unseen_note *note = note_of(self, sum, element);
         note->excess = fmax(note->excess, term->excess[element]);
@@ -372,12 +380,18 @@ bool estimator_seek_unseen(struct estimator *estimator, const struct unseen_sear
                          .most_draws = search->most_draws,
                          .error = error};
     bool going = self.request.graph != NULL;
-    for (size_t i = 0; going && i < estimator->layout->estimands->statistic_count; i++)
-        going = add_terms(&self, i);
-    going =
-        going && (self.request.count == 0 || search->seek(search->context, &self.request, error));
+    size_t statistics = estimator->layout->estimands->statistic_count;
+    for (size_t i = 0; going && i < statistics; i++)
+        going = add_terms(&self, i, false);
+    size_t tailed = self.request.count;
+    for (size_t i = 0; going && layout_has_chains(estimator->layout) && i < statistics; i++)
+        going = add_terms(&self, i, true);
+    size_t count = self.request.count;
+    self.request.count = tailed;
+    self.request.counts = count - tailed;
+    going = going && (count == 0 || search->seek(search->context, &self.request, error));
     *found = false;
-    for (size_t i = 0; going && i < self.request.count; i++)
+    for (size_t i = 0; going && i < count; i++)
         going = note_excess(&self, i, reasons, found);
     arena_free(&arena);
     return going;

@@ -20,16 +20,19 @@ struct unseen_term {
     const struct formula *value; /* of the model's inputs; under weights, before it is weighted */
     bool is_integral;            /* it is never weighted, and holds its own density */
     double *low, *high;          /* of the terms that the error accounts for */
-    double *error;               /* of their mean; inf for an element that is not in question */
+    double *mean;
+    double *error; /* of their mean; inf for an element that is not in question */
 
     /* The search sets these. */
-    double *excess;    /* the mean of how far a term lies beyond its range, in errors */
-    const char *where; /* a point that shows the largest, in words; NULL while none is above 1 */
-    double chance;     /* that one draw lies beyond the range */
+    double *excess;     /* the mean of how far a term lies beyond its range, in errors */
+    const char *where;  /* a point that shows the largest, in words; NULL while none is above 1 */
+    double chance;      /* that one draw lies beyond the range */
+    const char *reason; /* optional: a whole reason of the method's own, in place of `where` */
 };
 
 struct unseen_request {
     size_t count;
+    size_t counts; /* of chains: so many more terms follow, which are 0 or 1 and have no tails */
     struct unseen_term *terms;
     struct formula_graph *graph; /* holds the values, and lives as long as the arena */
     struct arena *arena;
@@ -39,6 +42,8 @@ struct unseen_request {
 
 struct unseen_search {
     bool (*seek)(const void *context, const struct unseen_request *request, struct error *error);
+    /* Optional: whether a source that never varied is one whose other values `seek` has weighed. */
+    bool (*has_weighed)(const void *context, const struct formula *source);
     const void *context;
     double most_draws; /* mass that even so many would miss is passed over; inf for none */
 };

@@ -71,6 +71,14 @@ bool estimator_may_be_constant(struct estimator *estimator, size_t column)
                                       bounds.low == bounds.high));
 }
 
+bool estimator_is_certain(const struct estimator *estimator, size_t column)
+{
+    const struct unseen_search *search = estimator->search;
+    struct range seen = estimator->sums->ranges[estimator->layout->columns[column].centred];
+    return seen.low == seen.high && search && search->has_weighed &&
+           search->has_weighed(search->context, layout_source(estimator->layout, column));
+}
+
 static bool is_end_of(struct range range, double value)
 {
     return isfinite(range.high - range.low) && (range.low == value || range.high == value);
@@ -133,6 +141,8 @@ bool estimator_allow_for_unvaried(struct estimator *estimator, const struct stat
         share = 0;
     } else if (formula_is_condition(source)) {
         range = (struct range){0, 1};
+    } else if (estimator_is_certain(estimator, item->columns[0])) {
+        range = (struct range){value - fmax(fabs(value), 1), value + fmax(fabs(value), 1)};
     } else if (integral && value == 0) {
         estimate_doubt(&linear->estimate, REASON_NEVER_MOVED);
     } else if (statistic->branches || !integral) {
@@ -162,7 +172,9 @@ static bool find_reach(struct estimator *estimator, const struct statistic *stat
     struct centring centring = estimator->frame->centrings[column];
     if (!find_range(estimator, statistic, column, centring.centre, &range, error))
         return false;
-    if (is_end_of(range, centring.centre))
+    if (estimator_is_certain(estimator, column))
+        *reach = centring.scale;
+    else if (is_end_of(range, centring.centre))
         *reach = (range.high - range.low) * centring.scale;
     return true;
 }

@@ -218,6 +218,14 @@ bool law_can_table(const struct law *law)
            (law->element || shape_width(law->shape) <= MOST_TABLES);
 }
 
+size_t law_table_modes(const struct law *law, size_t element, size_t most, double *modes)
+{
+    const struct tabled_law *tabled = (const struct tabled_law *)law;
+    return law->slots.draw == draw
+               ? inverse_modes(tabled->tables[element / tabled->repeats], most, modes)
+               : 0;
+}
+
 const struct law *law_table(const struct law *law, struct arena *arena, struct error *error)
 {
     if (law->slots.draw == draw)

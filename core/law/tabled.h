@@ -15,6 +15,9 @@ bool law_can_table(const struct law *law);
  * Tails end at a probability near 1e-22, so truncate a law first and table it afterwards. */
 const struct law *law_table(const struct law *law, struct arena *arena, struct error *error);
 
+/* As inverse_modes, for one element; 0 if the law is not tabled. */
+size_t law_table_modes(const struct law *law, size_t element, size_t most, double *modes);
+
 /* One element of a law that can be tabled, as callbacks for one thread. */
 bool law_as_density(const struct law *whole, size_t element, struct density *density,
                     struct arena *arena, struct error *error);

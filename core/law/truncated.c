@@ -369,3 +369,8 @@ struct law *truncated_build(const struct law_request *request, const struct law_
                  precompute(law, arena, error) && choose_slots(law, error);
     return built ? &law->law : NULL;
 }
+
+const struct truncated *law_as_truncated(const struct law *law)
+{
+    return law->slots.start == start ? (const struct truncated *)law : NULL;
+}

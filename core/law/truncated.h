@@ -17,6 +17,9 @@ struct truncated {
     bool mostly_kept;          /* fixed, with one element law, and redraws beat a table */
 };
 
+/* NULL for any other law. */
+const struct truncated *law_as_truncated(const struct law *law);
+
 /* The mass between two points, measured in the nearer tail so that nothing cancels far out. Each
  * field is a tile of the law's shape, and they lie one after another. */
 struct truncated_cut {

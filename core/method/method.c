@@ -43,9 +43,15 @@ static bool seek_unseen(const void *context, const struct unseen_request *reques
     return method->slots->seek_unseen(method, request, error);
 }
 
+static bool has_weighed(const void *context, const struct formula *source)
+{
+    const struct method *method = context;
+    return method->slots->has_weighed && method->slots->has_weighed(method, source);
+}
+
 struct unseen_search method_search(const struct method *method, double most_draws)
 {
-    return (struct unseen_search){seek_unseen, method, most_draws};
+    return (struct unseen_search){seek_unseen, has_weighed, method, most_draws};
 }
 
 static bool look(struct method *method, bool early, struct error *error)

@@ -58,6 +58,9 @@ struct method_slots {
     bool (*seek_unseen)(const struct method *method, const struct unseen_request *request,
                         struct error *error);
 
+    /* Optional: as in struct unseen_search. */
+    bool (*has_weighed)(const struct method *method, const struct formula *source);
+
     /* Optional: what draws a random variable, given by its index. */
     const struct sampler *(*sampler)(const struct method *method, size_t variable);
 

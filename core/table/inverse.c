@@ -76,3 +76,39 @@ double inverse_log_tail(const struct inverse *table, enum variate_tail side, dou
     double tail = tail_in_half(table, nearer, x);
     return nearer == side ? math_log(tail) : math_log1p(-tail);
 }
+
+/* Of the rows from left to right: the mean density from one's outer end to the next row's, which
+ * takes in any gap, and the middle of its own mass. */
+static double density_of_row(const struct inverse *table, size_t rank, double *middle)
+{
+    bool upper = rank >= table->halves[VARIATE_LOWER].count;
+    const struct inverse_half *half = &table->halves[upper ? VARIATE_UPPER : VARIATE_LOWER];
+    size_t depth = upper ? half->first + half->count - 1 - rank : rank;
+    const struct inverse_row *row = &table->rows[half->first + depth];
+    struct inverse_span span = table->spans[half->first + depth];
+    double offset = inverse_row_offset(row, 0.5);
+    *middle = row->terms[0] + (table->discrete ? trunc(offset) : offset);
+    double width =
+        fabs((depth + 1 < half->count ? row[1].terms[0] : table->middle) - row->terms[0]);
+    return (span.inner - span.outer) / (table->discrete ? fmax(width, 1) : width);
+}
+
+size_t inverse_modes(const struct inverse *table, size_t most, double *modes)
+{
+    size_t count = 0;
+    bool rising = false;
+    double turn = 0; /* the highest density since the last trough, or the lowest since a peak */
+    for (size_t rank = 0; rank < table->halves[0].count + table->halves[1].count; rank++) {
+        double middle;
+        double density = density_of_row(table, rank, &middle);
+        bool turns = rising ? 2 * density < turn : density > 2 * turn && count < most;
+        if (!isfinite(density) || !(turns || (rising ? density > turn : density < turn)))
+            continue;
+        count += turns && !rising;
+        rising ^= turns;
+        turn = density;
+        if (rising)
+            modes[count - 1] = middle;
+    }
+    return count;
+}

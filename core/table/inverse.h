@@ -72,6 +72,10 @@ void inverse_draw(const struct inverse *table, size_t n, const uint64_t *words, 
 void inverse_quantile(const struct inverse *table, enum variate_tail side, size_t n,
                       const double *p, double *x);
 
+/* Writes up to `most` modes, from the left, and returns their number. Between two of them the
+ * density falls to under half of each. */
+size_t inverse_modes(const struct inverse *table, size_t most, double *modes);
+
 /* log P(X <= x) from the lower side, or log P(X > x) from the upper. */
 double inverse_log_tail(const struct inverse *table, enum variate_tail side, double x);
 

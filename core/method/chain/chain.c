@@ -31,12 +31,14 @@ struct worker {
     struct formula_machine *outputs;
     const double **given;
     double *before;
-    double *labels; /* the columns `chain` and `draw` */
+    double *labels;              /* the columns `chain` and `draw` */
+    struct chain_visits *visits; /* the task's */
 };
 
 struct task {
     struct method_task base;
     double *block;
+    struct chain_visits visits;
     size_t rounded; /* as in struct chain_doubts */
 };
 
@@ -165,7 +167,10 @@ static struct method_task *new_task(const struct method *method, struct arena *a
     if (!task || !collect_part_new(&task->base.part, method->collector, most_draws, arena, error))
         return NULL;
     task->block = ARENA_NEW(arena, double, self->groups.items->size, error);
-    return task->block ? &task->base : NULL;
+    return task->block && chain_visits_start(&task->visits, self->visits.width, self->groups.lanes,
+                                             arena, error)
+               ? &task->base
+               : NULL;
 }
 
 static bool warm_up(const struct chain_driver *self, struct worker *worker, struct error *error)
@@ -206,7 +211,8 @@ static bool keep(const struct chain_driver *self, struct worker *worker, size_t 
         .given = worker->given,
         .extras = extras,
     };
-    if (!chain_make_moves(&worker->work, self->plan.first_kept, self->plan.count, 0, error))
+    if (!chain_make_moves(&worker->work, self->plan.first_kept, self->plan.count, 0, error) ||
+        !chain_visits_note(worker->visits, &worker->work, error))
         return false;
     if (writes_log_density(self)) {
         const double *const *sums = density_run(worker->work.density, self->plan.joint->all.program,
@@ -256,6 +262,7 @@ static bool run_task(struct method_worker *base, uint64_t index, struct method_t
 
     memcpy(task->block, group->x, group->size * sizeof *task->block);
     chain_work_begin(work, chain_group_in(&self->plan, group->n, task->block), sampling);
+    chain_visits_clear(worker->visits = &task->visits, group->n);
     rng_stream_key(work->stream, 0, 1 + index); /* chunk 0 gave the starts */
     collect_begin(&common->part, (struct estimate_task){index, place * self->groups.lanes,
                                                         sampling ? kept_by(self, self->done) : 0});
@@ -277,6 +284,8 @@ static void merge(struct method *method, const struct method_task *common)
     if (chain_is_sampling(self) && self->doubts.strained == method->model->variable_count)
         self->doubts.strained = chain_find_strained(&self->plan, group);
     self->doubts.rounded = whole_min(self->doubts.rounded, task->rounded);
+    chain_visits_merge(&self->visits, &task->visits,
+                       (size_t)(group - self->groups.items) * self->groups.lanes);
     chain_describe_doubts(self);
 }
 
@@ -291,6 +300,8 @@ static void archive_task(const struct method *method, struct method_task *common
 {
     struct task *task = (struct task *)common;
     ARCHIVE(archive, task->block, ((const struct chain_driver *)method)->groups.items->size);
+    chain_visits_archive(&task->visits, ((const struct chain_driver *)method)->groups.lanes,
+                         archive);
     archive_count(archive, &task->rounded, method->model->variable_count);
 }
 
@@ -303,6 +314,7 @@ static const struct method_slots slots = {
     .place = place,
     .describe = chain_describe,
     .seek_unseen = chain_seek_unseen,
+    .has_weighed = chain_has_weighed,
     .archive_task = archive_task,
     .archive = chain_archive,
     .archive_version = CHAIN_ARCHIVE_VERSION,
@@ -377,7 +389,11 @@ bool chain_start_statistics(struct chain_driver *self, struct error *error)
     struct estimate_design design = {.dependence = ESTIMATE_CHAINS,
                                      .sequences = self->groups.chains,
                                      .first_round = self->pilot_length * self->groups.chains};
-    return collect_start(self->method.collector, design, self->method.model->arena, error);
+    struct arena *arena = self->method.model->arena;
+    return (self->stuck = chain_stuck_new(arena, error)) &&
+           chain_visits_start(&self->visits, self->plan.density->width, self->groups.chains, arena,
+                              error) &&
+           collect_start(self->method.collector, design, arena, error);
 }
 
 struct method *chain_method(const struct model *model, struct collect_request request,

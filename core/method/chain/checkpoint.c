@@ -109,6 +109,17 @@ static void archive_all(struct chain_driver *self, struct archive *archive)
         archive_move(&self->plan.moves[i], &self->groups, archive);
 }
 
+/* A run from before these were kept is judged by the draws that follow. */
+static void archive_visits(struct chain_driver *self, struct archive *archive)
+{
+    if (archive->failed || !archive_has_section(archive, "visits"))
+        return;
+    struct archive_section section = archive_begin(archive, "visits", 1);
+    chain_visits_archive(&self->visits, self->groups.chains, archive);
+    archive->failed |= self->visits.chains != self->groups.chains;
+    archive_end(archive, section);
+}
+
 void chain_archive(struct method *method, struct archive *archive)
 {
     struct chain_driver *self = (struct chain_driver *)method;
@@ -116,9 +127,11 @@ void chain_archive(struct method *method, struct archive *archive)
         chain_migrate(self, archive);
     else
         archive_all(self, archive);
-    if (!archive->loading || archive->failed)
-        return;
-    struct error no_memory;
-    archive->failed = !chain_is_consistent(self) || !chain_start_statistics(self, &no_memory);
-    chain_describe_doubts(self);
+    if (archive->loading && !archive->failed) {
+        struct error no_memory;
+        archive->failed = !chain_is_consistent(self) || !chain_start_statistics(self, &no_memory);
+        chain_describe_doubts(self);
+    }
+    if (archive->version > 0)
+        archive_visits(self, archive);
 }

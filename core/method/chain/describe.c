@@ -64,6 +64,7 @@ bool chain_describe(const struct method *method, struct result *result, struct a
     result->unsound |= warmup->gave_up && result->summary_count > 0 &&
                        result->samples < MIXING_SHORT_CHAIN * result->chains;
     return list_variables(self, result, arena, error) &&
+           chain_warn_if_stuck(self, result, arena, error) &&
            (!warmup->gave_up ||
             method_warn(result,
                         "warm-up ended before the chains agreed on every variable; the model may "

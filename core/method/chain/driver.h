@@ -2,6 +2,7 @@
 #ifndef METHOD_CHAIN_DRIVER_H
 #define METHOD_CHAIN_DRIVER_H
 
+#include "method/chain/stuck/stuck.h"
 #include "method/chain/warmup.h"
 #include "method/method.h"
 
@@ -34,6 +35,8 @@ struct chain_driver {
     uint64_t done, span; /* transitions before this round, and in it */
     uint64_t round_end;  /* in tasks */
 
+    struct chain_visits visits;
+    struct chain_stuck *stuck;
     struct chain_doubts doubts;
     char doubt[320];
 };
@@ -66,6 +69,9 @@ bool chain_check_divergence(const struct model_density *density, const struct ch
                             struct error *error);
 
 /* predictive.c */
+bool chain_has_weighed(const struct method *method, const struct formula *source);
+bool chain_warn_if_stuck(const struct chain_driver *self, struct result *result,
+                         struct arena *arena, struct error *error);
 bool chain_seek_unseen(const struct method *method, const struct unseen_request *request,
                        struct error *error);
 

@@ -3,7 +3,7 @@
  * A variable with no data, factor or circle below it has just its own law, given its parents and,
  * in a recursion, its own last value. So it can be searched in the cube, while all the others are
  * held at the chains' present states. Those others are not searched: their tails are known only as
- * far as the chains have gone. */
+ * far as the chains have gone, and stuck/stuck.h answers for the places that they declare. */
 #include "method/chain/driver.h"
 
 #include "law/node.h"
@@ -28,10 +28,10 @@ static void hold_with_parents(const struct density_variable *variable, bool *hel
         held[variable->parents.items[i]->index] = true;
 }
 
-bool chain_seek_unseen(const struct method *method, const struct unseen_request *request,
-                       struct error *error)
+static bool seek_in_cube(const struct chain_driver *self, const struct unseen_request *request,
+                         struct error *error)
 {
-    const struct chain_driver *self = (const struct chain_driver *)method;
+    const struct method *method = &self->method;
     const struct model_density *density = self->plan.density;
     const struct chain_group *group = self->groups.items;
     size_t count = method->model->variable_count;
@@ -55,4 +55,40 @@ bool chain_seek_unseen(const struct method *method, const struct unseen_request 
             hold_with_parents(density_in_order(density, place), held);
     struct cube_source source = {method->model, NULL, {group->n, values, held, recurs}};
     return unseen_seek(&source, request, error);
+}
+
+static bool examine(const struct chain_driver *self, struct error *error)
+{
+    struct chain_run run = {&self->plan, &self->groups, &self->warmup.tuning, &self->visits,
+                            self->family};
+    return chain_stuck_examine(
+        self->stuck, run, self->warmup.window_end + self->visits.steps * self->warmup.thin, error);
+}
+
+bool chain_seek_unseen(const struct method *method, const struct unseen_request *request,
+                       struct error *error)
+{
+    const struct chain_driver *self = (const struct chain_driver *)method;
+    return (request->count == 0 || seek_in_cube(self, request, error)) && examine(self, error) &&
+           chain_stuck_judge(self->stuck, request, error);
+}
+
+bool chain_has_weighed(const struct method *method, const struct formula *source)
+{
+    const struct chain_driver *self = (const struct chain_driver *)method;
+    struct error unused;
+    return examine(self, &unused) && chain_stuck_has_weighed(self->stuck, source);
+}
+
+/* Estimates have their own reasons. Without any, it is the draws that the run is for. */
+bool chain_warn_if_stuck(const struct chain_driver *self, struct result *result,
+                         struct arena *arena, struct error *error)
+{
+    if (result->estimate_count > 0)
+        return true;
+    if (!examine(self, error))
+        return false;
+    const char *warning = chain_stuck_warning(self->stuck);
+    result->unsound |= warning != NULL;
+    return !warning || method_warn(result, arena_format(arena, error, "%s", warning), arena, error);
 }
