@@ -62,11 +62,14 @@ VECTOR_INLINE struct run flat_run(const struct column *operand, size_t width)
 VECTOR_INLINE void map_line(double *out, struct run a, struct run b, struct run c, size_t i,
                             formula *f)
 {
+    vdouble line[LINE_VECTORS];
     FOR_LINE (v) {
         size_t at = i + v * VECTOR_LANES;
-        vector_store(out + at, f(fetch(a, at, VECTOR_LANES), fetch(b, at, VECTOR_LANES),
-                                 fetch(c, at, VECTOR_LANES)));
+        line[v] =
+            f(fetch(a, at, VECTOR_LANES), fetch(b, at, VECTOR_LANES), fetch(c, at, VECTOR_LANES));
     }
+    FOR_LINE (v)
+        vector_store(out + i + v * VECTOR_LANES, line[v]);
 }
 
 /* The same operand, but the compiler knows whether it varies. */
@@ -635,8 +638,8 @@ VECTOR_INLINE void map_scalar(size_t n, struct scalar_op op, const double *const
         map_line(memory + op.out, a, b, c, i, f);
 }
 
-VECTOR_INLINE const struct scalar_op *interpret(size_t n, const struct scalar_op *op,
-                                                const double *const *bases, double *memory)
+static const struct scalar_op *run_scalars(size_t n, const struct scalar_op *op,
+                                           const double *const *bases, double *memory)
 {
 #define RUN(name, number)                                                                          \
     case SCALAR_COPY + (number):                                                                   \
@@ -653,15 +656,6 @@ VECTOR_INLINE const struct scalar_op *interpret(size_t n, const struct scalar_op
             return op;
         }
     }
-}
-
-/* The commonest sizes get loops that are unrolled. */
-static const struct scalar_op *run_scalars(size_t n, const struct scalar_op *op,
-                                           const double *const *bases, double *memory)
-{
-    return n == 8    ? interpret(8, op, bases, memory)
-           : n == 16 ? interpret(16, op, bases, memory)
-                     : interpret(n, op, bases, memory);
 }
 
 const struct formula_kernels SIMD_TABLE(formula_kernels) = {
