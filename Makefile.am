@@ -149,9 +149,10 @@ kernel_sources = \
 	core/rng/philox_kernels.c core/rng/sobol_kernels.c core/rng/twister_kernels.c \
 	core/rng/xoshiro_kernels.c core/table/alias_kernels.c core/table/strips_kernels.c \
 	core/table/table_kernels.c core/plugin/plugin_kernels.c core/formula/cholesky_kernels.c \
-	core/formula/formula_kernels.c core/law/law_kernels.c core/sampler/sampler_kernels.c \
-	core/estimate/binning_kernels.c core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
-	core/output/text_kernels.c core/method/chain/loop_kernels.c core/model/density_kernels.c \
+	core/formula/element_kernels.c core/formula/formula_kernels.c core/law/law_kernels.c \
+	core/sampler/sampler_kernels.c core/estimate/binning_kernels.c \
+	core/estimate/grid_kernels.c core/estimate/tally_kernels.c core/output/text_kernels.c \
+	core/method/chain/loop_kernels.c core/model/density_kernels.c \
 	core/law/conditional/conditional_kernels.c core/method/adaptive/proposal_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.

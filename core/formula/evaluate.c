@@ -2,6 +2,7 @@
 #include "formula/node.h"
 
 #include "base/number.h"
+#include "formula/element_kernels.h"
 #include "formula/formula_kernels.h"
 #include "formula/token.h"
 #include "simd/array.h"
@@ -31,7 +32,7 @@ static void join(const struct formula *node, size_t n, const struct column *cons
 static bool pick(const struct formula *node, size_t n, const struct column *source,
                  const struct column *indices, double *out)
 {
-    const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
+    const struct element_kernels *kernels = SIMD_PICK(element_kernels);
     struct shape shape = node->operands[0]->shape;
     size_t count = node_width(node->operands[1]);
     if (!indices->varies) {
@@ -60,7 +61,7 @@ static void scatter_drawn(size_t n, size_t count, size_t length, size_t width, d
 static void scatter(const struct formula *node, size_t n, const struct column *const *pairs,
                     double *out)
 {
-    const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
+    const struct element_kernels *kernels = SIMD_PICK(element_kernels);
     array_fill(n * node_width(node), 0, out);
     for (size_t k = 0; k < node->count; k += 2) {
         const struct column *starts = pairs[k + 1];
@@ -85,7 +86,7 @@ struct matrix evaluate_matrix(const struct formula *product, const struct column
 static void multiply_matrices(const struct formula *node, size_t n,
                               const struct column *const *factors, double *out)
 {
-    operation_kernel *sum_of_products = SIMD_PICK(formula_kernels)->sum_of_products;
+    operation_kernel *sum_of_products = SIMD_PICK(element_kernels)->sum_of_products;
     const struct column *left = factors[0];
     const struct column *right = factors[1];
     size_t terms = node->number;
@@ -117,7 +118,7 @@ static double careful_norm(size_t n, size_t width, const struct column *v, size_
 /* By the sum of squares, but for the rare draw in which they leave the range of doubles. */
 static void norm(size_t n, size_t width, const struct column *v, double *out)
 {
-    SIMD_PICK(formula_kernels)->sum_of_products(n, width, out, v, v, v);
+    SIMD_PICK(element_kernels)->sum_of_products(n, width, out, v, v, v);
     array_sqrt(n, out, out);
     for (size_t i = array_find_outside(n, out, LEAST_PLAIN_NORM, DBL_MAX); i < n; i++)
         if (out[i] < LEAST_PLAIN_NORM || isinf(out[i]))
@@ -130,13 +131,13 @@ static void reduce(const struct formula *node, size_t n, const struct column *v,
     if (node->operation == OP_HYPOT)
         norm(n, width, v, out);
     else
-        SIMD_PICK(formula_kernels)->reduce[node->operation](n, width, out, v, v, v);
+        SIMD_PICK(element_kernels)->reduce[node->operation](n, width, out, v, v, v);
 }
 
 bool evaluate_node(const struct formula *node, size_t n, const struct column *const *operands,
                    double *out)
 {
-    const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
+    const struct element_kernels *kernels = SIMD_PICK(element_kernels);
     const struct column *first = operands[0];
     switch (node->kind) {
     case NODE_MAP:

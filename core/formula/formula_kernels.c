@@ -1,46 +1,8 @@
 #include "formula/formula_kernels.h"
 
+#include "formula/runs.h"
 #include "simd/array_kernels.h"
-#include "simd/matrix.h"
-#include "simd/passes.h"
-#include "simd/vector_loop.h"
 #include "simd/vector_math.h"
-
-enum { STRIP_VECTORS = 4 };
-
-typedef vdouble formula(vdouble a, vdouble b, vdouble c);
-
-/* A run of values, or one value for all of them. */
-struct run {
-    const double *values;
-    bool varies;
-    vdouble fixed;
-};
-
-VECTOR_INLINE struct run run_of(const double *values, bool varies)
-{
-    return (struct run){values, varies, vector_of(*values)};
-}
-
-VECTOR_INLINE vdouble fetch(struct run run, size_t i, size_t left)
-{
-    return run.varies ? vector_load_part(run.values + i, left, 1) : run.fixed;
-}
-
-/* The compiler makes a loop for each mix of operands that vary and operands that do not. */
-VECTOR_INLINE void map_runs(size_t n, double *out, struct run a, struct run b, struct run c,
-                            formula *f)
-{
-    size_t i = 0;
-#pragma GCC unroll 2
-    for (; i + VECTOR_LANES <= n; i += VECTOR_LANES)
-        vector_store(out + i, f(fetch(a, i, VECTOR_LANES), fetch(b, i, VECTOR_LANES),
-                                fetch(c, i, VECTOR_LANES)));
-    size_t left = n - i;
-    if (left > 0)
-        vector_store_part(out + i, left,
-                          f(fetch(a, i, left), fetch(b, i, left), fetch(c, i, left)));
-}
 
 /* Whether the operand is a whole tile or a single number, and so needs no loop over elements. */
 VECTOR_INLINE bool is_flat(const struct column *operand)
@@ -48,34 +10,9 @@ VECTOR_INLINE bool is_flat(const struct column *operand)
     return operand->varies == (operand->step > 0);
 }
 
-VECTOR_INLINE struct run run_at(const struct column *operand, size_t n, size_t element)
-{
-    return run_of(column_at(operand, n, element), operand->varies);
-}
-
 VECTOR_INLINE struct run flat_run(const struct column *operand, size_t width)
 {
     return run_of(operand->values, width == 1 ? operand->varies : operand->step > 0);
-}
-
-/* One line of draws, from i on. */
-VECTOR_INLINE void map_line(double *out, struct run a, struct run b, struct run c, size_t i,
-                            formula *f)
-{
-    vdouble line[LINE_VECTORS];
-    FOR_LINE (v) {
-        size_t at = i + v * VECTOR_LANES;
-        line[v] =
-            f(fetch(a, at, VECTOR_LANES), fetch(b, at, VECTOR_LANES), fetch(c, at, VECTOR_LANES));
-    }
-    FOR_LINE (v)
-        vector_store(out + i + v * VECTOR_LANES, line[v]);
-}
-
-/* The same operand, but the compiler knows whether it varies. */
-VECTOR_INLINE struct column known_to_vary(struct column operand, bool varies)
-{
-    return (struct column){operand.values, operand.step, varies};
 }
 
 VECTOR_INLINE void map_lines(size_t n, size_t width, double *out, struct column a, struct column b,
@@ -128,19 +65,9 @@ VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct column 
         by_element(n, width, out, a, b, c);
 }
 
-#define UNUSED __attribute__((unused))
-
-#define KERNEL_HEAD(name)                                                                          \
-    static void name(size_t n, size_t width, double *out, const struct column *a,                  \
-                     UNUSED const struct column *b, UNUSED const struct column *c)
-
-/* Defines a kernel from an expression in a, b and c. The loop over elements is kept out of line,
- * so that the common case saves no registers: that is most of the cost on a tile of 16. */
-#define KERNEL(name, expression)                                                                   \
-    VECTOR_INLINE vdouble name##_lanes(vdouble a, UNUSED vdouble b, UNUSED vdouble c)              \
-    {                                                                                              \
-        return expression;                                                                         \
-    }                                                                                              \
+/* Defines a kernel from the formula of that name. The loop over elements is kept out of line, so
+ * that the common case saves no registers: that is most of the cost on a tile of 16. */
+#define KERNEL_OF(name)                                                                            \
     __attribute__((noinline)) KERNEL_HEAD(name##_by_element)                                       \
     {                                                                                              \
         map_elements(n, width, out, *a, *b, *c, name##_lanes);                                     \
@@ -150,15 +77,7 @@ VECTOR_INLINE void map(size_t n, size_t width, double *out, const struct column 
         map(n, width, out, a, b, c, name##_lanes, name##_by_element);                              \
     }
 
-/* A run's values from `first` on; if it has one for all, then copies of that. */
-static const double *stretch_of(struct run run, size_t first, size_t n, double *copies)
-{
-    if (run.varies)
-        return run.values + first;
-    for (size_t i = 0; i < n; i++)
-        copies[i] = run.fixed[0];
-    return copies;
-}
+#define KERNEL(name, expression) LANES(name, expression) KERNEL_OF(name)
 
 static void map_stretches(size_t n, double *out, struct run a, struct run b, binary_kernel *f)
 {
@@ -212,11 +131,6 @@ static void map_long(size_t n, size_t width, double *out, const struct column *a
         map_long(n, width, out, a, b, function);                                                   \
     }
 
-VECTOR_INLINE vdouble nan_where(vmask mask, vdouble x)
-{
-    return vector_select(mask, vector_of(NAN), x);
-}
-
 VECTOR_INLINE vdouble keep_nan(vdouble a, vdouble b, vdouble result)
 {
     return nan_where(vector_is_nan(a), nan_where(vector_is_nan(b), result));
@@ -263,18 +177,6 @@ VECTOR_INLINE vdouble sign_of_power(vdouble sign, vdouble exponent)
     vdouble if_negative = nan_where(vector_floor(exponent) != exponent,
                                     vector_select(even, vector_of(1), vector_of(-1)));
     return keep_nan(sign, exponent, vector_select(sign < 0, if_negative, vector_of(1)));
-}
-
-/* -|a - b|, which is 0 for equal infinities too. */
-VECTOR_INLINE vdouble log_ratio(vdouble a, vdouble b)
-{
-    return vector_select(a == b, vector_of(0), -vector_abs(a - b));
-}
-
-static void of_log_ratios(size_t n, const double *a, const double *b, unary_kernel *f, double *out)
-{
-    vector_map2(n, a, b, out, log_ratio);
-    f(n, out, out);
 }
 
 static void log_sums(size_t n, const double *a, const double *b, double *out)
@@ -374,10 +276,10 @@ KERNEL_HEAD(log_signed_sum)
         log_signed_stretches(n, out + j * n, run_at(a, n, j), run_at(b, n, j), run_at(c, n, j));
 }
 
-KERNEL(copy, a)
-KERNEL(add, a + b)
+KERNEL_OF(copy)
+KERNEL_OF(add)
 KERNEL(subtract, a - b)
-KERNEL(multiply, (a * b))
+KERNEL_OF(multiply)
 KERNEL(divide, a / b)
 LONG_KERNEL(power, real_powers)
 KERNEL(small_power, multiply_out(a, b[0]))
@@ -394,8 +296,8 @@ KERNEL(choose, nan_where(vector_is_nan(a), vector_select(a == 0, c, b)))
 LONG_KERNEL(angle, MATH->atan2)
 LONG_KERNEL(modulo, MATH->mod)
 KERNEL(hypotenuse, keep_nan(a, b, vector_hypot(a, b)))
-KERNEL(least, nan_where(vector_is_nan(a), vector_min(a, b)))
-KERNEL(greatest, nan_where(vector_is_nan(a), vector_max(a, b)))
+KERNEL_OF(least)
+KERNEL_OF(greatest)
 
 KERNEL(sign, nan_where(vector_is_nan(a), vector_select(a < 0, vector_of(-1), vector_of(1))))
 KERNEL(sign_power, sign_of_power(a, b))
@@ -416,192 +318,6 @@ KERNEL(product_minus, (a * b) - c)
 KERNEL(product_times, (a * b) * c)
 KERNEL(minus_product, c - (a * b))
 KERNEL(squared_difference, (a - b) * (a - b))
-
-/* How the elements of each draw are combined. */
-struct reduction {
-    formula *term;
-    formula *combine;
-    double start;
-    bool continues; /* from what `out` holds, and not from `start` */
-};
-
-/* Reduces the elements of a few vectors of draws, starting at draw i, in registers. */
-VECTOR_INLINE void reduce_strip(size_t n, size_t width, double *out, struct column a,
-                                struct column b, struct reduction how, size_t i, size_t vectors)
-{
-    size_t left = vectors > 1 ? VECTOR_LANES : n - i;
-    for (size_t block = 0; block < width; block += SUM_STRETCH) {
-        vdouble parts[STRIP_VECTORS];
-        for (size_t k = 0; k < vectors; k++)
-            parts[k] = how.continues ? vector_load_part(out + i + k * VECTOR_LANES, left, 0)
-                                     : vector_of(how.start);
-        size_t end = width - block < SUM_STRETCH ? width : block + SUM_STRETCH;
-        for (size_t j = block; j < end; j++) {
-            struct run first = run_at(&a, n, j);
-            struct run second = run_at(&b, n, j);
-            for (size_t k = 0; k < vectors; k++) {
-                vdouble y = fetch(second, i + k * VECTOR_LANES, left);
-                vdouble term = how.term(fetch(first, i + k * VECTOR_LANES, left), y, y);
-                parts[k] = how.combine(parts[k], term, term);
-            }
-        }
-        for (size_t k = 0; k < vectors; k++) {
-            double *total = out + i + k * VECTOR_LANES;
-            if (block > 0)
-                parts[k] = how.combine(vector_load_part(total, left, 1), parts[k], parts[k]);
-            vector_store_part(total, left, parts[k]);
-        }
-    }
-}
-
-VECTOR_INLINE void reduce_draws(size_t n, size_t width, double *out, struct column a,
-                                struct column b, struct reduction how)
-{
-    size_t i = 0;
-    FOR_UNROLLED (size_t vectors = STRIP_VECTORS; vectors > 1; vectors /= 2)
-        for (; i + vectors * VECTOR_LANES <= n; i += vectors * VECTOR_LANES)
-            reduce_strip(n, width, out, a, b, how, i, vectors);
-    for (; i < n; i += VECTOR_LANES)
-        reduce_strip(n, width, out, a, b, how, i, 1);
-}
-
-/* One operand at least varies, and a product's may change places. */
-VECTOR_INLINE void reduce(size_t n, size_t width, double *out, const struct column *a,
-                          const struct column *b, struct reduction how)
-{
-    struct column first = known_to_vary(a->varies ? *a : *b, true);
-    struct column second = a->varies ? *b : *a;
-    if (second.varies)
-        reduce_draws(n, width, out, first, known_to_vary(second, true), how);
-    else
-        reduce_draws(n, width, out, first, known_to_vary(second, false), how);
-}
-
-#define REDUCTION(name, ...)                                                                       \
-    KERNEL_HEAD(name)                                                                              \
-    {                                                                                              \
-        reduce(n, width, out, a, b, (struct reduction){__VA_ARGS__});                              \
-    }
-
-REDUCTION(sum, copy_lanes, add_lanes, .start = 0)
-REDUCTION(sum_of_products, multiply_lanes, add_lanes, .start = 0)
-REDUCTION(accumulate, copy_lanes, add_lanes, .continues = true)
-REDUCTION(accumulate_products, multiply_lanes, add_lanes, .continues = true)
-REDUCTION(product, copy_lanes, multiply_lanes, .start = 1)
-REDUCTION(least_element, copy_lanes, least_lanes, .start = INFINITY)
-REDUCTION(greatest_element, copy_lanes, greatest_lanes, .start = -INFINITY)
-
-/* For a stretch of `count` draws that starts at draw i, whose greatest elements are in `out`. Their
- * terms, which are 1, are counted apart, so that the rest keep their digits. */
-static void log_sum_stretch(size_t n, size_t width, double *out, const struct column *a, size_t i,
-                            size_t count)
-{
-    _Alignas(64) double total[STRETCH] = {0};
-    _Alignas(64) double ones[STRETCH] = {0};
-    _Alignas(64) double terms[STRETCH];
-    _Alignas(64) double copies[STRETCH];
-    for (size_t block = 0; block < width; block += SUM_STRETCH) {
-        _Alignas(64) double part[STRETCH] = {0};
-        for (size_t j = block; j < whole_min(width, block + SUM_STRETCH); j++) {
-            const double *logs = stretch_of(run_at(a, n, j), i, count, copies);
-            of_log_ratios(count, logs, out + i, MATH->exp, terms);
-            for (size_t k = 0; k < count; k++) {
-                double one = terms[k] == 1 ? 1 : 0;
-                ones[k] += one;
-                part[k] += terms[k] - one;
-            }
-        }
-        for (size_t k = 0; k < count; k++)
-            total[k] += part[k];
-    }
-    for (size_t k = 0; k < count; k++)
-        total[k] += ones[k] - 1;
-    MATH->log1p(count, total, total);
-    for (size_t k = 0; k < count; k++)
-        out[i + k] += total[k];
-}
-
-KERNEL_HEAD(log_sum_of_elements)
-{
-    greatest_element(n, width, out, a, a, a);
-    for (size_t i = 0; i < n; i += STRETCH)
-        log_sum_stretch(n, width, out, a, i, whole_min(n - i, STRETCH));
-}
-
-KERNEL_HEAD(cumulative_sum)
-{
-    const double *terms = a->values;
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        vdouble total = {0};
-        for (size_t at = i; at < width * n; at += n) {
-            total += vector_load_part(terms + at, n - i, 0);
-            vector_store_part(out + at, n - i, total);
-        }
-    }
-}
-
-static void pick_fixed(size_t n, size_t count, size_t columns, double *out,
-                       const struct column *source, const double *indices)
-{
-    struct column rows = *source;
-    if (columns == 1 && rows.varies && is_few_lines(n)) {
-        EACH_LINE (i, n)
-            for (size_t k = 0; k < count; k++) {
-                struct run row = {rows.values + ((size_t)(int64_t)indices[k] - 1) * n, true, {0}};
-                map_line(out + k * n, row, row, row, i, copy_lanes);
-            }
-        return;
-    }
-    for (size_t k = 0; k < count; k++) {
-        size_t first = ((size_t)(int64_t)indices[k] - 1) * columns;
-        for (size_t j = 0; j < columns; j++, out += n) {
-            struct run column = run_at(&rows, n, first + j);
-            map_runs(n, out, column, column, column, copy_lanes);
-        }
-    }
-}
-
-static bool pick_drawn(size_t n, struct shape shape, double *out, const struct column *source,
-                       const double *indices)
-{
-    const double *values = source->values;
-    size_t length = source->varies ? n : 1;
-    vword own_draw = source->varies ? vword_lane_numbers() : vword_of(0);
-    vmask refused = {0};
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        vdouble index = vector_load_part(indices + i, n - i, NAN);
-        vmask valid = (vector_floor(index) == index) & (index >= 1) & (index <= (double)shape.rows);
-        refused |= ~(valid | vector_is_nan(index));
-        vword row = (vword)vector_to_integer((index - 1) * (double)(shape.columns * length));
-        vword place = (row + own_draw + (source->varies ? i : 0)) & (vword)valid;
-        for (size_t j = 0; j < shape.columns; j++)
-            vector_store_part(out + j * n + i, n - i,
-                              nan_where(~valid, vector_gather(values + j * length, place)));
-    }
-    return !mask_any(refused);
-}
-
-static void scatter_fixed(size_t n, size_t count, size_t length, double *out,
-                          const struct column *source, const double *starts)
-{
-    struct column values = *source;
-    if (length == 1 && values.varies && is_few_lines(n)) {
-        for (size_t k = 0; k < count; k++) {
-            double *sums = out + ((size_t)(int64_t)starts[k] - 1) * n;
-            struct run terms = {column_at(&values, n, k), true, {0}};
-            EACH_LINE (i, n)
-                map_line(sums, (struct run){sums, true, {0}}, terms, terms, i, add_lanes);
-        }
-        return;
-    }
-    for (size_t k = 0; k < count; k++) {
-        double *sums = out + ((size_t)(int64_t)starts[k] - 1) * n;
-        for (size_t j = 0; j < length; j++, sums += n) {
-            struct run terms = run_at(&values, n, k * length + j);
-            map_runs(n, sums, (struct run){sums, true, {0}}, terms, terms, add_lanes);
-        }
-    }
-}
 
 /* The kernels that are short enough to be inlined in one loop, each with its opcode. */
 /* clang-format off */
@@ -712,21 +428,6 @@ const struct formula_kernels SIMD_TABLE(formula_kernels) = {
             [1][OP_MULTIPLY][OP_MULTIPLY] = product_times,
         },
     .squared_difference = squared_difference,
-    .reduce =
-        {
-            [OP_ADD] = sum,
-            [OP_MULTIPLY] = product,
-            [OP_MIN] = least_element,
-            [OP_MAX] = greatest_element,
-            [OP_LOG_SUM] = log_sum_of_elements,
-        },
-    .sum_of_products = sum_of_products,
-    .accumulate = accumulate,
-    .accumulate_products = accumulate_products,
-    .cumulative_sum = cumulative_sum,
-    .pick_fixed = pick_fixed,
-    .pick_drawn = pick_drawn,
-    .scatter_fixed = scatter_fixed,
     .scalar_opcode = scalar_opcode,
     .run_scalars = run_scalars,
 };

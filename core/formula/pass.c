@@ -5,7 +5,7 @@
 #include "formula/machine.h"
 
 #include "base/whole.h"
-#include "formula/formula_kernels.h"
+#include "formula/element_kernels.h"
 #include "simd/array.h"
 
 /* A block of 8 kB leaves room in the first cache for the few that are live together, and is long
@@ -37,7 +37,7 @@ static void make_rows(const struct instruction *instruction, size_t n, struct ro
     else if (node->kind == NODE_MAP)
         operation_apply(node->operation, n, block.count, out, operands);
     else if (node->kind == NODE_PICK)
-        SIMD_PICK(formula_kernels)
+        SIMD_PICK(element_kernels)
             ->pick_fixed(n, block.count, 1, out, operands[0], operands[1]->values);
     else
         matrix_multiply(n, matrix_rows(evaluate_matrix(node, operands), block.first, block.count),
@@ -58,7 +58,7 @@ static bool add_rows(const struct instruction *instruction, struct tile tile,
     if (node->kind == NODE_REDUCE)
         instruction->step->kernel(tile.n, block.count, sums, operands[0], operands[1], operands[2]);
     else if (node->kind == NODE_SCATTER)
-        SIMD_PICK(formula_kernels)
+        SIMD_PICK(element_kernels)
             ->scatter_fixed(tile.n, block.count, 1, sums, operands[0], operands[1]->values);
     else
         matrix_accumulate(tile.n,

@@ -2,6 +2,7 @@
  * into that user's kernel. Both are linear in the program. planner.h has the later stages. */
 #include "formula/planner.h"
 
+#include "formula/element_kernels.h"
 #include "formula/formula_kernels.h"
 #include "formula/walk.h"
 
@@ -206,12 +207,13 @@ static void choose_kernel(struct planner *planner, struct step *step)
     const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
     const struct formula *node = step->node;
     if (node->kind == NODE_REDUCE) {
+        const struct element_kernels *sums = SIMD_PICK(element_kernels);
         size_t terms = node_width(node->operands[0]);
         if (node->operation == OP_ADD &&
             private_arithmetic(planner, step->operands[0], 1, terms) == OP_MULTIPLY)
-            absorb(planner->plan, step, 0, kernels->sum_of_products);
+            absorb(planner->plan, step, 0, sums->sum_of_products);
         else
-            use_kernel(step, kernels->reduce[node->operation], terms);
+            use_kernel(step, sums->reduce[node->operation], terms);
     } else if (node->kind == NODE_MAP && kernels->map[node->operation]) {
         if (node->operation >= OP_ARITHMETIC || !fuse_arithmetic(planner, step))
             use_kernel(step, kernels->map[node->operation], node_width(node));

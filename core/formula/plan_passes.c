@@ -8,6 +8,7 @@
 #include "formula/planner.h"
 
 #include "base/whole.h"
+#include "formula/element_kernels.h"
 #include "formula/formula_kernels.h"
 #include "formula/walk.h"
 
@@ -240,7 +241,7 @@ static bool open_window(struct grouper *grouper, struct member *operand, struct 
 
 static void join_pass(struct step *step, const struct member *member, struct pass pass)
 {
-    const struct formula_kernels *kernels = SIMD_PICK(formula_kernels);
+    const struct element_kernels *kernels = SIMD_PICK(element_kernels);
     step->pass = pass;
     step->role = member->sums ? ROLE_SUM : member->read_in_blocks ? ROLE_BLOCK : ROLE_STORE;
     if (step->node->kind == NODE_REDUCE)

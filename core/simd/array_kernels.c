@@ -3,6 +3,8 @@
 #include "base/column.h"
 #include "simd/vector_loop.h"
 
+#include <float.h>
+
 static void fill(size_t n, double value, double *out)
 {
     for (size_t i = 0; i < n; i++)
@@ -106,7 +108,8 @@ static double least(size_t n, const double *x, double sign)
     return best;
 }
 
-/* A sum shows at half the cost of comparisons that there is no NaN. */
+/* A sum shows at half the cost of comparisons that there is no NaN; and if the range has all finite
+ * numbers, that there is no infinity outside it. */
 VECTOR_INLINE bool surely_inside(size_t n, const double *x, double lower, double upper,
                                  bool bounded)
 {
@@ -126,8 +129,9 @@ VECTOR_INLINE bool surely_inside(size_t n, const double *x, double lower, double
             high = vector_max(high, vector_max(vector_max(v[0], v[1]), vector_max(v[2], v[3])));
         }
     }
-    vmask inside = (low >= lower) & (high <= upper) &
-                   ~vector_is_nan((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    vdouble sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    vmask inside = bounded ? (low >= lower) & (high <= upper) & ~vector_is_nan(sum)
+                           : (sum >= lower) & (sum <= upper);
     for (; i < n; i += VECTOR_LANES) {
         vdouble v = vector_load_part(x + i, n - i, lower);
         inside &= (v >= lower) & (v <= upper);
@@ -137,8 +141,8 @@ VECTOR_INLINE bool surely_inside(size_t n, const double *x, double lower, double
 
 static size_t find_outside(size_t n, const double *x, double lower, double upper)
 {
-    if (lower == -INFINITY && upper == INFINITY ? surely_inside(n, x, lower, upper, false)
-                                                : surely_inside(n, x, lower, upper, true))
+    if (lower <= -DBL_MAX && upper >= DBL_MAX ? surely_inside(n, x, lower, upper, false)
+                                              : surely_inside(n, x, lower, upper, true))
         return n;
     size_t i = 0;
     while (i < n && x[i] >= lower && x[i] <= upper)

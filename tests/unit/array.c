@@ -3,6 +3,7 @@
 #include "support/builds.h"
 #include "support/suite.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { LONGEST = 70 };
@@ -73,6 +74,21 @@ START_TEST(searches_find_the_first)
 }
 END_TEST
 
+/* The sum that vouches for finite values may itself overflow. */
+START_TEST(a_search_for_infinities_is_not_misled_by_huge_values)
+{
+    FOR_BUILDS (isa)
+        for (size_t at = 0; at < LONGEST; at++) {
+            const struct array_kernels *kernels = BUILD_FOR(array_kernels, isa);
+            array_fill(LONGEST, _i ? DBL_MAX : 1, x);
+            ck_assert(kernels->find_outside(LONGEST, x, -DBL_MAX, DBL_MAX) == LONGEST);
+            x[at] = -INFINITY;
+            ck_assert(kernels->find_outside(LONGEST, x, -DBL_MAX, INFINITY) == at);
+            ck_assert(kernels->find_outside(LONGEST, x, -INFINITY, DBL_MAX) == LONGEST);
+        }
+}
+END_TEST
+
 START_TEST(compressing_in_place_keeps_the_order)
 {
     for (int pattern = 0; pattern < 256; pattern++)
@@ -97,5 +113,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, arithmetic_stops_at_the_end, 0, 19);
     tcase_add_test(tests, reductions_are_right_and_the_same_everywhere);
     tcase_add_test(tests, searches_find_the_first);
+    tcase_add_loop_test(tests, a_search_for_infinities_is_not_misled_by_huge_values, 0, 2);
     tcase_add_test(tests, compressing_in_place_keeps_the_order);
 }

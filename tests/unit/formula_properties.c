@@ -1,5 +1,6 @@
 /* Properties of seeded random formulas. They hold exactly or up to rounding: no false alarms. */
 #include "formula/bounds.h"
+#include "formula/element_kernels.h"
 #include "formula/formula_kernels.h"
 #include "formula/logarithm.h"
 #include "support/builds.h"
@@ -149,21 +150,31 @@ static void compare_with_baseline(const struct formula_kernels *wide)
     for (size_t id = 0; id < OP_COUNT; id++) {
         ck_assert(operations[id].bound && !operations[id].function != !base->map[id]);
         compare_kernels(base->map[id], wide->map[id], id == OP_SMALL_POWER);
-        compare_kernels(base->reduce[id], wide->reduce[id], false);
     }
     for (size_t side = 0; side < 2; side++)
         for (size_t f = 0; f < OP_ARITHMETIC; f++)
             for (size_t g = 0; g < OP_ARITHMETIC; g++)
                 compare_kernels(base->fused[side][f][g], wide->fused[side][f][g], false);
     compare_kernels(base->squared_difference, wide->squared_difference, false);
+}
+
+static void compare_sums_with_baseline(const struct element_kernels *wide)
+{
+    const struct element_kernels *base = &element_kernels_baseline;
+    for (size_t id = 0; id < OP_COUNT; id++)
+        compare_kernels(base->reduce[id], wide->reduce[id], false);
+    compare_kernels(base->accumulate, wide->accumulate, false);
+    compare_kernels(base->accumulate_products, wide->accumulate_products, false);
     compare_kernels(base->sum_of_products, wide->sum_of_products, false);
     compare_kernels(base->cumulative_sum, wide->cumulative_sum, false);
 }
 
 START_TEST(instruction_sets_give_the_same_bits)
 {
-    FOR_BUILDS (isa)
+    FOR_BUILDS (isa) {
         compare_with_baseline(BUILD_FOR(formula_kernels, isa));
+        compare_sums_with_baseline(BUILD_FOR(element_kernels, isa));
+    }
 }
 
 void add_tests(TCase *tests)
