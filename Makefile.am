@@ -61,8 +61,9 @@ core_sources = \
 	core/law/formula_law.c core/law/formula_slots.c core/law/function.c core/law/in_logs.c \
 	core/law/inverse_cdf.c core/law/law.c core/law/likelihood.c core/law/mapper.c \
 	core/law/mixture.c core/law/mixture_slots.c core/law/node.c core/law/node_table.c \
-	core/law/plugin_law.c core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c \
-	core/law/subset.c core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
+	core/law/plugin_arguments.c core/law/plugin_law.c core/law/plugin_placing.c \
+	core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c core/law/subset.c \
+	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
 	core/law/truncated_smooth.c core/law/truncated_tails.c \
 	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
 	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
@@ -147,13 +148,19 @@ kernel_sources = \
 	core/simd/math_kernels.c core/simd/matrix_kernels.c core/simd/special_kernels.c \
 	core/rng/draw_kernels.c core/rng/lcg_kernels.c core/rng/pcg_kernels.c \
 	core/rng/philox_kernels.c core/rng/sobol_kernels.c core/rng/twister_kernels.c \
-	core/rng/xoshiro_kernels.c core/table/alias_kernels.c core/table/strips_kernels.c \
-	core/table/table_kernels.c core/plugin/plugin_kernels.c core/formula/cholesky_kernels.c \
-	core/formula/element_kernels.c core/formula/formula_kernels.c core/law/law_kernels.c \
-	core/sampler/sampler_kernels.c core/estimate/binning_kernels.c \
-	core/estimate/grid_kernels.c core/estimate/tally_kernels.c core/output/text_kernels.c \
-	core/method/chain/loop_kernels.c core/model/density_kernels.c \
-	core/law/conditional/conditional_kernels.c core/method/adaptive/proposal_kernels.c
+	core/rng/xoshiro_kernels.c \
+	core/table/alias_kernels.c core/table/strips_kernels.c core/table/table_kernels.c \
+	core/plugin/plugin_kernels.c \
+	core/formula/cholesky_kernels.c core/formula/element_kernels.c \
+	core/formula/formula_kernels.c \
+	core/law/law_kernels.c \
+	core/sampler/sampler_kernels.c \
+	core/estimate/binning_kernels.c core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
+	core/output/text_kernels.c \
+	core/method/chain/loop_kernels.c \
+	core/model/density_kernels.c \
+	core/law/conditional/conditional_kernels.c \
+	core/method/adaptive/proposal_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
 noinst_LTLIBRARIES = libcore.la
@@ -192,8 +199,8 @@ variate-uninstalled.pc: variate.pc
 ## The commands
 
 cli_run_sources = \
-	core/cli/interrupt.c core/cli/options.c core/cli/run.c \
-	core/cli/terminal.c core/cli/watch.c
+	core/cli/interrupt.c core/cli/options.c core/cli/run.c core/cli/terminal.c \
+	core/cli/watch.c
 
 bin_PROGRAMS = variate
 variate_SOURCES = $(cli_run_sources) \

@@ -20,17 +20,34 @@ const struct law *plugin_law_of(const struct plugin_call *call, struct formula_l
 /* NULL for any other law. */
 const struct plugin_call *law_as_plugin(const struct law *law);
 
-/* plugin_smooth.c: the slots of those names. */
+/* plugin_arguments.c */
 
-/* Whether the first of them serves that call. */
-bool plugin_law_is_smooth(const struct plugin_call *call);
+/* By parameter. Those of the way of writing the call that was not taken are NULL. */
+struct plugin_formulas {
+    const struct formula *of[VARIATE_MOST_PARAMETERS];
+};
 
+bool plugin_law_formulas(struct law_node node, struct plugin_formulas *arguments,
+                         struct error *error);
+
+/* The same plugin with other arguments. Those that varied keep their order. */
+const struct law *plugin_law_rebind(struct law_node node, const struct plugin_formulas *arguments,
+                                    size_t size, struct error *error);
+
+/* The slot `of_elements`. */
+const struct law *plugin_law_of_elements(struct law_node node, const struct formula *picks,
+                                         struct error *error);
+
+/* plugin_smooth.c */
+
+/* The slots `smooth_log_density` and `smooth_end`, and whether the first serves a call. */
 const struct formula *plugin_smooth_log_density(struct law_node node, const struct formula *x,
                                                 struct error *error);
 const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail end,
                                         struct error *error);
-const struct law *plugin_law_of_elements(struct law_node node, const struct formula *picks,
-                                         struct error *error);
+bool plugin_law_is_smooth(const struct plugin_call *call);
+
+/* plugin_placing.c */
 
 /* How fast x must move to give the same tails as a rise in argument k does, where that is a
  * location or a scale. Otherwise, and for any other law, *motion is left as it is. */

@@ -9,8 +9,7 @@
 
 #include "law/node.h"
 
-/* -- In the model's own graph, from the law's `arguments`. The arena must live as long. ---------
- */
+/* -- From the law's `arguments`, in the model's graph and an arena that lives as long ---------- */
 
 /* Terms whose sum is the log density at x. That has the law's shape, or is constant data with one
  * value of the law in each row. */

@@ -199,3 +199,20 @@ const struct plugin_call *plugin_call_element(const struct plugin_call *call, st
     element.spread.points = call->spread.points > 0;
     return arena_copy(arena, &element, 1, sizeof element, error);
 }
+
+size_t plugin_find_marked(const struct plugin_call *call, unsigned flags)
+{
+    const struct variate_plugin *declared = &call->plugin->declared;
+    size_t k = 0;
+    while (k < declared->parameter_count &&
+           !(call->columns[k].used && (declared->parameters[k].flags & flags)))
+        k++;
+    return k;
+}
+
+bool plugin_places_logarithm(const struct plugin_call *call)
+{
+    const struct variate_plugin *declared = &call->plugin->declared;
+    return plugin_support(declared).lower == 0 &&
+           plugin_find_marked(call, VARIATE_LOCATION) < declared->parameter_count;
+}

@@ -95,6 +95,12 @@ const struct plugin_call *plugin_call_element(const struct plugin_call *call, st
 struct shape plugin_call_shape(const struct plugin_call *call);
 struct shape plugin_argument_shape(const struct plugin_call *call, size_t parameter);
 
+/* The first parameter that the call uses and that has one of these flags, or their number. */
+size_t plugin_find_marked(const struct plugin_call *call, unsigned flags);
+
+/* Whether its location and scale are those of log x. */
+bool plugin_places_logarithm(const struct plugin_call *call);
+
 /* -- Running ----------------------------------------------------------------------------------- */
 
 /* One thread's memory for a call, for tiles of up to `capacity` draws. */
