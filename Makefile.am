@@ -105,7 +105,8 @@ core_sources = \
 	core/run/migrate.c core/run/point.c core/run/pool.c core/run/ranks.c core/run/record.c \
 	core/run/resources.c core/run/run.c core/run/sweep.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
-	core/check/in_logs.c core/check/joint.c core/check/points.c core/check/sameness.c \
+	core/check/formulas.c core/check/gradient.c core/check/graph.c core/check/in_logs.c \
+	core/check/joint.c core/check/placing.c core/check/points.c core/check/sameness.c \
 	core/check/scalar.c core/check/setting.c core/check/setting_pick.c core/check/step.c \
 	core/check/subject.c \
 	core/api/boundary.c core/api/catalogue.c core/api/engine.c core/api/job.c \
@@ -247,8 +248,8 @@ example_plugins = \
 	plugins/examples/slab.c plugins/examples/stride.c plugins/examples/wiggle.c
 
 test_plugins = $(example_plugins) \
-	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/faulty/coin.c \
-	tests/plugins/faulty/die.c \
+	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/horner.c \
+	tests/plugins/faulty/coin.c tests/plugins/faulty/delay.c tests/plugins/faulty/die.c \
 	tests/plugins/faulty/drift.c tests/plugins/faulty/pair.c tests/plugins/faulty/total.c \
 	tests/plugins/faulty/wait.c tests/plugins/load/foreign.c tests/plugins/load/newer.c \
 	tests/plugins/load/polynomial.c tests/plugins/load/rounding.c \

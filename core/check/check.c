@@ -27,6 +27,11 @@ enum trait {
     DISTRIBUTION = 1 << 11, /* from those or the quantile */
     BETWEEN = 1 << 12,      /* its own way to draw when truncated */
     IN_LOGS = 1 << 13,      /* a density that takes logarithms */
+    FORMULA = 1 << 14,      /* of the log density */
+    GRADIENT = 1 << 15,     /* from that, or from the slot */
+    END_FORMULAS = 1 << 16,
+    LOCATION = 1 << 17,
+    SCALE = 1 << 18,
 };
 
 enum reach {
@@ -52,6 +57,11 @@ static const struct check {
     {"logarithms", DENSITY | IN_LOGS, EACH_SUBJECT, check_in_logs, "give the same density"},
     {"underflow", DENSITY | IN_LOGS, ONCE, check_reach_in_logs,
      "logarithms reach past the range of doubles"},
+    {"gradient", GRADIENT, EACH_SUBJECT, check_gradient, "agrees with differences"},
+    {"formula", FORMULA, EACH_SUBJECT, check_formula, "gives the log density, also of a vector"},
+    {"ends", END_FORMULAS, EACH_SUBJECT, check_end_formulas, "their formulas give the bounds"},
+    {"location", LOCATION, ONCE, check_location, "shifts the law"},
+    {"scale", SCALE, ONCE, check_scale, "stretches the law"},
     {"support", DRAW, EACH_SUBJECT, check_support, "holds every draw"},
     {"draws", SCALAR | DRAW | DISTRIBUTION, EACH_SUBJECT, check_scalar_draws, "follow the law"},
     {"truncation", SCALAR | DRAW | BETWEEN, EACH_SUBJECT, check_truncated_draws,
@@ -78,15 +88,31 @@ static const struct gap {
     {"normalisation", JOINT | DENSITY | NORMALISED, DRAW, "a joint law needs a draw for this"},
 };
 
+/* What a law with a density gives to chains. */
+static unsigned smooth_traits_of(const struct subject *subject)
+{
+    const struct plugin_call *call = subject->plan.call;
+    const struct variate_plugin *declared = &call->plugin->declared;
+    return (subject->law->slots.smooth_log_density ? FORMULA | GRADIENT : 0) |
+           (declared->gradient ? GRADIENT : 0) |
+           (declared->lower_formula || declared->upper_formula ? END_FORMULAS : 0) |
+           (plugin_find_marked(call, VARIATE_LOCATION) < declared->parameter_count ? LOCATION : 0) |
+           (plugin_find_marked(call, VARIATE_SCALE) < declared->parameter_count ? SCALE : 0);
+}
+
 static unsigned traits_of(const struct subject *subject)
 {
     const struct law *law = subject->law;
+    const struct variate_plugin *declared = &subject->plan.call->plugin->declared;
+    if (subject_has(subject, SLOT_STEP))
+        return STEP;
     if (!law)
-        return subject_has(subject, SLOT_STEP) ? STEP : 0;
+        return declared->gradient ? GRADIENT : 0;
     unsigned traits = (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
                       (law->flat || law->unimodal ? SHAPED : 0) |
                       (law->slots.attempt_between ? BETWEEN : 0) |
-                      (subject->plan.call->plugin->declared.log_density_in_logs ? IN_LOGS : 0);
+                      (declared->log_density_in_logs ? IN_LOGS : 0) |
+                      (law->slots.log_density ? smooth_traits_of(subject) : 0);
     static const unsigned by_slot[SLOTS] = {
         [SLOT_DRAW] = DRAW,
         [SLOT_DENSITY] = DENSITY | CDF | DISTRIBUTION,

@@ -27,6 +27,12 @@ static size_t stride_of(const struct subject *subject)
     return subject->plan.varying ? 2 : 1;
 }
 
+void subject_lay_parameter(const struct subject_plan *plan, size_t k, size_t lanes, double *tile)
+{
+    for (size_t i = 0; i < shape_width(plan->setting->arguments[k].shape) * lanes; i++)
+        tile[i] = (i % 2 ? plan->setting : plan->decoy)->arguments[k].values[i / lanes];
+}
+
 static bool lay_arguments(struct subject *subject, struct arena *arena, struct error *error)
 {
     const struct subject_plan *plan = &subject->plan;
@@ -38,8 +44,7 @@ static bool lay_arguments(struct subject *subject, struct arena *arena, struct e
         double *tile = ARENA_NEW(arena, double, size, error);
         if (!tile)
             return false;
-        for (size_t i = 0; i < size; i++)
-            tile[i] = (i % 2 ? plan->setting : plan->decoy)->arguments[k].values[i / plan->lanes];
+        subject_lay_parameter(plan, k, plan->lanes, tile);
         subject->arguments[count++] = tile;
     }
     return true;
@@ -144,14 +149,14 @@ const char *subject_slot_name(enum slot slot)
     return names[slot];
 }
 
-struct plugin_text subject_case(const struct subject *subject, size_t n, const double *x, size_t i)
+struct plugin_text subject_lane_text(size_t width, size_t n, const double *x, size_t i)
 {
     enum { SHOWN = 4 };
     struct plugin_text out = {""};
-    bool vector = subject->width > 1;
-    for (size_t j = 0; j < subject->width && j <= SHOWN; j++) {
+    bool vector = width > 1;
+    for (size_t j = 0; j < width && j <= SHOWN; j++) {
         size_t used = strlen(out.text);
-        bool last = j + 1 == subject->width || j == SHOWN;
+        bool last = j + 1 == width || j == SHOWN;
         snprintf(out.text + used, sizeof out.text - used, "%s%s%s",
                  j        ? ", "
                  : vector ? "["
@@ -159,6 +164,11 @@ struct plugin_text subject_case(const struct subject *subject, size_t n, const d
                  j == SHOWN ? "..." : number_format(x[j * n + i]).text, vector && last ? "]" : "");
     }
     return out;
+}
+
+struct plugin_text subject_case(const struct subject *subject, size_t n, const double *x, size_t i)
+{
+    return subject_lane_text(subject->width, n, x, i);
 }
 
 static bool call_step(struct subject *subject, struct error *error)

@@ -57,6 +57,9 @@ struct rng_stream *subject_stream(uint64_t key, struct arena *arena, struct erro
 struct subject *subject_new(struct subject_plan plan, uint64_t key, struct arena *arena,
                             struct error *error);
 
+/* Fills a tile with parameter k: the setting's in the odd lanes, and the decoy's in the even. */
+void subject_lay_parameter(const struct subject_plan *plan, size_t k, size_t lanes, double *tile);
+
 /* Puts the stream at the start of a chunk, and makes a step forget its warm-up. */
 void subject_rewind(struct subject *subject, uint64_t chunk);
 
@@ -75,5 +78,6 @@ bool subject_attempt_between(struct subject *subject, double lower, double upper
 /* For messages: "density", and one case of a tile, as "1.5" or "[1, 2, ...]". */
 const char *subject_slot_name(enum slot slot);
 struct plugin_text subject_case(const struct subject *subject, size_t n, const double *x, size_t i);
+struct plugin_text subject_lane_text(size_t width, size_t n, const double *x, size_t i);
 
 #endif

@@ -65,6 +65,15 @@ trial_check check_joint_draws, check_joint_map, check_joint_normalisation;
 /* in_logs.c */
 trial_check check_in_logs, check_reach_in_logs;
 
+/* gradient.c */
+trial_check check_gradient;
+
+/* formulas.c */
+trial_check check_formula, check_end_formulas;
+
+/* placing.c */
+trial_check check_location, check_scale;
+
 /* step.c */
 trial_check check_hastings_ratio;
 void trial_step_starts(const struct subject *subject, struct rng_stream *stream, size_t n,

@@ -38,6 +38,12 @@ static const char *parameter_flaw(const struct variate_plugin *declared, size_t 
          (!parameter_is_number(parameter) && !plugin_is_joint(declared))))
         return "is marked as a location or a scale, so it must be real, in a continuous law; and "
                "one number, unless the law is joint";
+    if ((parameter->flags & VARIATE_LOCATION) &&
+        parameter_find_outside(admitted, 1, &(double){0}) == 0)
+        return "is marked as a location, so its range must hold 0";
+    if ((parameter->flags & VARIATE_SCALE) &&
+        parameter_find_outside(admitted, 1, &(double){1}) == 0)
+        return "is marked as a scale, so its range must hold 1";
     if (declared->formula && strcmp(parameter->name, "x") == 0)
         return "has the name that .formula keeps for the law's value";
     if (parameter->instead_of) {

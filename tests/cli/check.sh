@@ -4,7 +4,8 @@
 . "$SOURCE_DIR/tests/support/cli.sh"
 
 faulty=$BUILD_DIR/tests/plugins/faulty
-for plugin in "$BUILD_DIR"/variate-plugins/*.so "$BUILD_DIR"/plugins/examples/*.so "$faulty"/*.so; do
+for plugin in "$BUILD_DIR"/variate-plugins/*.so "$BUILD_DIR"/plugins/examples/*.so "$faulty"/*.so \
+    "$BUILD_DIR"/tests/plugins/horner.so; do
     variate check "$plugin" >out 2>&1 || fail "$(cat out)"
     contains out 'passed all [0-9]+ checks$'
 done
@@ -38,14 +39,29 @@ die   flat           shape .*VARIATE_FLAT
 coin  swapped        logarithms .*but -[0-9.]+ in logarithms
 coin  lane           logarithms +when its parameters differ between lanes
 coin  exp            underflow .*log\(p\) is -700, but -inf
+coin  gradient       gradient .*in p is .*x = 0
 pair  scale          draws
 pair  correlation    draws
 pair  map            map
 pair  normalisation  normalisation .*about 1\.0[456]
+pair  gradient_sign  gradient .*in x\[2\] has the wrong sign
+pair  gradient_term  gradient .*in rho is [-0-9.e]+ by its \.gradient, but [-0-9.e]+ by differences
+pair  gradient_lane  gradient +when its parameters differ between lanes
+delay sign           gradient .*in x has the wrong sign
+delay term           gradient .*in width is [-0-9.e]+ by its formula
+delay constant       formula .*needs every constant
+delay syntax         gradient .*in its formula "-log\(width\) - \(x - from / width", .*'\)'
+delay name           gradient .*in its formula .*'widht'.*'width'
+delay shape          gradient .*gives a vector of 2, where a number is needed
+delay coupled        formula .*element by element
+delay end            ends .*\.lower_formula gives
+delay stretch        scale +width is marked VARIATE_SCALE, but does not stretch
+delay shift          location +width is marked VARIATE_LOCATION, but does not shift
 drift no_ratio       hastings .*real numbers
 drift sign           hastings
 drift slightly       hastings
 drift whole          hastings .*whole numbers
+total gradient       gradient .*in v\[2\] is 1\.01
 total lane           lanes
 total global         threads
 END
@@ -54,6 +70,8 @@ FAULT=no_density expect 0 variate check "$faulty/die.so"
 contains out '^  skip  draws'
 FAULT=crash expect 1 variate check "$faulty/wait.so"
 contains err 'the plugin crashed'
+FAULT=gradient_crash expect 1 variate check "$faulty/pair.so"
+contains err 'the plugin crashed.* in \.gradient'
 FAULT=refusal expect 1 variate check "$faulty/die.so"
 contains err 'give one with --call.*lower must be below upper'
 
@@ -62,6 +80,10 @@ plugins=$BUILD_DIR/variate-plugins
 for call in 'beta(0.1, 0.1)' 'gamma(2, scale=1e-3 * pi)' 'zipf(1.4)' 'empirical([1, 5, 5])'; do
     expect 0 variate check "$plugins/${call%%(*}.so" --call "$call"
     equal "$(grep -vc '^  ok' out)" 2
+done
+# Rounding raises no alarm for a law that is narrow for where it lies, or has subnormal draws.
+for call in 'normal(1e9, 1e-3)' 'normal(0, 1e-100)' 'cauchy(1e8, 0.01)' 'beta(0.01, 0.01)'; do
+    expect 0 variate check "$plugins/${call%%(*}.so" --call "$call"
 done
 expect 2 variate check "$plugins/gamma.so" --call 'beta(1, 2)'
 contains err 'not a call of this plugin'

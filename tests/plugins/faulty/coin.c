@@ -1,4 +1,4 @@
-/* One trial, with a density in logarithms. */
+/* One trial, with a density in logarithms and a gradient. */
 #include "fault.h"
 
 enum { LOG_P, LOG_Q };
@@ -24,6 +24,16 @@ static void log_density_in_logs(const struct variate_tile *tile, const double *x
     }
 }
 
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    (void)by_x;
+    const double *p = tile->columns[0];
+    for (size_t i = 0; i < tile->n; i++)
+        by_parameter[0][i] = x[i] == 1 ? 1 / p[i] : off("gradient") / (p[i] - 1);
+}
+
 VARIATE_PLUGIN(.name = "coin", .flags = VARIATE_NORMALISED, VARIATE_PARAMETERS(parameters),
                .constraint = VARIATE_INTEGER, .support = VARIATE_FROM_TO(0, 1),
-               .log_density_at = log_mass, .log_density_in_logs = log_density_in_logs)
+               .log_density_at = log_mass, .log_density_in_logs = log_density_in_logs,
+               .gradient = gradient)

@@ -1,6 +1,8 @@
 /* Two standard normals with a correlation. */
 #include "fault.h"
 
+#include <signal.h>
+
 static const struct variate_parameter parameters[] = {
     {.name = "rho", .range = VARIATE_BETWEEN(-1, 1)},
 };
@@ -36,6 +38,27 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     }
 }
 
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    if (has("gradient_crash"))
+        raise(SIGSEGV);
+    double sign = has("gradient_sign") ? -1 : 1;
+    double term = has("gradient_term") ? 0 : 1;
+    size_t lane_step = has("gradient_lane") ? 0 : 1;
+    for (size_t i = 0; i < tile->n; i++) {
+        double rho = tile->columns[0][i * lane_step];
+        double rest = 1 - rho * rho;
+        double pull = (x[tile->n + i] - rho * x[i]) / rest;
+        if (by_x) {
+            by_x[i] = rho * pull - x[i];
+            by_x[tile->n + i] = -sign * pull;
+        }
+        if (by_parameter[0])
+            by_parameter[0][i] = pull * x[i] - rho * pull * pull + term * rho / rest;
+    }
+}
+
 VARIATE_PLUGIN(.name = "pair", .flags = VARIATE_NORMALISED, VARIATE_PARAMETERS(parameters),
                .dimension = 2, .draw = draw, .log_density = log_density,
-               .from_uniforms = from_uniforms)
+               .from_uniforms = from_uniforms, .gradient = gradient)

@@ -17,5 +17,13 @@ static void value(const struct variate_tile *tile, double *out)
     }
 }
 
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    (void)x, (void)by_x;
+    for (size_t at = 0; at < tile->shapes[0].rows * tile->n; at++)
+        by_parameter[0][at] = at < tile->n ? 1 : off("gradient");
+}
+
 VARIATE_PLUGIN(.name = "total", .kind = VARIATE_FUNCTION, VARIATE_PARAMETERS(parameters),
-               .value = value)
+               .value = value, .gradient = gradient)
