@@ -27,6 +27,23 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     }
 }
 
+static void gradient(const struct variate_tile *tile, const double *x, double *by_x,
+                     double *const *by_parameter)
+{
+    const double *bend = tile->columns[0];
+    const double *a = x;
+    const double *b = x + tile->n;
+    for (size_t i = 0; i < tile->n; i++) {
+        double off_ridge = b[i] - bend[i] * a[i] * a[i];
+        if (by_x) {
+            by_x[i] = 2 * bend[i] * a[i] * off_ridge - a[i];
+            by_x[tile->n + i] = -off_ridge;
+        }
+        if (by_parameter[0])
+            by_parameter[0][i] = a[i] * a[i] * off_ridge;
+    }
+}
+
 VARIATE_PLUGIN(.name = "banana", .help = "a pair along a curved ridge", .flags = VARIATE_NORMALISED,
                VARIATE_PARAMETERS(parameters), .dimension = 2, .draw = draw,
-               .log_density = log_density)
+               .log_density = log_density, .gradient = gradient)

@@ -2,7 +2,10 @@
 #include <variate/plugin.h>
 
 static const struct variate_parameter parameters[] = {
-    {.name = "scale", .help = "the sd of each component", .range = VARIATE_ABOVE(0)},
+    {.name = "scale",
+     .help = "the sd of each component",
+     .flags = VARIATE_SCALE,
+     .range = VARIATE_ABOVE(0)},
 };
 
 static double log_density(double x, const double *p)
@@ -23,4 +26,5 @@ static void draw(const struct variate_tile *tile, double *x)
 
 VARIATE_PLUGIN(.name = "maxwell", .help = "the speed of a molecule in a gas",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .support = VARIATE_FROM(0), .draw = draw, .log_density_at = log_density)
+               .support = VARIATE_FROM(0), .draw = draw, .log_density_at = log_density,
+               .formula = "log(2 / pi) / 2 - 3 * log(scale) + 2 * log(x) - (x / scale)^2 / 2")

@@ -95,7 +95,8 @@ enum variate_parameter_flag {
     /* Of a continuous law in which x = location + scale z, and the law of z depends on neither. One
      * that is not marked is 0, or 1. With a location and a `support` from 0, that holds of log x. A
      * matrix marked as the scale is a covariance, and stands for its lower Cholesky factor. Each
-     * way of writing the call may have one of each. Chains use them to uncentre a hierarchy. */
+     * way of writing the call may have one of each. Chains use them to move a hierarchy in its
+     * non-centred form. */
     VARIATE_LOCATION = 1 << 7,
     VARIATE_SCALE = 1 << 8,
 };
@@ -510,8 +511,9 @@ struct variate_plugin {
     struct variate_stage prepare_in_logs;
     void (*log_density_in_logs)(const struct variate_tile *tile, const double *x, double *out);
 
-    /* The rest are optional, and give chains their gradients. Without them the host takes
-     * differences. A mistake in one makes chains slow, but never biases them.
+    /* The rest are optional, and give chains their gradients. Without them the host takes finite
+     * differences, which is slower. A wrong formula or gradient slows chains but cannot bias them,
+     * since the plugin's own density judges every move. `variate check` tests them all.
      *
      * The easy way is the log density as a formula in x and the parameters' names:
      *
@@ -521,15 +523,17 @@ struct variate_plugin {
      * the support. In a scalar law, x and each number may be a vector of cases, so it must work on
      * those element by element. The host takes each log(...) through the user's formulas, and
      * a * log(b) is 0 where a is. `second_formula` is for the way of writing the call that has
-     * `instead_of`. The next two say what `bounds` does, in the parameters' names. */
+     * `instead_of`. */
     const char *formula, *second_formula;
+    /* The ends that `bounds` gives, in the parameters' names. These must be right: a trajectory
+     * stays between them. */
     const char *lower_formula, *upper_formula;
 
-    /* The other way, which also serves a function whose value is one number: the derivatives of
-     * the log density, or of that value. x is as for `log_density`, and NULL for a function. Those
-     * that are not wanted are NULL, and the others arrive as zeros. That in element j of parameter
-     * k goes to by_parameter[k][j * n + i], and by_x is laid out as x is. A discrete x and a
-     * VARIATE_WHOLE parameter are never wanted. `prepare_density` comes before it. */
+    /* In place of a formula: the derivatives of the log density, or of a function whose value is
+     * one number. x is as for `log_density`, and NULL for a function. by_x is laid out as x is, and
+     * the derivative in element j of parameter k goes to by_parameter[k][j * n + i]. An output is
+     * NULL if it is not wanted, and otherwise arrives as zeros. A discrete x and a VARIATE_WHOLE
+     * parameter are never wanted. `prepare_density` runs first. */
     void (*gradient)(const struct variate_tile *tile, const double *x, double *by_x,
                      double *const *by_parameter);
 };
