@@ -1,5 +1,4 @@
-/* Every law's smooth log density and its gradient, held to its exact density and its differences.
- */
+/* Every law's smooth log density and gradient, held to its exact density and its differences. */
 #include "support/suite.h"
 
 #include "formula/gradient.h"
@@ -11,6 +10,7 @@
 #include "plugin/load.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { NAMES = 4, MOST_VALUES = 6 };
 
@@ -104,6 +104,10 @@ static const struct example {
     {"negative_binomial(mean=exp(a * [1, -300]), shape=b)", {3, 1e4}, 2, .x = {25, 1}},
     {"ordered_logistic(a, [b, c, d])", {0.5, -1, 1, 1.2}, 5, .x = {1, 2, 3, 4, 3}},
     {"ordered_logistic(a * [1, -1, 1], [b, c])", {900, -1, 1}, 3, .x = {1, 2, 3}},
+    {"ordered_logistic(a * [1, -1, 1, 0, 1], [b, c, d])",
+     {99, -1, -0.995, 1},
+     5,
+     .x = {1, 4, 3, 2, 4}},
     {"poisson(a * [0, 1, 2])", {2.5}, 3, .x = {0, 0, 12}},
     {"poisson([0, 1, 2] * exp(a))", {-900}, 3, .x = {0, 0, 12}},
     {"poisson(a)", {1e6}, 0, .x = {1002000}},
@@ -125,6 +129,7 @@ static const struct example {
     {"log_pdf(-sum((a + cumsum(x))^2), lower=0, normalize=false)", {1}, 3, .x = {1, 2, 3}},
     {"log_pdf(0)", {0}, 2, .x = {1, 2}},
     {"pmf(a^x / (1 + x)^b, normalize=false)", {0.5, 2}, 0, .x = {3}},
+    {"log_pmf(x * log(a) - b * lgamma(x + 1), normalize=false)", {0.5, 2}, 2, .x = {0, 3}},
     {"log_pdf(-(x - c)^2, a, a + b, normalize=false)", {1, 2, 3}, 0, .x = {2}},
     {"pdf(x^a * exp(-x^2), 0, normalize=true)", {1.5}, 2, .x = {0.5, 2}},
     {"pdf(exp(-x), 0, a, normalize=true)", {1.5}, 0, .x = {0.5}},
@@ -188,6 +193,19 @@ static const struct example {
      2,
      .x = {0.5, 3}},
     {"bernoulli(density(zipf(a), 2) * survival(gumbel(b, c), d))", {2, 1, 2, 3}, 0, .x = {0}},
+
+    /* Users' plugins: with a formula, with a `gradient`, and with neither. */
+    {"maxwell(a * [1, 2])", {1.5}, 2, .x = {0.3, 7}},
+    {"truncated(maxwell(a), b, c)", {1.5, 0.2, 4}, 2, .x = {0.3, 3}},
+    {"truncated(delay(0, a), upper=b)", {1.5, 4}, 2, .x = {0.3, 3}},
+    {"truncated(delay(a, b), upper=c)", {-1, 2, 4}, 2, .x = {0.3, 3}},
+    {"coin(inv_logit(a * [1, -2]))", {0.7}, 2, .x = {0, 1}},
+    {"banana(a)", {0.5}, 2, .x = {1.5, -2}},
+    {"broad(a)", {0.9}, 2, .x = {1.5, -2}},
+    {"laplace(parallel([a, b, 3]), pendulum(c, d))", {1, 2, 3, 0.5}, 0, .x = {2}},
+    {"laplace(horner(a * [1, -2], [1, 2, 3]), b)", {0.7, 2}, 2, .x = {2, 5}},
+    {"laplace(horner(a * [1, -2], [b, 2, c]), horner(d, [c, 1]))", {0.7, 2, 3, 1}, 2, .x = {2, 5}},
+    {"laplace(horner([1, -2, 3], [a, b]), 1)", {0.7, 2}, 3, .x = {2, 5, -1}},
 };
 
 struct trial {
@@ -217,6 +235,21 @@ static bool find_call(void *context, const struct syntax *call, const struct for
     return law_lower_function(&trial->scope, call, found, &trial->arena, error);
 }
 
+static void load_users_plugins(struct plugin_registry *registry, const char *law)
+{
+    static const char *const PLUGINS[][2] = {
+        {"banana", "plugins/examples"},   {"broad", "plugins/examples"},
+        {"maxwell", "plugins/examples"},  {"parallel", "plugins/examples"},
+        {"pendulum", "plugins/examples"}, {"horner", "tests/plugins"},
+        {"coin", "tests/plugins/faulty"}, {"delay", "tests/plugins/faulty"}};
+    for (size_t k = 0; k < COUNT_OF(PLUGINS); k++) {
+        char path[100];
+        struct error error;
+        snprintf(path, sizeof path, "%s/%s.so", PLUGINS[k][1], PLUGINS[k][0]);
+        ASSERT_OK(!strstr(law, PLUGINS[k][0]) || plugin_load(registry, path, &error), error);
+    }
+}
+
 /* As a chain's model builds it. */
 static void build(struct trial *trial, const struct example *example, bool as_data)
 {
@@ -226,6 +259,7 @@ static void build(struct trial *trial, const struct example *example, bool as_da
     struct formula_graph *graph = formula_graph_new(arena, error);
     trial->scope = (struct formula_scope){graph, plugin_registry_new(arena, error), trial,
                                           find_name, .call = find_call};
+    load_users_plugins(trial->scope.plugins, example->law);
     trial->point = formula_input(graph, "point", 0, shape_vector(COUNT_OF(trial->at)), error);
     memcpy(trial->at, example->names, sizeof example->names);
     memcpy(trial->at + NAMES, example->x, sizeof example->x);
@@ -403,7 +437,8 @@ static void try_rows(const struct example *example, size_t rows)
 START_TEST(data_may_have_a_value_in_each_row)
 {
     static const size_t ROWS[] = {1, 3, 41, 5001};
-    bool is_joint = strstr(EXAMPLES[_i].law, "multi") || strstr(EXAMPLES[_i].law, "dirichlet");
+    bool is_joint = strstr(EXAMPLES[_i].law, "multi") || strstr(EXAMPLES[_i].law, "banana") ||
+                    strstr(EXAMPLES[_i].law, "dirichlet");
     for (size_t k = 0; EXAMPLES[_i].size > 1 && k < (is_joint ? COUNT_OF(ROWS) : 2); k++)
         try_rows(&EXAMPLES[_i], ROWS[k]);
 }
@@ -418,7 +453,7 @@ static bool has_example(const char *law, const char *parameter)
     return false;
 }
 
-/* A law of isolated values has nothing to differentiate. */
+/* A law of isolated values has nothing to differentiate, so it needs only an example. */
 START_TEST(every_bundled_law_has_a_gradient_and_an_example)
 {
     struct arena arena = {0};
@@ -431,10 +466,11 @@ START_TEST(every_bundled_law_has_a_gradient_and_an_example)
         const struct plugin *plugin;
         ASSERT_OK(plugin_find(registry, name, &plugin, &error) && plugin, error);
         const struct variate_plugin *law = &plugin->declared;
-        if (!plugin->bundled || !plugin_has_density(law) || law->constraint == VARIATE_ATOMS)
+        if (!plugin->bundled || law->kind != VARIATE_LAW)
             continue;
         laws++;
-        ck_assert_msg(law->formula || law->gradient, "%s has no gradient", name);
+        ck_assert_msg(law->formula || law->gradient || law->constraint == VARIATE_ATOMS,
+                      "%s has no gradient", name);
         ck_assert_msg(has_example(name, ""), "%s has no example", name);
         for (size_t k = 0; k < law->parameter_count; k++)
             ck_assert_msg(
@@ -443,6 +479,9 @@ START_TEST(every_bundled_law_has_a_gradient_and_an_example)
                 "%s lacks a gradient or an example with %s", name, law->parameters[k].name);
     }
     ck_assert_uint_gt(laws, 30);
+    const char *unused;
+    for (size_t i = 0; law_builtin_at(i, &name, &unused, &unused); i++)
+        ck_assert_msg(has_example(name, ""), "%s has no example", name);
     arena_free(&arena);
 }
 
