@@ -51,7 +51,7 @@ static void log_logistic(const struct variate_tile *tile, double *z)
 }
 
 /* F(b) - F(a) = F(b) F(-a) (1 - exp(a - b)) for the logistic F, in which nothing cancels. */
-static void log_density(const struct variate_tile *tile, const double *x, double *out)
+static void weigh_carefully(const struct variate_tile *tile, const double *x, double *out)
 {
     double below_top[VARIATE_TILE];
     double above_bottom[VARIATE_TILE];
@@ -67,6 +67,49 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     tile->host->log_complement(tile->n, out, out);
     for (size_t i = 0; i < tile->n; i++)
         out[i] += below_top[i] + above_bottom[i];
+}
+
+/* A level that is narrower, or whose nearer edge is further from eta, would lose more than four
+ * digits below. Beside one that is not, an edge that is FARTHEST away is as good as infinite. */
+static const double NARROWEST = 0.01, FAR = 100, FARTHEST = 150;
+
+static bool is_easy(double a, double b)
+{
+    return (b - a >= NARROWEST) & (a <= FAR) & (b >= -FAR);
+}
+
+/* The same from p = exp(-|b|) and q = exp(-|a|) alone, which halves the work. It is 1 - p q if eta
+ * lies in the level, and otherwise |p - q|, over (1 + p) (1 + q). */
+static void log_density(const struct variate_tile *tile, const double *x, double *out)
+{
+    size_t n = tile->n;
+    double b[VARIATE_TILE];
+    double a[VARIATE_TILE];
+    double *p = tile->host->allocate(tile, 2 * n, sizeof *p);
+    if (!p)
+        return;
+    double *q = p + n;
+    for (size_t i = 0; i < n; i++) {
+        size_t level = (size_t)(int64_t)x[i];
+        a[i] = edge(tile, level - 1, i) - tile->columns[ETA][i];
+        b[i] = edge(tile, level, i) - tile->columns[ETA][i];
+    }
+    size_t easy = 0;
+    for (size_t i = 0; i < n; i++) {
+        p[i] = fabs(b[i]) < FARTHEST ? -fabs(b[i]) : -FARTHEST;
+        q[i] = fabs(a[i]) < FARTHEST ? -fabs(a[i]) : -FARTHEST;
+        easy += is_easy(a[i], b[i]);
+    }
+    tile->host->exp(2 * n, p, p);
+    for (size_t i = 0; i < n; i++)
+        out[i] = ((a[i] <= 0) & (b[i] >= 0) ? 1 - p[i] * q[i] : fabs(p[i] - q[i])) /
+                 ((1 + p[i]) * (1 + q[i]));
+    tile->host->log(n, out, out);
+    if (easy == n)
+        return;
+    weigh_carefully(tile, x, p);
+    for (size_t i = 0; i < n; i++)
+        out[i] = is_easy(a[i], b[i]) ? out[i] : p[i];
 }
 
 static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
