@@ -351,7 +351,7 @@ static bool answer_with(const void *excess, const struct unseen_request *request
 
 static struct result_estimate read_with_excess(struct feed *feed, double excess)
 {
-    struct unseen_search search = {answer_with, &excess, INFINITY};
+    struct unseen_search search = {answer_with, .context = &excess, .most_draws = INFINITY};
     ASSERT_OK(estimate_read(feed->totals, &search, &feed->result, &feed->arena, &feed->error),
               feed->error);
     return feed->result.estimates[0];
