@@ -250,8 +250,9 @@ example_plugins = \
 test_plugins = $(example_plugins) \
 	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/horner.c \
 	tests/plugins/faulty/coin.c tests/plugins/faulty/delay.c tests/plugins/faulty/die.c \
-	tests/plugins/faulty/drift.c tests/plugins/faulty/pair.c tests/plugins/faulty/total.c \
-	tests/plugins/faulty/wait.c tests/plugins/load/foreign.c tests/plugins/load/newer.c \
+	tests/plugins/faulty/drift.c tests/plugins/faulty/energy.c tests/plugins/faulty/pair.c \
+	tests/plugins/faulty/total.c tests/plugins/faulty/wait.c \
+	tests/plugins/load/foreign.c tests/plugins/load/newer.c \
 	tests/plugins/load/polynomial.c tests/plugins/load/rounding.c \
 	tests/plugins/samplers/compton.c tests/plugins/samplers/doublet.c \
 	tests/plugins/samplers/ledge.c tests/plugins/samplers/ripples.c \

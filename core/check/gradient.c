@@ -12,10 +12,10 @@ enum { MOST_ELEMENTS = 12 }; /* of an input, that are tried */
  * value, which is enough for a density in single precision to change. */
 enum { LONGEST_STEP = -14, SHORTENING = 32, MOST_SHORTENINGS = 4, STEPS_TRIED = 3 };
 
-/* One element of an input. On a simplex, the next moves the other way. */
+/* An element of an input, and another that moves with it (sign 1), against it (-1) or not (0). */
 struct direction {
-    double *moved, *balancing;
-    double got[GRAPH_LANES]; /* the derivative that the plugin gives */
+    size_t input, element, partner;
+    double partner_sign;
 };
 
 /* The plugin's own values at a step to each side. */
@@ -23,6 +23,11 @@ struct stencil {
     double steps[GRAPH_LANES];
     double left[GRAPH_LANES], here[GRAPH_LANES], right[GRAPH_LANES];
 };
+
+static double *column_of(const struct check_graph *graph, size_t input, size_t element)
+{
+    return graph->tiles[input] + element * GRAPH_LANES;
+}
 
 static double scale_of(double value)
 {
@@ -34,11 +39,13 @@ static bool run_moved(const struct check_graph *graph, struct formula_machine *e
                       double *out, struct error *error)
 {
     double kept[2][GRAPH_LANES];
-    double *columns[] = {direction->moved, direction->balancing};
+    double *partner = column_of(graph, direction->input, direction->partner);
+    double *columns[] = {column_of(graph, direction->input, direction->element),
+                         direction->partner_sign != 0 ? partner : NULL};
     for (size_t c = 0; c < 2 && columns[c]; c++) {
         memcpy(kept[c], columns[c], sizeof kept[c]);
         for (size_t i = 0; i < GRAPH_LANES; i++)
-            columns[c][i] += (c ? -sign : sign) * steps[i];
+            columns[c][i] += (c ? direction->partner_sign : 1) * sign * steps[i];
     }
     const double *values = check_graph_run(graph, exact, error);
     if (values)
@@ -65,8 +72,9 @@ static double second_difference(const struct stencil *at, size_t lane)
 static bool choose_steps(const struct check_graph *graph, struct formula_machine *exact,
                          const struct direction *direction, struct stencil *at, struct error *error)
 {
+    const double *moved = column_of(graph, direction->input, direction->element);
     for (size_t i = 0; i < GRAPH_LANES; i++)
-        at->steps[i] = ldexp(1, ilogb(scale_of(direction->moved[i])) + LONGEST_STEP);
+        at->steps[i] = ldexp(1, ilogb(scale_of(moved[i])) + LONGEST_STEP);
     for (size_t round = 0; round < MOST_SHORTENINGS; round++) {
         if (!fill_stencil(graph, exact, direction, at, error))
             return false;
@@ -80,8 +88,11 @@ static bool choose_steps(const struct check_graph *graph, struct formula_machine
 /* The slopes to the left and right enclose the derivative, even at a kink. A lane passes if they
  * do for any step, and then gets NaN in `wanted`. One that fails gets a central difference. */
 static bool compare_slopes(const struct check_graph *graph, struct formula_machine *exact,
-                           const struct direction *direction, double *wanted, struct error *error)
+                           const struct direction *direction, const double *got, double *wanted,
+                           struct error *error)
 {
+    const double cancellation = 1e-13; /* what a derivative may lose in a difference of terms */
+    const double *moved = column_of(graph, direction->input, direction->element);
     struct stencil at;
     if (!choose_steps(graph, exact, direction, &at, error))
         return false;
@@ -92,8 +103,8 @@ static bool compare_slopes(const struct check_graph *graph, struct formula_machi
             double slope = (at.right[i] - at.left[i]) / (2 * at.steps[i]);
             double rounding = DBL_EPSILON * fabs(at.here[i]);
             double doubt = (second_difference(&at, i) + rounding) / at.steps[i] +
-                           1e-5 * (fabs(slope) + 1 / scale_of(direction->moved[i]));
-            if (!isfinite(doubt) || fabs(direction->got[i] - slope) <= doubt)
+                           1e-5 * (fabs(slope) + 1 / scale_of(moved[i])) + cancellation;
+            if (!isfinite(doubt) || fabs(got[i] - slope) <= doubt)
                 wanted[i] = NAN;
             else if (tried == 0)
                 wanted[i] = slope;
@@ -103,34 +114,55 @@ static bool compare_slopes(const struct check_graph *graph, struct formula_machi
     return true;
 }
 
+static bool check_direction(const struct check_graph *graph, struct formula_machine *exact,
+                            struct direction direction, const double *slopes, struct error *error)
+{
+    double got[GRAPH_LANES], wanted[GRAPH_LANES];
+    for (size_t i = 0; i < GRAPH_LANES; i++) {
+        got[i] = slopes[direction.element * GRAPH_LANES + i];
+        if (direction.partner_sign != 0)
+            got[i] += direction.partner_sign * slopes[direction.partner * GRAPH_LANES + i];
+    }
+    if (!compare_slopes(graph, exact, &direction, got, wanted, error))
+        return false;
+    size_t i = 0;
+    while (i < GRAPH_LANES && (isnan(wanted[i]) || !check_graph_judges(graph, i)))
+        i++;
+    if (i == GRAPH_LANES)
+        return true;
+
+    const struct formula *input = graph->inputs.items[direction.input];
+    const char *name = formula_name(input);
+    error_set(error, ERROR_RUN, NOWHERE, "its derivative in %s%s", name,
+              shape_subscript(formula_shape(input), direction.element).text);
+    if (direction.partner_sign != 0)
+        error_append(error, " %s that in %s%s", direction.partner_sign > 0 ? "plus" : "minus", name,
+                     shape_subscript(formula_shape(input), direction.partner).text);
+    bool is_reversed = fabs(got[i] + wanted[i]) < 1e-3 * fabs(wanted[i]);
+    error_append(error, " %s %.6g by its %s, but %.6g by differences of its %s",
+                 is_reversed ? "has the wrong sign:" : "is", got[i],
+                 graph->trial->declared->gradient ? ".gradient" : ".formula", wanted[i],
+                 graph->node.law ? "log density" : "value");
+    return check_graph_fail_at(graph, i, error);
+}
+
+/* On a simplex the next element keeps the sum. An element of a square matrix also moves with its
+ * mirror image, since a plugin may refuse a matrix that is not symmetric. */
 static bool check_input(const struct check_graph *graph, size_t k, struct formula_machine *exact,
                         const double *slopes, struct error *error)
 {
-    const struct formula *input = graph->inputs.items[k];
-    size_t width = shape_width(formula_shape(input));
+    struct shape shape = formula_shape(graph->inputs.items[k]);
+    size_t width = shape_width(shape);
+    bool is_square = shape.rank == 2 && shape.rows == shape.columns;
     bool on_simplex = graph->node.law && k + 1 == graph->inputs.count &&
                       graph->node.law->constraint == LAW_SIMPLEX;
     for (size_t j = 0; j < width - on_simplex; j += 1 + width / MOST_ELEMENTS) {
-        double *moved = graph->tiles[k] + j * GRAPH_LANES;
-        struct direction direction = {moved, .balancing = on_simplex ? moved + GRAPH_LANES : NULL};
-        for (size_t i = 0; i < GRAPH_LANES; i++)
-            direction.got[i] =
-                slopes[j * GRAPH_LANES + i] - (on_simplex ? slopes[(j + 1) * GRAPH_LANES + i] : 0);
-        double wanted[GRAPH_LANES];
-        if (!compare_slopes(graph, exact, &direction, wanted, error))
+        struct direction plain = {k, j, j + on_simplex, on_simplex ? -1 : 0};
+        struct direction mirrored = {
+            k, j, is_square ? j % shape.rows * shape.rows + j / shape.rows : j, 1};
+        if (!check_direction(graph, exact, plain, slopes, error) ||
+            (mirrored.partner != j && !check_direction(graph, exact, mirrored, slopes, error)))
             return false;
-        for (size_t i = 0; i < GRAPH_LANES; i++) {
-            if (isnan(wanted[i]) || !check_graph_judges(graph, i))
-                continue;
-            bool is_reversed = fabs(direction.got[i] + wanted[i]) < 1e-3 * fabs(wanted[i]);
-            error_set(error, ERROR_RUN, NOWHERE,
-                      "its derivative in %s%s %s %.6g by its %s, but %.6g by differences of its %s",
-                      formula_name(input), shape_subscript(formula_shape(input), j).text,
-                      is_reversed ? "has the wrong sign:" : "is", direction.got[i],
-                      graph->trial->declared->gradient ? ".gradient" : "formula", wanted[i],
-                      graph->node.law ? "log density" : "value");
-            return check_graph_fail_at(graph, i, error);
-        }
     }
     return true;
 }

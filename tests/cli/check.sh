@@ -48,7 +48,7 @@ pair  gradient_sign  gradient .*in x\[2\] has the wrong sign
 pair  gradient_term  gradient .*in rho is [-0-9.e]+ by its \.gradient, but [-0-9.e]+ by differences
 pair  gradient_lane  gradient +when its parameters differ between lanes
 delay sign           gradient .*in x has the wrong sign
-delay term           gradient .*in width is [-0-9.e]+ by its formula
+delay term           gradient .*in width is [-0-9.e]+ by its \.formula
 delay constant       formula .*needs every constant
 delay syntax         gradient .*in its formula "-log\(width\) - \(x - from / width", .*'\)'
 delay name           gradient .*in its formula .*'widht'.*'width'
@@ -61,6 +61,7 @@ drift no_ratio       hastings .*real numbers
 drift sign           hastings
 drift slightly       hastings
 drift whole          hastings .*whole numbers
+energy off_diagonal  gradient .*in m\[1\]\[2\] plus that in m\[2\]\[1\] is
 total gradient       gradient .*in v\[2\] is 1\.01
 total lane           lanes
 total global         threads
@@ -81,8 +82,10 @@ for call in 'beta(0.1, 0.1)' 'gamma(2, scale=1e-3 * pi)' 'zipf(1.4)' 'empirical(
     expect 0 variate check "$plugins/${call%%(*}.so" --call "$call"
     equal "$(grep -vc '^  ok' out)" 2
 done
-# Rounding raises no alarm for a law that is narrow for where it lies, or has subnormal draws.
-for call in 'normal(1e9, 1e-3)' 'normal(0, 1e-100)' 'cauchy(1e8, 0.01)' 'beta(0.01, 0.01)'; do
+# Rounding raises no alarm for a law that is narrow for where it lies, has subnormal draws, or has a
+# derivative whose terms cancel.
+for call in 'normal(1e9, 1e-3)' 'normal(0, 1e-100)' 'cauchy(1e8, 0.01)' 'beta(0.01, 0.01)' \
+    'negative_binomial(mean=5, shape=1e10)'; do
     expect 0 variate check "$plugins/${call%%(*}.so" --call "$call"
 done
 expect 2 variate check "$plugins/gamma.so" --call 'beta(1, 2)'
