@@ -4,10 +4,12 @@
 #include "formula/logarithm.h"
 #include "formula/plan.h"
 #include "formula/structure.h"
+#include "simd/lines.h"
 #include "support/random_formula.h"
 #include "support/suite.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static struct formula_list gradient_of(struct world *world, const struct formula *term,
                                        struct formula_list by)
@@ -117,11 +119,11 @@ START_TEST(every_operation_has_its_derivative)
 }
 
 static const char *const STRUCTURES[] = {
-    "sum(v) * sum(x * c) + sum(M + y)^2",
+    "sum(v) * sum(x * c) + sum(M + y)^2 * sign(x)",
     "prod(v) + prod(M * x) + prod([x, 0 * y, v[1]] + [0, y > 0, 0])",
     "log(prod(v^2)) + prod(v * (v > 0))",
     "min(v) * max(M) + max([x, x, y])",
-    "norm(v) * norm(M)",
+    "norm(v) * norm(M) + average(M)^2 * length(v)",
     "log_sum_exp(v * x) * softmax(v)",
     "c * cumsum(v)^2 + cumsum(x * v)",
     "sin(join(x, v, M, y, 1)) * linspace(x, y, 12)",
@@ -160,6 +162,22 @@ START_TEST(every_kind_of_node_has_its_derivative)
     const struct formula *term = world_formula(&world, text);
     ck_assert_msg(compare(&world, text, term, tile, ZEROS_ARE_EXACT) > DRAWS / 4, "%s", text);
     arena_free(&world.arena);
+}
+
+/* Operations have their own test, and the functions of a law are tested with the laws. */
+START_TEST(every_function_has_a_row)
+{
+    const char *form, *help;
+    for (size_t i = 0; formula_builtin_at(i, &form, &help); i++) {
+        char name[32];
+        size_t length = strcspn(form, "(");
+        snprintf(name, sizeof name, "%.*s", (int)length, form);
+        bool found = operation_find(name) != OP_COUNT || strstr(form, "(law");
+        for (size_t k = 0; k < COUNT_OF(STRUCTURES); k++)
+            for (const char *at = STRUCTURES[k]; (at = strstr(at, name)); at++)
+                found |= at[length] == '(' && (at == STRUCTURES[k] || strchr(" ([", at[-1]));
+        ck_assert_msg(found, "%s needs a row in STRUCTURES", form);
+    }
 }
 
 /* Only a gradient has scatters. */
@@ -458,6 +476,111 @@ START_TEST(condensed_squares_keep_their_digits)
     arena_free(&world.arena);
 }
 
+/* -- Unrolled processes ------------------------------------------------------------------------ */
+
+enum { PROCESS_STEPS = 12 };
+
+/* As chains run it: in blocks, and on whole lines of draws, which makes it scalar code. */
+static void check_in_lines(struct world *world, const struct formula *slopes, const double *tile)
+{
+    size_t n = DRAWS - DRAWS % LINE_LANES;
+    double lines[VALUES];
+    for (size_t i = 0; i < WORLD_COLUMNS * n; i++)
+        lines[i] = tile[i / n * DRAWS + i % n];
+    const struct formula_program *program = formula_compile_in_blocks(
+        (struct formula_list){WORLD_INPUTS, world->inputs}, (struct formula_list){1, &slopes},
+        (struct formula_list){0}, &world->arena, &world->error);
+    ASSERT_OK(program, world->error);
+    struct formula_machine *machine = formula_machine_new(program, n, &world->arena, &world->error);
+    const double *given[WORLD_INPUTS];
+    world_split(n, lines, given);
+    ASSERT_OK(formula_run(machine, tile_quiet(n, given), 0, 1, &world->error), world->error);
+    const double *found = formula_outputs(machine)[0];
+    const double *expected = world_run(world, slopes, n, lines);
+    for (size_t i = 0; i < WORLD_COLUMNS * n; i++)
+        ck_assert(found[i] == expected[i] || (isnan(found[i]) && isnan(expected[i])));
+}
+
+/* The term is the sum of the squares of the history. */
+static void check_process(struct world *world, const char *text, struct formula_list states)
+{
+    struct formula_graph *graph = world->scope.graph;
+    const struct formula *history = formula_stack(graph, states, &world->error);
+    const struct formula *term = APPLY(graph, OP_MULTIPLY, &world->error, history, history);
+    double tile[VALUES];
+    fill_tile(tile, 6);
+    for (size_t i = 0; i < VALUES; i++)
+        tile[i] = (tile[i] + 3.5) / 7;
+    ck_assert_msg(compare(world, text, term, tile, ZEROS_ARE_EXACT) > DRAWS / 2, "%s", text);
+    check_in_lines(world, whole_gradient(world, term), tile);
+}
+
+/* The state stays between 0 and 1, and is each operand in turn. */
+START_TEST(every_operation_has_its_derivative_in_a_process)
+{
+    const struct operation *row = &operations[_i];
+    struct world world;
+    world_start(&world, NULL);
+    struct formula_graph *graph = world.scope.graph;
+    struct error *error = &world.error;
+    const struct formula *states[PROCESS_STEPS] = {world_formula(&world, "M[1][1]")};
+    for (size_t t = 1; t < PROCESS_STEPS; t++) {
+        const struct formula *operands[MOST_OPERANDS] = {0};
+        for (size_t k = 0; k < row->arity; k++) {
+            operands[k] = operand_for(&world, _i, k, false);
+            if (k == t % MOST_OPERANDS && !operands[k]->values && !operands[k]->condition)
+                operands[k] = states[t - 1];
+        }
+        const struct formula *sum =
+            APPLY(graph, OP_ADD, error, apply_map(graph, _i, operands, error), states[t - 1]);
+        states[t] = formula_unary(graph, "inv_logit", APPLY(graph, OP_ATAN, error, sum), error);
+    }
+    check_process(&world, row->name, (struct formula_list){PROCESS_STEPS, states});
+    arena_free(&world.arena);
+}
+
+struct step_names {
+    struct formula_scope outer;
+    const struct formula *state, *datum;
+};
+
+static bool find_in_step(void *context, const struct syntax *name, const struct formula **found,
+                         struct error *error)
+{
+    const struct step_names *names = context;
+    if (strcmp(name->name, "s") != 0 && strcmp(name->name, "d") != 0)
+        return names->outer.name(names->outer.context, name, found, error);
+    *found = *name->name == 's' ? names->state : names->datum;
+    return true;
+}
+
+/* The start and the step. There, s is the last state and d is a datum that is often 0 or 1. */
+static const char *const PROCESSES[][2] = {
+    {"0.25", "y^2 + x^2 * (d - v[1])^2 + s / 2"},
+    {"v[1]", "y + x * (s - y) + v[2] / sqrt(1 + d * s^2)"},
+    {"0", "d * x - (sin(s) * s - y * d) / (2 + s^2)"},
+    {"y", "if(d > 0, s / 2, x)"},
+    {"[0.5, 0.5]", "softmax(log(dot(s, [[x, 1 - x], [y, 1 - y]])) - (d - v[1:2])^2)"},
+    {"[0, 0]", "[log_sum_exp(s + [x, y]), log_sum_exp(s - [y, x])] - (d - v[1:2])^2"},
+    {"v", "dot([M[1], M[2], v], s) / sum(s) + d"},
+};
+
+START_TEST(processes_have_their_derivatives)
+{
+    struct world world;
+    world_start(&world, NULL);
+    struct step_names names = {world.scope, .state = world_formula(&world, PROCESSES[_i][0])};
+    world.scope.context = &names;
+    world.scope.name = find_in_step;
+    const struct formula *states[PROCESS_STEPS];
+    for (size_t t = 0; t < PROCESS_STEPS; t++) {
+        names.datum = formula_number(world.scope.graph, (double)(t * t % 7) / 2, &world.error);
+        names.state = states[t] = world_formula(&world, PROCESSES[_i][1]);
+    }
+    check_process(&world, PROCESSES[_i][1], (struct formula_list){PROCESS_STEPS, states});
+    arena_free(&world.arena);
+}
+
 /* s <- x s + z[t]^2, and its square is a term. Each step reads its own slice of one vector. */
 START_TEST(long_recurrences_take_linear_work)
 {
@@ -499,6 +622,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_operation_has_its_derivative, 0, OP_COUNT);
     tcase_add_loop_test(tests, every_kind_of_node_has_its_derivative, 0, COUNT_OF(STRUCTURES));
+    tcase_add_test(tests, every_function_has_a_row);
     tcase_add_test(tests, gradients_have_gradients);
     tcase_add_test(tests, random_formulas_agree_with_differences);
     tcase_add_loop_test(tests, slopes_hold_in_tails_and_past_walls, 0, COUNT_OF(SLOPES));
@@ -508,5 +632,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, differences_suit_sizes_and_edges);
     tcase_add_loop_test(tests, likelihoods_take_few_passes, 0, COUNT_OF(COSTS));
     tcase_add_test(tests, condensed_squares_keep_their_digits);
+    tcase_add_loop_test(tests, every_operation_has_its_derivative_in_a_process, 0, OP_COUNT);
+    tcase_add_loop_test(tests, processes_have_their_derivatives, 0, COUNT_OF(PROCESSES));
     tcase_add_test(tests, long_recurrences_take_linear_work);
 }
