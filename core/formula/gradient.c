@@ -286,7 +286,8 @@ static void contribute_scatter(struct sweep *sweep, const struct formula *node,
 }
 
 /* Turns the contributions to parts of the node into ones to all of it. Narrow parts share one
- * scatter, however many they are. A wide one has its own, and its scalar factors come after it. */
+ * scatter, however many they are. A wide pick has its own, as has a part that is alone, and its
+ * scalar factors come after that. */
 static void scatter_parts(struct sweep *sweep, const struct formula *node)
 {
     struct notes *notes = notes_of(sweep, node);
@@ -298,7 +299,8 @@ static void scatter_parts(struct sweep *sweep, const struct formula *node)
         const struct formula *part = each->part;
         if (!part) {
             contribute(sweep, node, each->term, NULL);
-        } else if (2 * node_width(part) > node_width(node) && node_width(part) > 1) {
+        } else if (!all->next ||
+                   (part->kind == NODE_PICK && 2 * node_width(part) > node_width(node))) {
             struct formula_list own = {0};
             struct wide_part wide = monomial_take_wide(&sweep->algebra, &each->term);
             add_pair(sweep, &own, part, wide.value);
@@ -454,19 +456,23 @@ static size_t list_terms(struct sweep *sweep, struct contribution *list)
     return count;
 }
 
-/* Terms stay apart where the node's derivative may cancel a divisor, as that of exp does in the
- * adjoint y / m - 1 of m = exp(x). A sum has no such derivative, and its operands share the work.
- */
-static bool stay_apart(const struct sweep *sweep, const struct formula *node, size_t count)
+/* Terms stay apart where the node's derivative may cancel a factor of one, as that of exp does in
+ * the adjoint y / m - 1 of m = exp(x). They do so too where it only changes their signs. */
+static bool stay_apart(struct sweep *sweep, const struct formula *node, size_t count)
 {
-    if (node->kind != NODE_MAP || count > MOST_APART || is_by(sweep, node))
+    if (node->kind != NODE_MAP || count == 1 || count > MOST_APART || is_by(sweep, node) ||
+        node->operation == OP_ADD || node->operation == OP_SUBTRACT)
         return false;
-    bool adds = node->operation == OP_ADD || node->operation == OP_SUBTRACT;
-    if (adds && is_wanted(sweep, node, 0) && is_wanted(sweep, node, 1))
-        return false;
+    if (logistic_argument(sweep, node) ||
+        (node->operation == OP_MULTIPLY && node_scalar(node->operands[1]) == -1))
+        return true;
+    struct monomial value = MONOMIAL_ONE;
+    monomial_multiply(&sweep->algebra, &value, node, 1);
     for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < sweep->summands[i].term->count; k++)
-            if (sweep->summands[i].term->factors[k].power < 0)
+        for (size_t k = 0; k < value.count; k++)
+            if (monomial_power(sweep->summands[i].term, value.factors[k].base) *
+                    value.factors[k].power <
+                0)
                 return true;
     return false;
 }

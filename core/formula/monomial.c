@@ -18,8 +18,9 @@ bool algebra_start(struct algebra *algebra, struct formula_graph *graph, const s
 {
     *algebra = (struct algebra){
         .sealed = sealed, .tallies = arena_grow(scratch, NULL, 0, sizeof *algebra->tallies, error)};
-    return algebra->tallies && rewriter_start(&algebra->rewriter, graph,
-                                              formula_number(graph, 0.5, error), scratch, error);
+    struct rewriter *rewriter = &algebra->rewriter;
+    return algebra->tallies && rewriter_start_empty(rewriter, graph, scratch, error) &&
+           walk_leaf(&rewriter->walk, rewriter->one, error);
 }
 
 static bool is_wide(const struct formula *node)
@@ -52,20 +53,24 @@ static const struct formula *power_of_exp(struct algebra *algebra, const struct 
     return OF(algebra, OP_EXP, OF(algebra, OP_MULTIPLY, x, NUMBER(algebra, power)));
 }
 
-/* All the whole negative powers of a base share its reciprocal. */
+/* All the powers of a base share one root and one reciprocal of each, since those are slow. */
 static const struct formula *value_of(struct algebra *algebra, struct factor factor)
 {
     const struct formula *base = factor.base;
     const struct formula *one = algebra->rewriter.one;
     if (factor.power == 1)
         return base;
+    if (factor.power < 0 && is_wide(base) && node_is_map(base, OP_EXP) && !is_sealed(algebra, base))
+        return power_of_exp(algebra, base->operands[0], factor.power);
+    double whole = trunc(factor.power);
+    if (whole != 0 && whole != factor.power)
+        return times(algebra, value_of(algebra, (struct factor){base, whole}),
+                     value_of(algebra, (struct factor){base, factor.power - whole}));
     const struct formula *size = NUMBER(algebra, fabs(factor.power));
     if (factor.power > 0)
         return OF(algebra, OP_POWER, base, size);
-    if (is_wide(base) && node_is_map(base, OP_EXP) && !is_sealed(algebra, base))
-        return power_of_exp(algebra, base->operands[0], factor.power);
-    if (factor.power != floor(factor.power))
-        return OF(algebra, OP_DIVIDE, one, OF(algebra, OP_POWER, base, size));
+    if (whole == 0)
+        return OF(algebra, OP_DIVIDE, one, OF(algebra, OP_SQRT, base));
     return OF(algebra, OP_POWER, OF(algebra, OP_DIVIDE, one, base), size);
 }
 

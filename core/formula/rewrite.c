@@ -23,15 +23,24 @@ bool rewriter_enters(const struct formula *node)
     return !node->values || may_have_saturated(node);
 }
 
-bool rewriter_start(struct rewriter *rewriter, struct formula_graph *graph,
-                    const struct formula *root, struct arena *scratch, struct error *error)
+bool rewriter_start_empty(struct rewriter *rewriter, struct formula_graph *graph,
+                          struct arena *scratch, struct error *error)
 {
     *rewriter = (struct rewriter){.graph = graph,
-                                  .walk = {.arena = scratch, .enters = rewriter_enters},
+                                  .walk = {.arena = scratch},
                                   .zero = formula_number(graph, 0, error),
                                   .one = formula_number(graph, 1, error),
                                   .error = error};
-    return root && rewriter->zero && rewriter->one && walk_from(&rewriter->walk, root, error);
+    return rewriter->zero && rewriter->one;
+}
+
+bool rewriter_start(struct rewriter *rewriter, struct formula_graph *graph,
+                    const struct formula *root, struct arena *scratch, struct error *error)
+{
+    if (!root || !rewriter_start_empty(rewriter, graph, scratch, error))
+        return false;
+    rewriter->walk.enters = rewriter_enters;
+    return walk_from(&rewriter->walk, root, error);
 }
 
 const struct formula **rewriter_room(const struct rewriter *rewriter, const struct formula *node)

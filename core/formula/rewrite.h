@@ -23,6 +23,9 @@ struct rewriter {
  * calls are not entered: they keep their operands as written. */
 bool rewriter_start(struct rewriter *rewriter, struct formula_graph *graph,
                     const struct formula *root, struct arena *scratch, struct error *error);
+/* With an empty walk, which enters all that varies. */
+bool rewriter_start_empty(struct rewriter *rewriter, struct formula_graph *graph,
+                          struct arena *scratch, struct error *error);
 bool rewriter_enters(const struct formula *node);
 
 /* Scratch memory for a formula in place of each of the node's operands. */

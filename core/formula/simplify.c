@@ -34,6 +34,8 @@ static bool combine(const struct formula *a, const struct formula *b, const stru
 static const struct formula *product(const struct simplifier *self, const struct formula *a,
                                      const struct formula *b)
 {
+    if (node_scalar(a) == 0 || node_scalar(b) == 0)
+        return self->rewriter.zero;
     for (size_t way = 0; b && way < 4; way++) {
         const struct formula *pair = way & 2 ? b : a;
         const struct formula *single = way & 2 ? a : b;
@@ -47,16 +49,35 @@ static const struct formula *product(const struct simplifier *self, const struct
     return OF(self, OP_MULTIPLY, a, b);
 }
 
+/* The scalar terms of a wide value gather too: (s - w) + t is (s + t) - w. */
+static const struct formula *sum(const struct simplifier *self, enum operation_id id,
+                                 const struct formula *a, const struct formula *b)
+{
+    if (node_scalar(b) == 0)
+        return a;
+    if (node_scalar(a) == 0)
+        return product(self, b, NUMBER(self, id == OP_ADD ? 1 : -1));
+    if (id == OP_ADD && a->shape.rank == 0 && b->shape.rank > 0 &&
+        (is_open(self, b, OP_ADD) || is_open(self, b, OP_SUBTRACT)))
+        return sum(self, id, b, a);
+    bool gathers = a->shape.rank > 0 && b->shape.rank == 0 &&
+                   (is_open(self, a, OP_ADD) || is_open(self, a, OP_SUBTRACT));
+    if (gathers && a->operands[0]->shape.rank == 0)
+        return OF(self, a->operation, OF(self, id, a->operands[0], b), a->operands[1]);
+    if (gathers && a->operands[1]->shape.rank == 0)
+        return OF(self, a->operation, a->operands[0],
+                  OF(self, id == a->operation ? OP_ADD : OP_SUBTRACT, a->operands[1], b));
+    return OF(self, id, a, b);
+}
+
 /* A quotient becomes a product, since the derivative needs the reciprocal anyway. */
 static const struct formula *simpler_map(const struct simplifier *self, enum operation_id id,
                                          const struct formula *const *operands)
 {
     const struct formula *a = operands[0];
     const struct formula *b = operands[1];
-    if ((id == OP_ADD || id == OP_SUBTRACT) && node_scalar(b) == 0)
-        return a;
-    if ((id == OP_ADD || id == OP_SUBTRACT) && node_scalar(a) == 0)
-        return product(self, b, NUMBER(self, id == OP_ADD ? 1 : -1));
+    if (id == OP_ADD || id == OP_SUBTRACT)
+        return sum(self, id, a, b);
     if (id == OP_MULTIPLY)
         return product(self, a, b);
     if (id == OP_DIVIDE && node_scalar(a) != 1)
@@ -77,6 +98,28 @@ static const struct formula *narrowed(const struct simplifier *self, const struc
                      : NUMBER(self, common);
 }
 
+/* f(v[index]) is f(v)[index], which is less work if the index repeats. Where all the wide operands
+ * are such picks, this puts their sources in their places, and returns one of them; else NULL. */
+static const struct formula *undo_picks(const struct simplifier *self, size_t count,
+                                        const struct formula **operands)
+{
+    const struct formula *pick = NULL;
+    for (size_t k = 0; k < count; k++) {
+        const struct formula *each = operands[k];
+        if (each->shape.rank == 0)
+            continue;
+        pick = pick ? pick : each;
+        if (each->kind != NODE_PICK || each->values || walk_place(self->sealed, each) != SIZE_MAX ||
+            each->operands[1] != pick->operands[1] ||
+            !shape_equal(each->operands[0]->shape, pick->operands[0]->shape) ||
+            node_width(each->operands[0]) >= node_width(each))
+            return NULL;
+    }
+    for (size_t k = 0; k < count; k++)
+        operands[k] = operands[k]->shape.rank > 0 ? operands[k]->operands[0] : operands[k];
+    return pick;
+}
+
 static const struct formula *simplify_map(const struct simplifier *self, const struct formula *node,
                                           const struct formula *const *operands)
 {
@@ -84,7 +127,10 @@ static const struct formula *simplify_map(const struct simplifier *self, const s
     for (size_t k = 0; k < node->count; k++)
         if (!(narrow[k] = narrowed(self, operands[k])))
             return NULL;
+    const struct formula *pick = undo_picks(self, node->count, narrow);
     const struct formula *form = simpler_map(self, node->operation, narrow);
+    if (pick && form && form->shape.rank > 0)
+        return formula_index(self->rewriter.graph, form, pick->operands[1], self->rewriter.error);
     return rewriter_widen(&self->rewriter, form, node->shape);
 }
 
@@ -153,9 +199,8 @@ bool simplify_terms(struct formula_graph *graph, struct formula_list terms,
                     struct error *error)
 {
     struct simplifier self = {.sealed = sealed};
-    if (!rewriter_start(&self.rewriter, graph, formula_number(graph, 1, error), scratch, error))
+    if (!rewriter_start_empty(&self.rewriter, graph, scratch, error))
         return false;
-    self.rewriter.walk.enters = NULL;
     for (size_t i = 0; i < sealed->nodes.count; i++)
         if (!walk_from(&self.rewriter.walk, sealed->nodes.items[i], error))
             return false;
