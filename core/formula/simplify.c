@@ -1,6 +1,7 @@
 /* One pass from the inputs up, in which each node is made anew from its operands' new forms. */
 #include "formula/simplify.h"
 
+#include "base/whole.h"
 #include "simd/array.h"
 
 struct simplifier {
@@ -18,9 +19,15 @@ double simplify_common_value(const struct formula *node)
     return array_find_outside(width, node->values, first, first) == width ? first : NAN;
 }
 
+static bool is_open_kind(const struct simplifier *self, const struct formula *node,
+                         enum formula_kind kind)
+{
+    return node->kind == kind && !node->values && walk_place(self->sealed, node) == SIZE_MAX;
+}
+
 static bool is_open(const struct simplifier *self, const struct formula *node, enum operation_id id)
 {
-    return node_is_map(node, id) && !node->values && walk_place(self->sealed, node) == SIZE_MAX;
+    return is_open_kind(self, node, NODE_MAP) && node->operation == id;
 }
 
 /* Whether two factors make one for less than a pass over a wide value. */
@@ -109,8 +116,7 @@ static const struct formula *undo_picks(const struct simplifier *self, size_t co
         if (each->shape.rank == 0)
             continue;
         pick = pick ? pick : each;
-        if (each->kind != NODE_PICK || each->values || walk_place(self->sealed, each) != SIZE_MAX ||
-            each->operands[1] != pick->operands[1] ||
+        if (!is_open_kind(self, each, NODE_PICK) || each->operands[1] != pick->operands[1] ||
             !shape_equal(each->operands[0]->shape, pick->operands[0]->shape) ||
             node_width(each->operands[0]) >= node_width(each))
             return NULL;
@@ -133,6 +139,96 @@ static const struct formula *simplify_map(const struct simplifier *self, const s
         return formula_index(self->rewriter.graph, form, pick->operands[1], self->rewriter.error);
     return rewriter_widen(&self->rewriter, form, node->shape);
 }
+
+/* -- Short lists ------------------------------------------------------------------------------- */
+
+/* Work on a short list is done number by number (scalar replacement of aggregates). A process whose
+ * state is a small vector then copies nothing into lists or out of them, and runs as scalar code.
+ */
+enum { SHORT_LIST = 4 };
+
+/* A number stands for every element. */
+static const struct formula *element(const struct simplifier *self, const struct formula *node,
+                                     size_t i)
+{
+    if (node->shape.rank == 0)
+        return node;
+    if (is_open_kind(self, node, NODE_SLICE))
+        return element(self, node->operands[0], node->number + i);
+    if (!is_open_kind(self, node, NODE_JOIN))
+        return formula_slice(self->rewriter.graph, NULL, node, i, SHAPE_SCALAR,
+                             self->rewriter.error);
+    size_t width = node_width(node->operands[0]);
+    size_t item = whole_min(i / width, node->count - 1);
+    return element(self, node->operands[item], i - item * width);
+}
+
+static bool takes_short_list(const struct simplifier *self, const struct formula *node,
+                             const struct formula *const *operands)
+{
+    bool takes_matrix = node->kind == NODE_PRODUCT || node->kind == NODE_SLICE;
+    if ((!takes_matrix && !node_is_operation(node)) || node->shape.rank > 1 ||
+        node_width(node) > SHORT_LIST)
+        return false;
+    bool has_list = false;
+    for (size_t k = 0; k < node->count; k++) {
+        if (node_width(operands[k]) > (takes_matrix ? SHORT_LIST * SHORT_LIST : SHORT_LIST))
+            return false;
+        has_list |= is_open_kind(self, operands[k], NODE_JOIN);
+    }
+    return has_list;
+}
+
+static const struct formula *of_numbers(const struct simplifier *self, enum operation_id id,
+                                        const struct formula *a, const struct formula *b)
+{
+    return a && b ? simpler_map(self, id, (const struct formula *[MOST_OPERANDS]){a, b}) : NULL;
+}
+
+/* Element i of a node that takes a short list. */
+static const struct formula *one_of(const struct simplifier *self, const struct formula *node,
+                                    const struct formula *const *operands, size_t i)
+{
+    const struct formula *a = operands[0];
+    if (node->kind == NODE_SLICE)
+        return element(self, a, node->number + i);
+    if (node->kind == NODE_REDUCE) {
+        const struct formula *total = element(self, a, 0);
+        for (size_t k = 1; k < node_width(a); k++)
+            total = of_numbers(self, node->operation, total, element(self, a, k));
+        return total;
+    }
+    if (node->kind == NODE_PRODUCT) {
+        size_t terms = node->number;
+        size_t columns = node_width(operands[1]) / terms;
+        const struct formula *total = self->rewriter.zero;
+        for (size_t k = 0; k < terms; k++)
+            total =
+                of_numbers(self, OP_ADD, total,
+                           of_numbers(self, OP_MULTIPLY, element(self, a, i / columns * terms + k),
+                                      element(self, operands[1], k * columns + i % columns)));
+        return total;
+    }
+    const struct formula *numbers[MOST_OPERANDS] = {0};
+    for (size_t k = 0; k < node->count; k++)
+        if (!(numbers[k] = element(self, operands[k], i)))
+            return NULL;
+    return simpler_map(self, node->operation, numbers);
+}
+
+static const struct formula *one_by_one(const struct simplifier *self, const struct formula *node,
+                                        const struct formula *const *operands)
+{
+    const struct formula *items[SHORT_LIST] = {0};
+    for (size_t i = 0; i < node_width(node); i++)
+        if (!(items[i] = one_of(self, node, operands, i)))
+            return NULL;
+    return node->shape.rank == 0
+               ? items[0]
+               : apply_list(self->rewriter.graph, node_width(node), items, self->rewriter.error);
+}
+
+/* -- The pass ---------------------------------------------------------------------------------- */
 
 static const struct formula *simplify(struct simplifier *self, const struct formula *root);
 
@@ -161,6 +257,8 @@ static const struct formula *simplify_node(struct simplifier *self, const struct
     for (size_t k = 0; k < node->count; k++)
         operands[k] = self->forms.items[walk_place(&rewriter->walk, node->operands[k])];
     rewriter->graph->origin = node->origin;
+    if (takes_short_list(self, node, operands))
+        return one_by_one(self, node, operands);
     if (node->kind == NODE_MAP)
         return simplify_map(self, node, operands);
     if (node->kind == NODE_CALL && node->function->expand)

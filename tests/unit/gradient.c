@@ -140,6 +140,8 @@ static const char *const STRUCTURES[] = {
     "sin(dot(M, transpose(M))) * [[1, 2], [3, 4]] + dot(M, [[1, 2], [3, 4], [5, 7]])^2",
     "sin(dot([[1, 2], [3, 4]], M)) + x * dot(v, v)",
     "sum([x]^2 * [y]) + sum(dot([v], M[1])) + sum([[x]] * y)",
+    "sum(dot([[x, y], [y, 2]], v[1:2]) * join(v, x)[3:4]) + norm([x, y]) * min([x, y, v[1]])",
+    "if([x, y, 1] > 0, sqrt([x, y, 2]), v) * dot([x, 0], M) * log_sum_exp([x, y, 1])",
     "sort(v) * c + sort([x, x, y])^2 * c",
     "interp(v, [-3, -1, 0, 3], [1, -2, 3, 0])^2",
     "interp(v, [-9, x / 2, 2 + y / 9, 9], join(M[1], y)) * c",
