@@ -14,7 +14,8 @@ bool simplify_terms(struct formula_graph *graph, struct formula_list terms,
 double simplify_common_value(const struct formula *node);
 
 /* squares.c: a formula whose elements have the same sum. If they hold the squares of the residuals
- * of a linear model, it is one number, whose work does not grow with the rows. */
+ * of a linear model, it is one number, whose work grows with the coefficients and not with the
+ * rows. */
 const struct formula *squares_condense(const struct rewriter *rewriter, const struct walk *sealed,
                                        const struct formula *terms);
 

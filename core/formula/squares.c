@@ -3,13 +3,19 @@
  * Residuals are A c, where the matrix A holds the data and the few coefficients c vary. If A = Q R
  * with orthonormal Q, their sum of squares is that of R c, and the triangle R is found once. Unlike
  * the normal equations' A'A, it loses no more digits than the residuals themselves do (Golub and
- * Van Loan, "Matrix Computations", 5.3). */
+ * Van Loan, "Matrix Computations", 5.3).
+ *
+ * Coefficients that an index picks, as in a[group] + b[group] * x, may be many. But each touches
+ * only the rows of its group. With their columns first, R has a few short rows for each group, and
+ * then one triangle for the shared coefficients (Bjorck, "Numerical Methods for Least Squares
+ * Problems", 6.3). So the work grows only with the groups. */
 #include "formula/simplify.h"
 
 #include "base/whole.h"
 #include "simd/array.h"
 
 #include <float.h>
+#include <string.h>
 
 enum {
     LEAST_ROWS = 32,    /* fewer cost no more than the steps that gather the coefficients */
@@ -29,10 +35,15 @@ struct columns {
 struct design {
     struct rewriter rewriter;
     const struct walk *sealed;
-    size_t rows, width;
+    size_t rows;
     size_t row_work; /* of the residuals as they are written */
     size_t visits, count;
     struct columns parts[MOST_PARTS];
+
+    const struct formula *index; /* of each row's group; NULL if all are in one */
+    size_t groups;
+    size_t own;   /* the first parts, which have one coefficient for each group */
+    size_t width; /* the columns that a group's rows touch: its own, then the shared */
 };
 
 static bool is_open(const struct design *design, const struct formula *node)
@@ -47,7 +58,6 @@ static bool add_columns(struct design *design, struct columns columns)
     if (!columns.weights || !columns.coefficients)
         return false;
     size_t width = node_width(columns.coefficients);
-    design->width += width;
     design->row_work += columns.spread && columns.spread->kind == NODE_PRODUCT ? width : 1;
     design->parts[design->count++] = columns;
     return true;
@@ -89,14 +99,49 @@ static bool collect(struct design *design, const struct formula *node,
            add_columns(design, (struct columns){weights, node, OF(design, OP_MULTIPLY, a, scale)});
 }
 
+static bool is_pick(struct columns part)
+{
+    return part.spread && part.spread->kind == NODE_PICK;
+}
+
+/* The index that picks from the most coefficients makes the groups. */
+static void find_groups(struct design *design)
+{
+    struct columns *parts = design->parts;
+    design->index = NULL;
+    design->groups = 1;
+    for (size_t k = 0; k < design->count; k++) {
+        if (is_pick(parts[k]) && node_width(parts[k].coefficients) > design->groups) {
+            design->index = parts[k].spread->operands[1];
+            design->groups = node_width(parts[k].coefficients);
+        }
+    }
+    design->own = design->width = 0;
+    for (size_t k = 0; k < design->count; k++) {
+        struct columns part = parts[k];
+        bool is_own = is_pick(part) && part.spread->operands[1] == design->index &&
+                      node_width(part.coefficients) == design->groups;
+        design->width += is_own ? 1 : node_width(part.coefficients);
+        if (is_own) {
+            parts[k] = parts[design->own];
+            parts[design->own++] = part;
+        }
+    }
+}
+
+static double weight_of(struct columns part, size_t row)
+{
+    return part.weights->values[node_width(part.weights) > 1 ? row : 0];
+}
+
 static double entry(struct columns part, size_t row, size_t column)
 {
-    double weight = part.weights->values[node_width(part.weights) > 1 ? row : 0];
+    double weight = weight_of(part, row);
     if (!part.spread)
         return weight;
     const double *left = part.spread->operands[0]->values;
     const double *right = part.spread->operands[1]->values;
-    if (part.spread->kind == NODE_PICK)
+    if (is_pick(part))
         return right[row] == (double)column + 1 ? weight : 0;
     return weight * (left ? left[row * part.spread->number + column]
                           : right[column * node_width(part.spread) + row]);
@@ -111,7 +156,7 @@ static void reflect(size_t width, size_t rows, double *restrict r, double *restr
         const double *below = block + j * rows;
         double *top = r + j * width;
         double squares = array_dot(rows, below, below);
-        if (squares == 0)
+        if (squares < DBL_MIN)
             continue;
         double norm = copysign(sqrt(top[j] * top[j] + squares), top[j]);
         double lead = top[j] + norm;
@@ -126,48 +171,131 @@ static void reflect(size_t width, size_t rows, double *restrict r, double *restr
     }
 }
 
+static size_t group_of(const struct design *design, size_t row)
+{
+    return design->index ? (size_t)design->index->values[row] - 1 : 0;
+}
+
+/* Lists the rows by groups, and finds where each group ends. */
+static void sort_rows(const struct design *design, size_t *order, size_t *ends)
+{
+    for (size_t row = 0; row < design->rows; row++)
+        ends[group_of(design, row) + 1]++;
+    for (size_t group = 1; group < design->groups; group++)
+        ends[group] += ends[group - 1];
+    for (size_t row = 0; row < design->rows; row++)
+        order[ends[group_of(design, row)]++] = row;
+}
+
+static void fill_block(const struct design *design, size_t count, const size_t *rows, double *block)
+{
+    for (size_t k = 0; k < design->own; k++)
+        for (size_t i = 0; i < count; i++)
+            *block++ = weight_of(design->parts[k], rows[i]);
+    for (size_t k = design->own; k < design->count; k++)
+        for (size_t j = 0; j < node_width(design->parts[k].coefficients); j++)
+            for (size_t i = 0; i < count; i++)
+                *block++ = entry(design->parts[k], rows[i], j);
+}
+
+/* The rows of R: each group's own, and then the shared. Each has the design's width. NULL if some
+ * number is not finite. */
 static const double *find_triangle(const struct design *design)
 {
-    const struct rewriter *rewriter = &design->rewriter;
+    struct arena *scratch = design->rewriter.walk.arena;
+    struct error *error = design->rewriter.error;
     size_t width = design->width;
-    double *r = ARENA_NEW(rewriter->graph->arena, double, (width * width), rewriter->error);
-    double *block = ARENA_NEW(rewriter->walk.arena, double, (width * BLOCK_ROWS), rewriter->error);
-    for (size_t first = 0; r && block && first < design->rows; first += BLOCK_ROWS) {
-        size_t rows = whole_min(design->rows - first, BLOCK_ROWS);
-        double *next = block;
-        for (size_t k = 0; k < design->count; k++)
-            for (size_t j = 0; j < node_width(design->parts[k].coefficients); j++)
-                for (size_t i = 0; i < rows; i++)
-                    *next++ = entry(design->parts[k], first + i, j);
-        reflect(width, rows, r, block);
+    size_t own_cells = design->own * width;
+    size_t cells = (design->groups - 1) * own_cells + width * width;
+    double *all = ARENA_NEW(scratch, double, cells, error);
+    double *r = ARENA_NEW(scratch, double, (width * width), error);
+    double *block = ARENA_NEW(scratch, double, (width * BLOCK_ROWS), error);
+    size_t *order = ARENA_NEW(scratch, size_t, design->rows, error);
+    size_t *ends = ARENA_NEW(scratch, size_t, design->groups + 1, error);
+    if (!all || !r || !block || !order || !ends)
+        return NULL;
+    sort_rows(design, order, ends);
+    for (size_t group = 0, first = 0; group < design->groups; group++) {
+        array_fill(own_cells, 0, r);
+        for (size_t count; first < ends[group]; first += count) {
+            count = whole_min(ends[group] - first, BLOCK_ROWS);
+            fill_block(design, count, order + first, block);
+            reflect(width, count, r, block);
+        }
+        bool is_last = group + 1 == design->groups;
+        memcpy(all + group * own_cells, r, (is_last ? width * width : own_cells) * sizeof *r);
     }
-    return block ? r : NULL;
+    return array_find_outside(cells, all, -DBL_MAX, DBL_MAX) == cells ? all : NULL;
+}
+
+/* -- Multiplying by R -------------------------------------------------------------------------- */
+
+/* A constant made of a part of R, whose rows lie `stride` apart. */
+static const struct formula *part_of(const struct design *design, struct shape shape,
+                                     const double *first, size_t stride)
+{
+    struct formula_graph *graph = design->rewriter.graph;
+    double *values = ARENA_NEW(graph->arena, double, shape_width(shape), design->rewriter.error);
+    for (size_t i = 0; values && i < shape.rows; i++)
+        memcpy(values + i * shape.columns, first + i * stride, shape.columns * sizeof *values);
+    return values ? formula_constant(graph, shape, values, design->rewriter.error) : NULL;
+}
+
+static const struct formula *dot(const struct design *design, const struct formula *a,
+                                 const struct formula *b)
+{
+    return formula_binary(design->rewriter.graph, a, "dot", b, design->rewriter.error);
+}
+
+/* The part of R c that the shared coefficients give, for so many rows of R. */
+static const struct formula *shared_part(const struct design *design, size_t rows,
+                                         const double *first, size_t stride)
+{
+    const struct formula *coefficients[MOST_PARTS];
+    size_t count = design->count - design->own;
+    if (count == 0)
+        return design->rewriter.zero;
+    for (size_t k = 0; k < count; k++)
+        coefficients[k] = design->parts[design->own + k].coefficients;
+    struct shape shape = shape_matrix(rows, design->width - design->own);
+    return dot(
+        design, part_of(design, shape, first + design->own, stride),
+        formula_apply(design->rewriter.graph, "join", count, coefficients, design->rewriter.error));
+}
+
+static const struct formula *condensed_squares(const struct design *design, const double *r)
+{
+    size_t width = design->width;
+    size_t stride = design->own * width;
+    const struct formula *rows =
+        shared_part(design, width - design->own, r + design->groups * stride, width);
+    const struct formula *sum = dot(design, rows, rows);
+    for (size_t i = 0; i < design->own; i++, r += width) {
+        rows = shared_part(design, design->groups, r, stride);
+        for (size_t k = i; k < design->own; k++)
+            rows = OF(design, OP_ADD, rows,
+                      OF(design, OP_MULTIPLY, design->parts[k].coefficients,
+                         part_of(design, shape_vector(design->groups), r + k, stride)));
+        sum = OF(design, OP_ADD, sum, dot(design, rows, rows));
+    }
+    return sum;
 }
 
 /* The weighted sum of the squares; NULL if the residuals are of another form, or gain nothing. */
 static const struct formula *sum_of_squares(struct design *design, const struct formula *residuals,
                                             const struct formula *weights)
 {
-    const struct rewriter *rewriter = &design->rewriter;
-    design->width = design->row_work = design->visits = design->count = 0;
-    if (!collect(design, residuals, OF(design, OP_SQRT, weights), rewriter->one))
+    design->row_work = design->visits = design->count = 0;
+    if (!collect(design, residuals, OF(design, OP_SQRT, weights), design->rewriter.one))
         return NULL;
-    size_t cells = design->width * design->width;
-    if (cells > design->row_work * whole_min(design->rows / 2, MOST_PASSES))
+    find_groups(design);
+    size_t width = design->width;
+    size_t cells = ((design->groups - 1) * design->own + width) * width;
+    if (cells > design->row_work * (design->rows / 2) ||
+        width * width > design->row_work * MOST_PASSES)
         return NULL;
     const double *r = find_triangle(design);
-    if (!r || array_find_outside(cells, r, -DBL_MAX, DBL_MAX) < cells)
-        return NULL;
-    const struct formula *coefficients[MOST_PARTS];
-    for (size_t k = 0; k < design->count; k++)
-        coefficients[k] = design->parts[k].coefficients;
-    struct formula_graph *graph = rewriter->graph;
-    struct shape square = shape_matrix(design->width, design->width);
-    const struct formula *condensed =
-        formula_binary(graph, formula_constant(graph, square, r, rewriter->error), "dot",
-                       formula_apply(graph, "join", design->count, coefficients, rewriter->error),
-                       rewriter->error);
-    return formula_binary(graph, condensed, "dot", condensed, rewriter->error);
+    return r ? condensed_squares(design, r) : NULL;
 }
 
 /* -- Finding the squares ----------------------------------------------------------------------- */
