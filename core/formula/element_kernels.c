@@ -84,12 +84,17 @@ REDUCTION(greatest_element, copy_lanes, greatest_lanes, .start = -INFINITY)
 static void log_sum_stretch(size_t n, size_t width, double *out, const struct column *a, size_t i,
                             size_t count)
 {
-    _Alignas(64) double total[STRETCH] = {0};
-    _Alignas(64) double ones[STRETCH] = {0};
+    _Alignas(64) double total[STRETCH];
+    _Alignas(64) double ones[STRETCH];
+    _Alignas(64) double part[STRETCH];
     _Alignas(64) double terms[STRETCH];
     _Alignas(64) double copies[STRETCH];
+    EACH_VECTOR (k, count) { /* to clear them whole would be most of the work on a few draws */
+        vector_store(total + k, vector_of(0));
+        vector_store(ones + k, vector_of(0));
+        vector_store(part + k, vector_of(0));
+    }
     for (size_t block = 0; block < width; block += SUM_STRETCH) {
-        _Alignas(64) double part[STRETCH] = {0};
         for (size_t j = block; j < whole_min(width, block + SUM_STRETCH); j++) {
             const double *logs = stretch_of(run_at(a, n, j), i, count, copies);
             of_log_ratios(count, logs, out + i, MATH->exp, terms);
@@ -99,8 +104,10 @@ static void log_sum_stretch(size_t n, size_t width, double *out, const struct co
                 part[k] += terms[k] - one;
             }
         }
-        for (size_t k = 0; k < count; k++)
+        for (size_t k = 0; k < count; k++) {
             total[k] += part[k];
+            part[k] = 0;
+        }
     }
     for (size_t k = 0; k < count; k++)
         total[k] += ones[k] - 1;

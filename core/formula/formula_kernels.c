@@ -326,7 +326,10 @@ KERNEL(squared_difference, (a - b) * (a - b))
     EACH(sum_plus, 5) EACH(sum_times, 6) EACH(difference_times, 7) EACH(difference_over, 8)        \
     EACH(product_plus, 9) EACH(product_minus, 10) EACH(product_times, 11) EACH(minus_product, 12)  \
     EACH(squared_difference, 13) EACH(less, 14) EACH(greater, 15) EACH(equal, 16)                  \
-    EACH(choose, 17) EACH(least, 18) EACH(greatest, 19)
+    EACH(choose, 17) EACH(least, 18) EACH(greatest, 19) EACH(sign, 20)
+/* Those that are a long function of two stretches. */
+#define SCALAR_LONG_KERNELS(EACH)                                                                  \
+    EACH(log_sum, 21, log_sums) EACH(odds, 22, capped_odds) EACH(log1p_exp, 23, log1p_exps)
 /* clang-format on */
 
 static uint8_t scalar_opcode(operation_kernel *kernel)
@@ -334,7 +337,9 @@ static uint8_t scalar_opcode(operation_kernel *kernel)
 #define FIND(name, number)                                                                         \
     if (kernel == (name))                                                                          \
         return SCALAR_COPY + (number);
+#define FIND_LONG(name, number, function) FIND(name, number)
     SCALAR_KERNELS(FIND)
+    SCALAR_LONG_KERNELS(FIND_LONG)
     return SCALAR_END;
 }
 
@@ -361,9 +366,16 @@ static const struct scalar_op *run_scalars(size_t n, const struct scalar_op *op,
     case SCALAR_COPY + (number):                                                                   \
         map_scalar(n, *op, bases, memory, name##_lanes);                                           \
         break;
+#define RUN_LONG(name, number, function)                                                           \
+    case SCALAR_COPY + (number):                                                                   \
+        function(n, scalar_operand(op, bases, 0).values, scalar_operand(op, bases, 1).values,      \
+                 memory + op->out);                                                                \
+        break;
+    _Static_assert(FEW_LINES * LINE_LANES <= STRETCH, "a few lines must be one stretch");
     for (;; op++) {
         switch (op->opcode) {
             SCALAR_KERNELS(RUN)
+            SCALAR_LONG_KERNELS(RUN_LONG)
         case SCALAR_FUNCTION:
             operations[op->offsets[1]].function(n, scalar_operand(op, bases, 0).values,
                                                 memory + op->out);
