@@ -98,11 +98,16 @@ static void multiply_matrices(const struct formula *node, size_t n,
     }
     for (size_t r = 0; r < rows; r++, out += columns * n) {
         struct column row = {column_at(left, n, r * terms), 1, true};
-        if (!right->varies)
+        if (!right->varies) {
             matrix_multiply(n, evaluate_matrix(node, factors), row.values, out);
-        for (size_t c = 0; right->varies && c < columns; c++) {
-            struct column column = {column_at(right, n, c), columns, true};
-            sum_of_products(n, terms, out + c * n, &row, &column, &column);
+        } else if (terms == 1) { /* an outer product: one sum for each element would be slow */
+            row.step = 0;
+            SIMD_PICK(formula_kernels)->map[OP_MULTIPLY](n, columns, out, &row, right, right);
+        } else {
+            for (size_t c = 0; c < columns; c++) {
+                struct column column = {column_at(right, n, c), columns, true};
+                sum_of_products(n, terms, out + c * n, &row, &column, &column);
+            }
         }
     }
 }
