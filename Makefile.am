@@ -26,8 +26,8 @@ core_sources = \
 	core/base/shape.c core/base/suggest.c \
 	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
 	core/simd/matrix.c core/simd/special.c \
-	core/rng/engine.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c core/rng/sobol.c \
-	core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
+	core/rng/engine.c core/rng/latin.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c \
+	core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
 	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/invalid.c \
 	core/table/inverse.c core/table/inverse_build.c core/table/mass.c core/table/mesh.c \
 	core/table/needles.c core/table/panel.c core/table/quadrature.c core/table/refine.c \
@@ -147,9 +147,9 @@ core_sources = \
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
 	core/simd/math_kernels.c core/simd/matrix_kernels.c core/simd/special_kernels.c \
-	core/rng/draw_kernels.c core/rng/lcg_kernels.c core/rng/pcg_kernels.c \
-	core/rng/philox_kernels.c core/rng/sobol_kernels.c core/rng/twister_kernels.c \
-	core/rng/xoshiro_kernels.c \
+	core/rng/draw_kernels.c core/rng/latin_kernels.c core/rng/lcg_kernels.c \
+	core/rng/pcg_kernels.c core/rng/philox_kernels.c core/rng/sobol_kernels.c \
+	core/rng/twister_kernels.c core/rng/xoshiro_kernels.c \
 	core/table/alias_kernels.c core/table/strips_kernels.c core/table/table_kernels.c \
 	core/plugin/plugin_kernels.c \
 	core/formula/cholesky_kernels.c core/formula/element_kernels.c \
@@ -303,14 +303,14 @@ unit_tests = \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
 	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
-	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/laws_in_logs \
-	tests/unit/lcg tests/unit/library tests/unit/library_jobs tests/unit/mapper \
-	tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
-	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
-	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
-	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/smooth_laws \
-	tests/unit/sobol tests/unit/special tests/unit/statistics tests/unit/strips \
-	tests/unit/tabled tests/unit/ways
+	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/latin \
+	tests/unit/laws_in_logs tests/unit/lcg tests/unit/library tests/unit/library_jobs \
+	tests/unit/mapper tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number \
+	tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_guard \
+	tests/unit/plugin_load tests/unit/print tests/unit/process tests/unit/quiet_tiles \
+	tests/unit/resources tests/unit/rng tests/unit/sample_files tests/unit/search \
+	tests/unit/sketch tests/unit/smooth_laws tests/unit/sobol tests/unit/special \
+	tests/unit/statistics tests/unit/strips tests/unit/tabled tests/unit/ways
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \

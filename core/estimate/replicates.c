@@ -1,4 +1,4 @@
-/* What a few replicates of Sobol points cannot show of their own error.
+/* What a few replicates of stratified points cannot show of their own error.
  *
  * A replicate has about one point in each stratum, so one stratum can decide its error: the one
  * that holds a jump, or the last one of a long tail. If what matters there is rare, all the

@@ -18,6 +18,7 @@ enum { CHAIN_OPTIONS = 1 << CHAINS | 1 << WARMUP | 1 << THIN };
 const struct experiment_method experiment_methods[] = {
     {.name = "monte_carlo"},
     {"sobol", 1 << REPLICATES, .from_cube = true},
+    {"latin_hypercube", 1 << REPLICATES, .from_cube = true},
     {"adaptive", 1 << REPLICATES, .from_cube = true, .adapts = true},
     {"metropolis", CHAIN_OPTIONS, .runs_chains = true, .joins_densities = true},
     {"gibbs", CHAIN_OPTIONS, .runs_chains = true, .draws_conditionals = true},

@@ -40,6 +40,12 @@ static size_t variable_count(const struct method *method)
     return method->model->variable_count;
 }
 
+/* Whether a source's points are balanced only once all are drawn. */
+static bool has_one_length(const struct independent *self)
+{
+    return self->source && self->source->takes_length && !self->method.model->experiment->has_stop;
+}
+
 /* In draws of each sequence, of which a source has a power of two. */
 static uint64_t first_look(const struct independent *self, uint64_t first_round)
 {
@@ -207,20 +213,22 @@ static enum method_place place(const struct method *method)
     if (method->merged % self->replicates != 0)
         return METHOD_MIDWAY;
     uint64_t length = method->collector->draws / self->replicates;
-    return self->source && (length & (length - 1)) != 0 ? METHOD_READABLE : METHOD_REPEATABLE;
+    bool balanced = has_one_length(self) ? length == self->length : (length & (length - 1)) == 0;
+    return self->source && !balanced ? METHOD_READABLE : METHOD_REPEATABLE;
 }
 
-/* A source's sequences have a power of two of points. Where each costs a call of a user's function
- * that is rounded down, and further replicates use up what is left. */
+/* A source's sequences are of equal length, and most need a power of two. Where each point costs a
+ * call of a user's function that is rounded down, and further replicates use up what is left. */
 static void size_sequences(struct independent *self)
 {
     const struct experiment *experiment = self->method.model->experiment;
     uint64_t samples = experiment->samples;
     self->replicates = experiment->replicates > 0 ? experiment->replicates : DEFAULT_REPLICATES;
-    for (self->length = 1; self->length * self->replicates < samples;)
+    self->length = has_one_length(self) ? (samples - 1) / self->replicates + 1 : 1;
+    while (self->length * self->replicates < samples)
         self->length *= 2;
     if (self->within_samples && self->length * self->replicates > samples) {
-        self->length = whole_max(self->length / 2, 1);
+        self->length = whole_max(has_one_length(self) ? self->length - 1 : self->length / 2, 1);
         if (experiment->replicates == 0 || samples < self->replicates)
             self->replicates = samples / self->length;
     }
@@ -251,7 +259,11 @@ static bool start_statistics(struct independent *self, struct error *error)
         .weights = self->draws->weights,
         .first_round = self->chunks.first_round * self->replicates,
     };
-    return collect_start(self->method.collector, design, self->method.model->arena, error);
+    if (!collect_start(self->method.collector, design, self->method.model->arena, error))
+        return false;
+    if (has_one_length(self))
+        estimate_set_unit(self->method.collector->totals, self->length);
+    return true;
 }
 
 /* Starts, or starts again, with no draws. */
@@ -327,6 +339,7 @@ static void archive_run(struct method *method, struct archive *archive)
     if (archive->version > 1)
         archive_flag(archive, &within_samples);
     bool resized = self->source && within_samples != self->within_samples;
+    archive->failed |= resized && has_one_length(self);
     if (resized) {
         self->within_samples = within_samples;
         size_sequences(self);
@@ -379,7 +392,8 @@ static bool use_points(struct independent *self, struct error *error)
     size_sequences(self);
     self->method.growth = 2;
     self->points =
-        self->source->start(self->draws->random_width, experiment->rng.seed, model->arena, error);
+        self->source->start(self->draws->random_width, has_one_length(self) ? self->length : 0,
+                            experiment->rng.seed, model->arena, error);
     return self->points || error_locate(error, experiment->method_where);
 }
 

@@ -1,11 +1,14 @@
 #include "method/method.h"
 
+#include "rng/latin.h"
+
 #include <math.h>
 #include <string.h>
 
-static const void *start_sobol(size_t dimensions, uint64_t seed, struct arena *arena,
-                               struct error *error)
+static const void *start_sobol(size_t dimensions, uint64_t length, uint64_t seed,
+                               struct arena *arena, struct error *error)
 {
+    (void)length;
     return sobol_new(dimensions, seed, arena, error);
 }
 
@@ -14,6 +17,22 @@ static void fill_sobol(const void *sobol, struct point_block block, size_t dimen
     sobol_fill(sobol, block, dimension, out);
 }
 
+static const void *start_latin(size_t dimensions, uint64_t length, uint64_t seed,
+                               struct arena *arena, struct error *error)
+{
+    (void)dimensions;
+    struct latin latin = latin_of(length, seed);
+    return arena_copy(arena, &latin, 1, sizeof latin, error);
+}
+
+static void fill_latin(const void *latin, struct point_block block, size_t dimension, double *out)
+{
+    latin_fill(latin, block, dimension, out);
+}
+
+static const struct point_source sobol_points = {start_sobol, fill_sobol, .takes_length = false};
+static const struct point_source latin_points = {start_latin, fill_latin, .takes_length = true};
+
 /* One for each of experiment_methods, which has their options. */
 static const struct method_row {
     const char *name;
@@ -21,7 +40,8 @@ static const struct method_row {
     const struct point_source *source;
 } rows[] = {
     {"monte_carlo", independent_method, NULL},
-    {"sobol", independent_method, &(const struct point_source){start_sobol, fill_sobol}},
+    {"sobol", independent_method, &sobol_points},
+    {"latin_hypercube", independent_method, &latin_points},
     {"adaptive", adaptive_method, NULL},
     {"metropolis", chain_method, NULL},
     {"gibbs", chain_method, NULL},

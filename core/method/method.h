@@ -88,13 +88,14 @@ struct method {
     double growth;     /* how many times as far the next repeatable place may be */
 };
 
-/* Replicates of a set of points in the unit cube, each of which is balanced at every power of two.
- */
+/* Replicates of a set of points in the unit cube. */
 struct point_source {
-    const void *(*start)(size_t dimensions, uint64_t seed, struct arena *arena,
+    /* With a `length` of 0, each replicate is balanced at every power of two. */
+    const void *(*start)(size_t dimensions, uint64_t length, uint64_t seed, struct arena *arena,
                          struct error *error);
     /* Writes one coordinate of each point, strictly between 0 and 1. */
     void (*fill)(const void *points, struct point_block block, size_t dimension, double *out);
+    bool takes_length; /* it can be balanced at any one length instead */
 };
 
 /* The drivers. Independent draws come from streams, or else from the source. */

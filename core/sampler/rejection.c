@@ -10,10 +10,11 @@ static bool check_request(const struct sampler_request *request, struct error *e
     const struct law *target = request->target;
     const struct law *proposal = request->proposal;
     if (request->from_uniforms)
-        return error_input(error, request->where,
-                           "'%s' would be drawn by rejection, which has no inverse CDF for Sobol "
-                           "points to go through; use inversion, importance, or monte_carlo",
-                           request->variable);
+        return error_input(
+            error, request->where,
+            "'%s' would be drawn by rejection, which has no inverse CDF for "
+            "points of the unit cube to go through; use inversion, importance, or monte_carlo",
+            request->variable);
     if (!law_is_fixed(target) && isnan(request->k))
         return error_input(error, request->where,
                            "this %s depends on another random variable, so k cannot be found; give "

@@ -16,7 +16,8 @@ between() {
 
 # The same call is written three times, once as a variable for the report and the file.
 for case in 'monte_carlo 100 100' 'monte_carlo 20001 20001' 'sobol 25 25' 'sobol 100 100' \
-    'sobol 1001 992' 'sobol,replicates:8 100 64' 'metropolis 10001 10001' 'gibbs 10001 10001'; do
+    'sobol 1001 992' 'sobol,replicates:8 100 64' 'latin_hypercube 1001 992' \
+    'metropolis 10001 10001' 'gibbs 10001 10001'; do
     read -r method samples wanted <<<"$case"
     counted 0 --report page.html --output draws.csv <<END
 method: {name: ${method/:/: }}

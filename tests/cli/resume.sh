@@ -57,7 +57,7 @@ spared() {
 }
 
 for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'adaptive 1e6 npy' 'metropolis 4e5 npy' \
-    'gibbs 4e5 csv'; do
+    'gibbs 4e5 csv' 'latin_hypercube 1e6 npy'; do
     read -r method samples format <<<"$case"
     experiment "$method" "$samples" >run.yaml
     options=(run.yaml --seed 3 --json --output "draws.$format" --report page.html)

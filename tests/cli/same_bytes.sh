@@ -42,6 +42,7 @@ method: sobol
 variables: {x: "normal(0, 1)", y: "exponential(rate=1 + x^2)", n: poisson(3)}
 samples: 100000
 END
+sed s/sobol/latin_hypercube/ sobol.yaml >latin.yaml
 cat >rare.yaml <<'END'
 method: adaptive
 variables: {x: {target: "gamma(2)", size: 3}, n: poisson(3), y: "normal(n, 1)"}
@@ -91,7 +92,7 @@ compare() {
     same first.json other.json
 }
 
-for file in {plain,weighted,unseen,sobol,rare,peaks,metropolis,gibbs}.yaml; do
+for file in {plain,weighted,unseen,sobol,latin,rare,peaks,metropolis,gibbs}.yaml; do
     run first "$file" --threads 1
     for threads in 2 7; do
         run other "$file" --threads "$threads"

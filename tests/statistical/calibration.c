@@ -360,10 +360,11 @@ static const struct problem far_sum = {
     MODEL("\n    target: " target "\n    sampler: importance\n    proposal: gamma(2, scale=2.5)")
 #define NORMALISED WEIGHTED("gamma(4)")
 #define SELF_NORMALISED WEIGHTED("log_pdf(3 * log(x) - x - 1000, lower=0)")
-#define SOBOL                                                                                      \
-    "method: sobol\nvariables:\n  u: exponential(rate=[1, 1, 1, 1])\n  x: sum(u)\n  v: "           \
-    "normal([0, 0], 1)\n"                                                                          \
+#define SUMS                                                                                       \
+    "variables:\n  u: exponential(rate=[1, 1, 1, 1])\n  x: sum(u)\n  v: normal([0, 0], 1)\n"       \
     "  z: sum(v) / sqrt(2)\n  y: x + 2 * z\n  g: exponential(rate=0.3)\n"
+#define SOBOL "method: sobol\n" SUMS
+#define LATIN "method: latin_hypercube\n"
 #define SOBOL_LINE "method: sobol\nvariables:\n  z: normal(0, 1)\n"
 #define SOBOL_CUBE "method: sobol\nvariables:\n  u: {target: 'uniform(0, 1)', size: 3}\n"
 #define LOSSES "variables:\n  hit: bernoulli(1e-4)\n  z: normal(0, 1)\nsamples: 5e5\n"
@@ -462,6 +463,10 @@ static const struct row {
     {"adaptive, 30,000", ADAPTIVE_SPACE "samples: 30000\n", &far_product},
     {"adaptive, stop", ADAPTIVE_SPACE STOP("relative_error: 1e-3"), &far_product},
     {"shapes, short of their tails", LINE "  e: exponential()\nsamples: 800\n", &short_of_tail},
+    {"latin_hypercube", LATIN SUMS "samples: 5000\n", &every_statistic},
+    {"latin_hypercube, stop", LATIN SUMS STOP("absolute_error: 0.03"), &several},
+    {"latin_hypercube, one dimension", LATIN LINE "samples: 10000\n", &on_a_line},
+    {"latin_hypercube, jumps", LATIN "variables: {u: uniform()}\nsamples: 2^16\n", &hidden_jumps},
 };
 
 /* The sums of squared misses are in units of the error, and of the interval's arm over 1.96. */
