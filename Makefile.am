@@ -36,7 +36,7 @@ core_sources = \
 	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
 	core/plugin/in_logs.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
 	core/plugin/parameters.c core/plugin/registry.c core/plugin/run.c core/plugin/services.c \
-	core/plugin/setup.c core/plugin/slot.c core/plugin/validate.c \
+	core/plugin/setup.c core/plugin/slot.c core/plugin/standard.c core/plugin/validate.c \
 	core/plugin/guard/exception.c core/plugin/guard/fatal.c core/plugin/guard/guard.c \
 	core/plugin/guard/image.c core/plugin/guard/linked.c core/plugin/guard/module.c \
 	core/plugin/guard/object.c core/plugin/guard/shared.c core/plugin/guard/sharing.c \

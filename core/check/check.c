@@ -256,16 +256,16 @@ static bool try_setting(const struct check_request *request, const struct settin
 static bool try_settings(const struct check_request *request, const struct plugin *plugin,
                          struct rng_stream *stream, struct arena *arena, struct error *error)
 {
-    static const struct setting_request wanted[] = {
-        {.size = SETTING_ORDINARY},
-        {.size = SETTING_LARGE},
-        {.size = SETTING_SMALL},
-        {.size = SETTING_ORDINARY, .second_form = true}};
-    size_t count = plugin->declared.parameter_count ? SETTING_SIZES : 1;
-    for (size_t k = 0; k < plugin->declared.parameter_count; k++)
-        count = plugin->declared.parameters[k].instead_of ? COUNT_OF(wanted) : count;
+    static const struct setting_request wanted[] = {{.size = SETTING_ORDINARY},
+                                                    {.size = SETTING_LARGE},
+                                                    {.size = SETTING_SMALL},
+                                                    {.size = SETTING_ORDINARY, .form = SECOND_FORM},
+                                                    {.size = SETTING_ORDINARY, .form = THIRD_FORM}};
+    size_t count = plugin->declared.parameter_count ? COUNT_OF(wanted) : 1;
     for (size_t i = 0; i < count && !plugin->status->crashed; i++) {
         struct setting setting;
+        if (!plugin_has_form(&plugin->declared, wanted[i].form))
+            continue;
         if (!setting_pick(plugin, wanted[i], stream, &setting, arena, error) ||
             !try_setting(request, &setting, wanted[i].size, stream, arena, error))
             return false;

@@ -141,8 +141,8 @@ static bool check_direction(const struct check_graph *graph, struct formula_mach
     bool is_reversed = fabs(got[i] + wanted[i]) < 1e-3 * fabs(wanted[i]);
     error_append(error, " %s %.6g by its %s, but %.6g by differences of its %s",
                  is_reversed ? "has the wrong sign:" : "is", got[i],
-                 graph->trial->declared->gradient ? ".gradient" : ".formula", wanted[i],
-                 graph->node.law ? "log density" : "value");
+                 plugin_has_gradient(graph->subject->plan.call) ? ".gradient" : ".formula",
+                 wanted[i], graph->node.law ? "log density" : "value");
     return check_graph_fail_at(graph, i, error);
 }
 

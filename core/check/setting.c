@@ -125,7 +125,7 @@ bool setting_read(const struct plugin *plugin, const char *call, struct setting 
     for (size_t k = 0; k < declared->parameter_count; k++)
         if (match.given[k])
             setting->arguments[k] = *match.given[k];
-        else if (parameter_in_form(declared, k, match.second_form))
+        else if (parameter_in_form(declared, k, match.form))
             setting->arguments[k] = (struct plugin_argument){
                 .shape = SHAPE_SCALAR, .values = &declared->parameters[k].fallback};
     return bind_and_measure(setting, arena, error) != NULL;

@@ -18,7 +18,7 @@ enum setting_size { SETTING_ORDINARY, SETTING_LARGE, SETTING_SMALL, SETTING_SIZE
 
 struct setting_request {
     enum setting_size size;
-    bool second_form;
+    enum call_form form;
     const struct setting *like; /* optional: its form and shapes are kept */
 };
 

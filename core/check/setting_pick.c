@@ -134,7 +134,7 @@ static bool pick_arguments(const struct attempt *attempt, struct setting_request
     for (size_t k = 0; k < attempt->declared->parameter_count; k++) {
         const struct variate_parameter *parameter = &attempt->declared->parameters[k];
         if (wanted.like ? !wanted.like->arguments[k].values
-                        : !parameter_in_form(attempt->declared, k, wanted.second_form))
+                        : !parameter_in_form(attempt->declared, k, wanted.form))
             continue;
         struct shape shape =
             wanted.like ? wanted.like->arguments[k].shape : pick_shape(attempt, parameter->type);

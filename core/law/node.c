@@ -156,7 +156,7 @@ const struct formula *law_node_log_density(struct law_node node, const struct fo
         .run = log_density,
         .bound = bound_log_density,
         .expand = node.law->slots.smooth_log_density ? expand_density : NULL,
-        .pull_back = plugin && plugin->plugin->declared.gradient ? pull_back_density : NULL};
+        .pull_back = plugin && plugin_has_gradient(plugin) ? pull_back_density : NULL};
     struct shape shape = node.law->elementwise ? node.law->shape : SHAPE_SCALAR;
     return add_node(node, (struct law_function){function, .maps = false}, shape, x, error);
 }

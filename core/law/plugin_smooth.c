@@ -13,25 +13,10 @@ static const struct plugin_call *as_written(const struct plugin_call *call)
     return call->plugin->in_logs ? call->plugin->in_logs->call : call;
 }
 
-static bool is_second_form(const struct plugin_call *call)
-{
-    const struct variate_plugin *declared = &call->plugin->declared;
-    for (size_t k = 0; k < declared->parameter_count; k++)
-        if (declared->parameters[k].instead_of && call->columns[k].used)
-            return true;
-    return false;
-}
-
-static const char *formula_of(const struct plugin_call *call)
-{
-    const struct variate_plugin *declared = &as_written(call)->plugin->declared;
-    return is_second_form(as_written(call)) ? declared->second_formula : declared->formula;
-}
-
 bool plugin_law_is_smooth(const struct plugin_call *call)
 {
-    return formula_of(call) ||
-           (call->plugin->in_logs && as_written(call)->plugin->declared.gradient);
+    return plugin_formula(as_written(call)) ||
+           (call->plugin->in_logs && plugin_has_gradient(as_written(call)));
 }
 
 /* A density in logarithms has the written parameters first, and then their complements. */
@@ -67,7 +52,8 @@ static const struct formula *fill(struct law_node node, const char *text, const 
                                   struct error *error)
 {
     const struct law *law = node.law;
-    struct template_name names[VARIATE_MOST_PARAMETERS + 1] = {{"x", x, NULL}};
+    const char *name = plugin_is_standard(&law_as_plugin(law)->plugin->declared) ? "z" : "x";
+    struct template_name names[VARIATE_MOST_PARAMETERS + 1] = {{name, x, NULL}};
     struct formula_template template = {text, x ? 1 : 0, names};
     if (!name_parameters(node, names, &template.count, error))
         return NULL;
@@ -108,11 +94,46 @@ static const struct formula *weigh_plainly(struct law_node node, const struct fo
     return node.law ? law_node_log_density(node, x, error) : NULL;
 }
 
+/* The formula is that of z. */
+static const struct formula *fill_standard(struct law_node node, const char *text,
+                                           const struct formula *x, struct error *error)
+{
+    const struct plugin_call *call = law_as_plugin(node.law);
+    const struct variate_plugin *declared = &call->plugin->declared;
+    struct formula_graph *graph = node.graph;
+    struct plugin_formulas arguments;
+    if (!plugin_law_formulas(node, &arguments, error))
+        return NULL;
+    size_t k = plugin_find_marked(call, VARIATE_LOCATION);
+    if (k < declared->parameter_count)
+        x = formula_binary(graph, x, "-", arguments.of[k], error);
+    k = plugin_find_marked(call, VARIATE_SCALE);
+    if (k == declared->parameter_count)
+        return x ? fill(node, text, x, error) : NULL;
+
+    const struct formula *scale = arguments.of[k];
+    if (plugin_is_by_moments(call))
+        scale = formula_binary(graph, scale, "/",
+                               formula_number(graph, declared->standard.sd, error), error);
+    const struct formula *z = formula_binary(graph, x, "/", scale, error);
+    if (plugin_is_by_moments(call))
+        z = formula_binary(graph, z, "+", formula_number(graph, declared->standard.mean, error),
+                           error);
+    struct template_name names[] = {{"of_z", z ? fill(node, text, z, error) : NULL, NULL},
+                                    {"scale", scale, NULL}};
+    struct formula_template placed = {"of_z - log(scale)", COUNT_OF(names), names};
+    return names[0].value ? formula_fill_template(graph, placed, error) : NULL;
+}
+
 const struct formula *plugin_smooth_log_density(struct law_node node, const struct formula *x,
                                                 struct error *error)
 {
-    const char *text = formula_of(law_as_plugin(node.law));
-    return text ? fill(node, text, x, error) : weigh_plainly(node, x, error);
+    const struct plugin_call *call = law_as_plugin(node.law);
+    const char *text = plugin_formula(as_written(call));
+    if (!text)
+        return weigh_plainly(node, x, error);
+    return (plugin_is_standard(&call->plugin->declared) ? fill_standard : fill)(node, text, x,
+                                                                                error);
 }
 
 const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail end,
@@ -123,5 +144,6 @@ const struct formula *plugin_smooth_end(struct law_node node, enum variate_tail 
     if (!call->bounds_to_call)
         return formula_number(node.graph, end == VARIATE_LOWER ? call->lower : call->upper, error);
     const char *text = end == VARIATE_LOWER ? declared->lower_formula : declared->upper_formula;
-    return text ? fill(node, text, NULL, error) : law_node_end(node, end, error);
+    return text && as_written(call)->form == FIRST_FORM ? fill(node, text, NULL, error)
+                                                        : law_node_end(node, end, error);
 }

@@ -63,12 +63,13 @@ static bool bind_parameters(struct plugin_call *call, const struct plugin_reques
     struct match match;
     if (!plugin_match(request, &match, error))
         return false;
+    call->form = match.form;
     for (size_t k = 0; k < declared->parameter_count; k++) {
         const struct variate_parameter *parameter = &declared->parameters[k];
         struct admitted admitted = parameter_admitted(parameter);
         call->shapes[k] = (struct variate_shape){1, 1, false};
         call->columns[k] = (struct binding){
-            .used = parameter_in_form(declared, k, match.second_form),
+            .used = parameter_in_form(declared, k, match.form),
             .number = parameter_is_number(parameter),
             .source = {.width = 1, .values = &parameter->fallback},
             .admitted = admitted,
@@ -86,19 +87,23 @@ static bool bind_parameters(struct plugin_call *call, const struct plugin_reques
 static void trace_variation(struct plugin_call *call)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
+    unsigned placing = plugin_is_standard(declared) ? VARIATE_LOCATION | VARIATE_SCALE : 0;
+    unsigned bounding = VARIATE_BOUNDS | (plugin_has_bounds(declared) ? placing : 0);
     bool marked = false;
+    call->constant_slots = true;
     for (size_t k = 0; k < declared->parameter_count; k++) {
         unsigned flags = declared->parameters[k].flags;
         enum variation variation = call->columns[k].variation;
         call->variation |= variation;
         call->prepared |= flags & VARIATE_UNPREPARED ? CONSTANT : variation;
-        call->bounds |= flags & VARIATE_BOUNDS ? variation : CONSTANT;
+        call->bounds |= flags & bounding ? variation : CONSTANT;
+        call->constant_slots &= variation == CONSTANT || (flags & placing);
         call->varying_parameters |= (uint64_t)(variation != CONSTANT) << k;
         call->arrays_vary |= !call->columns[k].number && variation != CONSTANT;
         marked |= (flags & VARIATE_BOUNDS) != 0;
     }
-    if (!marked)
-        call->bounds = declared->bounds ? call->variation : CONSTANT;
+    if (declared->bounds && !marked)
+        call->bounds = call->variation;
     for (size_t k = declared->parameter_count; k < plugin_column_count(declared); k++)
         call->columns[k] =
             (struct binding){.used = true, .number = true, .variation = call->prepared};
@@ -208,6 +213,23 @@ size_t plugin_find_marked(const struct plugin_call *call, unsigned flags)
            !(call->columns[k].used && (declared->parameters[k].flags & flags)))
         k++;
     return k;
+}
+
+bool plugin_is_by_moments(const struct plugin_call *call)
+{
+    return plugin_is_moment(&call->plugin->declared, plugin_find_marked(call, VARIATE_SCALE));
+}
+
+const char *plugin_formula(const struct plugin_call *call)
+{
+    const struct variate_plugin *declared = &call->plugin->declared;
+    const char *formulas[] = {declared->formula, declared->second_formula, declared->third_formula};
+    return formulas[plugin_is_by_moments(call) ? FIRST_FORM : call->form];
+}
+
+bool plugin_has_gradient(const struct plugin_call *call)
+{
+    return call->plugin->declared.gradient && !plugin_formula(call);
 }
 
 bool plugin_places_logarithm(const struct plugin_call *call)

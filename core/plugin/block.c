@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "plugin/in_logs.h"
-#include "plugin/slot.h"
+#include "plugin/standard.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ void block_begin(struct variate_context *block, const struct plugin *plugin,
         .lower = support.lower,
         .upper = support.upper,
         .integer = plugin->declared.constraint == VARIATE_INTEGER,
-        .bounded = plugin->declared.bounds != NULL,
+        .bounded = plugin_has_bounds(&plugin->declared),
     };
 }
 
@@ -166,7 +166,7 @@ uint64_t block_derived_columns(const struct variate_plugin *declared, enum purpo
     size_t density = draw + declared->prepare_draw.columns;
     return bits(declared->parameter_count, declared->prepare.columns) |
            (purpose == FOR_DRAW ? bits(draw, declared->prepare_draw.columns) : 0) |
-           (purpose == FOR_DENSITY ? bits(density, declared->prepare_density.columns) : 0);
+           (purpose == FOR_DENSITY ? bits(density, plugin_density_columns(declared)) : 0);
 }
 
 void block_prepare(struct variate_context *block, enum purpose purpose, double *const *room)
@@ -181,6 +181,8 @@ void block_prepare(struct variate_context *block, enum purpose purpose, double *
         return;
     if (purpose == FOR_DRAW && declared->prepare_draw.derive)
         slot_call(block, (struct slot_call){CALL_PREPARE_DRAW, .extra.columns = room});
+    if (purpose == FOR_DENSITY && plugin_is_standard(declared))
+        standard_log_scale(block, room[plugin_column_count(declared) - 1]);
     if (purpose == FOR_DENSITY && declared->prepare_density.derive)
         slot_call(block, (struct slot_call){CALL_PREPARE_DENSITY, .extra.columns = room});
 }

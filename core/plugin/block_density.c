@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "plugin/plugin_kernels.h"
-#include "plugin/slot.h"
+#include "plugin/standard.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -16,6 +16,10 @@ static size_t size_of(const struct variate_context *block)
 
 void block_support(struct variate_context *block, double *lower, double *upper)
 {
+    if (block->bounded && plugin_is_standard(&block->plugin->declared)) {
+        standard_support(block, lower, upper);
+        return;
+    }
     array_fill(size_of(block), block->lower, lower);
     array_fill(size_of(block), block->upper, upper);
     if (block->bounded)
@@ -64,9 +68,9 @@ static const double *stand_ins(struct variate_context *block, const double *x,
 static void call_log_density(struct variate_context *block, const double *x, double *out)
 {
     if (block->plugin->declared.log_density)
-        slot_call(block, (struct slot_call){CALL_LOG_DENSITY, x, .out = out});
+        slot_call_placed(block, (struct slot_call){CALL_LOG_DENSITY, x, .out = out});
     else
-        slot_call(block, (struct slot_call){CALL_LOG_DENSITY_AT, x, .out = out});
+        slot_call_placed(block, (struct slot_call){CALL_LOG_DENSITY_AT, x, .out = out});
 }
 
 /* The first lane whose law is one point, or their number. */
@@ -129,8 +133,8 @@ void block_gradient(struct variate_context *block, uint64_t wanted, const double
         array_fill(size, 0, out);
         out += size;
     }
-    slot_call(block, (struct slot_call){CALL_GRADIENT, x, derivatives[count],
-                                        .extra.columns = derivatives});
+    slot_call_placed(block, (struct slot_call){CALL_GRADIENT, x, derivatives[count],
+                                               .extra.columns = derivatives});
 }
 
 /* The tails of a point are a step. The plugin is shown the other lanes alone. */
@@ -170,13 +174,13 @@ void block_log_tail(struct variate_context *block, enum variate_tail tail, const
     }
     size_t n = block->tile.n;
     if (plainly_inside(block, nextafter(block->upper, -INFINITY), size_of(block), x)) {
-        slot_call(block, (struct slot_call){CALL_LOG_TAIL, x, out, .extra.tail = tail});
+        slot_call_placed(block, (struct slot_call){CALL_LOG_TAIL, x, out, .extra.tail = tail});
     } else {
         struct lane_ends ends;
         const double *inside = stand_ins(block, x, &ends);
         if (!inside)
             return;
-        slot_call(block, (struct slot_call){CALL_LOG_TAIL, inside, out, .extra.tail = tail});
+        slot_call_placed(block, (struct slot_call){CALL_LOG_TAIL, inside, out, .extra.tail = tail});
         SIMD_PICK(plugin_kernels)->mend_tail(n, x, ends, tail == VARIATE_UPPER, out);
     }
     if (block->session->failed)
@@ -208,8 +212,8 @@ void block_quantile(struct variate_context *block, enum variate_tail tail, const
     double halves[VARIATE_TILE];
     for (size_t i = 0; i < n && !ordinary; i++)
         halves[i] = p[i] > 0 && p[i] < 1 ? p[i] : 0.5;
-    slot_call(block,
-              (struct slot_call){CALL_QUANTILE, ordinary ? p : halves, x, .extra.tail = tail});
+    slot_call_placed(
+        block, (struct slot_call){CALL_QUANTILE, ordinary ? p : halves, x, .extra.tail = tail});
     if (block->session->failed)
         return;
     if (!ordinary || block->bounded || array_find_outside(n, x, block->lower, block->upper) < n)

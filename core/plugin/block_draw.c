@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "plugin/plugin_kernels.h"
-#include "plugin/slot.h"
+#include "plugin/standard.h"
 #include "simd/array.h"
 
 /* A method that accepts one trial in a hundred fails MOST_ROUNDS with a chance below 1e-21. Where
@@ -32,7 +32,7 @@ static size_t attempt_again(struct variate_context *block, size_t count, size_t 
     if (!block_select(block, trials, waiting, &subset))
         return 0;
     _Alignas(64) double results[VARIATE_TILE];
-    slot_call(&subset, (struct slot_call){CALL_ATTEMPT, .out = results});
+    slot_call_placed(&subset, (struct slot_call){CALL_ATTEMPT, .out = results});
     if (block->session->failed)
         return 0;
 
@@ -67,7 +67,7 @@ static void invert_instead(struct variate_context *block, size_t count, const si
 static void attempt_until_done(struct variate_context *block, double *x)
 {
     struct session *session = block->session;
-    slot_call(block, (struct slot_call){CALL_ATTEMPT, .out = x});
+    slot_call_placed(block, (struct slot_call){CALL_ATTEMPT, .out = x});
     if (session->failed)
         return;
     size_t waiting[VARIATE_TILE];
@@ -110,7 +110,7 @@ void block_draw(struct variate_context *block, double *x)
     if (attempts)
         attempt_until_done(block, x);
     else
-        slot_call(block, (struct slot_call){CALL_DRAW, .out = x});
+        slot_call_placed(block, (struct slot_call){CALL_DRAW, .out = x});
     bool sure = block->plugin->declared.flags & VARIATE_SURE_DRAW;
     if (!sure && (block->integer || !attempts)) /* attempts leave no NaN behind */
         check_draws(block, x);

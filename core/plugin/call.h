@@ -28,7 +28,7 @@ struct plugin_request {
 /* Which argument goes to which parameter. */
 struct match {
     const struct plugin_argument *given[VARIATE_MOST_PARAMETERS]; /* NULL if left out */
-    bool second_form;
+    enum call_form form;
 };
 
 /* Refuses arguments that are unknown, repeated, missing, ambiguous or of the wrong rank. */
@@ -62,11 +62,13 @@ struct spread {
 struct plugin_call {
     const struct plugin *plugin;
     struct position where;
-    struct shape shape;      /* a scalar plugin takes that of the vectors given for its numbers */
-    size_t elements;         /* lanes in a draw: 1 for a joint plugin */
+    struct shape shape; /* a scalar plugin takes that of the vectors given for its numbers */
+    size_t elements;    /* lanes in a draw: 1 for a joint plugin */
+    enum call_form form;
     struct binding *columns; /* the parameters, then the derived columns */
     struct variate_shape *shapes;
     enum variation variation;    /* of all the parameters together */
+    bool constant_slots;         /* tile->constant: a standard law's ignores its placing */
     enum variation prepared;     /* of the derived columns */
     enum variation bounds;       /* of the support */
     uint64_t varying_parameters; /* a bit for each that is not CONSTANT */
@@ -97,6 +99,14 @@ struct shape plugin_argument_shape(const struct plugin_call *call, size_t parame
 
 /* The first parameter that the call uses and that has one of these flags, or their number. */
 size_t plugin_find_marked(const struct plugin_call *call, unsigned flags);
+
+/* Whether they are the mean and the standard deviation of a standard law. */
+bool plugin_is_by_moments(const struct plugin_call *call);
+
+/* The formula for the way that the call is written, or NULL; and whether `gradient` serves instead.
+ */
+const char *plugin_formula(const struct plugin_call *call);
+bool plugin_has_gradient(const struct plugin_call *call);
 
 /* Whether its location and scale are those of log x. */
 bool plugin_places_logarithm(const struct plugin_call *call);

@@ -1,6 +1,7 @@
 #include "plugin/load.h"
 
 #include "plugin/guard/status.h"
+#include "plugin/parameters.h"
 #include "simd/dispatch.h"
 
 #include <dlfcn.h>
@@ -94,4 +95,24 @@ struct plugin *plugin_open(const char *path, bool installed, struct arena *arena
 {
     struct plugin *plugin = ARENA_NEW(arena, struct plugin, 1, error);
     return plugin && open_into(plugin, path, installed, arena, error) ? plugin : NULL;
+}
+
+struct variate_range plugin_support(const struct variate_plugin *declared)
+{
+    struct variate_range support = plugin_declared_support(declared);
+    if (!plugin_is_standard(declared))
+        return support;
+    bool shifted = parameter_count_marked(declared, VARIATE_LOCATION) > 0;
+    support.lower = shifted || support.lower < 0 ? -INFINITY : 0;
+    support.upper = shifted || support.upper > 0 ? INFINITY : 0;
+    return support;
+}
+
+bool plugin_has_bounds(const struct variate_plugin *declared)
+{
+    if (declared->bounds || !plugin_is_standard(declared))
+        return declared->bounds != NULL;
+    struct variate_range of_z = plugin_declared_support(declared);
+    struct variate_range of_x = plugin_support(declared);
+    return of_z.lower != of_x.lower || of_z.upper != of_x.upper;
 }

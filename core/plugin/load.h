@@ -38,8 +38,20 @@ static inline bool plugin_is_joint(const struct variate_plugin *declared)
     return (declared->flags & VARIATE_JOINT) || declared->dimension > 0;
 }
 
+static inline bool plugin_is_standard(const struct variate_plugin *declared)
+{
+    return declared->flags & VARIATE_STANDARD;
+}
+
+/* Whether a parameter marked as the location or the scale is a mean or a standard deviation. */
+static inline bool plugin_is_moment(const struct variate_plugin *declared, size_t index)
+{
+    return declared->standard.sd > 0 && index < declared->parameter_count &&
+           declared->parameters[index].instead_of;
+}
+
 /* The declared support, or what one that was left as zeros stands for. */
-static inline struct variate_range plugin_support(const struct variate_plugin *declared)
+static inline struct variate_range plugin_declared_support(const struct variate_plugin *declared)
 {
     if (declared->support.lower != 0 || declared->support.upper != 0)
         return declared->support;
@@ -47,6 +59,10 @@ static inline struct variate_range plugin_support(const struct variate_plugin *d
         return (struct variate_range)VARIATE_FROM_TO(0, 1);
     return (struct variate_range)VARIATE_BETWEEN(-INFINITY, INFINITY);
 }
+
+/* What holds the support of x for all parameters, and whether they narrow it. */
+struct variate_range plugin_support(const struct variate_plugin *declared);
+bool plugin_has_bounds(const struct variate_plugin *declared);
 
 static inline bool plugin_has_density(const struct variate_plugin *declared)
 {
@@ -58,10 +74,16 @@ static inline bool plugin_has_draw(const struct variate_plugin *declared)
     return declared->draw || declared->attempt;
 }
 
+/* The host adds one to those of a standard law: the log of its scale. */
+static inline size_t plugin_density_columns(const struct variate_plugin *declared)
+{
+    return declared->prepare_density.columns + plugin_is_standard(declared);
+}
+
 static inline size_t plugin_column_count(const struct variate_plugin *declared)
 {
     return declared->parameter_count + declared->prepare.columns + declared->prepare_draw.columns +
-           declared->prepare_density.columns;
+           plugin_density_columns(declared);
 }
 
 #endif

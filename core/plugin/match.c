@@ -19,7 +19,8 @@ static bool refuse_extra(const struct variate_plugin *declared, struct position 
         const struct variate_parameter *parameter = &declared->parameters[k];
         size_t replaced =
             parameter->instead_of ? parameter_find(declared, parameter->instead_of) : k;
-        if (!parameter_is_positional(&declared->parameters[replaced])) {
+        if (!parameter_is_positional(&declared->parameters[replaced]) &&
+            parameter_form(parameter) != THIRD_FORM) {
             error_append(error, "%s%s=", separator, parameter->name);
             separator = " or ";
             offered = true;
@@ -63,7 +64,8 @@ static bool place_arguments(const struct plugin_request *request, struct match *
             return error_input(error, argument->where, "%s is given %s twice", declared->name,
                                declared->parameters[k].name);
         match->given[k] = argument;
-        match->second_form |= declared->parameters[k].instead_of != NULL;
+        if (parameter_form(&declared->parameters[k]) > match->form)
+            match->form = parameter_form(&declared->parameters[k]);
     }
     return true;
 }
@@ -89,7 +91,7 @@ bool plugin_match(const struct plugin_request *request, struct match *match, str
     if (!place_arguments(request, match, error))
         return false;
     for (size_t k = 0; k < declared->parameter_count; k++)
-        if (match->given[k] && !parameter_in_form(declared, k, match->second_form)) {
+        if (match->given[k] && !parameter_in_form(declared, k, match->form)) {
             error_set(error, ERROR_INPUT, match->given[k]->where,
                       "%s cannot take %s together with the other arguments given", declared->name,
                       declared->parameters[k].name);
@@ -100,7 +102,7 @@ bool plugin_match(const struct plugin_request *request, struct match *match, str
         if (match->given[k] && !check_rank(declared, k, match->given[k], error))
             return false;
         if (!match->given[k] && !parameter->optional &&
-            parameter_in_form(declared, k, match->second_form)) {
+            parameter_in_form(declared, k, match->form)) {
             error_set(error, ERROR_INPUT, request->where, "%s needs a value for %s", declared->name,
                       parameter->name);
             return show_form(declared, error);

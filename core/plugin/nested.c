@@ -52,11 +52,12 @@ static const double *checked_column(struct variate_context *block, size_t index,
 static void lay_parameters(struct variate_context *block, const double *const *given, size_t first)
 {
     const struct variate_plugin *declared = &block->plugin->declared;
-    bool second_form = false;
+    enum call_form form = FIRST_FORM;
     for (size_t k = 0; k < declared->parameter_count; k++)
-        second_form |= given[k] && declared->parameters[k].instead_of;
+        if (given[k] && declared->parameters[k].instead_of)
+            form = parameter_form(&declared->parameters[k]);
     for (size_t k = 0; k < declared->parameter_count; k++)
-        if (parameter_in_form(declared, k, second_form)) {
+        if (parameter_in_form(declared, k, form)) {
             block->columns[k] = checked_column(block, k, given[k] ? given[k] + first : NULL);
             block->varying |= UINT64_C(1) << k;
         }

@@ -23,13 +23,30 @@ size_t parameter_find(const struct variate_plugin *declared, const char *name)
     return k;
 }
 
-bool parameter_in_form(const struct variate_plugin *declared, size_t index, bool second)
+size_t parameter_count_marked(const struct variate_plugin *declared, unsigned flag)
+{
+    size_t count = 0;
+    for (size_t k = 0; declared->parameters && k < declared->parameter_count; k++)
+        count += (declared->parameters[k].flags & flag) != 0;
+    return count;
+}
+
+bool plugin_has_form(const struct variate_plugin *declared, enum call_form form)
+{
+    for (size_t k = 0; k < declared->parameter_count; k++)
+        if (parameter_form(&declared->parameters[k]) == form)
+            return true;
+    return form == FIRST_FORM;
+}
+
+bool parameter_in_form(const struct variate_plugin *declared, size_t index, enum call_form form)
 {
     if (declared->parameters[index].instead_of)
-        return second;
-    for (size_t k = 0; second && k < declared->parameter_count; k++) {
-        const char *replaced = declared->parameters[k].instead_of;
-        if (replaced && plugin_same_name(replaced, declared->parameters[index].name))
+        return parameter_form(&declared->parameters[index]) == form;
+    for (size_t k = 0; form != FIRST_FORM && k < declared->parameter_count; k++) {
+        const struct variate_parameter *other = &declared->parameters[k];
+        if (parameter_form(other) == form &&
+            plugin_same_name(other->instead_of, declared->parameters[index].name))
             return false;
     }
     return true;
@@ -123,7 +140,8 @@ bool parameter_refuse(const struct variate_plugin *declared, size_t index, const
 }
 
 /* Those that go by position come first. */
-static void append_form(struct plugin_text *out, const struct variate_plugin *declared, bool second)
+static void append_form(struct plugin_text *out, const struct variate_plugin *declared,
+                        enum call_form form)
 {
     const char *separator = "";
     append(out, "%s(", declared->name);
@@ -132,7 +150,7 @@ static void append_form(struct plugin_text *out, const struct variate_plugin *de
         for (size_t k = 0; k < declared->parameter_count; k++) {
             const struct variate_parameter *parameter = &declared->parameters[k];
             bool by_name = !parameter_is_positional(parameter);
-            if (by_name != named || !parameter_in_form(declared, k, second))
+            if (by_name != named || !parameter_in_form(declared, k, form))
                 continue;
             append(out, "%s%s%s", separator, star, parameter->name);
             if (parameter->optional)
@@ -147,12 +165,11 @@ static void append_form(struct plugin_text *out, const struct variate_plugin *de
 struct plugin_text plugin_form(const struct variate_plugin *declared)
 {
     struct plugin_text out = {""};
-    append_form(&out, declared, false);
-    for (size_t k = 0; k < declared->parameter_count; k++)
-        if (declared->parameters[k].instead_of) {
+    append_form(&out, declared, FIRST_FORM);
+    for (enum call_form form = SECOND_FORM; form < FORMS; form++)
+        if (plugin_has_form(declared, form)) {
             append(&out, " or ");
-            append_form(&out, declared, true);
-            break;
+            append_form(&out, declared, form);
         }
     return out;
 }

@@ -37,8 +37,21 @@ static inline bool parameter_is_positional(const struct variate_parameter *param
 /* In any letter case; parameter_count if there is none. */
 size_t parameter_find(const struct variate_plugin *declared, const char *name);
 
-/* Whether the parameter belongs to the ordinary way of writing a call, or to the second. */
-bool parameter_in_form(const struct variate_plugin *declared, size_t index, bool second);
+size_t parameter_count_marked(const struct variate_plugin *declared, unsigned flag);
+
+/* The ways of writing a call. */
+enum call_form { FIRST_FORM, SECOND_FORM, THIRD_FORM, FORMS };
+
+/* The form that a call has if it gives this parameter, unless another is of a later one. */
+static inline enum call_form parameter_form(const struct variate_parameter *parameter)
+{
+    if (!parameter->instead_of)
+        return FIRST_FORM;
+    return parameter->flags & VARIATE_THIRD_WAY ? THIRD_FORM : SECOND_FORM;
+}
+
+bool parameter_in_form(const struct variate_plugin *declared, size_t index, enum call_form form);
+bool plugin_has_form(const struct variate_plugin *declared, enum call_form form);
 
 /* Returned by value, to be used in place. */
 struct plugin_text {

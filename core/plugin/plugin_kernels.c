@@ -2,6 +2,8 @@
 
 #include "simd/vector_loop.h"
 
+#include <float.h>
+
 /* Has bits set unless x is left as it is by rounding it and moving it into a range of integers. */
 VECTOR_INLINE vword misfit(vdouble x, double least, double most)
 {
@@ -143,6 +145,34 @@ static double clamp(double x, double lower, double upper)
     return x > upper ? upper : x;
 }
 
+static bool place(size_t n, const double *location, const double *scale, const double *z, double *x)
+{
+    size_t infinite = 0;
+    for (size_t i = 0; i < n; i++) {
+        double placed = location[i] + scale[i] * z[i];
+        infinite += fabs(z[i]) == INFINITY;
+        x[i] = fabs(z[i]) == INFINITY ? z[i] : placed;
+    }
+    return infinite == 0;
+}
+
+static bool standardise(size_t n, const double *location, const double *scale, const double *x,
+                        double *restrict z)
+{
+    size_t inexact = 0;
+    for (size_t i = 0; i < n; i++) {
+        z[i] = (x[i] - location[i]) / scale[i];
+        inexact += (fabs(z[i]) == INFINITY) | ((fabs(z[i]) < DBL_MIN) & (x[i] != location[i]));
+    }
+    return inexact == 0;
+}
+
+static void keep_inside(size_t n, struct lane_ends ends, double *restrict x)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = clamp(x[i], ends.lower[i], ends.upper[i]);
+}
+
 static void move_inside(size_t n, const double *x, struct lane_ends ends, bool whole,
                         double *restrict inside)
 {
@@ -188,6 +218,9 @@ const struct plugin_kernels SIMD_TABLE(plugin_kernels) = {
     .list_nan = list_nan,
     .add_rows = add_rows,
     .count_up = count_up,
+    .place = place,
+    .standardise = standardise,
+    .keep_inside = keep_inside,
     .move_inside = move_inside,
     .mend_density = mend_density,
     .mend_tail = mend_tail,

@@ -28,6 +28,14 @@ struct plugin_kernels {
     void (*count_up)(size_t n, const double *u, const double *first, const double *a,
                      const double *b, double *k);
 
+    /* x = location + scale z, but an infinite z stays as it is. Returns whether there is none. */
+    bool (*place)(size_t n, const double *location, const double *scale, const double *z,
+                  double *x);
+    /* The reverse. Returns whether no z has overflowed or underflowed. */
+    bool (*standardise)(size_t n, const double *location, const double *scale, const double *x,
+                        double *z);
+    void (*keep_inside)(size_t n, struct lane_ends ends, double *x);
+
     /* The nearest point of the support, rounded down if `whole`; any point for inf and NaN. */
     void (*move_inside)(size_t n, const double *x, struct lane_ends ends, bool whole,
                         double *inside);

@@ -78,7 +78,7 @@ struct plugin_work *plugin_start(const struct plugin_call *call, size_t capacity
     block_begin(block, call->plugin, &work->session);
     block->tile.dimension = call->instance.dimension;
     block->tile.shapes = call->shapes;
-    block->tile.constant = call->variation == CONSTANT;
+    block->tile.constant = call->constant_slots;
     block->tile.state = call->instance.state;
     if ((call->spread.variation & BY_DRAW) || call->spread.points > 0)
         block->spread = &call->spread;

@@ -1,6 +1,7 @@
 /* The table of services that plugins call. */
 #include "plugin/block.h"
 
+#include "base/whole.h"
 #include "plugin/guard/status.h"
 #include "plugin/plugin_kernels.h"
 #include "simd/array.h"
@@ -220,6 +221,33 @@ static void beta_quantile(size_t n, enum variate_tail tail, const double *a, con
     special_beta_quantile(n, tail == VARIATE_UPPER, a, b, p, log_odds);
 }
 
+static void exponential_log_tail(size_t n, enum variate_tail tail, const double *log_x, double *out)
+{
+    _Alignas(64) double logs[VARIATE_TILE];
+    for (size_t first = 0; first < n; first += VARIATE_TILE) {
+        size_t count = whole_min(n - first, VARIATE_TILE);
+        array_exp(count, log_x + first, logs);
+        array_affine(count, logs, 0, -1, logs);
+        if (tail == VARIATE_LOWER)
+            special_log_complement(count, logs, logs);
+        /* Below exp(-40) the lower tail is x to the last bit, whose log cannot underflow. */
+        double least = tail == VARIATE_LOWER ? -40 : -INFINITY;
+        for (size_t i = 0; i < count; i++)
+            out[first + i] = log_x[first + i] < least ? log_x[first + i] : logs[i];
+    }
+}
+
+static void exponential_quantile(size_t n, enum variate_tail tail, const double *p, double *x)
+{
+    if (tail == VARIATE_LOWER) {
+        array_affine(n, p, 0, -1, x);
+        array_log1p(n, x, x);
+    } else {
+        array_log(n, p, x);
+    }
+    array_affine(n, x, 0, -1, x);
+}
+
 static void count_up(size_t n, const double *u, const double *first, const double *a,
                      const double *b, double *k)
 {
@@ -277,4 +305,10 @@ const struct variate_host plugin_services = {
     .log_poisson_in_logs = special_log_poisson_in_logs,
     .log_binomial_in_logs = special_log_binomial_in_logs,
     .draw_peaked = draw_peaked,
+    .exponential_log_tail = exponential_log_tail,
+    .exponential_quantile = exponential_quantile,
+    .log1p_exp = special_log1p_exp,
+    .log1p_ratio = special_log1p_ratio,
+    .scaled_expm1 = special_scaled_expm1,
+    .digamma = special_digamma,
 };

@@ -2,7 +2,7 @@
 #include "plugin/block.h"
 
 #include "plugin/guard/status.h"
-#include "plugin/slot.h"
+#include "plugin/standard.h"
 #include "simd/array.h"
 
 /* A block of the elements from `first` on. The columns that vary more than `most` are NULL. */
@@ -11,7 +11,7 @@ static void lay_constants(const struct plugin_call *call, enum variation most, s
 {
     size_t n = block->tile.n;
     block->tile.shapes = call->shapes;
-    block->tile.constant = call->variation == CONSTANT;
+    block->tile.constant = call->constant_slots;
     for (size_t k = 0; k < plugin_column_count(&call->plugin->declared); k++) {
         const struct binding *column = &call->columns[k];
         if (!column->used || !column->source.values || (column->variation & ~most))
@@ -103,6 +103,8 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
         slot_call(block, (struct slot_call){CALL_SETUP, .extra.instance = instance});
     watch_state(call, block);
     block->session->lasting = NULL;
+    if (plugin_is_standard(declared) && !block->session->failed)
+        standard_place_instance(block, call->variation == CONSTANT, instance, arena);
 
     if (!plugin_is_joint(declared))
         instance->dimension = 1;

@@ -44,8 +44,13 @@ static const char *parameter_flaw(const struct variate_plugin *declared, size_t 
     if ((parameter->flags & VARIATE_SCALE) &&
         parameter_find_outside(admitted, 1, &(double){1}) == 0)
         return "is marked as a scale, so its range must hold 1";
-    if (declared->formula && strcmp(parameter->name, "x") == 0)
+    if (plugin_is_standard(declared) && (parameter->flags & VARIATE_SCALE) &&
+        (admitted.lower < 0 || (parameter->flags & VARIATE_UNPREPARED)))
+        return "is a standard law's scale, so it cannot be negative or VARIATE_UNPREPARED";
+    if (declared->formula && strcmp(parameter->name, plugin_is_standard(declared) ? "z" : "x") == 0)
         return "has the name that .formula keeps for the law's value";
+    if ((parameter->flags & VARIATE_THIRD_WAY) && !parameter->instead_of)
+        return "is marked VARIATE_THIRD_WAY, so it needs .instead_of";
     if (parameter->instead_of) {
         size_t replaced = parameter_find(declared, parameter->instead_of);
         if (replaced == declared->parameter_count || declared->parameters[replaced].instead_of)
@@ -54,20 +59,13 @@ static const char *parameter_flaw(const struct variate_plugin *declared, size_t 
     return NULL;
 }
 
-static size_t count_marked(const struct variate_plugin *declared, unsigned flag)
-{
-    size_t count = 0;
-    for (size_t k = 0; declared->parameters && k < declared->parameter_count; k++)
-        count += (declared->parameters[k].flags & flag) != 0;
-    return count;
-}
-
 /* The log of a complement counts as a parameter. */
 static bool is_too_large(const struct variate_plugin *declared)
 {
     if (declared->parameter_count > VARIATE_MOST_PARAMETERS)
         return true;
-    size_t in_logs = declared->parameter_count + count_marked(declared, VARIATE_LOG_COMPLEMENT);
+    size_t in_logs =
+        declared->parameter_count + parameter_count_marked(declared, VARIATE_LOG_COMPLEMENT);
     return in_logs > VARIATE_MOST_PARAMETERS ||
            in_logs + declared->prepare_in_logs.columns > VARIATE_MOST_COLUMNS ||
            plugin_column_count(declared) > VARIATE_MOST_COLUMNS;
@@ -97,16 +95,26 @@ static bool is_sound(struct variate_stage stage)
     return stage.derive || stage.columns == 0;
 }
 
+struct rule {
+    bool broken;
+    const char *text;
+};
+
+static bool check_rules(size_t count, const struct rule *rules, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].broken)
+            return error_input(error, NOWHERE, "%s", rules[i].text);
+    return true;
+}
+
 static bool check_slots(const struct variate_plugin *declared, struct error *error)
 {
     bool law = declared->kind == VARIATE_LAW;
     bool joint = plugin_is_joint(declared);
     bool has_density = plugin_has_density(declared);
     bool integer = declared->constraint == VARIATE_INTEGER;
-    const struct {
-        bool broken;
-        const char *rule;
-    } rules[] = {
+    const struct rule rules[] = {
         {declared->kind > VARIATE_FUNCTION, "its kind is unknown"},
         {declared->constraint > VARIATE_ATOMS, "its constraint is unknown"},
         {!(declared->support.lower <= declared->support.upper), "its support is empty"},
@@ -131,36 +139,67 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
         {declared->attempt_between && (declared->constraint != VARIATE_INTERVAL ||
                                        !plugin_has_draw(declared) || !declared->log_tail),
          ".attempt_between is for a continuous law that can draw and has .log_tail"},
-        {!declared->log_density_in_logs != (count_marked(declared, VARIATE_LOG) == 0),
+        {!declared->log_density_in_logs != (parameter_count_marked(declared, VARIATE_LOG) == 0),
          ".log_density_in_logs and a parameter marked VARIATE_LOG need each other"},
         {declared->log_density_in_logs && !(law && has_density),
          ".log_density_in_logs is for a law that also has a plain density"},
         {declared->log_density_in_logs && declared->bounds &&
-             count_marked(declared, VARIATE_BOUNDS) == 0,
+             parameter_count_marked(declared, VARIATE_BOUNDS) == 0,
          "with .log_density_in_logs, mark the parameters that .bounds reads VARIATE_BOUNDS"},
-        {declared->formula && !(law && has_density),
-         ".formula is for a law that also has a density of its own"},
-        {declared->second_formula && !declared->formula, ".second_formula needs .formula"},
-        {(declared->lower_formula || declared->upper_formula) && !declared->bounds,
-         ".lower_formula and .upper_formula are for a law that has .bounds"},
-        {declared->gradient && declared->formula,
-         "it may have .formula or .gradient, but not both"},
-        {declared->gradient && !(law ? has_density : declared->kind == VARIATE_FUNCTION && !joint),
-         ".gradient is for a law that has a density, or a function whose value is one number"},
         {!joint && declared->constraint == VARIATE_SIMPLEX, "only a joint law lies on a simplex"},
         {(declared->flags & VARIATE_TABLED) &&
              (joint || !has_density || (integer && !(declared->log_tail && declared->quantile))),
          "it lacks what VARIATE_TABLED needs"},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].broken)
-            return error_input(error, NOWHERE, "%s", rules[i].rule);
-    return true;
+    return check_rules(COUNT_OF(rules), rules, error);
+}
+
+static bool check_gradients(const struct variate_plugin *declared, struct error *error)
+{
+    bool law = declared->kind == VARIATE_LAW;
+    bool joint = plugin_is_joint(declared);
+    bool has_density = plugin_has_density(declared);
+    const struct rule rules[] = {
+        {declared->formula && !(law && has_density),
+         ".formula is for a law that also has a density of its own"},
+        {declared->second_formula && !declared->formula, ".second_formula needs .formula"},
+        {declared->third_formula && !declared->formula, ".third_formula needs .formula"},
+        {(declared->lower_formula || declared->upper_formula) && !plugin_has_bounds(declared),
+         ".lower_formula and .upper_formula are for a law that has .bounds"},
+        {declared->gradient && declared->formula &&
+             (declared->second_formula || !plugin_has_form(declared, SECOND_FORM)) &&
+             (declared->third_formula || !plugin_has_form(declared, THIRD_FORM)),
+         "a call may have .formula or .gradient, but not both"},
+        {declared->gradient && !(law ? has_density : declared->kind == VARIATE_FUNCTION && !joint),
+         ".gradient is for a law that has a density, or a function whose value is one number"},
+    };
+    return check_rules(COUNT_OF(rules), rules, error);
+}
+
+static bool check_standard(const struct variate_plugin *declared, struct error *error)
+{
+    bool law = declared->kind == VARIATE_LAW;
+    bool joint = plugin_is_joint(declared);
+    bool standard = plugin_is_standard(declared);
+    const struct rule rules[] = {
+        {standard && (!law || joint || declared->constraint != VARIATE_INTERVAL ||
+                      (declared->flags & VARIATE_ANGLE) || declared->attempt_between ||
+                      declared->log_density_in_logs),
+         "VARIATE_STANDARD is for a continuous law on the line, with no .attempt_between and no "
+         ".log_density_in_logs"},
+        {(declared->flags & VARIATE_LOG_Z) && (!standard || plugin_support(declared).lower != 0),
+         "VARIATE_LOG_Z needs VARIATE_STANDARD, a .support that is not negative, and no location"},
+        {declared->standard.sd != 0 &&
+             !(standard && isnormal(declared->standard.sd) && declared->standard.sd > 0),
+         ".standard.sd must be above 0, and needs VARIATE_STANDARD"},
+    };
+    return check_rules(COUNT_OF(rules), rules, error);
 }
 
 bool plugin_validate(const struct variate_plugin *declared, struct error *error)
 {
     if (!plugin_is_name(declared->name))
         return error_input(error, NOWHERE, "it needs a .name of letters, digits and underscores");
-    return check_parameters(declared, error) && check_slots(declared, error);
+    return check_parameters(declared, error) && check_slots(declared, error) &&
+           check_gradients(declared, error) && check_standard(declared, error);
 }

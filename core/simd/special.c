@@ -108,6 +108,21 @@ void special_scaled_exp(size_t n, const double *scale, const double *x, double *
     SIMD_PICK(special_kernels)->scaled_exp(n, scale, x, out);
 }
 
+void special_log1p_exp(size_t n, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->log1p_exp(n, x, out);
+}
+
+void special_log1p_ratio(size_t n, const double *x, const double *y, double *out)
+{
+    SIMD_PICK(special_kernels)->log1p_ratio(n, x, y, out);
+}
+
+void special_scaled_expm1(size_t n, const double *scale, const double *x, double *out)
+{
+    SIMD_PICK(special_kernels)->scaled_expm1(n, scale, x, out);
+}
+
 void special_log_beta_peak(size_t n, const double *a, const double *b, double *out)
 {
     SIMD_PICK(special_kernels)->log_beta_peak(n, a, b, out);

@@ -9,6 +9,10 @@
 /* log(x / y) and scale exp(x), right wherever the result is in range, whatever its parts are. */
 void special_log_ratio(size_t n, const double *x, const double *y, double *out);
 void special_scaled_exp(size_t n, const double *scale, const double *x, double *out);
+/* Likewise log(1 + exp(x)), log(1 + x / y) and scale (exp(x) - 1). */
+void special_log1p_exp(size_t n, const double *x, double *out);
+void special_log1p_ratio(size_t n, const double *x, const double *y, double *out);
+void special_scaled_expm1(size_t n, const double *scale, const double *x, double *out);
 /* log(p / (1 - p)), with all its digits near 0, 1/2 and 1. */
 void special_logit(size_t n, const double *p, double *out);
 /* log(1 - p) from log p. */

@@ -339,6 +339,12 @@ VECTOR_INLINE vdouble log_ratio(vdouble x, vdouble y)
 }
 
 /* Where exp(x) alone would leave the doubles, its fourth root is applied four times. */
+static double scaled_far_exp(double scale, double x)
+{
+    double root = vector_exp(vector_of(0.25 * x))[0];
+    return scale == 0 && !isnan(x) ? scale : scale * root * root * root * root;
+}
+
 VECTOR_INLINE void scaled_exp(size_t n, const double *scale, const double *x, double *out)
 {
     _Alignas(64) double factors[STRETCH];
@@ -348,10 +354,43 @@ VECTOR_INLINE void scaled_exp(size_t n, const double *scale, const double *x, do
     MATH->exp(n, x, factors);
     for (size_t i = 0; near == n && i < n; i++)
         out[i] = scale[i] * factors[i];
-    for (size_t i = 0; near < n && i < n; i++) {
-        double root = vector_exp(vector_of(0.25 * x[i]))[0];
-        out[i] = fabs(x[i]) < 700 ? scale[i] * factors[i] : scale[i] * root * root * root * root;
-    }
+    for (size_t i = 0; near < n && i < n; i++)
+        out[i] = fabs(x[i]) < 700 ? scale[i] * factors[i] : scaled_far_exp(scale[i], x[i]);
+}
+
+VECTOR_INLINE void scaled_expm1(size_t n, const double *scale, const double *x, double *out)
+{
+    _Alignas(64) double factors[STRETCH];
+    size_t near = 0;
+    for (size_t i = 0; i < n; i++)
+        near += x[i] < 700;
+    MATH->expm1(n, x, factors);
+    for (size_t i = 0; near == n && i < n; i++)
+        out[i] = scale[i] * factors[i];
+    for (size_t i = 0; near < n && i < n; i++)
+        out[i] = x[i] < 700 ? scale[i] * factors[i] : scaled_far_exp(scale[i], x[i]);
+}
+
+VECTOR_INLINE void log1p_exp(size_t n, const double *x, double *out)
+{
+    _Alignas(64) double rest[STRETCH];
+    MATH->abs(n, x, rest);
+    for (size_t i = 0; i < n; i++)
+        rest[i] = -rest[i];
+    MATH->exp(n, rest, rest);
+    MATH->log1p(n, rest, rest);
+    for (size_t i = 0; i < n; i++)
+        out[i] = (x[i] > 0 ? x[i] : 0) + rest[i];
+}
+
+VECTOR_INLINE vdouble log1p_ratio(vdouble x, vdouble y)
+{
+    vdouble ratio = x / y;
+    vdouble result = vector_log1p(ratio);
+    vmask overflows = ratio == INFINITY;
+    if (!mask_any(overflows))
+        return result;
+    return vector_select(overflows, vector_log(vector_abs(x)) - vector_log(vector_abs(y)), result);
 }
 
 /* With Stirling's formula for all three gammas, their large parts cancel on paper. */
@@ -488,6 +527,9 @@ UNARY_KERNEL(map_stirling_error, stirling_error)
 UNARY_BY_STRETCH(map_log_complement, log_complement)
 BINARY_KERNEL(map_log_ratio, log_ratio)
 BINARY_BY_STRETCH(map_scaled_exp, scaled_exp)
+UNARY_BY_STRETCH(map_log1p_exp, log1p_exp)
+BINARY_KERNEL(map_log1p_ratio, log1p_ratio)
+BINARY_BY_STRETCH(map_scaled_expm1, scaled_expm1)
 BINARY_KERNEL(map_log_beta_peak, log_beta_peak)
 BINARY_KERNEL(map_log_beta, log_beta)
 BINARY_KERNEL(map_deviance, deviance)
@@ -507,6 +549,9 @@ const struct special_kernels SIMD_TABLE(special_kernels) = {
     .log_complement = map_log_complement,
     .log_ratio = map_log_ratio,
     .scaled_exp = map_scaled_exp,
+    .log1p_exp = map_log1p_exp,
+    .log1p_ratio = map_log1p_ratio,
+    .scaled_expm1 = map_scaled_expm1,
     .log_beta_peak = map_log_beta_peak,
     .log_beta = map_log_beta,
     .deviance = map_deviance,

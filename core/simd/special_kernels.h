@@ -10,7 +10,8 @@ struct special_kernels {
     unary_kernel *mills_ratio, *normal_log_cdf, *normal_quantile, *normal_tail, *normal_score;
     unary_kernel *inverse_mills_ratio, *log_gamma, *digamma, *stirling_error, *log_complement;
     binary_kernel *log_ratio, *scaled_exp, *log_beta_peak, *log_beta, *deviance, *log_poisson;
-    binary_kernel *log_poisson_in_logs;
+    unary_kernel *log1p_exp;
+    binary_kernel *log1p_ratio, *scaled_expm1, *log_poisson_in_logs;
     void (*log_binomial_in_logs)(size_t n, const double *a, const double *b, const double *log_p,
                                  const double *log_q, double *out);
 };

@@ -44,7 +44,9 @@ static const struct {
     AT(host, deviance, 320), AT(host, log_poisson, 328), AT(host, gamma_log_tail, 336),
     AT(host, gamma_quantile, 344), AT(host, beta_log_tail, 352), AT(host, beta_quantile, 360),
     AT(host, count_up, 368), AT(host, draw_peaked, 376), AT(host, log_poisson_in_logs, 384),
-    AT(host, log_binomial_in_logs, 392),
+    AT(host, log_binomial_in_logs, 392), AT(host, exponential_log_tail, 400),
+    AT(host, exponential_quantile, 408), AT(host, log1p_exp, 416), AT(host, log1p_ratio, 424),
+    AT(host, scaled_expm1, 432), AT(host, digamma, 440),
 
     AT(stage, columns, 0), AT(stage, derive, 8),
 
@@ -68,6 +70,9 @@ static const struct {
     AT(plugin, value_at, 296), AT(plugin, attempt_between, 304), AT(plugin, prepare_in_logs, 312),
     AT(plugin, log_density_in_logs, 328), AT(plugin, formula, 336), AT(plugin, second_formula, 344),
     AT(plugin, lower_formula, 352), AT(plugin, upper_formula, 360), AT(plugin, gradient, 368),
+    AT(plugin, third_formula, 376), AT(plugin, standard, 384),
+
+    AT(standard, mode, 0), AT(standard, mean, 8), AT(standard, sd, 16),
 
     AT(compiled, prepare, 0), AT(compiled, prepare_draw, 8), AT(compiled, prepare_density, 16),
     AT(compiled, bounds, 24), AT(compiled, draw, 32), AT(compiled, attempt, 40),
@@ -78,8 +83,8 @@ static const struct {
     AT(compiled, gradient, 128),
 
     SIZE(range, 24), SIZE(parameter, 72), SIZE(shape, 24), SIZE(tile, 64), SIZE(call, 80),
-    SIZE(peak, 16), SIZE(host, 400), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
-    SIZE(plugin, 376), SIZE(compiled, 136),
+    SIZE(peak, 16), SIZE(host, 448), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
+    SIZE(plugin, 408), SIZE(compiled, 136), SIZE(standard, 24),
 
     IS(VARIATE_ABI, 2), IS(VARIATE_TILE, 512), IS(VARIATE_MOST_PARAMETERS, 32),
     IS(VARIATE_MOST_COLUMNS, 48), IS(VARIATE_REAL, 0), IS(VARIATE_WHOLE, 1), IS(VARIATE_VECTOR, 2),
@@ -91,7 +96,8 @@ static const struct {
     IS(VARIATE_SMOOTH, 64), IS(VARIATE_SLOW_QUANTILE, 128), IS(VARIATE_SURE_DRAW, 256),
     IS(VARIATE_SIGNED_TAILS, 8192),
     IS(VARIATE_LOG, 32), IS(VARIATE_LOG_COMPLEMENT, 64), IS(VARIATE_LOCATION, 128),
-    IS(VARIATE_SCALE, 256),
+    IS(VARIATE_SCALE, 256), IS(VARIATE_THIRD_WAY, 512), IS(VARIATE_STANDARD, 1024),
+    IS(VARIATE_LOG_Z, 2048),
 };
 /* clang-format on */
 

@@ -8,6 +8,7 @@
 #include "law/likelihood.h"
 #include "law/smooth.h"
 #include "plugin/load.h"
+#include "plugin/parameters.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -43,6 +44,7 @@ static const struct example {
     {"gamma(a, rate=a / exp(b))", {1e5, 2}, 0, .x = {7.3}},
     {"gumbel(a, b)", {1, 2}, 2, .x = {-9, 300}},
     {"gumbel(a, b)", {1e9, 1e8}, 0, .x = {7e8}},
+    {"gumbel(mean=a, sd=b)", {1, 2}, 2, .x = {-3, 30}},
     {"inverse_gamma(a, b)", {2.5, 3}, 2, .x = {0.1, 7}},
     {"inverse_gamma(a, b)", {1e-3, 1e-3}, 0, .x = {1e20}},
     {"inverse_gaussian(a, b)", {2.5, 3}, 2, .x = {0.1, 7}},
@@ -51,6 +53,7 @@ static const struct example {
     {"laplace(a, b)", {1e-8, 1e-12}, 0, .x = {2e-8}},
     {"logistic(a, b)", {1, 2}, 2, .x = {-3, 5}},
     {"logistic(a, b)", {1, 1e-3}, 2, .x = {-3, 5}},
+    {"logistic(mean=a, sd=b)", {1, 2}, 2, .x = {-3, 5}},
     {"lognormal(a, b)", {1, 2}, 2, .x = {0.01, 50}},
     {"lognormal(a, b)", {-200, 1e-2}, 0, .x = {1e-87}},
     {"lognormal(mean=a, sd=b)", {3, 2}, 2, .x = {0.01, 50}},
@@ -472,11 +475,14 @@ START_TEST(every_bundled_law_has_a_gradient_and_an_example)
         ck_assert_msg(law->formula || law->gradient || law->constraint == VARIATE_ATOMS,
                       "%s has no gradient", name);
         ck_assert_msg(has_example(name, ""), "%s has no example", name);
-        for (size_t k = 0; k < law->parameter_count; k++)
+        for (size_t k = 0; k < law->parameter_count; k++) {
+            enum call_form form = parameter_form(&law->parameters[k]);
+            bool has_gradient = (form == THIRD_FORM ? law->third_formula : law->second_formula) ||
+                                law->gradient || plugin_is_moment(law, k);
             ck_assert_msg(
-                !law->parameters[k].instead_of || ((law->second_formula || law->gradient) &&
-                                                   has_example(name, law->parameters[k].name)),
+                form == FIRST_FORM || (has_gradient && has_example(name, law->parameters[k].name)),
                 "%s lacks a gradient or an example with %s", name, law->parameters[k].name);
+        }
     }
     ck_assert_uint_gt(laws, 30);
     const char *unused;

@@ -99,6 +99,8 @@ enum variate_parameter_flag {
      * non-centred form. */
     VARIATE_LOCATION = 1 << 7,
     VARIATE_SCALE = 1 << 8,
+    /* With `instead_of`: it belongs to a third way of writing the call, and not to the second. */
+    VARIATE_THIRD_WAY = 1 << 9,
 };
 
 /* The host refuses a value, or an element, outside the range: no slot ever sees one. */
@@ -116,6 +118,21 @@ struct variate_parameter {
 };
 
 #define VARIATE_DEFAULT(value) .optional = true, .fallback = (value)
+
+/* The usual rows of a table: `loc` and `scale`, and the two rows `mean` and `sd` in their place. */
+/* clang-format off */
+#define VARIATE_LOC_ROW(text)                                                                      \
+    {.name = "loc", .help = (text), .flags = VARIATE_LOCATION | VARIATE_UNPREPARED,                \
+     VARIATE_DEFAULT(0)}
+#define VARIATE_SCALE_ROW(text)                                                                    \
+    {.name = "scale", .help = (text), .flags = VARIATE_SCALE | VARIATE_SPREAD,                     \
+     .range = VARIATE_FROM(0), VARIATE_DEFAULT(1)}
+#define VARIATE_MEAN_AND_SD_ROWS                                                                   \
+    {.name = "mean", .help = "the mean", .flags = VARIATE_LOCATION | VARIATE_UNPREPARED,           \
+     .instead_of = "loc"},                                                                         \
+    {.name = "sd", .help = "the standard deviation", .flags = VARIATE_SCALE | VARIATE_SPREAD,      \
+     .range = VARIATE_FROM(0), .instead_of = "scale"}
+/* clang-format on */
 
 /* -- Tiles ------------------------------------------------------------------------------------- */
 
@@ -152,6 +169,14 @@ static inline double variate_element(const struct variate_tile *tile, size_t par
     return tile->shapes[parameter].varies ? values[element * tile->n + lane] : values[element];
 }
 
+/* A parameter's column, or the derived one that stands for it in another way of writing the call.
+ */
+static inline const double *variate_either(const struct variate_tile *tile, size_t parameter,
+                                           size_t derived)
+{
+    return tile->columns[tile->columns[parameter] ? parameter : derived];
+}
+
 /* Refuses the parameters unless `condition`, written in the lane's index `i`, holds in every lane.
  * The first loop is the one that is always run, and it vectorises. */
 #define VARIATE_REQUIRE(tile, i, condition, message)                                               \
@@ -172,6 +197,11 @@ enum variate_tail {
     VARIATE_LOWER, /* P(X <= x) */
     VARIATE_UPPER, /* P(X > x) */
 };
+
+static inline enum variate_tail variate_other_tail(enum variate_tail tail)
+{
+    return tail == VARIATE_LOWER ? VARIATE_UPPER : VARIATE_LOWER;
+}
 
 /* Another scalar law, named in `uses`, on any number of lanes. Its parameters go in the order of
  * its table, as arrays of n; NULL takes the default, or marks the way of writing it not taken. */
@@ -300,6 +330,20 @@ struct variate_host {
     void (*log_poisson_in_logs)(size_t n, const double *x, const double *log_mean, double *out);
     void (*log_binomial_in_logs)(size_t n, const double *a, const double *b, const double *log_p,
                                  const double *log_q, double *out);
+
+    /* The standard exponential's log tails, at a point given as its log, and its quantile. */
+    void (*exponential_log_tail)(size_t n, enum variate_tail tail, const double *log_x,
+                                 double *out);
+    void (*exponential_quantile)(size_t n, enum variate_tail tail, const double *p, double *x);
+
+    /* log(1 + exp(x)), log(1 + x / y) and scale (exp(x) - 1), right wherever the result is in
+     * range, whatever its parts are. */
+    void (*log1p_exp)(size_t n, const double *x, double *out);
+    void (*log1p_ratio)(size_t n, const double *x, const double *y, double *out);
+    void (*scaled_expm1)(size_t n, const double *scale, const double *x, double *out);
+
+    /* The derivative of lgamma. */
+    void (*digamma)(size_t n, const double *x, double *out);
 };
 
 /* One value of an array function: variate_at(host->log, x). */
@@ -430,6 +474,25 @@ enum variate_flag {
     /* `from_uniforms` also takes a u from -1/2 to 0, which stands for 1 + u and keeps the digits of
      * a far upper tail. That is so of one that only gives u to `normal_quantile`. */
     VARIATE_SIGNED_TAILS = 1 << 13,
+    /* A scalar law that is written for z = (x - location) / scale, and that the host shifts and
+     * stretches. Its slots, `support`, `points` and `mode` are those of z, and never read the
+     * parameters marked VARIATE_LOCATION and VARIATE_SCALE; tile->constant ignores those too.
+     * `formula` is z's log density, in the name z, but the formulas of the ends are x's. Where z
+     * would overflow or underflow though x does not, the host carries the law on as a power of z.
+     */
+    VARIATE_STANDARD = 1 << 10,
+    /* With VARIATE_STANDARD, for a positive law with no location: draws, quantiles and the points
+     * that slots are given are log z, which may be infinite, and `gradient` is taken in log z. The
+     * density, and all else, are still z's. */
+    VARIATE_LOG_Z = 1 << 11,
+};
+
+/* What is known of z, whatever the parameters, in a law that is VARIATE_STANDARD. */
+struct variate_standard {
+    double mode; /* read only if the law is VARIATE_TABLED and has no `setup` */
+    /* If sd is given, the location and scale that have `instead_of` are the mean and the standard
+     * deviation of x. */
+    double mean, sd;
 };
 
 /* Write it with VARIATE_PLUGIN. Only `name` and one way to compute something are required. */
@@ -526,16 +589,19 @@ struct variate_plugin {
      * `instead_of`. */
     const char *formula, *second_formula;
     /* The ends that `bounds` gives, in the parameters' names. These must be right: a trajectory
-     * stays between them. */
+     * stays between them. They serve only the first way of writing the call. */
     const char *lower_formula, *upper_formula;
 
-    /* In place of a formula: the derivatives of the log density, or of a function whose value is
-     * one number. x is as for `log_density`, and NULL for a function. by_x is laid out as x is, and
-     * the derivative in element j of parameter k goes to by_parameter[k][j * n + i]. An output is
-     * NULL if it is not wanted, and otherwise arrives as zeros. A discrete x and a VARIATE_WHOLE
-     * parameter are never wanted. `prepare_density` runs first. */
+    /* For a call that has no formula: the derivatives of the log density, or of a function whose
+     * value is one number. x is as for `log_density`, and NULL for a function. by_x is laid out as
+     * x is, and the derivative in element j of parameter k goes to by_parameter[k][j * n + i]. An
+     * output is NULL if it is not wanted, and otherwise arrives as zeros. A discrete x and a
+     * VARIATE_WHOLE parameter are never wanted. `prepare_density` runs first. */
     void (*gradient)(const struct variate_tile *tile, const double *x, double *by_x,
                      double *const *by_parameter);
+
+    const char *third_formula; /* as `second_formula`, for VARIATE_THIRD_WAY */
+    struct variate_standard standard;
 };
 
 #define VARIATE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
