@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_REPLICATES = 32, MOST_RESTARTS = 16 };
+enum { DEFAULT_REPLICATES = 32, UNIT_BITS = 5, MOST_RESTARTS = 16 };
 
 struct independent {
     struct method method;
@@ -40,10 +40,10 @@ static size_t variable_count(const struct method *method)
     return method->model->variable_count;
 }
 
-/* Whether a source's points are balanced only once all are drawn. */
-static bool has_one_length(const struct independent *self)
+/* A source's points are balanced at this many times a power of two. */
+static uint64_t unit_of(const struct independent *self)
 {
-    return self->source && self->source->takes_length && !self->method.model->experiment->has_stop;
+    return self->source ? self->length >> __builtin_ctzll(self->length) : 1;
 }
 
 /* In draws of each sequence, of which a source has a power of two. */
@@ -213,22 +213,38 @@ static enum method_place place(const struct method *method)
     if (method->merged % self->replicates != 0)
         return METHOD_MIDWAY;
     uint64_t length = method->collector->draws / self->replicates;
-    bool balanced = has_one_length(self) ? length == self->length : (length & (length - 1)) == 0;
+    uint64_t units = length / unit_of(self);
+    bool balanced = length % unit_of(self) == 0 && (units & (units - 1)) == 0;
     return self->source && !balanced ? METHOD_READABLE : METHOD_REPEATABLE;
 }
 
-/* A source's sequences are of equal length, and most need a power of two. Where each point costs a
- * call of a user's function that is rounded down, and further replicates use up what is left. */
+/* The significant bits of a sequence's length. A run with a goal doubles. Any other keeps some
+ * doublings, unless it asks for an exact size, since they show jumps (estimate/replicates.c). */
+static int length_bits(const struct independent *self)
+{
+    const struct experiment *experiment = self->method.model->experiment;
+    return !self->source->takes_unit || experiment->has_stop ? 1
+           : experiment->replicates > 0                      ? 64
+                                                             : UNIT_BITS;
+}
+
+static uint64_t round_length(uint64_t length, int bits, bool up)
+{
+    int spare = 64 - __builtin_clzll(length) - bits;
+    uint64_t step = UINT64_C(1) << (spare > 0 ? spare : 0);
+    return (length + (up ? step - 1 : 0)) / step * step;
+}
+
+/* A source's sequences are of one length, which is rounded up. Where each point costs a call of a
+ * user's function it is rounded down, and further replicates use up what is left. */
 static void size_sequences(struct independent *self)
 {
     const struct experiment *experiment = self->method.model->experiment;
     uint64_t samples = experiment->samples;
     self->replicates = experiment->replicates > 0 ? experiment->replicates : DEFAULT_REPLICATES;
-    self->length = has_one_length(self) ? (samples - 1) / self->replicates + 1 : 1;
-    while (self->length * self->replicates < samples)
-        self->length *= 2;
+    self->length = round_length((samples - 1) / self->replicates + 1, length_bits(self), true);
     if (self->within_samples && self->length * self->replicates > samples) {
-        self->length = whole_max(has_one_length(self) ? self->length - 1 : self->length / 2, 1);
+        self->length = round_length(whole_max(self->length - 1, 1), length_bits(self), false);
         if (experiment->replicates == 0 || samples < self->replicates)
             self->replicates = samples / self->length;
     }
@@ -261,8 +277,7 @@ static bool start_statistics(struct independent *self, struct error *error)
     };
     if (!collect_start(self->method.collector, design, self->method.model->arena, error))
         return false;
-    if (has_one_length(self))
-        estimate_set_unit(self->method.collector->totals, self->length);
+    estimate_set_unit(self->method.collector->totals, unit_of(self));
     return true;
 }
 
@@ -339,7 +354,7 @@ static void archive_run(struct method *method, struct archive *archive)
     if (archive->version > 1)
         archive_flag(archive, &within_samples);
     bool resized = self->source && within_samples != self->within_samples;
-    archive->failed |= resized && has_one_length(self);
+    archive->failed |= resized && self->source->takes_unit;
     if (resized) {
         self->within_samples = within_samples;
         size_sequences(self);
@@ -391,9 +406,8 @@ static bool use_points(struct independent *self, struct error *error)
     self->within_samples = formula_program_is_opaque(self->draws->program);
     size_sequences(self);
     self->method.growth = 2;
-    self->points =
-        self->source->start(self->draws->random_width, has_one_length(self) ? self->length : 0,
-                            experiment->rng.seed, model->arena, error);
+    self->points = self->source->start(self->draws->random_width, unit_of(self),
+                                       experiment->rng.seed, model->arena, error);
     return self->points || error_locate(error, experiment->method_where);
 }
 

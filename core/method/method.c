@@ -5,10 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-static const void *start_sobol(size_t dimensions, uint64_t length, uint64_t seed,
-                               struct arena *arena, struct error *error)
+static const void *start_sobol(size_t dimensions, uint64_t unit, uint64_t seed, struct arena *arena,
+                               struct error *error)
 {
-    (void)length;
+    (void)unit;
     return sobol_new(dimensions, seed, arena, error);
 }
 
@@ -17,11 +17,11 @@ static void fill_sobol(const void *sobol, struct point_block block, size_t dimen
     sobol_fill(sobol, block, dimension, out);
 }
 
-static const void *start_latin(size_t dimensions, uint64_t length, uint64_t seed,
-                               struct arena *arena, struct error *error)
+static const void *start_latin(size_t dimensions, uint64_t unit, uint64_t seed, struct arena *arena,
+                               struct error *error)
 {
     (void)dimensions;
-    struct latin latin = latin_of(length, seed);
+    struct latin latin = latin_of(unit, seed);
     return arena_copy(arena, &latin, 1, sizeof latin, error);
 }
 
@@ -30,8 +30,8 @@ static void fill_latin(const void *latin, struct point_block block, size_t dimen
     latin_fill(latin, block, dimension, out);
 }
 
-static const struct point_source sobol_points = {start_sobol, fill_sobol, .takes_length = false};
-static const struct point_source latin_points = {start_latin, fill_latin, .takes_length = true};
+static const struct point_source sobol_points = {start_sobol, fill_sobol, .takes_unit = false};
+static const struct point_source latin_points = {start_latin, fill_latin, .takes_unit = true};
 
 /* One for each of experiment_methods, which has their options. */
 static const struct method_row {

@@ -90,12 +90,12 @@ struct method {
 
 /* Replicates of a set of points in the unit cube. */
 struct point_source {
-    /* With a `length` of 0, each replicate is balanced at every power of two. */
-    const void *(*start)(size_t dimensions, uint64_t length, uint64_t seed, struct arena *arena,
+    /* Each replicate is balanced at `unit` times every power of two. */
+    const void *(*start)(size_t dimensions, uint64_t unit, uint64_t seed, struct arena *arena,
                          struct error *error);
     /* Writes one coordinate of each point, strictly between 0 and 1. */
     void (*fill)(const void *points, struct point_block block, size_t dimension, double *out);
-    bool takes_length; /* it can be balanced at any one length instead */
+    bool takes_unit; /* otherwise that is 1 */
 };
 
 /* The drivers. Independent draws come from streams, or else from the source. */

@@ -6,7 +6,7 @@
 /* Each step is one to one on words of so many bits: products carry digits up, and shifts down. */
 VECTOR_INLINE vword permute(vword x, int bits, const uint64_t random[LATIN_SHUFFLING_WORDS])
 {
-    FOR_UNROLLED (size_t i = 0; i < LATIN_SHUFFLING_WORDS; i += 2) {
+    FOR_UNROLLED (size_t i = 0; i + 1 < LATIN_SHUFFLING_WORDS; i += 2) {
         x = (x * (random[i] | 1) + random[i + 1]) & ((UINT64_C(1) << bits) - 1);
         x ^= x >> (bits + 1) / 2;
     }
@@ -15,10 +15,10 @@ VECTOR_INLINE vword permute(vword x, int bits, const uint64_t random[LATIN_SHUFF
 
 /* A number that lands past the batch's end is permuted again (Black and Rogaway 2002). Lanes that
  * begin there might never come back, so they take the first number. */
-VECTOR_INLINE vword shuffle(const struct latin_batch *batch, uint64_t first)
+VECTOR_INLINE vword shuffle(const struct latin_batch *batch, uint64_t size, uint64_t first)
 {
-    int bits = 64 - __builtin_clzll((batch->size - 1) | 1);
-    vmask last = (vmask)vword_of(batch->size - 1);
+    int bits = 64 - __builtin_clzll((size - 1) | 1);
+    vmask last = (vmask)vword_of(size - 1);
     vword x = vword_lane_numbers() + first;
     x = permute(vword_select((vmask)x > last, vword_of(0), x), bits, batch->shuffling);
     while (mask_any((vmask)x > last))
@@ -37,27 +37,21 @@ VECTOR_INLINE vword hash(uint64_t seed, vword number)
 
 /* The turn makes each point exactly uniform, whatever the permutation's flaws. A point lies
  * anywhere in its stratum, so the outer ones reach as far into the tails as plain draws do. */
-static void fill_whole(const struct latin_batch *shared, uint64_t first, size_t n, double *out)
+static void fill(const struct latin_batch *shared, uint64_t first, size_t n, double *out)
 {
     const struct latin_batch batch = *shared;
-    const double size = (double)batch.size;
-    const uint64_t turn = batch.placing[1] % batch.size;
+    const uint64_t size = batch.cells * batch.each;
+    const uint64_t turn = batch.shuffling[LATIN_SHUFFLING_WORDS - 1] % size;
     for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        vword stratum = shuffle(&batch, first + i) + turn;
-        stratum -= batch.size & (vword)((vmask)stratum >= (vmask)vword_of(batch.size));
-        vdouble within = vector_uniform(hash(batch.placing[0], stratum));
-        vdouble u = (__builtin_convertvector((vmask)stratum, vdouble) + within) / size;
+        vword number = shuffle(&batch, size, first + i) + turn;
+        number -= size & (vword)((vmask)number >= (vmask)vword_of(size));
+        vword cell = number >> __builtin_ctzll(batch.each);
+        vword digits = (batch.before + (number & (batch.each - 1))) ^
+                       hash(batch.placing[LATIN_PLACING_WORDS - 1], cell);
+        vdouble within = vector_uniform(vword_reverse_bits(scramble(digits, batch.placing)));
+        vdouble u = (__builtin_convertvector((vmask)cell, vdouble) + within) / (double)batch.cells;
         vector_store_part(out + i, n - i, vector_min(u, vector_of(1 - 0x1p-53)));
     }
 }
 
-static void fill_nested(const struct latin_batch *shared, uint64_t first, size_t n, double *out)
-{
-    const struct latin_batch batch = *shared;
-    for (size_t i = 0; i < n; i += VECTOR_LANES) {
-        vword digits = scramble(shuffle(&batch, first + i) + batch.start, batch.placing);
-        vector_store_part(out + i, n - i, vector_uniform(vword_reverse_bits(digits)));
-    }
-}
-
-const struct latin_kernels SIMD_TABLE(latin_kernels) = {fill_whole, fill_nested};
+const struct latin_kernels SIMD_TABLE(latin_kernels) = {fill};

@@ -31,48 +31,44 @@ static void assert_stratified(size_t count, const double *u)
 
 START_TEST(each_stratum_has_one_point)
 {
-    static const size_t lengths[] = {1, 2, 3, 7, 64, 65, 313, 1025, MOST_POINTS};
+    static const size_t units[] = {1, 2, 3, 7, 64, 65, 313, 1025};
     double u[MOST_POINTS];
     for (size_t dimension = 0; dimension < 20000; dimension += 4999) {
-        for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-            struct latin latin = latin_of(lengths[i], 1);
-            fill(&latin, 3, dimension, lengths[i], u);
-            assert_stratified(lengths[i], u);
+        for (size_t i = 0; i < COUNT_OF(units); i++) {
+            struct latin latin = latin_of(units[i], 1);
+            fill(&latin, 3, dimension, MOST_POINTS, u);
+            for (size_t count = units[i]; count <= MOST_POINTS; count *= 2)
+                assert_stratified(count, u);
         }
-        struct latin endless = latin_of(0, 1);
-        fill(&endless, 3, dimension, MOST_POINTS, u);
-        for (size_t count = 1; count <= MOST_POINTS; count *= 2)
-            assert_stratified(count, u);
     }
 }
 END_TEST
 
 START_TEST(points_depend_on_neither_block_nor_instruction_set)
 {
-    struct latin_batch batch = {.start = 1024, .size = _i ? 1024 : 600};
+    struct latin_batch batch = {
+        .cells = _i ? 1 : 75, .before = _i ? 1024 : 8, .each = _i ? 1024 : 8};
     for (size_t i = 0; i < LATIN_SHUFFLING_WORDS; i++)
-        batch.shuffling[i] = batch.placing[i % SOBOL_SCRAMBLING_WORDS] = latin_of(0, i).key;
+        batch.shuffling[i] = batch.placing[i % LATIN_PLACING_WORDS] = latin_of(1, i).key;
     double whole[TILE_DRAWS];
-    const struct latin_kernels *kernels = &latin_kernels_baseline;
-    (_i ? kernels->fill_nested : kernels->fill_whole)(&batch, 0, TILE_DRAWS, whole);
+    latin_kernels_baseline.fill(&batch, 0, TILE_DRAWS, whole);
     FOR_BUILDS (isa)
         for (size_t n = 1; n <= TILE_DRAWS; n *= 2) {
             double parts[TILE_DRAWS];
-            kernels = BUILD_FOR(latin_kernels, isa);
             for (size_t i = 0; i < TILE_DRAWS; i += n)
-                (_i ? kernels->fill_nested : kernels->fill_whole)(&batch, i, n, parts + i);
+                BUILD_FOR(latin_kernels, isa)->fill(&batch, i, n, parts + i);
             ck_assert_mem_eq(parts, whole, sizeof whole);
         }
 }
 END_TEST
 
 /* Over n points, the mean of u has the variance 1 / (12 n^3). That of a pure interaction is as for
- * plain draws, but for a factor of n / (n - 1) at most (Owen 1997). Permutations that were related
+ * plain draws, but for about 1 / n more for each batch (Owen 1997). Permutations that were related
  * would raise it, or its kurtosis. Each bound is over five standard errors wide. */
 START_TEST(errors_are_those_of_independent_permutations)
 {
     enum { REPLICATES = 20000 };
-    static const size_t lengths[][2] = {{50, 50}, {64, 64}, {0, 64}, {300, 300}, {0, 512}};
+    static const size_t lengths[][2] = {{50, 50}, {64, 64}, {1, 64}, {5, 320}, {1, 512}};
     struct latin latin = latin_of(lengths[_i][0], 1);
     size_t count = lengths[_i][1];
     double n = (double)count;
@@ -94,7 +90,7 @@ START_TEST(errors_are_those_of_independent_permutations)
         fourths += product * product * product * product / REPLICATES;
     }
     ck_assert_double_eq_tol(additive, 1, 0.06);
-    ck_assert_double_eq_tol(squares, 1.02, 0.08);
+    ck_assert_double_eq_tol(squares, 1 + (1 + log2(n / (double)latin.unit)) / n, 0.06);
     ck_assert_double_eq_tol(fourths / (squares * squares), 3, 0.3);
 }
 END_TEST
@@ -123,11 +119,17 @@ START_TEST(runs_give_known_answers)
 }
 END_TEST
 
-START_TEST(samples_are_rounded_up_to_whole_replicates)
+START_TEST(samples_are_rounded_up_unless_the_replicates_are_given)
 {
     struct outcome outcome;
     outcome_run(&outcome, LATIN "  x: uniform()\nsamples: 1e4\n", 1, 1);
-    ck_assert_uint_eq(outcome.result.samples, 10016);
+    ck_assert_uint_eq(outcome.result.samples, 10240);
+    arena_free(&outcome.arena);
+    outcome_run(&outcome,
+                "method: {name: latin_hypercube, replicates: 10}\nvariables: {x: "
+                "uniform()}\nsamples: 1230\n",
+                1, 1);
+    ck_assert_uint_eq(outcome.result.samples, 1230);
     arena_free(&outcome.arena);
 }
 END_TEST
@@ -138,5 +140,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, points_depend_on_neither_block_nor_instruction_set, 0, 2);
     tcase_add_loop_test(tests, errors_are_those_of_independent_permutations, 0, 5);
     tcase_add_loop_test(tests, runs_give_known_answers, 0, COUNT_OF(answers));
-    tcase_add_test(tests, samples_are_rounded_up_to_whole_replicates);
+    tcase_add_test(tests, samples_are_rounded_up_unless_the_replicates_are_given);
 }
