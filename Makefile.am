@@ -56,15 +56,15 @@ core_sources = \
 	core/formula/squares.c core/formula/structure.c core/formula/subprogram.c \
 	core/formula/substitute.c core/formula/syntax.c core/formula/template.c \
 	core/formula/thousands.c core/formula/token.c core/formula/unknown.c core/formula/walk.c \
-	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
-	core/law/components.c core/law/density_bounds.c core/law/element.c core/law/flat.c \
-	core/law/formula_law.c core/law/formula_slots.c core/law/function.c core/law/in_logs.c \
-	core/law/inverse_cdf.c core/law/law.c core/law/likelihood.c core/law/mapper.c \
-	core/law/mixture.c core/law/mixture_slots.c core/law/node.c core/law/node_table.c \
-	core/law/plugin_arguments.c core/law/plugin_law.c core/law/plugin_placing.c \
-	core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c core/law/subset.c \
-	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
-	core/law/truncated_smooth.c core/law/truncated_tails.c \
+	core/law/affine.c core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c \
+	core/law/censored.c core/law/components.c core/law/compound.c core/law/density_bounds.c \
+	core/law/element.c core/law/flat.c core/law/formula_law.c core/law/formula_slots.c \
+	core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c core/law/law.c \
+	core/law/likelihood.c core/law/mapper.c core/law/mixture.c core/law/mixture_slots.c \
+	core/law/node.c core/law/node_table.c core/law/plugin_arguments.c core/law/plugin_law.c \
+	core/law/plugin_placing.c core/law/plugin_smooth.c core/law/quantile_fit.c \
+	core/law/smooth.c core/law/subset.c core/law/tabled.c core/law/tabled_density.c \
+	core/law/truncated.c core/law/truncated_smooth.c core/law/truncated_tails.c \
 	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
 	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
 	core/sampler/ratio.c core/sampler/ratio_starts.c core/sampler/rejection.c \
@@ -291,14 +291,15 @@ update-laws: variate$(EXEEXT) $(plugin_files)
 ## Tests
 
 unit_tests = \
-	tests/statistical/adaptive tests/statistical/angles tests/statistical/calibration \
-	tests/statistical/censored tests/statistical/chains tests/statistical/composed_laws \
-	tests/statistical/conditional tests/statistical/configs tests/statistical/continuous \
-	tests/statistical/cuts tests/statistical/discrete tests/statistical/engines \
-	tests/statistical/far_tails tests/statistical/gibbs tests/statistical/law_functions \
-	tests/statistical/mixing tests/statistical/multivariate tests/statistical/poles \
-	tests/statistical/processes tests/statistical/random_mixtures tests/statistical/samplers \
-	tests/statistical/stuck tests/statistical/unseen tests/statistical/zero_spread \
+	tests/statistical/adaptive tests/statistical/affine tests/statistical/angles \
+	tests/statistical/calibration tests/statistical/censored tests/statistical/chains \
+	tests/statistical/composed_laws tests/statistical/compound tests/statistical/conditional \
+	tests/statistical/configs tests/statistical/continuous tests/statistical/cuts \
+	tests/statistical/discrete tests/statistical/engines tests/statistical/far_tails \
+	tests/statistical/gibbs tests/statistical/law_functions tests/statistical/mixing \
+	tests/statistical/multivariate tests/statistical/poles tests/statistical/processes \
+	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/stuck \
+	tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \

@@ -170,6 +170,18 @@ struct experiment *experiment_read_file(const char *path, struct experiment_over
     return experiment_read_text(file.bytes, file.size, path, overrides, arena, error);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the law is written */
+static bool may_be_law(const struct syntax *syntax)
+{
+    if (syntax->kind == SYNTAX_CALL)
+        return !formula_is_builtin(syntax->name) || !formula_is_reserved(syntax->name);
+    bool is_arithmetic = syntax->kind == SYNTAX_INFIX || syntax->kind == SYNTAX_PREFIX;
+    for (size_t i = 0; is_arithmetic && i < syntax->count; i++)
+        if (may_be_law(&syntax->children[i]))
+            return true;
+    return false;
+}
+
 struct experiment *experiment_of_law(const char *law, const char *const *plugins,
                                      size_t plugin_count, struct arena *arena, struct error *error)
 {
@@ -186,8 +198,7 @@ struct experiment *experiment_of_law(const char *law, const char *const *plugins
                                       .target = syntax_parse(text, start, arena, error)};
     if (!x->target)
         return NULL;
-    if (x->target->kind != SYNTAX_CALL ||
-        (formula_is_builtin(x->target->name) && formula_is_reserved(x->target->name))) {
+    if (!may_be_law(x->target)) {
         error_input(error, start, "'%s' is not a law; write a call, such as normal(0, 1)", law);
         return NULL;
     }

@@ -1,6 +1,7 @@
 #include "law/build.h"
 
 #include "formula/token.h"
+#include "law/affine.h"
 #include "law/conditional/conditional.h"
 #include "law/formula_law.h"
 #include "law/plugin_law.h"
@@ -30,6 +31,10 @@ static const struct law_builtin builtins[] = {
      .form = "mixture(weights, law, law, ...)",
      .help = "one of the laws, picked in proportion to the weights",
      .build = mixture_build},
+    {.name = "compound",
+     .form = "compound(n, law)",
+     .help = "the sum of n draws of a scalar law; n is a law or a formula",
+     .build = compound_build},
     {.name = "flat",
      .form = "flat(lower=-inf, upper=inf)",
      .help = "a range to integrate over, or a flat prior",
@@ -83,12 +88,36 @@ static bool find_callee(struct plugin_registry *plugins, const struct syntax *sy
     return true;
 }
 
+/* Finds the operand that is a law, in arithmetic that shifts or scales it. In any other syntax,
+ * *operand is the count of its children. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the law is written */
+static bool find_moved_law(struct plugin_registry *plugins, const struct syntax *syntax,
+                           size_t *operand, struct error *error)
+{
+    bool is_arithmetic = syntax->kind == SYNTAX_INFIX || syntax->kind == SYNTAX_PREFIX;
+    size_t laws = 0;
+    for (size_t i = 0; is_arithmetic && i < syntax->count; i++) {
+        bool is_law = false;
+        if (!law_is_call(plugins, &syntax->children[i], &is_law, error))
+            return false;
+        laws += is_law;
+        *operand = is_law ? i : *operand;
+    }
+    if (laws != 1 || !affine_admits(syntax, *operand))
+        *operand = syntax->count;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 bool law_is_call(struct plugin_registry *plugins, const struct syntax *syntax, bool *is_law,
                  struct error *error)
 {
+    size_t operand = 0;
+    if (!find_moved_law(plugins, syntax, &operand, error))
+        return false;
     struct callee callee;
     bool searched = find_callee(plugins, syntax, &callee, error);
-    *is_law = callee.builtin || callee.plugin;
+    *is_law = callee.builtin || callee.plugin || operand < syntax->count;
     return searched;
 }
 
@@ -193,8 +222,12 @@ const struct law *law_build(const struct law_request *request, const struct synt
                             struct error *error)
 {
     struct callee callee;
-    if (!find_callee(request->scope->plugins, call, &callee, error))
+    size_t operand = 0;
+    if (!find_moved_law(request->scope->plugins, call, &operand, error) ||
+        !find_callee(request->scope->plugins, call, &callee, error))
         return NULL;
+    if (operand < call->count)
+        return affine_build(request, call, operand, error);
     if (callee.plugin)
         return plugin_law_build(request, callee.plugin, call, error);
     if (!callee.builtin) {
@@ -224,6 +257,7 @@ const struct law *law_build_inverted(const struct law_request *request, const st
     struct syntax subject = *call;
     subject.label = NULL;
     struct syntax whole = subject;
+    whole.kind = SYNTAX_CALL;
     whole.name = "truncated";
     whole.count = 1;
     whole.children = &subject;

@@ -26,7 +26,8 @@ struct law_request {
     const struct law *target;    /* the law that it is a proposal for, or NULL */
 };
 
-/* Whether the syntax is a call that names a law. Fails on a plugin that cannot be loaded. */
+/* Whether the syntax is a call that names a law, or arithmetic that shifts or scales one such
+ * call. Fails on a plugin that cannot be loaded. */
 bool law_is_call(struct plugin_registry *plugins, const struct syntax *syntax, bool *is_law,
                  struct error *error);
 

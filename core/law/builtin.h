@@ -24,6 +24,8 @@ struct law *mixture_build(const struct law_request *request, const struct law_bu
                           const struct syntax *call, struct error *error);
 struct law *censored_build(const struct law_request *request, const struct law_builtin *builtin,
                            const struct syntax *call, struct error *error);
+struct law *compound_build(const struct law_request *request, const struct law_builtin *builtin,
+                           const struct syntax *call, struct error *error);
 struct law *flat_build(const struct law_request *request, const struct law_builtin *builtin,
                        const struct syntax *call, struct error *error);
 

@@ -1,6 +1,7 @@
 #include "law/components.h"
 
 #include "base/whole.h"
+#include "law/affine.h"
 #include "law/mixture.h"
 #include "law/tabled.h"
 #include "law/truncated.h"
@@ -10,16 +11,25 @@
 enum { MOST_MODES = 64 };
 
 /* A truncated law's arguments begin with those of its base. */
-static const struct mixture *mixture_within(const struct law *law)
+static const struct law *untruncated(const struct law *law)
 {
     while (law_as_truncated(law))
         law = law_as_truncated(law)->base;
-    return law_as_mixture(law);
+    return law;
+}
+
+static const struct law *unmoved(const struct law *law)
+{
+    while (affine_base(law))
+        law = affine_base(law);
+    return law;
 }
 
 bool law_is_mixed(const struct law *law)
 {
-    return mixture_within(law) != NULL;
+    while (law_as_truncated(law) || affine_base(law))
+        law = unmoved(untruncated(law));
+    return law_as_mixture(law) != NULL;
 }
 
 static size_t count_modes(const struct law *law)
@@ -33,7 +43,7 @@ static size_t count_modes(const struct law *law)
 
 bool law_has_modes(const struct law *law)
 {
-    return count_modes(law) > 1;
+    return count_modes(unmoved(law)) > 1;
 }
 
 static double *add_place(struct law_places *places, const struct law *law, struct arena *arena,
@@ -68,7 +78,17 @@ static bool add_modes(struct law_places *places, const struct law *law, struct a
 bool law_add_places(struct law_places *places, const struct law *law, struct tile tile,
                     struct rng_stream *stream, struct arena *arena, struct error *error)
 {
-    const struct mixture *mixture = mixture_within(law);
+    const struct law *inner = untruncated(law);
+    if (affine_base(inner) && (inner == law || law_is_mixed(inner))) {
+        size_t first = places->count;
+        if (!law_add_places(places, affine_base(inner), tile, stream, arena, error))
+            return false;
+        for (size_t k = first; k < places->count; k++)
+            for (size_t j = 0; j < shape_width(law->shape); j++)
+                ((double *)places->items[k])[j] = affine_place(inner, j, places->items[k][j]);
+        return true;
+    }
+    const struct mixture *mixture = law_as_mixture(inner);
     for (size_t k = 0, first = 0; mixture && k < mixture->count; k++) {
         if (!law_add_places(places, mixture->components[k], tile_from(tile, first), stream, arena,
                             error))

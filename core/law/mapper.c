@@ -1,6 +1,7 @@
 #include "law/mapper.h"
 
 #include "base/whole.h"
+#include "law/affine.h"
 #include "law/censored.h"
 #include "law/conditional/conditional.h"
 #include "law/law_kernels.h"
@@ -79,6 +80,9 @@ double law_least_tail(const struct law *law, enum variate_tail tail)
 {
     if (law_before_censoring(law))
         return law_least_tail(law_before_censoring(law), tail);
+    if (affine_base(law) && law->slots.quantile)
+        return fmax(law_least_tail(affine_base(law), VARIATE_LOWER),
+                    law_least_tail(affine_base(law), VARIATE_UPPER));
     const struct mixture *mixture = law_as_mixture(law);
     double least = DBL_MIN;
     for (size_t k = 0; mixture && k < mixture->count; k++)

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "law/affine.h"
 #include "law/censored.h"
 #include "law/conditional/conditional.h"
 #include "model/order.h"
@@ -245,6 +246,18 @@ static bool uncensor(struct model *model, struct model_variable *variable, struc
     return variable->censored != NULL;
 }
 
+/* A chain steps by whole numbers, so it moves the count within 1000 * poisson(3). */
+static bool unscale(struct model *model, struct model_variable *variable, struct error *error)
+{
+    const struct law *law = variable->law;
+    const struct law *count = affine_scaled_count(law);
+    if (!count || !model->experiment->method->joins_densities || variable->is_looped)
+        return true;
+    variable->law = count;
+    variable->censored = affine_apply(model->scope.graph, law, variable->value, error);
+    return variable->censored != NULL;
+}
+
 /* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
 static bool define(struct model *model, struct model_variable *variable, bool *reshaped,
                    struct error *error)
@@ -265,7 +278,7 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
         if (!set_shape(model, variable, variable->law->shape, error))
             return false;
     }
-    return !moves_uncensored(model, variable) || uncensor(model, variable, error);
+    return (moves_uncensored(model, variable) ? uncensor : unscale)(model, variable, error);
 }
 
 bool model_define_row(struct model *model, struct model_variable *row, struct error *error)

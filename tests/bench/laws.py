@@ -85,6 +85,7 @@ OTHERS = {
                        ((1, 4),)),
     "categorical": Law(f"categorical([{WEIGHTS}])", f"discr; pv=({WEIGHTS}); domain=(1,1000)", ()),
     "multivariate_normal": Law(f"multivariate_normal({[0] * 10}, {COVARIANCE})", "", ()),
+    "compound": Law("compound(poisson({0}), lognormal(0, {1}))", "", (100, 2), ((50, 150), 2)),
     "inversion": Law(WIGGLE, "inversion", ()),
 }
 LAWS = CONTINUOUS | DISCRETE | MULTIVARIATE | OTHERS
@@ -189,6 +190,10 @@ GROUPS = [
         process("slab", 3, SLAB),
         process("heston", 2, HESTON),
         process("heston_side_by_side", 1, HESTON),
+    ]),
+    Group("A compound loss, for each year", [
+        constant("compound_100", 5, "compound"),
+        constant("compound_2", 5, "compound", 2, 2),
     ]),
     Group("Every law, with constant parameters", [
         constant(f"constant_{key}", 5 if key in DISCRETE else 3 if key in CONTINUOUS else 2, key)

@@ -55,6 +55,17 @@ def dirichlet(g: Generator, first: Array) -> Array:
     return (parts / parts.sum(axis=0)).T
 
 
+def compound(g: Generator, mean: Array, sdlog: float) -> Array:
+    """As many years at a time as have about N claims."""
+    years = int(N / np.mean(mean))
+    counts = g.poisson(mean[:years] if np.ndim(mean) > 0 else mean, years)
+    ends = np.cumsum(counts)
+    claims = moved(g.standard_normal(ends[-1] + 1), 0, sdlog)
+    np.exp(claims, out=claims)
+    claims[-1] = 0
+    return np.add.reduceat(claims, ends - counts) * (counts > 0)
+
+
 def whole(x: Array) -> Array:
     return np.asarray(x).astype(int)
 
@@ -93,6 +104,7 @@ LAWS: dict[str, Callable[..., Array]] = {
     "multivariate_normal": lambda g: g.standard_normal((N // 10, 10)) @ ROOT,
     "dirichlet": dirichlet,
     "multinomial": lambda g, a: g.multinomial(whole(a), [0.1, 0.15, 0.2, 0.25, 0.3], N),
+    "compound": compound,
     "rejection": rejection,
     "integrate": integrate_plainly,
 }

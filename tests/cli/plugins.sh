@@ -196,7 +196,7 @@ fi
 
 ## A plugin that is older than the built-in law of its name
 
-for name in flat censored ordered_logistic negative_binomial; do
+for name in flat censored compound ordered_logistic negative_binomial; do
     sed "s/\.name = \"uniform\"/.name = \"$name\"/; s/VARIATE_DEFAULT(1)/VARIATE_DEFAULT(8)/" \
         "$SOURCE_DIR/plugins/continuous/uniform.c" >$name.c
     $CC -shared -fPIC -I"$SOURCE_DIR/core/include" $name.c -o $name.so -lm
@@ -218,7 +218,7 @@ experiment throws 'integers(18, 30)' 'mean(throws(x))'
 fails 'threw an exception of type int in \.value_at; here k = 18' variate run e.yaml
 
 # A user's function wins over every built-in that came after the first release, and over no other.
-for name in skewness histogram shortfall history flat censored ordered_logistic sign logit sort cdf sqrt; do
+for name in skewness histogram shortfall history flat censored compound ordered_logistic sign logit sort cdf sqrt; do
     sed "s/\"dawdle\"/\"$name\"/" "$SOURCE_DIR/tests/plugins/dawdle.c" >own.c
     $CC -shared -fPIC -I"$SOURCE_DIR/core/include" own.c -o own.so
     printf 'plugins: [own.so]\nvariables: {x: "uniform(3, 5)", y: %s(x)}\n' $name >own.yaml

@@ -58,7 +58,7 @@ static const struct refusal {
     {"{constants: {a: 2 * x}, variables: {x: uniform()}}", "x is a variable"},
     {"{constants: {a: sqrt(-1)}, variables: {x: uniform()}}", "NaN"},
     {"variables: {x: normal}", "write normal(...)"},
-    {"variables: {x: 2 * uniform()}", "whole value"},
+    {"variables: {x: 2 / uniform()}", "whole value"},
     {"variables: {x: uniform(), y: x - mean(x)}", "statistic"},
     {"variables: {length: uniform(), y: lenght}", "did you mean 'length'"},
     {"variables: {x: 'turncated(uniform(), 0, 1)'}", "did you mean 'truncated'"},

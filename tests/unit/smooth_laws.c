@@ -158,6 +158,14 @@ static const struct example {
     {"truncated(von_mises(a, b), 0, 2 * pi)", {1, 2}, 0, .x = {5}},
     {"truncated(von_mises(1, 2), 2, 5)", {0}, 0, .x = {4.5}},
 
+    {"3 - 2 * gamma(a, rate=b)", {2.5, 3}, 2, .x = {0.1, 2.9}},
+    {"(uniform(a, b) + 1) / [4, -5]", {-3, 2}, 2, .x = {0.1, 0.3}},
+    {"1 + poisson(a)", {2.5}, 2, .x = {1, 7}},
+    {"-3 * poisson(a)", {2.5}, 2, .x = {0, -6}},
+    {"[1, 2] * multivariate_normal([a, b], [[2, 1], [1, 3]])", {1, 2}, 2, .x = {0.5, -2}},
+    {"truncated(1 - lognormal(a, b), lower=c)", {0.5, 2, -4}, 2, .x = {-2, 0.5}},
+    {"mixture([a, 1], -exponential(rate=b), 1 + weibull(c))", {1, 2, 3}, 2, .x = {-2, 1.5}},
+
     {"censored(normal(a, b), 0, 1)", {1, 2}, 6, .x = {0, 0.2, 1, 0, 0.7, 1}, true},
     {"censored(normal(a * [1, 2, 90], b), upper=1)", {-1, 2}, 3, .x = {0, 1, 1}, true},
     {"censored(weibull(a, b), upper=[2, 3, 4, inf])", {2, 3}, 4, .x = {2, 1, 4, 9}, true},
@@ -487,7 +495,8 @@ START_TEST(every_bundled_law_has_a_gradient_and_an_example)
     ck_assert_uint_gt(laws, 30);
     const char *unused;
     for (size_t i = 0; law_builtin_at(i, &name, &unused, &unused); i++)
-        ck_assert_msg(has_example(name, ""), "%s has no example", name);
+        ck_assert_msg(has_example(name, "") || strcmp(name, "compound") == 0 /* no density */,
+                      "%s has no example", name);
     arena_free(&arena);
 }
 

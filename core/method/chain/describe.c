@@ -11,8 +11,9 @@
 
 static const char *way_of(const struct density_variable *variable, enum chain_role role)
 {
+    const struct syntax *proposal = variable->source->source->proposal;
     if (role == CHAIN_PROPOSED)
-        return variable->source->source->proposal->name;
+        return proposal->kind == SYNTAX_CALL ? proposal->name : "independence";
     if (role == CHAIN_DRAWN)
         return isnan(variable->drawn->u_error) ? "direct" : "inversion";
     return role == CHAIN_SLICED ? "slice" : "adaptive";
