@@ -53,9 +53,10 @@ core_sources = \
 	core/formula/plan_passes.c core/formula/plugin_gradient.c core/formula/program.c \
 	core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
 	core/formula/saturation.c core/formula/scalar_code.c core/formula/simplify.c \
-	core/formula/squares.c core/formula/structure.c core/formula/subprogram.c \
-	core/formula/substitute.c core/formula/syntax.c core/formula/template.c \
-	core/formula/thousands.c core/formula/token.c core/formula/unknown.c core/formula/walk.c \
+	core/formula/splice.c core/formula/squares.c core/formula/structure.c \
+	core/formula/subprogram.c core/formula/substitute.c core/formula/syntax.c \
+	core/formula/template.c core/formula/thousands.c core/formula/token.c \
+	core/formula/unknown.c core/formula/walk.c \
 	core/law/affine.c core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c \
 	core/law/censored.c core/law/components.c core/law/compound.c core/law/density_bounds.c \
 	core/law/element.c core/law/flat.c core/law/formula_law.c core/law/formula_slots.c \
@@ -77,9 +78,9 @@ core_sources = \
 	core/estimate/mixing.c core/estimate/moments.c core/estimate/pilot.c \
 	core/estimate/quantiles.c core/estimate/ranks.c core/estimate/read.c \
 	core/estimate/replicates.c core/estimate/result.c core/estimate/rounding.c \
-	core/estimate/shortfall.c core/estimate/sort.c core/estimate/spread.c \
-	core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
-	core/estimate/unseen.c core/estimate/unvaried.c \
+	core/estimate/sensitivity.c core/estimate/shortfall.c core/estimate/sort.c \
+	core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c \
+	core/estimate/tally.c core/estimate/unseen.c core/estimate/unvaried.c \
 	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
 	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
 	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \
@@ -98,9 +99,9 @@ core_sources = \
 	core/method/chain/scale.c core/method/chain/start.c core/method/chain/warmup.c \
 	core/method/chain/window.c core/method/chain/work.c \
 	core/report/axis.c core/report/chart.c core/report/curves.c core/report/figures.c \
-	core/report/gather.c core/report/histograms.c core/report/html.c core/report/pictures.c \
-	core/report/report.c core/report/sketch.c core/report/style.c core/report/swept.c \
-	core/report/tables.c core/report/ways.c \
+	core/report/gather.c core/report/histograms.c core/report/html.c core/report/indices.c \
+	core/report/pictures.c core/report/report.c core/report/sketch.c core/report/style.c \
+	core/report/swept.c core/report/tables.c core/report/ways.c \
 	core/run/checkpoint.c core/run/cluster.c core/run/fingerprint.c core/run/job.c \
 	core/run/migrate.c core/run/point.c core/run/pool.c core/run/ranks.c core/run/record.c \
 	core/run/resources.c core/run/run.c core/run/sweep.c \
@@ -119,9 +120,10 @@ core_sources = \
 	core/model/constants.c core/model/cube.c core/model/cube_plan.c core/model/density.c \
 	core/model/density_bound.c core/model/density_edge.c core/model/density_nodes.c \
 	core/model/density_program.c core/model/density_work.c core/model/draws.c \
-	core/model/excess.c core/model/factors.c core/model/impossible.c core/model/integral.c \
-	core/model/model.c core/model/order.c core/model/poles.c core/model/reference.c \
-	core/model/scope.c core/model/transform.c core/model/unseen.c \
+	core/model/excess.c core/model/factors.c core/model/impossible.c core/model/input_groups.c \
+	core/model/integral.c core/model/model.c core/model/order.c core/model/pick_freeze.c \
+	core/model/poles.c core/model/reference.c core/model/scope.c core/model/transform.c \
+	core/model/twins.c core/model/unseen.c \
 	core/method/chain/kernel/draw.c core/method/chain/kernel/interweaving.c \
 	core/method/chain/kernel/pcn.c core/method/chain/kernel/prior.c \
 	core/method/chain/kernel/proposal.c core/method/chain/kernel/slice.c \
@@ -298,8 +300,8 @@ unit_tests = \
 	tests/statistical/discrete tests/statistical/engines tests/statistical/far_tails \
 	tests/statistical/gibbs tests/statistical/law_functions tests/statistical/mixing \
 	tests/statistical/multivariate tests/statistical/poles tests/statistical/processes \
-	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/stuck \
-	tests/statistical/unseen tests/statistical/zero_spread \
+	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/sensitivity \
+	tests/statistical/stuck tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
@@ -311,7 +313,8 @@ unit_tests = \
 	tests/unit/plugin_load tests/unit/print tests/unit/process tests/unit/quiet_tiles \
 	tests/unit/resources tests/unit/rng tests/unit/sample_files tests/unit/search \
 	tests/unit/sketch tests/unit/smooth_laws tests/unit/sobol tests/unit/special \
-	tests/unit/statistics tests/unit/strips tests/unit/tabled tests/unit/ways
+	tests/unit/splice tests/unit/statistics tests/unit/strips tests/unit/tabled \
+	tests/unit/ways
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \
@@ -319,7 +322,8 @@ script_tests = \
 	tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh tests/cli/list.sh \
 	tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh tests/cli/pipes.sh \
 	tests/cli/plugins.sh tests/cli/processes.sh tests/cli/report.sh tests/cli/resume.sh \
-	tests/cli/same_bytes.sh tests/cli/signals.sh tests/cli/stored.sh tests/cli/table.sh
+	tests/cli/same_bytes.sh tests/cli/sensitivity.sh tests/cli/signals.sh tests/cli/stored.sh \
+	tests/cli/table.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

@@ -1,8 +1,10 @@
 #include "estimate/result.h"
 #include "estimate/statistic.h"
+#include "formula/structure.h"
 #include "law/function.h"
 
 #include <stdio.h>
+#include <string.h>
 
 struct estimands *estimands_new(const struct estimate_model *model, struct arena *arena,
                                 struct error *error)
@@ -238,10 +240,13 @@ static bool lower_name(void *context, const struct syntax *name, const struct fo
     const struct definition *namesake = estimands_definition(estimands, name->name);
     if (namesake && !namesake->open)
         return lower_estimate(context, name, found, error);
-    return error_input(error, name->where,
-                       "'%s' differs from draw to draw, so an estimate needs a statistic of it: "
-                       "write mean(%s), median(%s) or probability(...)",
-                       name->name, name->name, name->name);
+    error_input(error, name->where,
+                "'%s' differs from draw to draw, so an estimate needs a statistic of it: "
+                "write mean(%s), median(%s) or probability(...)",
+                name->name, name->name, name->name);
+    if (estimands->has_indices)
+        error_append(error, "; for its index, write sensitivity(f, of=%s)", name->name);
+    return false;
 }
 
 static void suggest(void *context, const struct syntax *unknown, struct suggestion *suggestion)
@@ -301,6 +306,63 @@ static bool compile(struct estimands *estimands, const struct formula *value,
     return estimand->program != NULL;
 }
 
+/* Whether each element of the value is made from the same element of these indices, and no other,
+ * and any names that it has so far are theirs. */
+static bool follows(const struct estimand *estimand, struct formula_owners owners,
+                    const struct statistic *indices)
+{
+    bool same = owners.elements && shape_equal(estimand->shape, shape_vector(indices->elements));
+    for (size_t i = 0; same && i < indices->elements; i++)
+        same = owners.elements[i] == (int32_t)i &&
+               (!estimand->inputs || strcmp(estimand->inputs[i], indices->index.inputs[i]) == 0);
+    return same;
+}
+
+/* A formula such as total - first keeps the inputs' names. */
+static bool name_inputs(const struct estimands *estimands, const struct formula *value,
+                        struct estimand *estimand, struct error *error)
+{
+    for (size_t i = 0; i < estimand->statistic_count; i++) {
+        const struct statistic *own = &estimands->statistics[estimand->first_statistic + i];
+        struct formula_owners owners;
+        if (!own->index.inputs)
+            continue;
+        if (!formula_find_owners(value, estimands->inputs.items[i], &owners, estimands->arena,
+                                 error))
+            return false;
+        estimand->inputs = follows(estimand, owners, own) ? own->index.inputs : NULL;
+        if (!estimand->inputs)
+            break;
+    }
+    return true;
+}
+
+static bool is_variance_of(const struct estimands *estimands, size_t number,
+                           const struct formula *f)
+{
+    const struct statistic *own = &estimands->statistics[number];
+    return own->kind == STATISTIC_COVARIANCE && own->sources[0] == own->sources[1] &&
+           estimands->sources.items[own->sources[0]] == f &&
+           estimands->cuts[own->sources[0]] == SOURCE_NONE;
+}
+
+/* These come after the estimand's own statistics, which must stand together. */
+static bool add_variances(struct estimands *estimands, const struct estimand *estimand,
+                          struct error *error)
+{
+    static const struct statistic variance = {STATISTIC_COVARIANCE, .outputs = 1};
+    for (size_t i = 0; i < estimand->statistic_count; i++) {
+        struct statistic_index *index = &estimands->statistics[estimand->first_statistic + i].index;
+        while (index->f && index->variance < estimands->statistic_count &&
+               !is_variance_of(estimands, index->variance, index->f))
+            index->variance++;
+        if (index->variance == estimands->statistic_count &&
+            !add_of(estimands, variance, index->f, error))
+            return false;
+    }
+    return true;
+}
+
 bool estimands_add(struct estimands *estimands, const char *name, const struct syntax *formula,
                    struct error *error)
 {
@@ -321,6 +383,8 @@ bool estimands_add(struct estimands *estimands, const char *name, const struct s
     estimand.shape = formula_shape(value);
     estimand.statistic_count = estimands->inputs.count;
     return compile(estimands, value, &estimand, error) &&
+           name_inputs(estimands, value, &estimand, error) &&
+           add_variances(estimands, &estimand, error) &&
            append(&estimands->estimates, &estimands->estimate_count, estimand, estimands->arena,
                   error);
 }
@@ -335,7 +399,7 @@ bool estimands_add_summary(struct estimands *estimands, const char *name,
                                .levels = result_quantile_levels},
     };
     struct estimand summary = {name, formula_shape(variable), estimands->statistic_count,
-                               COUNT_OF(parts), NULL};
+                               .statistic_count = COUNT_OF(parts)};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (!add_of(estimands, parts[i], variable, error))
             return false;

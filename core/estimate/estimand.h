@@ -12,6 +12,13 @@ struct estimate_integrand {
     struct formula_list divisors;
 };
 
+/* What a formula f becomes when its inputs are drawn a second time. */
+struct estimate_mixes {
+    const struct formula *twin; /* with all of them from that draw */
+    struct formula_list mixes;  /* with one input each; or one, with the group that is named */
+    const char *const *inputs;  /* their names; NULL for such a group */
+};
+
 /* What the method knows and statistics do not. */
 struct estimate_model {
     const struct formula_scope *scope; /* constants and variables */
@@ -20,6 +27,9 @@ struct estimate_model {
     bool (*integrand)(void *context, const struct syntax *call, const struct formula *f,
                       const struct syntax *over, struct estimate_integrand *integrand,
                       struct error *error);
+    /* NULL unless draws are independent and have no weights. `of` is NULL if it is left out. */
+    bool (*mix)(void *context, const struct syntax *call, const struct formula *f,
+                const struct syntax *of, struct estimate_mixes *mixes, struct error *error);
 };
 
 struct estimands;

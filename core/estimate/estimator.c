@@ -212,6 +212,7 @@ bool estimator_read(struct estimator *estimator, size_t number, size_t element,
     static estimator_rule *const rules[STATISTIC_KINDS] = {
         [STATISTIC_MEAN] = estimator_mean,
         [STATISTIC_UNWEIGHTED_MEAN] = estimator_mean,
+        [STATISTIC_INDEX] = estimator_index,
         [STATISTIC_COVARIANCE] = estimator_covariance,
         [STATISTIC_SD] = estimator_sd,
         [STATISTIC_CORRELATION] = estimator_correlation,

@@ -21,6 +21,7 @@ struct linearised {
     double unseen;      /* what one event would add, of a kind that was never seen */
     double slack;       /* what batches cannot show, such as binning */
     double shift;       /* the same, but shared with the element's other numbers */
+    double missed;      /* the part of the slack that is mass which a search has found */
 
     double event;        /* what one more rare event would add; 0 if there are none */
     struct range bounds; /* on what it can be */
@@ -93,7 +94,10 @@ typedef bool estimator_rule(struct estimator *estimator, const struct statistic 
                             struct error *error);
 estimator_rule estimator_mean, estimator_covariance, estimator_sd, estimator_correlation,
     estimator_standardised_moment, estimator_bin, estimator_shortfall, estimator_quantiles,
-    estimator_shortest;
+    estimator_shortest, estimator_index;
+
+/* What the mean of an index's own terms is divided by. */
+double estimator_index_divisor(const struct estimator *estimator, const struct layout_item *item);
 
 /* The first reason that is given stands. */
 static inline void estimate_doubt(struct result_estimate *estimate, const char *reason)

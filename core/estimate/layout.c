@@ -131,6 +131,14 @@ static size_t lay_mean(struct builder *builder, const struct statistic *statisti
     return need_centred(builder, columns[0]);
 }
 
+static size_t lay_index(struct builder *builder, const struct statistic *statistic,
+                        const size_t *columns)
+{
+    (void)statistic;
+    need_centred(builder, columns[1]);
+    return need_centred(builder, columns[0]);
+}
+
 static size_t need_square(struct builder *builder, size_t column)
 {
     return need(builder, &builder->layout->columns[column].square, SUMMAND_PRODUCT, column);
@@ -207,7 +215,7 @@ static size_t (*const lay_element[STATISTIC_KINDS])(struct builder *, const stru
     [STATISTIC_CORRELATION] = lay_product, [STATISTIC_QUANTILE] = lay_quantiles,
     [STATISTIC_SHORTEST] = lay_quantiles,  [STATISTIC_SHORTFALL] = lay_quantiles,
     [STATISTIC_SKEWNESS] = lay_powers,     [STATISTIC_KURTOSIS] = lay_powers,
-    [STATISTIC_HISTOGRAM] = lay_histogram,
+    [STATISTIC_HISTOGRAM] = lay_histogram, [STATISTIC_INDEX] = lay_index,
 };
 
 /* A source that is one number serves every element. */

@@ -144,6 +144,8 @@ static size_t count_elements(size_t count, const struct estimand *estimands)
 static const char *name_element(const struct estimand *estimand, size_t element,
                                 struct arena *arena, struct error *error)
 {
+    if (estimand->inputs)
+        return arena_format(arena, error, "%s[%s]", estimand->name, estimand->inputs[element]);
     return arena_format(arena, error, "%s%s", estimand->name,
                         shape_subscript(estimand->shape, element).text);
 }
@@ -193,6 +195,7 @@ static bool read_estimates(struct estimator *estimator, struct result *result, s
         for (size_t element = 0; element < shape_width(estimand->shape); element++, estimate++) {
             if (edges)
                 memcpy(estimate->bin, edges + element, sizeof estimate->bin);
+            estimate->input_at = estimand->inputs ? strlen(estimand->name) + 1 : 0;
             estimate->name = name_element(estimand, element, arena, error);
             if (!estimate->name)
                 return false;

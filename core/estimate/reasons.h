@@ -22,6 +22,8 @@
     "value throughout"
 #define REASON_NO_VARIANCE "a correlation needs both formulas to vary"
 #define REASON_NO_SHAPE "every draw gave the same value, which has no skewness or kurtosis"
+#define REASON_NO_SHARES                                                                           \
+    "every draw gave the same value, so there is no variance to share among inputs"
 #define REASON_POLE "the formula is unbounded within the errors of its statistics"
 #define REASON_UNSEEN                                                                              \
     "no draw has reached values that would move it by more than its error, as near %s; %s"

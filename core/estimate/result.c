@@ -36,6 +36,35 @@ size_t result_bins_from(const struct result *result, size_t first)
     return count;
 }
 
+size_t result_indices_from(const struct result *result, size_t first)
+{
+    const struct result_estimate *indices = result->estimates + first;
+    size_t at = indices->input_at;
+    size_t count = 0;
+    while (at > 0 && first + count < result->estimate_count && indices[count].input_at == at &&
+           memcmp(indices[count].name, indices->name, at) == 0)
+        count++;
+    return count;
+}
+
+/* Ties keep their order, and NaN comes last. */
+static bool outranks(const struct result_estimate *a, const struct result_estimate *b)
+{
+    double first = fmax(a->value, -INFINITY);
+    double second = fmax(b->value, -INFINITY);
+    return first > second || (first == second && a < b);
+}
+
+const struct result_estimate *result_next_index(const struct result_estimate *indices, size_t count,
+                                                const struct result_estimate *last)
+{
+    const struct result_estimate *next = NULL;
+    for (const struct result_estimate *index = indices; index < indices + count; index++)
+        if ((!last || outranks(last, index)) && (!next || outranks(index, next)))
+            next = index;
+    return next;
+}
+
 const struct result_way *result_ways_of(const struct result *result, const char *estimate,
                                         size_t *count)
 {
@@ -136,6 +165,8 @@ static void record_estimate(struct record record, struct result_estimate *estima
         ARCHIVE(record.archive, estimate->bin, 2);
     record.archive->failed |=
         estimate->name && result_is_bin(estimate) && !strchr(estimate->name, '[');
+    if (record.archive->version >= 5 && estimate->name && *estimate->name)
+        archive_count(record.archive, &estimate->input_at, strlen(estimate->name) - 1);
 }
 
 static void record_summary(struct record record, struct result_summary *summary)

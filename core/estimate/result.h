@@ -16,6 +16,7 @@ struct result_estimate {
     const char *reason; /* why it is not reliable; NULL when it is */
     double bin[2];      /* its edges, if it is of a histogram; else both are 0 */
     double tail_ess;    /* above 0 only if ess and rhat are from ranks, and not from batches */
+    size_t input_at; /* where the name of a sensitivity index has its input, as in first[x]; or 0 */
 };
 
 static inline bool result_is_bin(const struct result_estimate *estimate)
@@ -122,6 +123,13 @@ bool result_is_reliable(const struct result *result);
 
 /* How many estimates from this one on are the bins of one histogram. */
 size_t result_bins_from(const struct result *result, size_t first);
+
+/* How many estimates from this one on are the sensitivity indices of one estimand. */
+size_t result_indices_from(const struct result *result, size_t first);
+
+/* The largest of some indices, or the one that follows `last` by size; NULL after them all. */
+const struct result_estimate *result_next_index(const struct result_estimate *indices, size_t count,
+                                                const struct result_estimate *last);
 
 /* The ways of the estimate of that name, of which there may be none. */
 const struct result_way *result_ways_of(const struct result *result, const char *estimate,

@@ -348,6 +348,62 @@ static const struct formula *lower_integral(const struct call *call, struct erro
     return integral;
 }
 
+static bool check_index(const struct call *call, struct error *error)
+{
+    const char *name = call->form->name;
+    struct position where = call->syntax->where;
+    if (!call->estimands->model.mix)
+        return error_input(error, where,
+                           "%s draws each input again by itself, which this method cannot; use "
+                           "'method: sobol', latin_hypercube or monte_carlo",
+                           name);
+    if (call->cut)
+        return error_input(error, where,
+                           "%s needs independent inputs, and '%s' makes them depend on each other; "
+                           "to limit an input's range, give it a truncated(...) law",
+                           name, call->estimands->where ? "where" : "given");
+    return formula_shape(call->f).rank == 0 ||
+           error_input(error, where,
+                       "%s takes one number from each draw, not %s; ask for an element at a time, "
+                       "such as v[1]",
+                       name, shape_describe(formula_shape(call->f)).text);
+}
+
+static const struct formula *add_index(const struct call *call, bool is_total, struct error *error)
+{
+    struct estimands *estimands = call->estimands;
+    const struct estimate_model *model = &estimands->model;
+    struct estimate_mixes mixes;
+    if (!check_index(call, error) ||
+        !model->mix(model->context, call->syntax, call->f, call->second, &mixes, error))
+        return NULL;
+    estimands->has_indices = true;
+    size_t count = mixes.mixes.count;
+    bool *is_exact = ARENA_NEW(estimands->arena, bool, count, error);
+    if (!is_exact)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        is_exact[i] = mixes.mixes.items[i] == call->f || mixes.mixes.items[i] == mixes.twin;
+    struct statistic statistic = {STATISTIC_INDEX, .outputs = 1,
+                                  .index = {is_total, mixes.inputs, is_exact, .f = call->f}};
+    struct sensitivity_terms terms =
+        sensitivity_terms(estimands->source_graph, statistic.index, &mixes, error);
+    struct call part = *call;
+    part.f = terms.part;
+    return add_input(&part, statistic, terms.whole,
+                     mixes.inputs ? shape_vector(count) : SHAPE_SCALAR, error);
+}
+
+static const struct formula *lower_first_index(const struct call *call, struct error *error)
+{
+    return add_index(call, false, error);
+}
+
+static const struct formula *lower_total_index(const struct call *call, struct error *error)
+{
+    return add_index(call, true, error);
+}
+
 static const struct call_form forms[] = {
     {"mean", {"f"}, 1, STATISTIC_MEAN, lower_moment, "mean(x)"},
     {"probability", {"condition"}, 1, STATISTIC_MEAN, lower_probability, "probability(x > 3)"},
@@ -379,6 +435,18 @@ static const struct call_form forms[] = {
      STATISTIC_SHORTEST,
      lower_interval,
      "shortest_interval(x, 0.95)"},
+    {"sensitivity",
+     {"f", "of"},
+     1,
+     STATISTIC_INDEX,
+     lower_first_index,
+     "sensitivity(y) or sensitivity(y, of=[a, b])"},
+    {"total_sensitivity",
+     {"f", "of"},
+     1,
+     STATISTIC_INDEX,
+     lower_total_index,
+     "total_sensitivity(y) or total_sensitivity(y, of=[a, b])"},
 };
 
 static const struct call_form *find_form(const char *name)

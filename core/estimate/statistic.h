@@ -10,6 +10,7 @@
 enum statistic_kind {
     STATISTIC_MEAN,
     STATISTIC_UNWEIGHTED_MEAN, /* a part of an integral */
+    STATISTIC_INDEX,           /* of sensitivity: the ratio of its two sources' means */
     STATISTIC_COVARIANCE,      /* a variance is that of a source with itself */
     STATISTIC_SD,
     STATISTIC_CORRELATION,
@@ -22,6 +23,15 @@ enum statistic_kind {
     STATISTIC_KINDS,
 };
 
+/* What a sensitivity index is of. */
+struct statistic_index {
+    bool is_total;
+    const char *const *inputs; /* each element's; NULL for the one index of a group */
+    const bool *is_exact;      /* an element is 0 or 1 by the formula's structure */
+    const struct formula *f;
+    size_t variance; /* the number of the statistic that is f's */
+};
+
 /* One call of a statistic. It gives `outputs` numbers for each of `elements` elements. */
 struct statistic {
     enum statistic_kind kind;
@@ -31,7 +41,8 @@ struct statistic {
     const double *levels; /* each output's probability, or the coverage of a shortest interval */
     const double *edges;  /* of a histogram's bins */
     const struct formula *covered; /* what a coverage interval with no `given` is of; or NULL */
-    size_t guide;    /* if the method aims: a source with a histogram's terms in a few wide bins */
+    size_t guide; /* if the method aims: a source with a histogram's terms in a few wide bins */
+    struct statistic_index index;
     bool has_weight; /* a histogram sums its second source, and does not count */
     bool branches;   /* the formula as written can stay the same by luck, as a payoff can */
     bool in_formula; /* its correlation with other statistics is wanted */
@@ -44,6 +55,7 @@ struct estimand {
     size_t first_statistic;
     size_t statistic_count;
     const struct formula_program *program; /* NULL when the one statistic is the whole of it */
+    const char *const *inputs;             /* if it has an element for each input; else NULL */
 };
 
 /* An estimate as it is written, for others that name it. */
@@ -68,6 +80,7 @@ struct estimands {
 
     struct formula_list indicators; /* variables that may stand for a condition */
     bool has_guides;
+    bool has_indices; /* of sensitivity */
 
     struct names definition_numbers;
     struct definition *definitions;
@@ -121,5 +134,13 @@ const struct formula *statistic_lower_condition(const struct estimands *estimand
 bool statistic_lower_call(struct estimands *estimands, const struct syntax *syntax,
                           const struct formula **found, struct error *error);
 void statistic_suggest(struct suggestion *suggestion);
+
+/* sensitivity.c: the two sources of an index, from f and what it becomes. NULL on failure. */
+struct sensitivity_terms {
+    const struct formula *part, *whole;
+};
+struct sensitivity_terms sensitivity_terms(struct formula_graph *graph,
+                                           struct statistic_index index,
+                                           const struct estimate_mixes *mixes, struct error *error);
 
 #endif

@@ -69,6 +69,7 @@ void estimator_heed_unseen(const struct estimator *estimator, size_t statistic, 
         linear->awaits_unseen = true;
     } else if (note->excess > 1) {
         double unseen = note->excess * estimate->error;
+        linear->missed = unseen;
         linear->slack = math_hypot(linear->slack, unseen);
         estimate->error = math_hypot(estimate->error, unseen);
         estimate->interval[0] -= 2 * unseen;
@@ -122,6 +123,9 @@ static double reported_error(const struct terms *self, struct sum sum, size_t el
     case STATISTIC_MEAN:
     case STATISTIC_UNWEIGHTED_MEAN:
         return error * per_weight;
+    case STATISTIC_INDEX:
+        return error * estimator_index_divisor(self->estimator,
+                                               self->estimator->layout->items[sum.statistic]);
     case STATISTIC_HISTOGRAM:
         return note_of(self, sum, element)->error * per_weight;
     case STATISTIC_SHORTFALL:
@@ -339,6 +343,15 @@ static bool add_terms(struct terms *self, size_t number, bool of_counts)
     return true;
 }
 
+/* The adaptive method would refuse sensitivity indices. */
+static const char *mend_for(const struct layout *layout)
+{
+    if (layout->design.aimed || layout->estimands->has_indices)
+        return "raise samples";
+    return layout_is_weighted(layout) ? "use 'method: adaptive', or widen the proposal"
+                                      : "use 'method: adaptive', or raise samples";
+}
+
 static bool note_excess(const struct terms *self, size_t number, struct arena *arena, bool *found)
 {
     const struct unseen_term *term = &self->request.terms[number];
@@ -350,14 +363,9 @@ static bool note_excess(const struct terms *self, size_t number, struct arena *a
     if (array_greatest(statistic_of(self, sum)->elements, term->excess) > most &&
         term->chance * self->most_draws < OUT_OF_REACH)
         return true;
-    const struct layout *layout = self->estimator->layout;
-    const char *reason = term->reason
-                             ? arena_format(arena, self->error, "%s", term->reason)
-                             : arena_format(arena, self->error, REASON_UNSEEN, term->where,
-                                            layout->design.aimed ? "raise samples"
-                                            : layout_is_weighted(layout)
-                                                ? "use 'method: adaptive', or widen the proposal"
-                                                : "use 'method: adaptive', or raise samples");
+    const char *reason = term->reason ? arena_format(arena, self->error, "%s", term->reason)
+                                      : arena_format(arena, self->error, REASON_UNSEEN, term->where,
+                                                     mend_for(self->estimator->layout));
     for (size_t element = 0; element < statistic_of(self, sum)->elements; element++) {
         struct unseen_note *note = note_of(self, sum, element);
         note->excess = fmax(note->excess, term->excess[element]);

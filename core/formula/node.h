@@ -108,6 +108,11 @@ static inline bool node_is_operation(const struct formula *node)
     return node->kind == NODE_MAP || node->kind == NODE_REDUCE;
 }
 
+static inline bool node_is_elementwise(const struct formula *node)
+{
+    return node->kind == NODE_MAP || (node->kind == NODE_CALL && node->function->elementwise);
+}
+
 static inline bool node_is_square(const struct formula *node)
 {
     return node_is_map(node, OP_MULTIPLY) && node->operands[0] == node->operands[1];

@@ -83,11 +83,6 @@ static void add_picked(const struct search *search, struct set *set, const struc
         add_whole(search, set, source);
 }
 
-static bool is_elementwise(const struct formula *node)
-{
-    return node->kind == NODE_MAP || (node->kind == NODE_CALL && node->function->elementwise);
-}
-
 /* Adds what element i of the node reads through its operands. */
 static void add_element(const struct search *search, struct set *set, const struct formula *node,
                         size_t i)
@@ -95,7 +90,7 @@ static void add_element(const struct search *search, struct set *set, const stru
     const struct formula *const *operands = node->operands;
     if (node_is_map(node, OP_MULTIPLY)) {
         add_product(search, set, node, broadcast(operands[0], i), broadcast(operands[1], i));
-    } else if (is_elementwise(node)) {
+    } else if (node_is_elementwise(node)) {
         for (size_t k = 0; k < node->count; k++)
             add(search, set, operands[k], broadcast(operands[k], i), 1);
     } else if (node->kind == NODE_PRODUCT) {

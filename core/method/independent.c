@@ -5,6 +5,7 @@
 #include "base/whole.h"
 #include "method/chunks.h"
 #include "model/excess.h"
+#include "simd/array.h"
 
 #include <math.h>
 
@@ -146,14 +147,20 @@ static struct method_task *new_task(const struct method *method, struct arena *a
     return task->tallies && task->larger_log_k ? &task->base : NULL;
 }
 
+/* A twin may raise its variable's k, but is left out of its tally. */
 static void read_samplers(const struct drawer *drawer, struct task *task)
 {
-    for (size_t i = 0; i < drawer->draws->model->variable_count; i++) {
+    size_t count = drawer->draws->model->variable_count;
+    array_fill(count, NAN, task->larger_log_k);
+    for (size_t i = 0; i < drawer->draws->count; i++) {
         const struct draw_work *work = drawer->works[i];
-        task->larger_log_k[i] = work ? work->sampler->larger_log_k : NAN;
-        if (work)
+        if (!work)
+            continue;
+        size_t own = work->variable->variable->id;
+        task->larger_log_k[own] = fmax(task->larger_log_k[own], work->sampler->larger_log_k);
+        if (i == own)
             task->tallies[i] = work->sampler->tally;
-        if (work && work->stream)
+        if (work->stream)
             task->base.part.exhausted |= rng_stream_exhausted(work->stream);
     }
 }
@@ -416,9 +423,9 @@ static struct collector *collect_draws(struct draws *draws, struct collect_reque
 {
     static const char *const weight_column[] = {"log_weight", NULL};
     static const char *const no_columns[] = {NULL};
-    struct estimate_model integrals = {&draws->model->scope, draws, draws_integrand};
+    struct estimate_model hooks = {&draws->model->scope, draws, draws_integrand, draws_mix};
     struct collector *collector =
-        collect_new(draws->model, request, &integrals,
+        collect_new(draws->model, request, &hooks,
                     draws->weights == ESTIMATE_UNWEIGHTED ? no_columns : weight_column, error);
     return collector && draws_compile(draws, collector->outputs, collector->estimands, error)
                ? collector

@@ -305,7 +305,7 @@ static bool note_least_tails(const struct builder *self, const struct law *targe
 
 static bool define(struct builder *self, size_t index)
 {
-    const struct model_variable *variable = &self->model->variables[index];
+    const struct model_variable *variable = variable_of(self, index);
     const struct draw_variable *drawn = drawn_of(self, index);
     struct mapped mapped = self->view->mapped[index];
     struct shape shape = formula_shape(variable->value);
@@ -315,7 +315,8 @@ static bool define(struct builder *self, size_t index)
         return formula_replace(self->view->substitution, variable->value, hold(self, index, shape),
                                self->error);
 
-    self->lag = NULL;
+    self->lag =
+        index >= self->model->variable_count ? self->request->source->draws->to_twins : NULL;
     if (!drawn && self->request->source->states.recurs[index] && !start_lag(self, index, shape))
         return false;
     struct cube_axes *axes = self->allotments[index].axes;
@@ -335,17 +336,19 @@ static bool define(struct builder *self, size_t index)
         (drawn && !define_ratios(self, drawn, mapped, &point.x, point.log_density)))
         return false;
     axes->value = axes->value ? axes->value : point.x;
-    return formula_replace(self->view->substitution, variable->value, point.x, self->error);
+    const struct formula *input = drawn ? drawn->products[DRAW_VALUE] : variable->value;
+    return formula_replace(self->view->substitution, input, point.x, self->error);
 }
 
 /* The formulas of a later view get their copies in the cube's own substitution too. */
 static bool define_view(struct builder *self)
 {
     const struct view *view = self->view;
-    for (size_t i = 0; i < self->model->variable_count; i++)
-        if (view->mapped[self->model->order[i]].mapping != UNUSED &&
-            !define(self, self->model->order[i]))
+    for (size_t i = 0; i < self->count; i++) {
+        size_t index = draws_order(self->model, i);
+        if (view->mapped[index].mapping != UNUSED && !define(self, index))
             return false;
+    }
     for (size_t i = 0; view != self->views && i < view->formulas.count; i++) {
         const struct formula *formula = view->formulas.items[i];
         if (!formula_replace(self->cube->substitution, formula,
@@ -359,13 +362,15 @@ static bool define_view(struct builder *self)
 bool cube_build(struct cube *cube, const struct cube_request *request, struct error *error)
 {
     const struct model *model = request->source->model;
+    const struct draws *draws = request->source->draws;
     struct builder self = {
         .cube = cube,
         .request = request,
         .model = model,
         .graph = request->graph,
         .arena = request->arena,
-        .for_cube = request->source->draws && request->source->draws->for_cube,
+        .for_cube = draws && draws->for_cube,
+        .count = draws ? draws->count : model->variable_count,
         .error = error,
     };
     if (!cube_plan(&self))

@@ -22,7 +22,7 @@ struct mapped {
 struct view {
     struct formula_list densities; /* the inputs by which its integrals ask for them */
     struct formula_list formulas;
-    struct mapped *mapped; /* for each variable */
+    struct mapped *mapped; /* for each variable, and for any twins */
     struct formula_substitution *substitution;
 };
 
@@ -39,13 +39,14 @@ struct builder {
     struct formula_graph *graph;
     struct arena *arena;
     bool for_cube;
+    size_t count; /* of variables, with any twins as the draws have them */
     size_t view_count;
     struct view *views; /* the first has the cube's own substitution */
     struct view *view;  /* the one at hand */
     struct allotment *allotments;
     bool any_held;
     const struct formula *state;      /* the index of one, from 1 */
-    struct formula_substitution *lag; /* for the recursion being defined, or NULL */
+    struct formula_substitution *lag; /* gives a recursion or a twin its arguments; or NULL */
     struct error *error;
 };
 
@@ -53,6 +54,11 @@ static inline const struct draw_variable *drawn_of(const struct builder *self, s
 {
     const struct draws *draws = self->request->source->draws;
     return draws ? &draws->variables[index] : NULL;
+}
+
+static inline const struct model_variable *variable_of(const struct builder *self, size_t index)
+{
+    return &self->model->variables[index % self->model->variable_count];
 }
 
 /* Only statistics other than integrals have weights. */

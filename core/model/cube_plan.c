@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-static bool mark_inputs(const struct builder *self, struct formula_list formulas)
+/* With `of_twin`, the formulas stand for their twins. */
+static bool mark_inputs(const struct builder *self, struct formula_list formulas, bool of_twin)
 {
     size_t count = self->model->variable_count;
     struct formula_list inputs;
@@ -15,7 +16,8 @@ static bool mark_inputs(const struct builder *self, struct formula_list formulas
         return false;
     for (size_t i = 0; i < inputs.count; i++) {
         size_t id = formula_input_id(inputs.items[i]);
-        struct mapped *mapped = &self->view->mapped[id % count];
+        size_t index = draws_index(self->model, inputs.items[i]) + (of_twin ? count : 0);
+        struct mapped *mapped = &self->view->mapped[index];
         mapped->needs_density |= id / count == DRAW_LOG_DENSITY;
         if (mapped->mapping != DRAWN)
             mapped->mapping = id / count == DRAW_TRIES ? DRAWN : QUANTILE;
@@ -87,10 +89,10 @@ static void choose_mapping(const struct builder *self, size_t index)
 static bool choose_mappings(struct builder *self)
 {
     const struct model *model = self->model;
-    if (!mark_inputs(self, self->view->formulas))
+    if (!mark_inputs(self, self->view->formulas, false))
         return false;
-    for (size_t i = model->variable_count; i-- > 0;) {
-        size_t index = model->order[i];
+    for (size_t i = self->count; i-- > 0;) {
+        size_t index = draws_order(model, i);
         const struct draw_variable *drawn = drawn_of(self, index);
         struct mapped *mapped = &self->view->mapped[index];
         if (mapped->mapping == UNUSED &&
@@ -102,13 +104,14 @@ static bool choose_mappings(struct builder *self)
             mapped->mapping == HELD || (!drawn && self->request->source->states.recurs[index]);
         if (mapped->mapping == HELD)
             continue;
-        const struct law *law = model->variables[index].law;
+        const struct law *law = variable_of(self, index)->law;
         size_t scores = mapped->mapping == QUANTILE ? law_axes(mapped->law)
                         : mapped->mapping == DRAWN  ? 0
                                                     : shape_width(law->shape);
         self->allotments[index].count = whole_max(self->allotments[index].count, scores);
-        if (!mark_inputs(self, drawn ? drawn->sampler->arguments : law->arguments) ||
-            (mapped->law && !mark_inputs(self, mapped->law->arguments)))
+        bool is_twin = index >= model->variable_count;
+        if (!mark_inputs(self, drawn ? drawn->sampler->arguments : law->arguments, is_twin) ||
+            (mapped->law && !mark_inputs(self, mapped->law->arguments, is_twin)))
             return false;
     }
     return true;
@@ -130,7 +133,7 @@ static struct view *find_view(struct builder *self, struct formula_list densitie
         return view;
     self->view_count++;
     view->densities = densities;
-    view->mapped = ARENA_NEW(self->arena, struct mapped, self->model->variable_count, self->error);
+    view->mapped = ARENA_NEW(self->arena, struct mapped, self->count, self->error);
     view->substitution = formula_substitution_new(self->graph, self->arena, self->error);
     return view->mapped && view->substitution ? view : NULL;
 }
@@ -163,15 +166,15 @@ static bool allot_scores(struct builder *self)
 {
     const struct model *model = self->model;
     struct cube *cube = self->cube;
-    cube->axes = ARENA_NEW(self->arena, struct cube_axes, model->variable_count + 1, self->error);
+    cube->axes = ARENA_NEW(self->arena, struct cube_axes, self->count + 1, self->error);
     if (!cube->axes)
         return false;
-    for (size_t i = 0; i < model->variable_count; i++) {
-        struct allotment *allotment = &self->allotments[model->order[i]];
+    for (size_t i = 0; i < self->count; i++) {
+        struct allotment *allotment = &self->allotments[draws_order(model, i)];
         if (allotment->count == 0)
             continue;
         allotment->axes = &cube->axes[cube->axes_count++];
-        allotment->axes->variable = &model->variables[model->order[i]];
+        allotment->axes->variable = variable_of(self, draws_order(model, i));
         allotment->axes->first = cube->dimensions;
         cube->dimensions += allotment->count;
     }
@@ -184,8 +187,7 @@ static bool allot_scores(struct builder *self)
 
 bool cube_plan(struct builder *self)
 {
-    self->allotments =
-        ARENA_NEW(self->arena, struct allotment, self->model->variable_count, self->error);
+    self->allotments = ARENA_NEW(self->arena, struct allotment, self->count, self->error);
     if (!self->allotments || !sort_into_views(self))
         return false;
     *self->cube = (struct cube){.substitution = self->views->substitution};

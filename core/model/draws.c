@@ -91,6 +91,7 @@ static bool plan_variable(struct draws *draws, struct draw_variable *variable, b
     const struct sampler *sampler = variable->sampler;
     if (!sampler)
         return false;
+    variable->arguments = sampler->arguments;
     draws->has_improper |= sampler->target->improper;
     draws->random_width +=
         from_uniforms ? law_uniforms(sampler->target) : shape_width(sampler->target->shape);
@@ -107,21 +108,23 @@ static struct draws *plan(struct draws blank, bool from_uniforms, struct error *
     const struct model *model = blank.model;
     struct draws *draws = arena_copy(model->arena, &blank, 1, sizeof blank, error);
     struct draw_variable *variables =
-        ARENA_NEW(model->arena, struct draw_variable, model->variable_count, error);
+        ARENA_NEW(model->arena, struct draw_variable, 2 * model->variable_count, error);
     if (!draws || !variables)
         return NULL;
     draws->variables = variables;
-    uint64_t streams = draws->for_cube ? DRAWS_SPARE_STREAMS : 0;
+    draws->count = model->variable_count;
+    draws->stream_count = draws->for_cube ? DRAWS_SPARE_STREAMS : 0;
     for (size_t i = 0; i < model->variable_count; i++) {
         variables[i].variable = &model->variables[i];
-        variables[i].stream = streams;
-        streams += model->variables[i].has_law;
+        variables[i].stream = draws->stream_count;
+        draws->stream_count += model->variables[i].has_law;
         if (model->variables[i].has_law &&
             !plan_variable(draws, &variables[i], from_uniforms, error))
             return NULL;
     }
     if (!from_uniforms)
-        draws->family = rng_family_new(&model->experiment->rng, streams, model->arena, error);
+        draws->family =
+            rng_family_new(&model->experiment->rng, draws->stream_count, model->arena, error);
     return from_uniforms || draws->family ? draws : NULL;
 }
 
@@ -258,7 +261,7 @@ const struct formula *draws_define(const struct draw_variable *variable, struct 
                                    struct error *error)
 {
     struct formula_list arguments = {0};
-    if (!formula_substitute_all(substitution, variable->sampler->arguments, &arguments, error))
+    if (!formula_substitute_all(substitution, variable->arguments, &arguments, error))
         return NULL;
     const struct formula *node = add_sampler(variable, source, graph, arguments, arena, error);
     for (size_t i = 0, first = 0; i < DRAW_PRODUCTS; first += product_width(variable, i++)) {
@@ -296,11 +299,11 @@ static bool define_variables(struct draws *draws, const struct formula *uniforms
     const struct model *model = draws->model;
     struct formula_graph *graph = model->scope.graph;
     size_t first_uniform = 0;
-    for (size_t i = 0; i < model->variable_count; i++) {
-        struct draw_variable *variable = &draws->variables[model->order[i]];
-        const struct formula *node = variable->variable->value;
+    for (size_t i = 0; i < draws->count; i++) {
+        struct draw_variable *variable = &draws->variables[draws_order(model, i)];
+        const struct formula *node = variable->variable ? variable->variable->value : NULL;
         struct draw_source source = {draws->family, NULL};
-        if (formula_values(node))
+        if (!node || formula_values(node))
             continue;
         if (variable->sampler && uniforms) {
             struct shape shape = shape_vector(law_uniforms(variable->sampler->target));
@@ -381,7 +384,7 @@ size_t draws_working_width(const struct draws *draws)
 bool drawer_start(struct drawer *drawer, const struct draws *draws, size_t capacity,
                   struct arena *arena, struct error *error)
 {
-    size_t count = draws->model->variable_count;
+    size_t count = draws->count;
     *drawer = (struct drawer){
         .draws = draws,
         .machine = formula_machine_new(draws->program, capacity, arena, error),
@@ -400,7 +403,7 @@ bool drawer_start(struct drawer *drawer, const struct draws *draws, size_t capac
 /* Streams are numbered among the random variables, so adding a formula changes none of them. */
 void drawer_begin_chunk(const struct drawer *drawer, uint64_t chunk)
 {
-    for (size_t i = 0; i < drawer->draws->model->variable_count; i++) {
+    for (size_t i = 0; i < drawer->draws->count; i++) {
         const struct draw_work *work = drawer->works[i];
         if (work)
             sampler_begin_chunk(work->sampler);

@@ -9,7 +9,7 @@
 #include "model/model.h"
 
 /* What a sampler gives a program. Each is an input of the model's graph, whose id is the variable's
- * index plus this number times the count of variables. */
+ * index plus this number times the count of variables. A twin's value comes after these. */
 enum draw_product { DRAW_VALUE, DRAW_LOG_WEIGHT, DRAW_LOG_DENSITY, DRAW_TRIES, DRAW_PRODUCTS };
 
 /* Of one value, in arithmetic operations. */
@@ -18,6 +18,7 @@ enum { DRAW_WORK = 4 };
 struct draw_variable {
     const struct model_variable *variable;
     struct sampler *sampler;                       /* NULL for a formula */
+    struct formula_list arguments;                 /* the sampler's, or their twins */
     const struct formula *products[DRAW_PRODUCTS]; /* NULL unless needed */
     size_t output;                                 /* the sampler's node, or the formula */
     uint64_t stream;                               /* its number in the family */
@@ -27,7 +28,14 @@ struct draw_variable {
 struct draws {
     const struct model *model;
     const struct rng_family *family; /* NULL when draws are made from uniforms */
-    struct draw_variable *variables; /* as written */
+    uint64_t stream_count;           /* without the twins' */
+
+    /* As written. If any has a twin they come again, and those that have none are then blank. */
+    size_t count;
+    struct draw_variable *variables;
+    struct formula_substitution *to_twins;    /* or NULL */
+    struct formula_substitution *as_formulas; /* writes out deterministic processes; or NULL */
+
     size_t random_width; /* the values of one draw, or else the uniforms that it takes */
     enum estimate_weights weights;
     bool for_cube;     /* it is never compiled */
@@ -37,6 +45,21 @@ struct draws {
     const struct formula_program *program;
     size_t first_output; /* of those that the caller asked for */
 };
+
+/* The index of the i-th among `variables`, when each comes after those that it uses. */
+static inline size_t draws_order(const struct model *model, size_t i)
+{
+    size_t count = model->variable_count;
+    return i < count ? model->order[i] : count + model->order[i - count];
+}
+
+/* The index among `variables` of the one that an input belongs to. */
+static inline size_t draws_index(const struct model *model, const struct formula *input)
+{
+    size_t count = model->variable_count;
+    size_t id = formula_input_id(input);
+    return id % count + (id / count == DRAW_PRODUCTS ? count : 0);
+}
 
 /* Picks and builds one variable's sampler. */
 struct sampler *draws_sampler(const struct model *model, const struct model_variable *variable,
@@ -68,6 +91,14 @@ const struct formula *draws_need(struct draws *draws, struct draw_variable *vari
 bool draws_integrand(void *context, const struct syntax *call, const struct formula *f,
                      const struct syntax *over, struct estimate_integrand *integrand,
                      struct error *error);
+
+/* The formula's value in a second, independent draw of the model, which the program will make. */
+const struct formula *draws_twin(struct draws *draws, const struct formula *formula,
+                                 struct error *error);
+
+/* The `mix` hook of such an estimate_model. */
+bool draws_mix(void *context, const struct syntax *call, const struct formula *f,
+               const struct syntax *of, struct estimate_mixes *mixes, struct error *error);
 
 /* Refuses the source of a statistic other than an integral if it depends on an improper law. */
 bool draws_check_proper(struct draws *draws, const struct formula *source, struct error *error);
@@ -103,7 +134,7 @@ struct draw_work {
 struct drawer {
     const struct draws *draws;
     struct formula_machine *machine;
-    struct draw_work **works; /* for each variable, as written; NULL for a formula */
+    struct draw_work **works; /* for each of the draws' variables; NULL if it has no sampler */
     double *uniforms;         /* or NULL; the caller fills a tile of `random_width` */
 };
 

@@ -22,14 +22,32 @@ static bool gets_row(struct output_rows *rows, size_t i)
            (rows->result->estimates[i].reason && rows->doubts++ < SHOWN_AT_EACH_END);
 }
 
+/* The estimate that takes the i-th place. */
+static size_t row_at(struct output_rows *rows, size_t i)
+{
+    const struct result_estimate *estimates = rows->result->estimates;
+    if (i >= rows->end_of_indices) {
+        rows->first_index = i;
+        rows->end_of_indices = i + result_indices_from(rows->result, i);
+    }
+    size_t count = rows->end_of_indices - rows->first_index;
+    const struct result_estimate *last = i > rows->first_index ? &estimates[rows->row] : NULL;
+    return count > 0
+               ? (size_t)(result_next_index(estimates + rows->first_index, count, last) - estimates)
+               : i;
+}
+
 bool output_next_row(struct output_rows *rows)
 {
-    rows->row = rows->next;
-    while (rows->row < rows->result->estimate_count && !gets_row(rows, rows->row))
-        rows->row++;
-    rows->skipped = rows->row - rows->next;
-    rows->next = rows->row + 1;
-    return rows->row < rows->result->estimate_count;
+    size_t place = rows->next;
+    while (place < rows->result->estimate_count && !gets_row(rows, place))
+        place++;
+    rows->skipped = place - rows->next;
+    rows->next = place + 1;
+    if (place >= rows->result->estimate_count)
+        return false;
+    rows->row = row_at(rows, place);
+    return true;
 }
 
 struct number_text output_edge(const struct result_estimate *bin, size_t side)

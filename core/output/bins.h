@@ -8,14 +8,16 @@
 enum { LONGEST_WHOLE = 20, SHOWN_AT_EACH_END = 5 }; /* a longer vector shows only its ends */
 
 /* Goes through the estimates that get a row. Of a long histogram those are its ends, and as many of
- * its bins that are in doubt. It starts with only `result` set. */
+ * its bins that are in doubt. Sensitivity indices come by size. It starts with only `result` set.
+ */
 struct output_rows {
     const struct result *result;
     size_t row;
     size_t skipped; /* just before it */
 
     size_t next;
-    size_t first, end, doubts; /* of the latest histogram */
+    size_t first, end, doubts;          /* of the latest histogram */
+    size_t first_index, end_of_indices; /* of the latest indices */
 };
 
 bool output_next_row(struct output_rows *rows);

@@ -75,16 +75,7 @@ static void write_histogram(FILE *out, const struct result_estimate *bins, size_
 
 void histograms_write(FILE *out, const struct result *result)
 {
-    size_t found = 0;
-    for (size_t first = 0, count; first < result->estimate_count; first += whole_max(count, 1)) {
-        count = result_bins_from(result, first);
-        if (count < 2 || found++ >= PICTURES_MOST)
-            continue;
-        if (found == 1)
-            html(out, "<h2>Histograms</h2>\n<div class=figures>\n");
-        write_histogram(out, result->estimates + first, count);
-    }
-    if (found > 0)
-        html(out, "</div>\n");
-    html_first_of(out, PICTURES_MOST, found, "histograms");
+    tables_figures(
+        out, result,
+        (struct figure_kind){"Histograms", "histograms", result_bins_from, write_histogram});
 }

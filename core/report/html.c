@@ -2,6 +2,7 @@
 
 #include "output/print.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,18 @@ static void release(void *resource)
     struct html_buffer *buffer = resource;
     fclose(buffer->stream);
     free(buffer->bytes);
+}
+
+static int percent(double share)
+{
+    return (int)round(100 * fmin(fmax(share, 0), 1));
+}
+
+void html_bar(FILE *out, double from, double to)
+{
+    int left = percent(fmin(from, to));
+    html(out, "<div style=\"margin-left:%d%%;width:%d%%\"></div>", left,
+         percent(fmax(from, to)) - left);
 }
 
 bool html_buffer_open(struct html_buffer *buffer, struct arena *arena, struct error *error)

@@ -15,6 +15,9 @@ bool html_text(FILE *out, const char *text, size_t length, size_t most);
 /* Says, unless all are shown, how many of the things are. */
 void html_first_of(FILE *out, uint64_t shown, uint64_t count, const char *things);
 
+/* A bar between two places, each from 0 to 1 along a table's cell of the class `track`. */
+void html_bar(FILE *out, double from, double to);
+
 /* Markup in memory that the arena owns. */
 struct html_buffer {
     FILE *stream;

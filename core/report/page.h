@@ -30,6 +30,15 @@ void tables_close(FILE *out);
 /* The section with one run's estimates, or its summaries. */
 void tables_write(FILE *out, const struct result *result);
 
+/* A section with a figure for each stretch of estimates that are of one kind. */
+struct figure_kind {
+    const char *title;
+    const char *plural;
+    size_t (*count_from)(const struct result *result, size_t first);
+    void (*write)(FILE *out, const struct result_estimate *estimates, size_t count);
+};
+void tables_figures(FILE *out, const struct result *result, struct figure_kind kind);
+
 /* figures.c */
 
 /* For a result that has pictures. */
@@ -38,6 +47,10 @@ void figures_write(FILE *out, const struct result *result);
 /* histograms.c */
 
 void histograms_write(FILE *out, const struct result *result);
+
+/* indices.c */
+
+void indices_write(FILE *out, const struct result *result);
 
 /* ways.c */
 

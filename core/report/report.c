@@ -86,6 +86,7 @@ static void write_run(FILE *out, const struct result *result, bool first)
     }
     tables_write(out, result);
     histograms_write(out, result);
+    indices_write(out, result);
     ways_write(out, result);
     figures_write(out, result);
     if (result->sweep_count > 0)

@@ -74,7 +74,7 @@ static const char charts[] =
     ".keys .bars::before{border-top:10px solid var(--bars)}\n"
     ".keys .band::before{border-top-width:10px;opacity:.25}\n";
 
-static const char ways[] =
+static const char bars[] =
     "circle{fill:var(--own);stroke:var(--card);stroke-width:2}\n"
     "circle.ring{fill:none;stroke:var(--rule);stroke-width:2.4}\n"
     "text.number{fill:var(--card);font-weight:600}\n"
@@ -82,9 +82,13 @@ static const char ways[] =
     "figure td.name{width:1%;max-width:18em;overflow:hidden;text-overflow:ellipsis}\n"
     "figure td:last-child{width:3.5em}figure .track{padding:4px 12px}\n"
     ".track div{min-width:2px;height:14px;border-radius:2px;background:var(--own)}\n"
-    ".scores .track{background:linear-gradient(var(--axis) 0 0) center/1px 100% no-repeat}\n";
+    ".scores .track{background:linear-gradient(var(--axis) 0 0) center/1px 100% no-repeat}\n"
+    ".indices .track{background:linear-gradient(var(--rule) 0 0) center/calc(100% - 24px) 14px "
+    "no-repeat}\n"
+    ".indices div+div{height:4px;margin-top:-9px;margin-bottom:5px;background:var(--ink)}\n"
+    "figure .indices td:last-child{width:10em}\n";
 
 void style_write(FILE *out)
 {
-    fprintf(out, "<style>\n%s%s%s%s</style>\n", colours, layout, charts, ways);
+    fprintf(out, "<style>\n%s%s%s%s</style>\n", colours, layout, charts, bars);
 }

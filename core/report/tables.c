@@ -1,6 +1,7 @@
 /* A report's numbers, rounded as in the terminal's table. */
 #include "report/page.h"
 
+#include "base/whole.h"
 #include "output/bins.h"
 #include "output/print.h"
 #include "report/html.h"
@@ -140,4 +141,20 @@ void tables_write(FILE *out, const struct result *result)
         write_estimates(out, result);
     else if (result->summary_count > 0)
         write_summaries(out, result);
+}
+
+void tables_figures(FILE *out, const struct result *result, struct figure_kind kind)
+{
+    size_t found = 0;
+    for (size_t first = 0, count; first < result->estimate_count; first += whole_max(count, 1)) {
+        count = kind.count_from(result, first);
+        if (count < 2 || found++ >= PICTURES_MOST)
+            continue;
+        if (found == 1)
+            html(out, "<h2>%s</h2>\n<div class=figures>\n", kind.title);
+        kind.write(out, result->estimates + first, count);
+    }
+    if (found > 0)
+        html(out, "</div>\n");
+    html_first_of(out, PICTURES_MOST, found, kind.plural);
 }

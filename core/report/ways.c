@@ -88,13 +88,10 @@ static void write_plane(FILE *out, struct ways ways)
                                  : "");
 }
 
-/* A bar between two places, each from 0 to 1 along its row. */
 static void write_bar(FILE *out, double from, double to)
 {
-    int left = (int)round(100 * fmin(fmax(fmin(from, to), 0), 1));
-    int right = (int)round(100 * fmin(fmax(fmax(from, to), 0), 1));
-    html(out, "<td class=track><div style=\"margin-left:%d%%;width:%d%%\"></div>", left,
-         right - left);
+    html(out, "<td class=track>");
+    html_bar(out, from, to);
 }
 
 static void write_shares(FILE *out, struct ways ways)

@@ -10,6 +10,7 @@ from shutil import which
 
 import adaptive
 import commands
+import indices
 import laws
 from jobs import Job
 from measure import AVX2, WIDEST, Timing, absent, output_of
@@ -66,7 +67,7 @@ def main() -> None:
 
     results = Results(describe_machine(), [])
     print(results.machine)
-    for group in laws.GROUPS + commands.GROUPS + adaptive.GROUPS:
+    for group in laws.GROUPS + commands.GROUPS + adaptive.GROUPS + indices.GROUPS:
         jobs = [job for job in group.jobs
                 if any(fnmatch(job.name, pattern) for pattern in arguments.patterns or ["*"])]
         if jobs:

@@ -2,7 +2,7 @@
 
 A request is a rare event of experiments/ and a relative error. Each line gives the time to that
 error, and the chance with its error. A method that ends short of the error, or beyond it, has its
-time scaled by the square of the ratio.
+time scaled by the square of the ratio. A request for sensitivity indices gives their answers too.
 """
 import sys
 import time
@@ -10,6 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 import openturns as ot  # type: ignore[import]
+
+import openturns_indices
 
 Event = Any
 Simulation = Any
@@ -83,9 +85,12 @@ def main() -> None:
     ot.TBB.Disable()
     ot.Log.Show(ot.Log.NONE)
     for line in sys.stdin:
-        job, goal = line.split()
-        for method in METHODS:
-            report(method, EVENTS[job](), float(goal))
+        job, goal, *truths = line.split()
+        if job in openturns_indices.MODELS:
+            openturns_indices.report(job, float(goal), list(map(float, truths)))
+        else:
+            for method in METHODS:
+                report(method, EVENTS[job](), float(goal))
         print(flush=True)
 
 

@@ -38,6 +38,18 @@ estimates: {m: mean(dawdle(dawdle(x))), n: mean(dawdle(dawdle(x)) - dawdle(2 * x
 END
 equal "$calls" 600
 
+# Sensitivity indices call it again only for the inputs that reach it, and share those calls. That
+# is 2 times for a lone input or each element, and otherwise 2 more than its inputs.
+for case in 'dawdle(a)+b*c 2' 'dawdle(a+b+c) 5' 'prod(dawdle(v))+a 6' 'dawdle(sum(v))*a 5'; do
+    read -r f each <<<"$case"
+    counted 0 <<END
+variables: {a: uniform(), b: uniform(), c: uniform(), v: {target: "uniform(1, 2)", size: 3}}
+samples: 1000
+estimates: {first: sensitivity($f), total: total_sensitivity($f), m: mean($f)}
+END
+    equal "$f $calls" "$f ${each}000"
+done
+
 # Laws and indices that take its value see nothing amiss in the rest of the last tile, and the draws
 # are those of the formula.
 model() {

@@ -57,10 +57,11 @@ spared() {
 }
 
 for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'adaptive 1e6 npy' 'metropolis 4e5 npy' \
-    'gibbs 4e5 csv' 'latin_hypercube 1e6 npy'; do
-    read -r method samples format <<<"$case"
+    'gibbs 4e5 csv' 'latin_hypercube 1e6 npy' 'monte_carlo 5e5 npy sensitivity(y+z)'; do
+    read -r method samples format estimate <<<"$case"
     experiment "$method" "$samples" >run.yaml
     options=(run.yaml --seed 3 --json --output "draws.$format" --report page.html)
+    [ -z "$estimate" ] || options+=(--set 'variables.z=normal()' --set "estimates.more=$estimate")
     counted "${options[@]}"
     whole_work=$work
     without_seconds <out >whole.json

@@ -43,6 +43,11 @@ variables: {x: "normal(0, 1)", y: "exponential(rate=1 + x^2)", n: poisson(3)}
 samples: 100000
 END
 sed s/sobol/latin_hypercube/ sobol.yaml >latin.yaml
+cat >indices.yaml <<'END'
+variables: {x: {target: "gamma(2)", size: 3}, n: poisson(3), y: "normal(n, 1)"}
+samples: 100000
+estimates: {first: sensitivity(sum(log(x)) * y), total: "total_sensitivity(y + x[1], of=x)"}
+END
 cat >rare.yaml <<'END'
 method: adaptive
 variables: {x: {target: "gamma(2)", size: 3}, n: poisson(3), y: "normal(n, 1)"}
@@ -92,7 +97,7 @@ compare() {
     same first.json other.json
 }
 
-for file in {plain,weighted,unseen,sobol,latin,rare,peaks,metropolis,gibbs}.yaml; do
+for file in {plain,weighted,unseen,sobol,latin,indices,rare,peaks,metropolis,gibbs}.yaml; do
     run first "$file" --threads 1
     for threads in 2 7; do
         run other "$file" --threads "$threads"

@@ -354,6 +354,78 @@ static const struct problem far_sum = {
     "estimates:\n  linear: quantile(sum(v) / sqrt(6), 1 - 1e-9)\n",
     {{"linear", 5.9978070150, true}}};
 
+#define INDICES(f)                                                                                 \
+    "  f: " f "\nestimates:\n  first: sensitivity(f)\n  total: total_sensitivity(f)\n"
+
+static const struct problem ishigami = {
+    "variables:\n  x: {target: 'uniform(-pi, pi)', size: 3}\n" INDICES(
+        "1e6 + sin(x[1]) + 7 * sin(x[2])^2 + 0.1 * x[3]^4 * sin(x[1])") "  gap: total - first\n",
+    {
+        {"first[x[1]]", 0.31390519115, false},
+        {"first[x[2]]", 0.44241114479, false},
+        {"first[x[3]]", 0, false},
+        {"total[x[1]]", 0.55758885521, false},
+        {"total[x[2]]", 0.44241114479, false},
+        {"total[x[3]]", 0.24368366406, false},
+        {"gap[x[1]]", 0.24368366406, false},
+    },
+};
+
+static const struct problem sobol_g = {
+    "constants: {a: [0, 1, 4.5, 9, 99]}\nvariables:\n  u: {target: uniform(), size: 5}\n" INDICES(
+        "prod((abs(4 * u - 2) + a) / (1 + a))"),
+    {
+        {"first[u[1]]", 0.71641772344, false},
+        {"first[u[3]]", 0.023683230527, false},
+        {"first[u[5]]", 7.1641772344e-5, false},
+        {"total[u[1]]", 0.78731329258, false},
+        {"total[u[3]]", 0.034324285235, false},
+        {"total[u[5]]", 1.0497160662e-4, false},
+    },
+};
+
+static const struct problem skewed_product = {
+    "variables:\n  x: lognormal(0, [0.4, 0.2, 0.05])\n" INDICES("prod(x)"),
+    {
+        {"first[x[1]]", 0.77301436867, false},
+        {"first[x[3]]", 0.011151771614, false},
+        {"total[x[1]]", 0.80657560408, false},
+        {"total[x[3]]", 0.013620804608, false},
+    },
+};
+
+/* The same under Sobol points, where the few draws in the tail decide the error. */
+static const struct problem tail_of_product = {
+    "variables:\n  x: lognormal(0, [0.4, 0.2, 0.05])\n" INDICES("prod(x)"),
+    {
+        {"first[x[1]]", 0.77301436867, true},
+        {"first[x[3]]", 0.011151771614, true},
+        {"total[x[1]]", 0.80657560408, true},
+        {"total[x[3]]", 0.013620804608, false},
+    },
+};
+
+static const struct problem joint_failure = {
+    "variables:\n  u: uniform()\n  b: bernoulli(0.3)\n" INDICES("u > 0.9 and b == 1"),
+    {
+        {"first[u]", 27.0 / 97, false},
+        {"first[b]", 7.0 / 97, false},
+        {"total[u]", 90.0 / 97, false},
+        {"total[b]", 70.0 / 97, false},
+    },
+};
+
+/* A run of 5,000 draws has about 20 in which b changes. */
+static const struct problem rare_input = {
+    "variables:\n  z: normal()\n  b: bernoulli(0.002)\n" INDICES("z + 3 * b"),
+    {
+        {"first[z]", 0.98235301052, true},
+        {"first[b]", 0.01764698948, true},
+        {"total[z]", 0.98235301052, true},
+        {"total[b]", 0.01764698948, true},
+    },
+};
+
 #define MODEL(x) "variables:\n  x: " x "\n  g: x\n  z: normal(0, 1)\n  y: x + 2 * z\n"
 #define DIRECT MODEL("gamma(4)")
 #define WEIGHTED(target)                                                                           \
@@ -467,6 +539,19 @@ static const struct row {
     {"latin_hypercube, stop", LATIN SUMS STOP("absolute_error: 0.03"), &several},
     {"latin_hypercube, one dimension", LATIN LINE "samples: 10000\n", &on_a_line},
     {"latin_hypercube, jumps", LATIN "variables: {u: uniform()}\nsamples: 2^16\n", &hidden_jumps},
+    {"indices, monte_carlo", "samples: 2000\n", &ishigami},
+    {"indices, monte_carlo", "samples: 2000\n", &sobol_g},
+    {"indices, monte_carlo", "samples: 5000\n", &skewed_product},
+    {"indices, monte_carlo", "samples: 5000\n", &joint_failure},
+    {"indices, monte_carlo", "samples: 5000\n", &rare_input},
+    {"indices, sobol", "method: sobol\nsamples: 2^14\n", &ishigami},
+    {"indices, sobol", "method: sobol\nsamples: 2^14\n", &sobol_g},
+    {"indices, sobol", "method: sobol\nsamples: 2^14\n", &tail_of_product},
+    {"indices, sobol", "method: sobol\nsamples: 2^13\n", &joint_failure},
+    {"indices, sobol", "method: sobol\nsamples: 2^13\n", &rare_input},
+    {"indices, latin hypercube", LATIN "samples: 5000\n", &ishigami},
+    {"indices, stop", STOP("absolute_error: 0.02"), &ishigami},
+    {"indices, sobol, stop", "method: sobol\n" STOP("absolute_error: 0.003"), &sobol_g},
 };
 
 /* The sums of squared misses are in units of the error, and of the interval's arm over 1.96. */

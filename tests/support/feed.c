@@ -52,8 +52,8 @@ static bool ask(struct feeder *feeder, struct arena *arena, struct error *error)
                                           i == 2 ? shape_vector(FEED_WIDTH) : SHAPE_SCALAR, error);
     feeder->values[VARIABLES] = formula_number(graph, 10, error);
     feeder->scope = (struct formula_scope){.graph = graph, .context = feeder, .name = find_name};
-    feeder->feed->estimands =
-        estimands_new(&(struct estimate_model){&feeder->scope, feeder, integrand}, arena, error);
+    feeder->feed->estimands = estimands_new(
+        &(struct estimate_model){&feeder->scope, feeder, .integrand = integrand}, arena, error);
     if (!feeder->settings.estimate)
         return estimands_add_summary(feeder->feed->estimands, "x", feeder->values[0], error);
     const struct syntax *syntax =

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 static struct result_estimate estimates[] = {
-    {"area", 3.14159, 0.00164, {3.13838, 3.1448}, NAN, NAN, NULL, {0}, 0},
-    {"λ\033[2J", -1234.56, 12.3, {-1258.7, -1210.4}, NAN, NAN, NULL, {0}, 0},
-    {"wild", INFINITY, NAN, {NAN, NAN}, NAN, NAN, "its tails are heavy", {0}, 0},
+    {"area", 3.14159, 0.00164, {3.13838, 3.1448}, NAN, NAN, NULL, {0}, 0, 0},
+    {"λ\033[2J", -1234.56, 12.3, {-1258.7, -1210.4}, NAN, NAN, NULL, {0}, 0, 0},
+    {"wild", INFINITY, NAN, {NAN, NAN}, NAN, NAN, "its tails are heavy", {0}, 0, 0},
 };
 
 static struct result example(void)

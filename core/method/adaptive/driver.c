@@ -366,7 +366,7 @@ struct method *adaptive_method(const struct model *model, struct collect_request
     (void)source;
     struct adaptive *self = ARENA_NEW(model->arena, struct adaptive, 1, error);
     struct draws *draws = self ? draws_plan_for_cube(model, error) : NULL;
-    struct estimate_model integrals = {&model->scope, draws, own_integrand};
+    struct estimate_model integrals = {&model->scope, draws, .integrand = own_integrand};
     struct collector *collector =
         draws ? collect_new(model, request, &integrals, weight_column, error) : NULL;
     if (!collector)

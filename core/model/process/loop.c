@@ -333,6 +333,18 @@ bool loop_define(struct rows *rows, struct error *error)
     return defined;
 }
 
+bool process_is_deterministic(const struct model_variable *variable)
+{
+    if (!variable->source->process || !variable->has_law)
+        return false;
+    const struct phase *phases = ((const struct loop *)variable->law)->phases;
+    for (const struct phase *phase = phases; phase < phases + LOOP_PHASES; phase++)
+        for (size_t i = 0; i < phase->row_count; i++)
+            if (phase->rows[i].sampler)
+                return false;
+    return true;
+}
+
 struct process_text process_name_place(const struct law *law, size_t axis)
 {
     const struct loop *loop = (const struct loop *)law;

@@ -28,6 +28,9 @@ bool process_lower_history(const struct model *model, const struct formula_scope
                            const struct syntax *call, const struct formula **found,
                            struct error *error);
 
+/* Whether the variable is a process that varies, but in which no row has a law. */
+bool process_is_deterministic(const struct model_variable *variable);
+
 /* Which draw one of law_axes decides, for the law of a process: "a rare walk.jump in step 3". */
 struct process_text {
     char text[192];
