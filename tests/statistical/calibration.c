@@ -401,7 +401,7 @@ static const struct problem tail_of_product = {
         {"first[x[1]]", 0.77301436867, true},
         {"first[x[3]]", 0.011151771614, true},
         {"total[x[1]]", 0.80657560408, true},
-        {"total[x[3]]", 0.013620804608, false},
+        {"total[x[3]]", 0.013620804608, true},
     },
 };
 
