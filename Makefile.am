@@ -58,14 +58,15 @@ core_sources = \
 	core/formula/template.c core/formula/thousands.c core/formula/token.c \
 	core/formula/unknown.c core/formula/walk.c \
 	core/law/affine.c core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c \
-	core/law/censored.c core/law/components.c core/law/compound.c core/law/density_bounds.c \
-	core/law/element.c core/law/flat.c core/law/formula_law.c core/law/formula_slots.c \
-	core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c core/law/law.c \
-	core/law/likelihood.c core/law/mapper.c core/law/mixture.c core/law/mixture_slots.c \
-	core/law/node.c core/law/node_table.c core/law/plugin_arguments.c core/law/plugin_law.c \
-	core/law/plugin_placing.c core/law/plugin_smooth.c core/law/quantile_fit.c \
-	core/law/smooth.c core/law/subset.c core/law/tabled.c core/law/tabled_density.c \
-	core/law/truncated.c core/law/truncated_smooth.c core/law/truncated_tails.c \
+	core/law/censored.c core/law/components.c core/law/compound.c core/law/copula.c \
+	core/law/copula_check.c core/law/density_bounds.c core/law/element.c core/law/flat.c \
+	core/law/formula_law.c core/law/formula_slots.c core/law/function.c core/law/in_logs.c \
+	core/law/inverse_cdf.c core/law/law.c core/law/likelihood.c core/law/mapper.c \
+	core/law/mixture.c core/law/mixture_slots.c core/law/node.c core/law/node_table.c \
+	core/law/plugin_arguments.c core/law/plugin_law.c core/law/plugin_placing.c \
+	core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c core/law/subset.c \
+	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
+	core/law/truncated_smooth.c core/law/truncated_tails.c \
 	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
 	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
 	core/sampler/ratio.c core/sampler/ratio_starts.c core/sampler/rejection.c \
@@ -81,11 +82,12 @@ core_sources = \
 	core/estimate/sensitivity.c core/estimate/shortfall.c core/estimate/sort.c \
 	core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c \
 	core/estimate/tally.c core/estimate/unseen.c core/estimate/unvaried.c \
-	core/experiment/contents.c core/experiment/data_keys.c core/experiment/definitions.c \
-	core/experiment/destination.c core/experiment/diagnose.c core/experiment/document.c \
-	core/experiment/experiment.c core/experiment/field.c core/experiment/merge.c \
-	core/experiment/override.c core/experiment/process.c core/experiment/settings.c \
-	core/experiment/shield.c core/experiment/value.c core/experiment/variable.c \
+	core/experiment/contents.c core/experiment/correlations.c core/experiment/data_keys.c \
+	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
+	core/experiment/document.c core/experiment/experiment.c core/experiment/field.c \
+	core/experiment/merge.c core/experiment/override.c core/experiment/process.c \
+	core/experiment/settings.c core/experiment/shield.c core/experiment/value.c \
+	core/experiment/variable.c \
 	core/output/bins.c core/output/file.c core/output/format.c core/output/json.c \
 	core/output/path.c core/output/pipe.c core/output/rounding.c core/output/samples.c \
 	core/output/sheet.c core/output/spreadsheet.c core/output/table.c \
@@ -140,6 +142,8 @@ core_sources = \
 	core/method/adaptive/proposal.c core/method/adaptive/seeds.c core/method/adaptive/starts.c \
 	core/method/adaptive/tasks.c core/method/adaptive/tilt.c core/method/adaptive/tilting.c \
 	core/method/adaptive/vegas.c core/method/adaptive/ways.c \
+	core/model/dependence/correlate.c core/model/dependence/dependence.c \
+	core/model/dependence/nataf.c \
 	core/model/process/lanes.c core/model/process/loop.c core/model/process/members.c \
 	core/model/process/phase.c core/model/process/process.c core/model/process/rows.c \
 	core/model/process/unroll.c \
@@ -241,11 +245,15 @@ bundled_plugins = \
 	plugins/discrete/negative_binomial.c plugins/discrete/ordered_logistic.c \
 	plugins/discrete/poisson.c plugins/discrete/zipf.c \
 	plugins/multivariate/dirichlet.c plugins/multivariate/multinomial.c \
-	plugins/multivariate/multivariate_normal.c \
+	plugins/multivariate/multivariate_normal.c plugins/multivariate/multivariate_t.c \
+	plugins/multivariate/sphere.c \
+	plugins/copulas/clayton_copula.c plugins/copulas/frank_copula.c \
+	plugins/copulas/gumbel_copula.c plugins/copulas/normal_copula.c plugins/copulas/t_copula.c \
 	plugins/steps/log_walk.c plugins/steps/random_walk.c
 
 example_plugins = \
-	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/log_series.c \
+	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/fgm_copula.c \
+	plugins/examples/log_series.c \
 	plugins/examples/maxwell.c plugins/examples/parallel.c plugins/examples/pendulum.c \
 	plugins/examples/slab.c plugins/examples/stride.c plugins/examples/wiggle.c
 
@@ -253,23 +261,31 @@ test_plugins = $(example_plugins) \
 	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/horner.c \
 	tests/plugins/faulty/coin.c tests/plugins/faulty/delay.c tests/plugins/faulty/die.c \
 	tests/plugins/faulty/drift.c tests/plugins/faulty/energy.c tests/plugins/faulty/pair.c \
-	tests/plugins/faulty/total.c tests/plugins/faulty/wait.c \
+	tests/plugins/faulty/tie.c tests/plugins/faulty/total.c tests/plugins/faulty/wait.c \
 	tests/plugins/load/foreign.c tests/plugins/load/newer.c \
 	tests/plugins/load/polynomial.c tests/plugins/load/rounding.c \
 	tests/plugins/samplers/compton.c tests/plugins/samplers/doublet.c \
 	tests/plugins/samplers/ledge.c tests/plugins/samplers/ripples.c \
 	tests/plugins/samplers/spectrum.c
 
+joint_headers = \
+	plugins/multivariate/covariance.h plugins/multivariate/gaussian.h \
+	plugins/multivariate/joint.h plugins/multivariate/student.h
+copula_headers = \
+	plugins/copulas/archimedean.h plugins/copulas/copula.h plugins/copulas/elliptical.h \
+	plugins/copulas/polynomial.h
+
 plugin_files = $(patsubst %.c,variate-plugins/%.so,$(notdir $(bundled_plugins)))
 plugin_DATA = $(plugin_files)
 check_DATA = $(test_plugins:.c=.so)
-EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) \
-	plugins/multivariate/covariance.h
+EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) $(joint_headers) \
+	$(copula_headers)
 CLEANFILES += $(plugin_files) $(check_DATA)
 
+unroll = -funroll-loops
 plugin_header = $(srcdir)/core/include/variate/plugin.h
 build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CPPFLAGS) \
-	$(AM_CFLAGS) $(CFLAGS) -O3 -funroll-loops -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
+	$(AM_CFLAGS) $(CFLAGS) -O3 $(unroll) -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
 	-o $@ $< -Wl,--as-needed -lm
 
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
@@ -277,12 +293,17 @@ build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CP
 # The symbol tells a checkpoint which plugins go with Variate's version.
 variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete,--defsym=variate_bundled=variate_plugin
 
+# These spend their time in the host's functions, and are long to compile.
+variate-plugins/%_copula.so: unroll =
+
 variate-plugins/%.so: plugins/continuous/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/discrete/%.c $(plugin_header) ; $(build_plugin)
 variate-plugins/%.so: plugins/multivariate/%.c $(plugin_header) ; $(build_plugin)
+variate-plugins/%.so: plugins/copulas/%.c $(joint_headers) $(copula_headers) $(plugin_header)
+	$(build_plugin)
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
-variate-plugins/multivariate_normal.so: plugins/multivariate/covariance.h
+$(patsubst %,variate-plugins/%.so,multivariate_normal multivariate_t sphere): $(joint_headers)
 
 .PHONY: update-laws
 update-laws: variate$(EXEEXT) $(plugin_files)
@@ -296,12 +317,13 @@ unit_tests = \
 	tests/statistical/adaptive tests/statistical/affine tests/statistical/angles \
 	tests/statistical/calibration tests/statistical/censored tests/statistical/chains \
 	tests/statistical/composed_laws tests/statistical/compound tests/statistical/conditional \
-	tests/statistical/configs tests/statistical/continuous tests/statistical/cuts \
-	tests/statistical/discrete tests/statistical/engines tests/statistical/far_tails \
-	tests/statistical/gibbs tests/statistical/law_functions tests/statistical/mixing \
-	tests/statistical/multivariate tests/statistical/poles tests/statistical/processes \
-	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/sensitivity \
-	tests/statistical/stuck tests/statistical/unseen tests/statistical/zero_spread \
+	tests/statistical/configs tests/statistical/continuous tests/statistical/copulas \
+	tests/statistical/dependence tests/statistical/cuts tests/statistical/discrete \
+	tests/statistical/engines tests/statistical/far_tails tests/statistical/gibbs \
+	tests/statistical/law_functions tests/statistical/mixing tests/statistical/multivariate \
+	tests/statistical/poles tests/statistical/processes tests/statistical/random_mixtures \
+	tests/statistical/samplers tests/statistical/sensitivity tests/statistical/stuck \
+	tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \

@@ -12,8 +12,9 @@ enum {
     LIMIT_DATA_BYTES = 1 << 30,    /* in one data file */
     LIMIT_HEADER_ROW = 1000,       /* of a data file */
     LIMIT_SWEEP_POINTS = 100000,
-    LIMIT_INDICES = 1000,        /* rows of one sensitivity or total_sensitivity */
-    LIMIT_LOOP_STEPS = 10000000, /* of a process with no `steps` */
+    LIMIT_INDICES = 1000,            /* rows of one sensitivity or total_sensitivity */
+    LIMIT_DEPENDENT_VARIABLES = 256, /* in one group */
+    LIMIT_LOOP_STEPS = 10000000,     /* of a process with no `steps` */
     LIMIT_UNROLLED_ROWS =
         100000, /* steps times rows, where a process's laws are latent variables */
 };

@@ -32,6 +32,7 @@ enum trait {
     END_FORMULAS = 1 << 16,
     LOCATION = 1 << 17,
     SCALE = 1 << 18,
+    COPULA = 1 << 24,
 };
 
 enum reach {
@@ -70,6 +71,7 @@ static const struct check {
     {"map", JOINT | MAP | DENSITY, ONCE, check_joint_map, "from uniforms follows the density"},
     {"normalisation", JOINT | DRAW | DENSITY | NORMALISED, ONCE, check_joint_normalisation,
      "draws show no sign of an integral other than 1"},
+    {"margins", COPULA | DRAW, ONCE, check_margins, "are uniform"},
     {"hastings", STEP, EACH_SUBJECT, check_hastings_ratio, "the ratio keeps a chain on its target"},
     {"lanes", 0, EACH_SUBJECT, check_lanes, "a result does not depend on the other lanes"},
     {"repeatability", 0, FOUNDATION, check_repeatability, "one seed gives one result"},
@@ -86,6 +88,7 @@ static const struct gap {
 } gaps[] = {
     {"draws", DRAW, DISTRIBUTION, "there is no density to hold them to"},
     {"normalisation", JOINT | DENSITY | NORMALISED, DRAW, "a joint law needs a draw for this"},
+    {"margins", COPULA, DRAW, "a copula needs a draw for this"},
 };
 
 /* What a law with a density gives to chains. */
@@ -108,11 +111,11 @@ static unsigned traits_of(const struct subject *subject)
         return STEP;
     if (!law)
         return declared->gradient ? GRADIENT : 0;
-    unsigned traits = (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
-                      (law->flat || law->unimodal ? SHAPED : 0) |
-                      (law->slots.attempt_between ? BETWEEN : 0) |
-                      (declared->log_density_in_logs ? IN_LOGS : 0) |
-                      (law->slots.log_density ? smooth_traits_of(subject) : 0);
+    unsigned traits =
+        (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
+        (law->flat || law->unimodal ? SHAPED : 0) | (law->slots.attempt_between ? BETWEEN : 0) |
+        (declared->log_density_in_logs ? IN_LOGS : 0) | (is_copula(declared) ? COPULA : 0) |
+        (law->slots.log_density ? smooth_traits_of(subject) : 0);
     static const unsigned by_slot[SLOTS] = {
         [SLOT_DRAW] = DRAW,
         [SLOT_DENSITY] = DENSITY | CDF | DISTRIBUTION,

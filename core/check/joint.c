@@ -1,6 +1,7 @@
 /* A joint law's draws against its density, and the integral of that density. */
 #include "check/evidence.h"
 
+#include "law/copula.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -71,6 +72,14 @@ bool check_joint_map(struct trial *trial, struct subject *subject, struct error 
 {
     return check_source(trial, subject, SLOT_FROM_UNIFORMS, balance_blocks(subject) / 64 + 1,
                         error);
+}
+
+bool check_margins(struct trial *trial, struct subject *subject, struct error *error)
+{
+    const struct law *law = subject->law;
+    if (trial->declared->flags & VARIATE_COPULA_OF_SCORES)
+        law = copula_of_scores(law, trial->arena, error);
+    return law && copula_check_margins(law, subject->plan.draws, error);
 }
 
 /* A uniform law on the middle of the points. Where they all have one sum, the last element follows

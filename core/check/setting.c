@@ -28,10 +28,11 @@ static const struct plugin_call *bind_and_measure(struct setting *setting, struc
                                                   struct error *error)
 {
     bool joint = plugin_is_joint(&setting->plugin->declared);
-    setting->size = 0;
+    /* A copula may take two elements unless it is told, and more put more of it to the test. */
+    setting->size = is_copula(&setting->plugin->declared) ? SIZE_IF_FREE : 0;
     const struct plugin_call *call = setting_bind(setting, 0, arena, error);
     if (!call && joint) {
-        setting->size = SIZE_IF_FREE;
+        setting->size = setting->size > 0 ? 0 : SIZE_IF_FREE;
         call = setting_bind(setting, 0, arena, error);
     }
     if (!call)

@@ -13,6 +13,11 @@ struct setting {
     struct plugin_argument arguments[VARIATE_MOST_PARAMETERS];
 };
 
+static inline bool is_copula(const struct variate_plugin *declared)
+{
+    return declared->flags & (VARIATE_COPULA | VARIATE_COPULA_OF_SCORES);
+}
+
 /* Algorithms tend to change with the size of a parameter, so one call is not enough. */
 enum setting_size { SETTING_ORDINARY, SETTING_LARGE, SETTING_SMALL, SETTING_SIZES };
 

@@ -60,7 +60,7 @@ bool trial_tail_around(struct trial *trial, enum variate_tail side, size_t n, co
 trial_check check_scalar_draws, check_truncated_draws;
 
 /* joint.c */
-trial_check check_joint_draws, check_joint_map, check_joint_normalisation;
+trial_check check_joint_draws, check_joint_map, check_joint_normalisation, check_margins;
 
 /* in_logs.c */
 trial_check check_in_logs, check_reach_in_logs;

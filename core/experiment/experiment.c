@@ -47,6 +47,7 @@ static const struct section {
     {"sweep", reader_take_sweep},
     {"constants", reader_take_constants},
     {"variables", reader_take_variables},
+    {"correlations", reader_take_correlations},
     {"where", take_where},
     {"estimates", reader_take_estimates},
     {"output", reader_take_output},
@@ -80,7 +81,8 @@ static bool check_misplaced(const struct node *root, struct error *error)
 /* Commenting out the last entry of such a section leaves its heading behind. */
 static bool is_bare_heading(const struct node_entry *entry)
 {
-    static const char *const lists[] = {"plugins", "sweep", "constants", "estimates"};
+    static const char *const lists[] = {"plugins", "sweep", "constants", "correlations",
+                                        "estimates"};
     for (size_t i = 0; entry->value->kind == NODE_NOTHING && i < COUNT_OF(lists); i++)
         if (strcasecmp(entry->key->text, lists[i]) == 0)
             return true;

@@ -40,6 +40,11 @@ struct experiment_variable {
     /* The target of a process only lists its formulas, and that of a member names its process. */
     const struct experiment_process *process;
     bool is_member;
+
+    /* The dependent variables that it is one of, or NULL. Each group also has a variable for its
+     * copula, after all the others. Its target is that call, or lists the group's correlations. */
+    const struct experiment_group *group;
+    bool is_copula;
 };
 
 struct experiment_row {

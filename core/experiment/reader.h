@@ -48,6 +48,9 @@ bool reader_add_variable(struct reader *reader, struct experiment_variable varia
 bool reader_is_process(const struct node *value);
 bool reader_take_process(struct reader *reader, const struct node_entry *entry);
 
+/* correlations.c */
+bool reader_take_correlations(struct reader *reader, const struct node_entry *section);
+
 /* settings.c */
 bool reader_take_rng(struct reader *reader, const struct node_entry *section);
 bool reader_take_method(struct reader *reader, const struct node_entry *section);

@@ -179,6 +179,12 @@ static inline bool law_is_discrete(const struct law *law)
     return law->constraint == LAW_INTEGER;
 }
 
+/* Whether some value may have a chance above 0. */
+static inline bool law_may_have_atoms(const struct law *law)
+{
+    return law_is_discrete(law) || !law->slots.log_density;
+}
+
 static inline struct law_work *law_start(const struct law *law, size_t capacity,
                                          struct arena *arena, struct error *error)
 {

@@ -11,12 +11,17 @@
 #include "law/smooth.h"
 #include "law/tabled.h"
 #include "simd/array.h"
+#include "simd/special.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 /* Each corner takes two calls. */
 enum { MOST_CORNERS = 16 };
+
+/* A range that is narrower, as a share of its size, comes of rounding. */
+#define ROUNDED_SHARE 1e-9
 
 /* For each element, in arithmetic operations. A slow quantile is found by iteration, and that of a
  * conditional law by quadrature. */
@@ -277,10 +282,50 @@ static bool scores_at_corner(const struct node_work *work, struct tile tile, str
     return law_bound_at_scores(work->mapper, tile, z, work->least, work->most);
 }
 
+static bool is_only_rounded(size_t count, struct formula_range range)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(range.high[i] - range.low[i] < ROUNDED_SHARE * fabs(range.low[i]) + DBL_MIN))
+            return false;
+    return true;
+}
+
+/* Boxes that are points but for rounding ask how far that moves the value. The support would be a
+ * false answer, so any map is taken at their two ends. */
+static bool bound_rounding(const struct node_work *work, size_t n,
+                           const struct formula_range *operands, double *low, double *high)
+{
+    const struct law *law = work->law;
+    size_t last = law->arguments.count;
+    size_t count = n * shape_width(law->shape);
+    struct error fault;
+    for (size_t k = 0; k <= last; k++) {
+        size_t width =
+            k < last ? shape_width(formula_shape(law->arguments.items[k])) : law_axes(law);
+        if (!is_only_rounded(n * width, operands[k]))
+            return false;
+    }
+    for (size_t end = 0; end < 2; end++) {
+        for (size_t k = 0; k < last; k++)
+            work->corner[k] = end ? operands[k].high : operands[k].low;
+        double *x = end ? work->most : work->least;
+        if (!law_at_scores(work->mapper, tile_quiet(n, work->corner),
+                           end ? operands[last].high : operands[last].low, x, &fault) ||
+            array_find_nan(count, x) < count)
+            return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        low[i] = fmin(work->least[i], work->most[i]);
+        high[i] = fmax(work->least[i], work->most[i]);
+    }
+    return true;
+}
+
 static void bound_at_score(void *context, size_t n, const struct formula_range *operands,
                            double *low, double *high)
 {
-    bound_value(context, n, operands, scores_at_corner, low, high);
+    if (!bound_rounding(context, n, operands, low, high))
+        bound_value(context, n, operands, scores_at_corner, low, high);
 }
 
 static double quantile_work(const struct law *law)
@@ -300,14 +345,77 @@ const struct formula *law_node_at_score(struct law_node node, const struct formu
     return add_node(node, (struct law_function){function, .maps = true}, node.law->shape, z, error);
 }
 
+static double tail_work(const struct law *law)
+{
+    bool interpolated = law_is_fixed(law) && law->element && !law_is_discrete(law);
+    return interpolated ? QUANTILE_WORK : quantile_work(law);
+}
+
 const struct formula *law_node_at_tail(struct law_node node, const struct formula *t,
                                        struct error *error)
 {
-    const struct law *law = node.law;
-    bool interpolated = law_is_fixed(law) && law->element && !law_is_discrete(law);
-    struct formula_function function = {.work = interpolated ? QUANTILE_WORK : quantile_work(law),
-                                        .run = at_tail};
+    struct formula_function function = {.work = tail_work(node.law), .run = at_tail};
     return add_node(node, (struct law_function){function, .maps = true}, node.law->shape, t, error);
+}
+
+static bool at_many_scores(void *context, struct tile tile, double *out, struct error *error)
+{
+    const struct node_work *work = context;
+    const double *z = tile.arguments[work->law->arguments.count];
+    for (size_t i = 0; i < tile.n; i++)
+        work->spare[i] = isnan(z[i]) ? 0 : z[i];
+    special_normal_tail(tile.n, work->spare, work->spare);
+    if (!law_at_tails(work->mapper, tile, work->spare, out, error))
+        return false;
+    for (size_t i = array_find_nan(tile.n, z); i < tile.n; i++)
+        out[i] = isnan(z[i]) ? NAN : out[i];
+    return true;
+}
+
+const struct formula *law_node_normal_log_density(struct formula_graph *graph,
+                                                  const struct formula *z, struct error *error)
+{
+    const struct formula *fall = formula_binary(graph, formula_number(graph, -0.5, error), "*",
+                                                formula_binary(graph, z, "*", z, error), error);
+    return formula_binary(graph, fall, "-", formula_number(graph, VARIATE_LOG_SQRT_2PI, error),
+                          error);
+}
+
+/* A value moves with its score by the ratio of their densities, and with a location or a scale as
+ * the whole law does. */
+static bool pull_back_value(struct formula_pullback call, const struct formula **adjoints,
+                            struct error *error)
+{
+    struct formula_graph *graph = call.graph;
+    struct law_node node = node_of(call.function, graph, call.operands);
+    size_t last = node.arguments.count;
+    for (size_t k = 0; k < last; k++) {
+        const struct formula *motion = NULL;
+        if (call.wanted[k] && !plugin_law_motion(node, k, call.value, &motion, error))
+            return false;
+        if (motion && !(adjoints[k] = formula_unary(graph, "-", motion, error)))
+            return false;
+    }
+    if (!call.wanted[last])
+        return true;
+    const struct formula *log_slope =
+        formula_binary(graph, law_node_normal_log_density(graph, call.operands.items[last], error),
+                       "-", law_node_log_density(node, call.value, error), error);
+    adjoints[last] = formula_unary(graph, "exp", log_slope, error);
+    return adjoints[last] != NULL;
+}
+
+const struct formula *law_node_at_many_scores(struct law_node node, const struct formula *z,
+                                              struct error *error)
+{
+    const struct law *law = node.law;
+    bool smooth = law->slots.log_density && law->normalised && !law_is_discrete(law);
+    struct formula_function function = {.work = tail_work(law),
+                                        .run = at_many_scores,
+                                        .bound = bound_at_score,
+                                        .pull_back = smooth ? pull_back_value : NULL};
+    return add_node(node, (struct law_function){function, .maps = true, .spares = 1}, law->shape, z,
+                    error);
 }
 
 /* The last operand says which end. */

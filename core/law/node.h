@@ -46,7 +46,16 @@ bool law_has_scores(const struct law *law);
 const struct formula *law_node_at_score(struct law_node node, const struct formula *z,
                                         struct error *error);
 
-/* The same from signed tails (simd/special.h). It has no bounds. */
+/* The same for a scalar law, where values are many: a slow quantile is interpolated as it is from
+ * signed tails. It has a gradient. */
+const struct formula *law_node_at_many_scores(struct law_node node, const struct formula *z,
+                                              struct error *error);
+
+/* That of the standard normal law. */
+const struct formula *law_node_normal_log_density(struct formula_graph *graph,
+                                                  const struct formula *z, struct error *error);
+
+/* law_node_at_score from signed tails (simd/special.h). It has no bounds. */
 const struct formula *law_node_at_tail(struct law_node node, const struct formula *t,
                                        struct error *error);
 

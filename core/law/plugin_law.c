@@ -3,6 +3,7 @@
 #include "law/angle.h"
 #include "law/bulk.h"
 #include "law/conditional/conditional.h"
+#include "law/copula.h"
 #include "simd/array.h"
 #include "table/strips.h"
 
@@ -322,6 +323,8 @@ const struct law *plugin_law_build(const struct law_request *request, const stru
     law = law ? conditional_of_plugin(request, law, bound, error) : NULL;
     if (!law)
         return NULL;
+    if (plugin->declared.flags & VARIATE_COPULA_OF_SCORES)
+        return copula_of_scores(law, request->arena, error);
     if (law->circular)
         return angle_law(request, law, bound, error);
     return law_is_conditional(law) ? law : law_in_logs(request, law, bound, error);

@@ -22,8 +22,8 @@ static bool allow_indicators(struct estimands *estimands, const struct model *mo
 {
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct model_variable *variable = &model->variables[i];
-        if (variable->law && !variable->source->process &&
-            strcmp(variable->law->name, "bernoulli") == 0 &&
+        const struct law *law = variable->margin ? variable->margin : variable->law;
+        if (law && !variable->source->process && strcmp(law->name, "bernoulli") == 0 &&
             !estimands_allow_indicator(estimands, model_recorded(variable), error))
             return false;
     }

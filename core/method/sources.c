@@ -6,6 +6,7 @@
 #include "formula/structure.h"
 #include "law/mapper.h"
 #include "model/cube.h"
+#include "model/dependence/dependence.h"
 
 #include <math.h>
 
@@ -123,8 +124,9 @@ static void describe(struct survey *survey, const struct formula *source,
         return;
     facts->is_point = true;
     for (size_t i = 0; i < inputs.count; i++) {
-        const struct law *law = variable_of(survey->model, inputs.items[i])->law;
-        facts->may_jump |= law_is_discrete(law) || !law->slots.log_density;
+        const struct model_variable *variable = variable_of(survey->model, inputs.items[i]);
+        const struct law *law = variable->law;
+        facts->may_jump |= law_may_have_atoms(law) || dependence_has_atoms(survey->model, variable);
         facts->may_be_point |= law->spread == LAW_SPREAD_ZERO;
         facts->is_point &= law->constant;
         facts->must_vary |= inputs.items[i] == source && model_has_spread(law) && law->elementwise;

@@ -2,6 +2,7 @@
 
 #include "law/conditional/conditional.h"
 #include "law/node.h"
+#include "model/dependence/dependence.h"
 #include "model/reference.h"
 #include "simd/math.h"
 
@@ -298,9 +299,47 @@ static bool note_least_tails(const struct builder *self, const struct law *targe
         double least = refers ? REFERENCE_LEAST_TAIL : law_least_tail(mapped.law, tail);
         if (ends[tail] && !is_exact_end(ends[tail]))
             least = fmax(least, ROUNDED_TAIL);
+        least = fmax(least, dependence_least_tail(self->model, axes->variable));
         axes->least_tails[tail] = fmax(axes->least_tails[tail], least);
     }
     return true;
+}
+
+/* A copula is shown as its members, but for those whose laws name variables that the cube may lack.
+ */
+static bool show(const struct builder *self, struct cube_axes *axes, const struct formula *x)
+{
+    axes->value = x;
+    if (!axes->variable->source->is_copula || axes->variable->recorded)
+        return true;
+    struct formula_substitution *at_x =
+        formula_substitution_new(self->graph, self->arena, self->error);
+    if (!at_x || !formula_replace(at_x, axes->variable->value, x, self->error))
+        return false;
+    struct formula_list values = {0};
+    const struct model_variable *member;
+    axes->members =
+        ARENA_NEW(self->arena, const char *, axes->variable->source->group->count, self->error);
+    for (size_t k = 0; (member = dependence_member(self->model, axes->variable, k)); k++) {
+        bool shown = law_is_fixed(member->margin);
+        const struct formula *value =
+            shown ? formula_substitute(at_x, member->value, self->error)
+                  : formula_slice(self->graph, NULL, x, k, SHAPE_SCALAR, self->error);
+        if (!axes->members || !value || !formula_list_add(&values, value, self->arena, self->error))
+            return false;
+        axes->members[k] = shown ? member->name : NULL;
+    }
+    axes->value = formula_stack(self->graph, values, self->error);
+    return axes->value != NULL;
+}
+
+const char *cube_name_element(const struct cube_axes *axes, size_t element, struct arena *arena,
+                              struct error *error)
+{
+    bool is_member = axes->members && axes->members[element];
+    return arena_format(arena, error, "%s%s",
+                        is_member ? axes->members[element] : axes->variable->name,
+                        is_member ? "" : shape_subscript(formula_shape(axes->value), element).text);
 }
 
 static bool define(struct builder *self, size_t index)
@@ -335,7 +374,8 @@ static bool define(struct builder *self, size_t index)
     if (!point.x || (self->for_cube && !note_least_tails(self, target, mapped, axes)) ||
         (drawn && !define_ratios(self, drawn, mapped, &point.x, point.log_density)))
         return false;
-    axes->value = axes->value ? axes->value : point.x;
+    if (!axes->value && !show(self, axes, point.x))
+        return false;
     const struct formula *input = drawn ? drawn->products[DRAW_VALUE] : variable->value;
     return formula_replace(self->view->substitution, input, point.x, self->error);
 }

@@ -52,13 +52,18 @@ struct cube_request {
  * then any that pick the components of a mixture. */
 struct cube_axes {
     const struct model_variable *variable; /* NULL for the one score that picks a state */
-    const struct formula *value;
+    const struct formula *value;           /* for messages; a copula's holds its members' values */
+    const char **members; /* of a copula, the name that each element shows, if any */
     size_t first;
 
     /* For the draws of draws_plan_for_cube: in the lower and in the upper tail of these scores, the
      * least probability at which the value is still right. Beyond it the value stands still. */
     double least_tails[2];
 };
+
+/* What to call an element of their value. */
+const char *cube_name_element(const struct cube_axes *axes, size_t element, struct arena *arena,
+                              struct error *error);
 
 struct cube {
     size_t dimensions;

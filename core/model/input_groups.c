@@ -2,6 +2,7 @@
 
 #include "base/whole.h"
 #include "formula/reads.h"
+#include "model/dependence/dependence.h"
 #include "model/process/process.h"
 
 static size_t width_of(const struct model_variable *variable)
@@ -54,6 +55,12 @@ static bool name_item(const struct input_groups *groups, const struct syntax *it
         is_process ? variable->value : formula_lower(&model->scope, item, error);
     if (!part)
         return false;
+    if (variable && variable->margin) {
+        size_t place = group_place(variable->source->group, variable->id);
+        variable = dependence_root(model, variable);
+        part = formula_slice(model->scope.graph, NULL, variable->value, place, SHAPE_SCALAR, error);
+        return part && name_elements(groups, variable, part, error);
+    }
     if (!variable || !variable->has_law || process_is_deterministic(variable))
         return error_input(error, item->where,
                            "'of' takes random inputs: variables that have a law, their elements, "
@@ -106,6 +113,26 @@ static bool join_parents(const struct input_groups *groups, size_t child,
     return true;
 }
 
+/* A correlated variable is a formula of its copula and of what its own law names, so whatever uses
+ * it has brought all of those into groups already. */
+static bool join_margin(const struct input_groups *groups, const struct model_variable *member,
+                        struct error *error)
+{
+    const struct model *model = groups->draws->model;
+    size_t copula = dependence_root(model, member)->id;
+    const struct formula *value =
+        formula_substitute(groups->draws->as_formulas, member->value, error);
+    struct formula_list inputs;
+    if (!value || !formula_inputs(model->scope.graph, value, &inputs, error))
+        return false;
+    for (size_t i = 0; i < inputs.count; i++)
+        if (groups->variables[formula_input_id(inputs.items[i])].group == INPUT_NO_GROUP)
+            return true;
+    for (size_t i = 0; i < inputs.count; i++)
+        join(groups->variables, formula_input_id(inputs.items[i]), copula);
+    return true;
+}
+
 static bool join_all(const struct input_groups *groups, struct error *error)
 {
     const struct model *model = groups->draws->model;
@@ -116,6 +143,9 @@ static bool join_all(const struct input_groups *groups, struct error *error)
             !join_parents(groups, child, groups->draws->variables[child].sampler->arguments, error))
             return false;
     }
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (model->variables[i].margin && !join_margin(groups, &model->variables[i], error))
+            return false;
     for (size_t i = 0; i < model->variable_count; i++)
         if (variables[i].group != INPUT_NO_GROUP)
             variables[i].group = first_of(variables, i);
@@ -144,13 +174,28 @@ static const char *add_name(const char *names, const char *name, struct arena *a
     return arena_format(arena, error, "%s%s%s", names, *names ? ", " : "", name);
 }
 
+/* A copula goes by the names of the members that are read. */
+static const char *add_variable(const struct input_groups *groups, const char *names,
+                                const struct model_variable *variable, struct error *error)
+{
+    const struct model *model = groups->draws->model;
+    if (!variable->source->is_copula)
+        return add_name(names, variable->name, model->arena, error);
+    const bool *read = find_read(groups, variable, error);
+    for (size_t k = 0; read && names && k < width_of(variable); k++)
+        if (read[k])
+            names =
+                add_name(names, dependence_member(model, variable, k)->name, model->arena, error);
+    return read ? names : NULL;
+}
+
 const char *input_groups_name(const struct input_groups *groups, size_t group, struct error *error)
 {
     const struct model *model = groups->draws->model;
     const char *names = "";
     for (size_t i = group; names && i < model->variable_count; i++)
         if (groups->variables[i].group == group && groups->variables[i].is_read)
-            names = add_name(names, model->variables[i].name, model->arena, error);
+            names = add_variable(groups, names, &model->variables[i], error);
     return names;
 }
 

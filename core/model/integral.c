@@ -2,6 +2,7 @@
 #include "model/draws.h"
 
 #include "formula/overflow.h"
+#include "model/dependence/dependence.h"
 #include "model/reference.h"
 
 #include <math.h>
@@ -31,6 +32,13 @@ static bool is_chosen(const struct integral *integral, const struct model_variab
 static bool choose(struct integral *integral, const struct model_variable *variable,
                    struct error *error)
 {
+    const struct model *model = integral->draws->model;
+    if (variable->source->group)
+        return error_input(
+            error, integral->where,
+            "an integral cannot be over %s, which 'correlations' names; ask for a "
+            "mean, or list other variables in 'over'",
+            (variable->margin ? variable : dependence_member(model, variable, 0))->name);
     return is_chosen(integral, variable) ||
            (names_put(&integral->chosen, variable->name, 0, integral->arena, error) &&
             formula_list_add(&integral->over, variable->value, integral->arena, error));
@@ -45,7 +53,7 @@ static bool choose_named(struct integral *integral, const struct syntax *over, s
             return false;
         const struct model_variable *variable =
             item->kind == SYNTAX_NAME ? model_find(integral->draws->model, item->name) : NULL;
-        if (!variable || !variable->has_law)
+        if (!variable || !(variable->has_law || variable->margin))
             return error_input(error, item->where,
                                "'over' takes the names of variables that have a law, such as "
                                "over=[x, y]");
@@ -111,6 +119,7 @@ static bool check_none_left_out(const struct integral *integral, struct error *e
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct model_variable *variable = &model->variables[i];
         if (!used[i] && variable->has_law && !variable->law->constant &&
+            !variable->source->is_copula &&
             !formula_list_add(&unused, variable->value, integral->arena, error))
             return false;
     }

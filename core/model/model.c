@@ -6,9 +6,12 @@
 #include "law/affine.h"
 #include "law/censored.h"
 #include "law/conditional/conditional.h"
+#include "law/plugin_law.h"
+#include "model/dependence/dependence.h"
 #include "model/order.h"
 #include "model/process/process.h"
 #include "model/scope.h"
+#include "plugin/registry.h"
 #include "simd/array.h"
 
 #include <math.h>
@@ -66,6 +69,7 @@ static bool classify(const struct model *model, struct model_variable *variable,
     const struct experiment_variable *source = variable->source;
     if (!law_is_call(model->scope.plugins, source->target, &variable->has_law, error))
         return error_locate(error, source->target->where);
+    variable->has_law |= source->is_copula;
     return !variable->has_law || ((!source->size || read_size(variable, error)) &&
                                   (!source->observed || read_observed(variable, error)));
 }
@@ -103,6 +107,9 @@ static struct order_node *find_uses(const struct model *model, struct error *err
                          : syntax_each_name(variable->source->target, note_use, &user);
         if (!noted || (proposal && !syntax_each_name(proposal, note_use, &user)))
             return NULL;
+        size_t root = dependence_root(model, variable)->id;
+        if (root != i && !order_add_use(&nodes[i], root, model->arena, error))
+            return NULL;
     }
     return nodes;
 }
@@ -111,7 +118,7 @@ static struct order_node *find_uses(const struct model *model, struct error *err
 static bool may_close_circle(const struct model *model, const struct model_variable *variable)
 {
     const struct experiment_method *method = model->experiment->method;
-    return model_is_random(variable) && !variable->source->process &&
+    return model_is_random(variable) && !variable->source->process && !variable->source->group &&
            (method->draws_conditionals ||
             (method->joins_densities && law_is_density_call(variable->source->target)));
 }
@@ -242,8 +249,31 @@ static bool uncensor(struct model *model, struct model_variable *variable, struc
 {
     const struct law *law = variable->law;
     variable->law = law_before_censoring(law);
-    variable->censored = law_censor(model->scope.graph, law, variable->value, error);
-    return variable->censored != NULL;
+    variable->recorded = law_censor(model->scope.graph, law, variable->value, error);
+    return variable->recorded != NULL;
+}
+
+static bool moves_by_scores(const struct model *model, const struct model_variable *variable)
+{
+    const struct law *law = variable->law;
+    return model->experiment->method->joins_densities && !variable->is_looped &&
+           !law->elementwise && !law->slots.log_density && law->slots.from_uniforms &&
+           law->shape.rank == 1 && law_axes(law) == law->shape.rows && !variable->source->init &&
+           !variable->source->proposal;
+}
+
+static bool take_scores(struct model *model, struct model_variable *variable, struct error *error)
+{
+    const struct law *law = variable->law;
+    struct law_request request = {&model->scope, .size = law->shape.rows, .arena = model->arena};
+    struct syntax call = {SYNTAX_CALL, variable->where, .name = "normal"};
+    const struct plugin *normal = plugin_installed(model->scope.plugins, call.name, error);
+    if (!normal || !(variable->law = plugin_law_build(&request, normal, &call, error)))
+        return false;
+    variable->recorded =
+        law_node_at_score((struct law_node){model->scope.graph, law, law->arguments, model->arena},
+                          variable->value, error);
+    return variable->recorded != NULL;
 }
 
 /* A chain steps by whole numbers, so it moves the count within 1000 * poisson(3). */
@@ -254,8 +284,16 @@ static bool unscale(struct model *model, struct model_variable *variable, struct
     if (!count || !model->experiment->method->joins_densities || variable->is_looped)
         return true;
     variable->law = count;
-    variable->censored = affine_apply(model->scope.graph, law, variable->value, error);
-    return variable->censored != NULL;
+    variable->recorded = affine_apply(model->scope.graph, law, variable->value, error);
+    return variable->recorded != NULL;
+}
+
+/* Gives a random variable a law that chains can move on, where its own is not one. */
+static bool make_movable(struct model *model, struct model_variable *variable, struct error *error)
+{
+    if (moves_uncensored(model, variable))
+        return uncensor(model, variable, error);
+    return (moves_by_scores(model, variable) ? take_scores : unscale)(model, variable, error);
 }
 
 /* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
@@ -264,6 +302,9 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
 {
     if (variable->source->process)
         return process_define(model, variable, error);
+    if (variable->source->group)
+        return dependence_define(model, variable, error) &&
+               (!variable->law || make_movable(model, variable, error));
     if (!variable->has_law)
         return variable->folded || define_formula(model, variable, error);
     variable->law = model_law(model, variable, variable->source->target, variable->size, error);
@@ -278,7 +319,7 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
         if (!set_shape(model, variable, variable->law->shape, error))
             return false;
     }
-    return (moves_uncensored(model, variable) ? uncensor : unscale)(model, variable, error);
+    return make_movable(model, variable, error);
 }
 
 bool model_define_row(struct model *model, struct model_variable *row, struct error *error)
@@ -346,5 +387,6 @@ struct model *model_build(const struct experiment *experiment, struct plugin_reg
         if (may_close_circle(model, variable) && !guess_shape(model, variable, error))
             return NULL;
     }
-    return define_all(model, error) && measure(model, error) ? model : NULL;
+    bool defined = define_all(model, error) && dependence_correlate(model, error);
+    return defined && measure(model, error) ? model : NULL;
 }

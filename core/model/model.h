@@ -25,9 +25,15 @@ struct model_variable {
     const struct formula *value;
     const struct law *law; /* NULL for a formula */
 
-    /* A censored law has atoms, which metropolis cannot move through. So `value` and `law` are then
-     * those before the censoring, and this is what is recorded of them. Otherwise NULL. */
-    const struct formula *censored;
+    /* Metropolis cannot move through the atoms of a censored law, or on a scaled count or a joint
+     * law that has no density. So `value` and `law` are then those before the censoring or the
+     * scaling, or of the scores that the joint law maps, and this is what is recorded of them.
+     * Otherwise NULL. */
+    const struct formula *recorded;
+
+    /* A dependent variable is a formula of its group's copula, and this is its own law. */
+    const struct law *margin;
+    bool of_scores; /* a copula's variable holds normal scores, not uniforms */
 
     const struct formula *history;     /* of a member of a process, if it is asked for and kept */
     const struct unrolling *unrolling; /* of a process, if its laws are variables of their own */
@@ -71,7 +77,7 @@ static inline bool model_is_random(const struct model_variable *variable)
 /* What the variable's name stands for, in formulas and in results. */
 static inline const struct formula *model_recorded(const struct model_variable *variable)
 {
-    return variable->censored ? variable->censored : variable->value;
+    return variable->recorded ? variable->recorded : variable->value;
 }
 
 static inline bool model_is_shown(const struct model_variable *variable)

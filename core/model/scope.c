@@ -123,12 +123,13 @@ struct model *scope_declare(const struct experiment *experiment, struct plugin_r
 
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct experiment_variable *source = &experiment->variables[i];
-        model->variables[i] = (struct model_variable){.source = source,
-                                                      .name = source->name.text,
-                                                      .where = source->name.where,
-                                                      .id = i,
-                                                      .scope = &model->scope,
-                                                      .hidden = source->process != NULL};
+        model->variables[i] =
+            (struct model_variable){.source = source,
+                                    .name = source->name.text,
+                                    .where = source->name.where,
+                                    .id = i,
+                                    .scope = &model->scope,
+                                    .hidden = source->process || source->is_copula};
     }
     for (size_t i = 0; i < constant_count + model->variable_count; i++)
         if (!names_put(&model->names, name_at(model, i), i, arena, error))

@@ -159,9 +159,10 @@ static const char *name_value(const struct search *self, const char *before,
         return arena_format(arena, self->error, "%s%s%s", before, comma,
                             process_name_place(variable->law, axis).text);
     size_t element = axis % shape_width(formula_shape(axes->value));
-    return arena_format(arena, self->error, "%s%s%s%s = %.4g", before, comma, variable->name,
-                        shape_subscript(formula_shape(variable->value), element).text,
-                        values[element]);
+    const char *name = cube_name_element(axes, element, arena, self->error);
+    return name ? arena_format(arena, self->error, "%s%s%s = %.4g", before, comma, name,
+                               values[element])
+                : NULL;
 }
 
 /* Names the values whose scores are farthest out. */

@@ -76,7 +76,8 @@ static bool check_rank(const struct variate_plugin *declared, size_t index,
     const struct variate_parameter *parameter = &declared->parameters[index];
     unsigned rank = parameter->type == VARIATE_MATRIX ? 2 : parameter->type == VARIATE_VECTOR;
     bool spreads = parameter_is_number(parameter) && !plugin_is_joint(declared);
-    if (spreads || argument->shape.rank == rank)
+    bool abridged = (parameter->flags & VARIATE_OR_NUMBER) && argument->shape.rank == 0;
+    if (spreads || abridged || argument->shape.rank == rank)
         return true;
     static const char *const wanted[] = {"a number", "a vector, such as [1, 2]",
                                          "a matrix, such as [[1, 0], [0, 1]]"};

@@ -147,6 +147,8 @@ static bool check_slots(const struct variate_plugin *declared, struct error *err
              parameter_count_marked(declared, VARIATE_BOUNDS) == 0,
          "with .log_density_in_logs, mark the parameters that .bounds reads VARIATE_BOUNDS"},
         {!joint && declared->constraint == VARIATE_SIMPLEX, "only a joint law lies on a simplex"},
+        {(declared->flags & (VARIATE_COPULA | VARIATE_COPULA_OF_SCORES)) && !(law && joint),
+         "a copula is a joint law, so it needs .dimension or VARIATE_JOINT"},
         {(declared->flags & VARIATE_TABLED) &&
              (joint || !has_density || (integer && !(declared->log_tail && declared->quantile))),
          "it lacks what VARIATE_TABLED needs"},

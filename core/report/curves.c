@@ -68,7 +68,8 @@ static double find_log_normalizer(struct tracer *tracer, const struct law *law,
     const struct law *tabled = law_table(law, &tracer->arena, &tracer->unused);
     if (tabled)
         return tabled->log_normalizer;
-    for (size_t i = 0; variable->law->shape.rank == 0 && i < result->variable_count; i++)
+    for (size_t i = 0;
+         variable->law && variable->law->shape.rank == 0 && i < result->variable_count; i++)
         if (result->variables[i].name == variable->name)
             return result->variables[i].log_normalizer;
     return NAN;
@@ -127,8 +128,9 @@ static void trace(struct tracer *tracer, const struct picture_variable *picture,
                   const struct result *result)
 {
     struct picture_curves *curves = tracer->curves;
-    const struct law *law = fixed_density(tracer, variable->law);
-    if (!law || variable->censored || !(picture->summary.high > picture->summary.low))
+    const struct law *law =
+        fixed_density(tracer, variable->margin ? variable->margin : variable->law);
+    if (!law || variable->recorded || !(picture->summary.high > picture->summary.low))
         return;
     place_points(curves, &picture->summary, law_is_discrete(law));
     tracer->log_normalizer = find_log_normalizer(tracer, law, variable, result);
@@ -138,7 +140,7 @@ static void trace(struct tracer *tracer, const struct picture_variable *picture,
     curves->density_kind = has_likelihood(method->model) ? PICTURE_PRIOR : PICTURE_MARGINAL;
     if (method->model->experiment->where && curves->density_kind == PICTURE_MARGINAL) {
         curves->density_kind = PICTURE_UNCUT;
-    } else if (method->slots->sampler) {
+    } else if (method->slots->sampler && !variable->margin) {
         size_t index = (size_t)(variable - method->model->variables);
         curves->cover_kind = trace_cover(tracer, method->slots->sampler(method, index));
     }

@@ -10,6 +10,7 @@
 
 #include <variate/plugin.h>
 
+#include <assert.h>
 #include <float.h>
 #include <stdio.h>
 
@@ -199,21 +200,23 @@ static inline void refuse_indefinite(const struct variate_tile *tile, size_t lan
     double least = decompose(cov, matrix);
     bool told = least < 0 || least_of_correlations < 0;
     char message[256];
-    snprintf(message, sizeof message,
-             "cov must be positive definite or semi-definite, but %s an eigenvalue of %.3g, which "
-             "is too far below 0 to mend; if its entries were rounded, give more digits",
-             least < 0 ? "has" : "its correlations have",
-             least < 0 ? least : least_of_correlations);
+    snprintf(
+        message, sizeof message,
+        MATRIX " must be positive definite or semi-definite, but %s an eigenvalue of %.3g, which "
+               "is too far below 0 to mend; if its entries were rounded, give more digits",
+        least < 0 ? "has" : "its correlations have", least < 0 ? least : least_of_correlations);
     tile->host->refuse(tile, lane,
                        told ? message
-                            : "cov must be positive definite or semi-definite, so no variance may "
-                              "be negative, and one of 0 needs covariances of 0");
+                            : MATRIX
+                           " must be positive definite or semi-definite, so no variance may "
+                           "be negative, and one of 0 needs covariances of 0");
 }
 
 /* Mends the matrix in place, or refuses it. `room` holds covariance_room(d) values. */
 __attribute__((noinline)) static bool covariance_mend(const struct variate_tile *tile, size_t lane,
                                                       size_t d, double *matrix, double *room)
 {
+    assert(d > 0);
     double *rest = room + 3 * d * d;
     struct covariance cov = {d, room, room + d * d, room + 2 * d * d, rest, rest + d};
     if (!find_correlations(&cov, matrix)) {
@@ -223,7 +226,7 @@ __attribute__((noinline)) static bool covariance_mend(const struct variate_tile 
     allow_for_printing(&cov, matrix, cov.sd);
     allow_for_printing(&cov, cov.correlations, NULL);
     if (!make_symmetric(&cov)) {
-        tile->host->refuse(tile, lane, "cov must be symmetric");
+        tile->host->refuse(tile, lane, MATRIX " must be symmetric");
         return false;
     }
     double least = decompose(&cov, cov.correlations);

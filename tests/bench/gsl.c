@@ -112,6 +112,31 @@ static size_t multivariate_normal(void)
     return BLOCK / NORMALS;
 }
 
+static size_t multivariate_t(void)
+{
+    size_t count = multivariate_normal();
+    for (size_t i = 0; i < count; i++) {
+        double stretch = sqrt(a[i] / gsl_ran_chisq(rng, a[i]));
+        for (size_t j = 0; j < NORMALS; j++)
+            block.reals[i * NORMALS + j] *= stretch;
+    }
+    return count;
+}
+
+static size_t sphere_3(void)
+{
+    for (double *x = block.reals; x + 3 <= block.reals + BLOCK; x += 3)
+        gsl_ran_dir_3d(rng, x, x + 1, x + 2);
+    return BLOCK / 3;
+}
+
+static size_t sphere_10(void)
+{
+    for (size_t i = 0; i < BLOCK / NORMALS; i++)
+        gsl_ran_dir_nd(rng, NORMALS, block.reals + i * NORMALS);
+    return BLOCK / NORMALS;
+}
+
 static size_t dirichlet(void)
 {
     for (size_t i = 0; i < BLOCK / PARTS; i++)
@@ -171,6 +196,9 @@ static const struct way ways[] = {
     {"integers", "uniform_int", integers, INTEGERS, 0},
     {"categorical", "alias", categorical, INTEGERS, 0},
     {"multivariate_normal", "Cholesky", multivariate_normal, REALS, NORMALS},
+    {"multivariate_t", "Cholesky over chisq", multivariate_t, REALS, NORMALS},
+    {"sphere_3", "dir_3d", sphere_3, REALS, 3},
+    {"sphere_10", "dir_nd", sphere_10, REALS, NORMALS},
     {"dirichlet", "dirichlet", dirichlet, REALS, PARTS},
     {"multinomial", "multinomial", multinomial, INTEGERS, PARTS},
     {"mt19937", "two outputs", words, WORDS, 0},

@@ -32,6 +32,9 @@ HESTON = """{constants: {dt: 1 / 252}, variables: {x: path.level, path: {
                   + root * (-0.7 * first + sqrt(0.51) * second),
            variance: variance + 2 * dt * (0.04 - positive) + 0.3 * root * first},
     steps: 252}}}""".replace("\n", "")
+MARGINS = ["lognormal(1, 0.4)", "gumbel(1, 2)", "weibull(1.7)", "gamma(2.5)", "beta(2, 5)",
+           "uniform(-2, 5)", "exponential()", "triangular(0, 0.3, 1)", "student_t(5)",
+           "logistic(1, 2)"]
 
 CONTINUOUS = {
     "uniform": Law("uniform({0}, {1})", "", (-2, 5), (0, (1, 3))),
@@ -80,6 +83,18 @@ MULTIVARIATE = {
     "dirichlet": Law("dirichlet([{0}, 1, 2, 3, 4])", "", (0.5,), ((0.5, 4),)),
     "multinomial": Law("multinomial({0}, [0.1, 0.15, 0.2, 0.25, 0.3])", "", (50,), ((20, 200),)),
 }
+VECTORS = {
+    "multivariate_t": Law(f"multivariate_t({{0}}, {[0] * 10}, {COVARIANCE})", "", (5,), ((3, 20),)),
+    "sphere_3": Law("sphere(3)", "", ()),
+    "sphere_10": Law("sphere(10)", "", ()),
+}
+COPULAS = {
+    "normal_copula": Law("normal_copula({0})", "", (0.5,)),
+    "t_copula": Law("t_copula({0}, {1})", "", (0.5, 4)),
+    "clayton_copula": Law("clayton_copula({0})", "", (2,)),
+    "gumbel_copula": Law("gumbel_copula({0})", "", (2,)),
+    "frank_copula": Law("frank_copula({0})", "", (5,)),
+}
 OTHERS = {
     "normal_tail": Law("truncated(normal(0, 1), lower={0})", "normal(); domain=({0},inf)", (3,),
                        ((1, 4),)),
@@ -88,7 +103,7 @@ OTHERS = {
     "compound": Law("compound(poisson({0}), lognormal(0, {1}))", "", (100, 2), ((50, 150), 2)),
     "inversion": Law(WIGGLE, "inversion", ()),
 }
-LAWS = CONTINUOUS | DISCRETE | MULTIVARIATE | OTHERS
+LAWS = CONTINUOUS | DISCRETE | MULTIVARIATE | VECTORS | OTHERS
 
 
 def peers_on(job: str, *fields: str, among: str = "GSL oneMKL NumPy SciPy") -> list[Timing]:
@@ -113,7 +128,7 @@ def varying(key: str) -> Job:
     drawn = "floor(p)" if key in VARIED_COUNTS else "p"
     call = LAWS[key].call.format(*(drawn if value is span else value for value in parameters))
     fields = [f"{span[0]} {span[1]}" if value is span else str(value) for value in parameters]
-    last = "v[5]" if key in MULTIVARIATE else "v"
+    last = "v[5]" if key in MULTIVARIATE else "v[10]" if key in VECTORS else "v"
     experiment = f"{{variables: {{p: 'uniform{span}', v: '{call}', x: '{last}'}}}}"
     return Job(f"varying_{key}", 3, lambda isa: variate_on("run", experiment, isa=isa),
                lambda: peers_on(key, *fields, among="GSL NumPy"))
@@ -129,6 +144,21 @@ def integrate() -> Job:
     experiment = "{variables: {u: {target: 'uniform(0, 1)', size: 5}, x: exp(-sum(u^2))}}"
     return Job("integrate_5d", 2, lambda isa: variate_on("run", experiment, isa=isa),
                lambda: peers_on("integrate"))
+
+
+def correlated() -> Job:
+    names = [f"v{k}" for k in range(len(MARGINS))]
+    laws = ", ".join(f"{name}: '{law}'" for name, law in zip(names, MARGINS))
+    experiment = (f"{{variables: {{{laws}, x: {' + '.join(names)}}}, "
+                  f"correlations: [{{between: [{', '.join(names)}], rank: {COVARIANCE}}}]}}")
+    return Job("ten_correlated", 5, lambda isa: variate_on("run", experiment, isa=isa),
+               lambda: ask("OpenTURNS", "ten_correlated"))
+
+
+def copula(key: str) -> Job:
+    values = [str(value) for value in COPULAS[key].constant]
+    return Job(key, 2, lambda isa: variate_on("fill", COPULAS[key].call.format(*values), isa=isa),
+               lambda: ask("OpenTURNS", key, *values))
 
 
 def process(name: str, target: float, experiment: str) -> Job:
@@ -198,6 +228,11 @@ GROUPS = [
     Group("Every law, with constant parameters", [
         constant(f"constant_{key}", 5 if key in DISCRETE else 3 if key in CONTINUOUS else 2, key)
         for key in CONTINUOUS | DISCRETE | MULTIVARIATE
+    ]),
+    Group("Vectors and dependent inputs, for each draw", [
+        *(constant(key, 3, key) for key in VECTORS),
+        correlated(),
+        *map(copula, COPULAS),
     ]),
     Group("With a parameter that differs for each draw",
           [varying(key) for key, law in LAWS.items() if law.varying]),

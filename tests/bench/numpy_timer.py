@@ -66,6 +66,17 @@ def compound(g: Generator, mean: Array, sdlog: float) -> Array:
     return np.add.reduceat(claims, ends - counts) * (counts > 0)
 
 
+def multivariate_t(g: Generator, df: Array) -> Array:
+    df = df[:N // 10] if np.ndim(df) > 0 else df
+    normals = g.standard_normal((N // 10, 10)) @ ROOT
+    return normals * np.sqrt(df / g.chisquare(df, N // 10))[:, None]
+
+
+def sphere(g: Generator, dimension: int) -> Array:
+    x = g.standard_normal((dimension, N // dimension))
+    return (x / np.sqrt(np.einsum("ij,ij->j", x, x))).T
+
+
 def whole(x: Array) -> Array:
     return np.asarray(x).astype(int)
 
@@ -102,6 +113,9 @@ LAWS: dict[str, Callable[..., Array]] = {
     "integers": lambda g, a, b: g.integers(whole(a), whole(b), N, endpoint=True),
     "empirical": lambda g: g.choice(np.arange(1.0, 101), N),
     "multivariate_normal": lambda g: g.standard_normal((N // 10, 10)) @ ROOT,
+    "multivariate_t": multivariate_t,
+    "sphere_3": lambda g: sphere(g, 3),
+    "sphere_10": lambda g: sphere(g, 10),
     "dirichlet": dirichlet,
     "multinomial": lambda g, a: g.multinomial(whole(a), [0.1, 0.15, 0.2, 0.25, 0.3], N),
     "compound": compound,
@@ -189,6 +203,12 @@ def scipy_ways(job: str, parameters: list[Array]) -> Iterator[Way]:
         yield "PINV", lambda: [sampling.NumericalInversePolynomial(Wiggle(), center=0)]
     if job == "normal_tail":
         yield "ndtri, SFC64", lambda: -special.ndtri(special.ndtr(-parameters[0]) * g.random(N))
+    if job == "multivariate_t":
+        law = stats.multivariate_t(shape=ROOT.T @ ROOT, df=parameters[0], seed=g)
+        yield "multivariate_t, SFC64", lambda: law.rvs(N // 10)
+    if job.startswith("sphere_") and hasattr(stats, "uniform_direction"):
+        size = int(job.removeprefix("sphere_"))
+        yield "uniform_direction, SFC64", lambda: stats.uniform_direction.rvs(size, N // size, g)
     if job == "sobol" and hasattr(integrate, "qmc_quad"):
         points = 1024
         while quasi(points).standard_error > parameters[0] * INTEGRAL:

@@ -3,12 +3,15 @@
 A request is a rare event of experiments/ and a relative error. Each line gives the time to that
 error, and the chance with its error. A method that ends short of the error, or beyond it, has its
 time scaled by the square of the ratio. A request for sensitivity indices gives their answers too.
+One for draws gives a joint law and its parameters.
 """
+import math
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import openturns as ot  # type: ignore[import]
 
 import openturns_indices
@@ -18,6 +21,7 @@ Simulation = Any
 
 MOST_SECONDS = 2
 BLOCK = 1000
+DRAWS = 1 << 15
 
 
 def event_of(law: Any, margin: str) -> Event:
@@ -81,16 +85,56 @@ def report(method: str, event: Event, goal: float) -> None:
         print(method, 1e9 * seconds * (error / chance / goal) ** 2, chance, error, sep="\t")
 
 
+def pair(correlation: float) -> Any:
+    return ot.CorrelationMatrix([[1, correlation], [correlation, 1]])
+
+
+def ten_correlated() -> Any:
+    margins = [ot.LogNormal(1, 0.4), ot.Gumbel(2, 1), ot.WeibullMin(1, 1.7), ot.Gamma(2.5, 1),
+               ot.Beta(2, 5, 0, 1), ot.Uniform(-2, 5), ot.Exponential(1), ot.Triangular(0, 0.3, 1),
+               ot.Student(5), ot.Logistic(1, 2)]
+    ranks = ot.CorrelationMatrix([[0.5 ** abs(i - j) for j in range(10)] for i in range(10)])
+    return ot.JointDistribution(
+        margins, ot.NormalCopula(ot.NormalCopula.GetCorrelationFromSpearmanCorrelation(ranks)))
+
+
+LAWS: dict[str, Callable[..., Any]] = {
+    "ten_correlated": ten_correlated,
+    "normal_copula": lambda correlation: ot.NormalCopula(pair(correlation)),
+    "t_copula": lambda correlation, df: ot.StudentCopula(df, pair(correlation)),
+    "clayton_copula": ot.ClaytonCopula,
+    "gumbel_copula": ot.GumbelCopula,
+    "frank_copula": ot.FrankCopula,
+}
+
+
+def report_draws(law: Any) -> None:
+    """The check is of a copula's last element, and else of the sum."""
+    ot.RandomGenerator.SetSeed(1)
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        sample = law.getSample(DRAWS)
+        times.append(time.process_time() - start)
+    draws = np.asarray(sample)
+    check = np.arctan((draws[:, -1] if law.isCopula() else draws.sum(axis=1)) + 1)
+    print("getSample", 1e9 * min(times) / DRAWS, check.mean(), check.std() / math.sqrt(DRAWS),
+          sep="\t")
+
+
 def main() -> None:
     ot.TBB.Disable()
     ot.Log.Show(ot.Log.NONE)
     for line in sys.stdin:
-        job, goal, *truths = line.split()
-        if job in openturns_indices.MODELS:
-            openturns_indices.report(job, float(goal), list(map(float, truths)))
+        job, *fields = line.split()
+        numbers = list(map(float, fields))
+        if job in LAWS:
+            report_draws(LAWS[job](*numbers))
+        elif job in openturns_indices.MODELS:
+            openturns_indices.report(job, numbers[0], numbers[1:])
         else:
             for method in METHODS:
-                report(method, EVENTS[job](), float(goal))
+                report(method, EVENTS[job](), numbers[0])
         print(flush=True)
 
 

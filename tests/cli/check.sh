@@ -62,6 +62,7 @@ drift sign           hastings
 drift slightly       hastings
 drift whole          hastings .*whole numbers
 energy off_diagonal  gradient .*in m\[1\]\[2\] plus that in m\[2\]\[1\] is
+tie   margins        margins .*element 2 lies from 0 to
 total gradient       gradient .*in v\[2\] is 1\.01
 total lane           lanes
 total global         threads

@@ -1,4 +1,4 @@
-/* The joint laws, through margins with known laws. Each of some 160 checks of a frequency allows
+/* The joint laws, through margins with known laws. Each of some 300 checks of a frequency allows
  * 5.5 standard errors, so the file has a false-alarm rate below 1e-4. */
 #include "support/law.h"
 #include "support/stub_engine.h"
@@ -77,6 +77,20 @@ static double two_point_cdf(double y, double a, double b)
     return b / (a + b);
 }
 
+static double student_cdf(double y, double df, double scale)
+{
+    return gsl_cdf_tdist_P(y / scale, df);
+}
+
+/* Of the length of a unit vector along one direction. */
+static double sphere_cdf(double y, double dimension, double unused)
+{
+    (void)unused;
+    return gsl_cdf_beta_P((y + 1) / 2, (dimension - 1) / 2, (dimension - 1) / 2);
+}
+
+#define T_3(df)                                                                                    \
+    "multivariate_t(" #df " * a, a * [1, 2, 3], a * [[4, 2, -1], [2, 9, 0], [-1, 0, 1]])"
 #define NORMAL_3 "multivariate_normal(a * [1, 2, 3], a * [[4, 2, -1], [2, 9, 0], [-1, 0, 1]])"
 
 /* A weighted sum of the elements has cdf(y, first, second), which is checked at three points. */
@@ -128,6 +142,22 @@ static const struct margin {
      0,
      M_PI,
      {-2, 0, 1}},
+    {T_3(3.5), {1, 1, -1}, student_cdf, 3.5, 2 * 2.23606797749979, {-30, 1, 8}},
+    {T_3(3.5), {0, 3, -2}, student_cdf, 3.5, 9.219544457292887, {-5, 0, 60}},
+    {T_3(0.3), {3, 0, -1}, student_cdf, 0.3, 6.557438524302, {-1e6, 1, 300}},
+    {T_3(1e300), {1, -1, 2}, normal_cdf, 5, 9, {-2, 2, 8}},
+    {"multivariate_t(0.02 * a, [0, 0], [[1, 0], [0, 0]])",
+     {1, 1},
+     student_cdf,
+     0.02,
+     1,
+     {-1e60, 3, 1e20}},
+    {"multivariate_t(2 * a, [0], [[1e-200]])", {1e100}, student_cdf, 2, 1, {-9, 0.5, 2}},
+    {"sphere(2)", {0.6, -0.8}, sphere_cdf, 2, 0, {-0.999, 0.1, 0.7}},
+    {"sphere(3)", {0, 0, 1}, sphere_cdf, 3, 0, {-0.99, 0.1, 0.7}},
+    {"sphere(3)", {0.48, 0.64, 0.6}, sphere_cdf, 3, 0, {-0.99, 0.1, 0.7}},
+    {"sphere(40)", {0.5, 0.5, -0.5, 0.5}, sphere_cdf, 40, 0, {-0.4, 0.02, 0.2}},
+    {"sphere(1)", {1}, two_point_cdf, 1, 1, {-1, 0, 0.999}},
     {"dirichlet(a * [2, 0.5, 3])", {0, 1, 0}, gsl_cdf_beta_P, 0.5, 5, {1e-4, 0.05, 0.3}},
     {"dirichlet(a * [2, 0.5, 3, 1])", {1, 0, 0, 1}, gsl_cdf_beta_P, 3, 3.5, {0.1, 0.5, 0.8}},
     {"dirichlet(a * [0.1, 0.2, 0.05])", {1, 0, 1}, gsl_cdf_beta_P, 0.15, 0.2, {1e-9, 0.3, 0.999}},
@@ -208,6 +238,8 @@ static const struct invariant {
      {1, 1, 1},
      0,
      1e-14},
+    {"multivariate_t(1e-300 * a, [1, 2], [[0, 0], [0, 0]])", {1, 1}, 3, 0},
+    {"multivariate_t(1e9 * a, [1, 2], a * [[1, -3], [-3, 9]])", {3, 1}, 5, 1e-13},
     {"dirichlet(a * [3])", {1}, 1, 0},
     {"dirichlet(a * [1e-4, 1e-4, 1e-4])", {1, 1, 1}, 1, 1e-15},
     {"dirichlet(a * [1e-320, 1e-310])", {1, 1}, 1, 1e-15},
@@ -231,6 +263,23 @@ START_TEST(every_draw_keeps_its_invariant)
             if (!(fabs(weighted(invariant->weights, i) - invariant->sum) <= invariant->tolerance))
                 ck_abort_msg("%s, engine %zu: %.17g", invariant->law, e,
                              weighted(invariant->weights, i));
+    }
+    trial.rng = NULL;
+}
+END_TEST
+
+START_TEST(a_direction_has_length_one)
+{
+    const struct rng_settings engines[] = {rng_defaults(), stub_engine_settings(0),
+                                           stub_engine_settings(UINT64_MAX)};
+    trial.rng = &engines[_i / 2];
+    ASSERT_OK(build(_i % 2 ? "sphere(3)" : "sphere(7)", CONSTANT), trial.error);
+    draw(CONSTANT);
+    for (size_t i = 0; i < LANES; i++) {
+        double length = 0;
+        for (size_t j = 0; j < shape_width(trial.law->shape); j++)
+            length = hypot(length, x[j * LANES + i]);
+        ck_assert_double_eq_tol(length, 1, 1e-15);
     }
     trial.rng = NULL;
 }
@@ -273,6 +322,11 @@ static const struct density {
 } densities[] = {
     {NORMAL_3, {0.5, -1, 4}, -5.59086705540468},
     {NORMAL_3, {1e308, -1e308, 1e308}, -INFINITY},
+    {T_3(3.5), {0.5, -1, 4}, -5.913137184009101},
+    {T_3(3.5), {1e308, -1e308, 1e308}, -4613.464913198713},
+    {T_3(3.5), {1, 2, 3}, -4.143783337352517},
+    {T_3(1e15), {0.5, -1, 4}, -5.590867055404681},
+    {T_3(1e-5), {0.5, -1, 4}, -17.005636699791303},
     {"dirichlet(a * [2, 0.5, 3])", {0.25, 0.125, 0.625}, 1.405720995362627},
     {"dirichlet(a * [1e15, 1e15, 2e15])", {0.25, 0.25, 0.5}, 35.82006164102109},
     {"dirichlet(a * [1e-300, 1e-300])", {1e-100, 1}, -461.2101657793691},
@@ -349,6 +403,10 @@ static const char *const refusals[][2] = {
      "positive definite"},
     {"multivariate_normal([0, 0], a * [[1, 0.5], [0, 1]])", "symmetric"},
     {"multivariate_normal([0, 0, 0], a * [[1, 0], [0, 1]])", "a row and a column"},
+    {"multivariate_t(3, [0, 0], a * [[1, 2], [2, 1]])", "scale must be positive definite"},
+    {"multivariate_t(3, [0, 0, 0], a * [[1, 0], [0, 1]])", "a row and a column"},
+    {"multivariate_t(0 * a, [0], [[1]])", "df is out of range"},
+    {"sphere(0 * a)", "dimension"},
     {"dirichlet(a * [1, 0])", "alpha"},
     {"dirichlet(a * [1e308, 1e308])", "too large"},
     {"multinomial(5, a * [0.5, 0.4])", "sum to 1"},
@@ -378,6 +436,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, margins_have_their_laws, 0, WAYS * COUNT_OF(margins));
     tcase_add_test(tests, a_slightly_wrong_law_is_caught);
     tcase_add_loop_test(tests, every_draw_keeps_its_invariant, 0, WAYS * COUNT_OF(invariants));
+    tcase_add_loop_test(tests, a_direction_has_length_one, 0, 6);
     tcase_add_test(tests, a_smooth_process_can_be_drawn);
     tcase_add_loop_test(tests, densities_are_right, 0, 2 * COUNT_OF(densities));
     tcase_add_test(tests, each_draw_has_its_own_parameters);

@@ -127,6 +127,27 @@ static const struct example {
      3,
      .x = {2e-5, -200, 1}},
     {"multivariate_normal([a, b], [[2, 1], [1, 3]])", {1, 2}, 2, .x = {0.5, -2}},
+    {"multivariate_t(a, [b, 1], [[c, d], [d, 3]])", {3.5, 1, 2, -1}, 2, .x = {0.5, -2}},
+    {"multivariate_t(a, [b, 1, 0], [[c, 0, 0], [0, d, 1], [0, 1, 1]])",
+     {0.01, 1e-6, 1e-20, 1e4},
+     3,
+     .x = {2e-5, -200, 1}},
+    {"multivariate_t(a, [b, c], [[2, 1], [1, 3]])", {500, 1, 2}, 2, .x = {1e200, -2e200}},
+
+    {"normal_copula(a)", {0.4}, 3, .x = {0.2, 0.9, 0.6}},
+    {"normal_copula([[1, a, b], [a, 1, c], [b, c, 1]])",
+     {0.4, -0.2, 0.7},
+     3,
+     .x = {1e-12, 0.9, 0.6}},
+    {"t_copula(a, b)", {-0.3, 4}, 3, .x = {0.2, 0.9, 0.6}},
+    {"t_copula([[1, a], [a, 1]], b)", {0.9, 0.3}, 2, .x = {1e-40, 3e-40}},
+    {"clayton_copula(a)", {2}, 3, .x = {0.2, 0.9, 0.6}},
+    {"clayton_copula(a)", {-0.6}, 2, .x = {0.2, 0.9}},
+    {"clayton_copula(a)", {50}, 2, .x = {1e-40, 1.1e-40}},
+    {"gumbel_copula(a)", {2}, 4, .x = {0.2, 0.9, 0.6, 1e-30}},
+    {"gumbel_copula(a)", {1.01}, 2, .x = {0.999, 0.998}},
+    {"frank_copula(a)", {5}, 4, .x = {0.2, 0.9, 0.6, 0.01}},
+    {"frank_copula(a)", {-900}, 2, .x = {0.2, 0.801}},
 
     {"pdf(exp(-x^2 / a) * (x > b), normalize=false)", {8, -1}, 0, .x = {2}},
     {"log_pdf(-sum((a + cumsum(x))^2), lower=0, normalize=false)", {1}, 3, .x = {1, 2, 3}},
@@ -211,6 +232,7 @@ static const struct example {
     {"truncated(delay(0, a), upper=b)", {1.5, 4}, 2, .x = {0.3, 3}},
     {"truncated(delay(a, b), upper=c)", {-1, 2, 4}, 2, .x = {0.3, 3}},
     {"coin(inv_logit(a * [1, -2]))", {0.7}, 2, .x = {0, 1}},
+    {"fgm_copula(a)", {0.5}, 2, .x = {0.2, 0.9}},
     {"banana(a)", {0.5}, 2, .x = {1.5, -2}},
     {"broad(a)", {0.9}, 2, .x = {1.5, -2}},
     {"laplace(parallel([a, b, 3]), pendulum(c, d))", {1, 2, 3, 0.5}, 0, .x = {2}},
@@ -249,10 +271,11 @@ static bool find_call(void *context, const struct syntax *call, const struct for
 static void load_users_plugins(struct plugin_registry *registry, const char *law)
 {
     static const char *const PLUGINS[][2] = {
-        {"banana", "plugins/examples"},   {"broad", "plugins/examples"},
-        {"maxwell", "plugins/examples"},  {"parallel", "plugins/examples"},
-        {"pendulum", "plugins/examples"}, {"horner", "tests/plugins"},
-        {"coin", "tests/plugins/faulty"}, {"delay", "tests/plugins/faulty"}};
+        {"banana", "plugins/examples"},     {"broad", "plugins/examples"},
+        {"maxwell", "plugins/examples"},    {"parallel", "plugins/examples"},
+        {"pendulum", "plugins/examples"},   {"horner", "tests/plugins"},
+        {"fgm_copula", "plugins/examples"}, {"coin", "tests/plugins/faulty"},
+        {"delay", "tests/plugins/faulty"}};
     for (size_t k = 0; k < COUNT_OF(PLUGINS); k++) {
         char path[100];
         struct error error;
@@ -449,7 +472,7 @@ START_TEST(data_may_have_a_value_in_each_row)
 {
     static const size_t ROWS[] = {1, 3, 41, 5001};
     bool is_joint = strstr(EXAMPLES[_i].law, "multi") || strstr(EXAMPLES[_i].law, "banana") ||
-                    strstr(EXAMPLES[_i].law, "dirichlet");
+                    strstr(EXAMPLES[_i].law, "dirichlet") || strstr(EXAMPLES[_i].law, "copula");
     for (size_t k = 0; EXAMPLES[_i].size > 1 && k < (is_joint ? COUNT_OF(ROWS) : 2); k++)
         try_rows(&EXAMPLES[_i], ROWS[k]);
 }
@@ -477,7 +500,7 @@ START_TEST(every_bundled_law_has_a_gradient_and_an_example)
         const struct plugin *plugin;
         ASSERT_OK(plugin_find(registry, name, &plugin, &error) && plugin, error);
         const struct variate_plugin *law = &plugin->declared;
-        if (!plugin->bundled || law->kind != VARIATE_LAW)
+        if (!plugin->bundled || law->kind != VARIATE_LAW || !plugin_has_density(law))
             continue;
         laws++;
         ck_assert_msg(law->formula || law->gradient || law->constraint == VARIATE_ATOMS,
@@ -519,9 +542,10 @@ START_TEST(the_smooth_ends_are_the_exact_ones)
 /* The density of z is that of x, times the Jacobian of the placing. */
 START_TEST(a_placed_law_is_its_standard_one_moved)
 {
-    static const char *const PLACED[] = {"box_muller(", "cauchy(",      "gumbel(",
-                                         "laplace(",    "logistic(",    "normal(",
-                                         "student_t(",  "lognormal(a,", "multivariate_normal("};
+    static const char *const PLACED[] = {"box_muller(",    "cauchy(",      "gumbel(",
+                                         "laplace(",       "logistic(",    "normal(",
+                                         "student_t(",     "lognormal(a,", "multivariate_normal(",
+                                         "multivariate_t("};
     const struct example *example = &EXAMPLES[_i];
     bool is_placed = false;
     for (size_t k = 0; k < COUNT_OF(PLACED); k++)

@@ -101,6 +101,7 @@ enum variate_parameter_flag {
     VARIATE_SCALE = 1 << 8,
     /* With `instead_of`: it belongs to a third way of writing the call, and not to the second. */
     VARIATE_THIRD_WAY = 1 << 9,
+    VARIATE_OR_NUMBER = 1 << 10, /* a matrix that may be given as a number, and is then 1 by 1 */
 };
 
 /* The host refuses a value, or an element, outside the range: no slot ever sees one. */
@@ -485,6 +486,12 @@ enum variate_flag {
      * that slots are given are log z, which may be infinite, and `gradient` is taken in log z. The
      * density, and all else, are still z's. */
     VARIATE_LOG_Z = 1 << 11,
+    /* A joint law with uniform margins, which `variate check` then tests. */
+    VARIATE_COPULA = 1 << 14,
+    /* In place of that, a copula whose slots take and give the normal score of each element, since
+     * a double near 1 cannot hold a far upper tail. So they are those of a law with standard normal
+     * margins. Users still see uniforms. */
+    VARIATE_COPULA_OF_SCORES = 1 << 15,
 };
 
 /* What is known of z, whatever the parameters, in a law that is VARIATE_STANDARD. */

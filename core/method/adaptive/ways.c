@@ -170,8 +170,7 @@ static bool describe_point(const struct cube *cube, struct formula_machine *mach
         if (axes->variable->source->process) /* its scores are not those of its values */
             continue;
         for (size_t j = 0; j < shape_width(shape); j++) {
-            const char *name = arena_format(arena, error, "%s%s", axes->variable->name,
-                                            shape_subscript(shape, j).text);
+            const char *name = cube_name_element(axes, j, arena, error);
             if (!name)
                 return false;
             point[way->count++] = (struct result_coordinate){name, formula_outputs(machine)[i][j],

@@ -5,6 +5,7 @@
 #include "base/whole.h"
 #include "estimate/batches.h"
 #include "model/density_bound.h"
+#include "model/dependence/dependence.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -106,6 +107,8 @@ static bool is_strained(const struct chain_plan *plan, const struct density_vari
                                                       role == CHAIN_PROPOSED ? 0 : group->u[at]));
     struct density_position position = {group->n, group->x, true};
     return worst == TRANSFORM_STRAINED ||
+           (end > 0 && dependence_is_past_reach(plan->density->model, variable->source, group->n,
+                                                group->x + variable->first * group->n)) ||
            (worst == TRANSFORM_ROUNDING &&
             !density_rests_on_poles(plan->density, variable, position));
 }
