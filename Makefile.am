@@ -303,7 +303,7 @@ variate-plugins/%.so: plugins/copulas/%.c $(joint_headers) $(copula_headers) $(p
 	$(build_plugin)
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
-$(patsubst %,variate-plugins/%.so,multivariate_normal multivariate_t sphere): $(joint_headers)
+variate-plugins/multivariate_normal.so variate-plugins/multivariate_t.so: $(joint_headers)
 
 .PHONY: update-laws
 update-laws: variate$(EXEEXT) $(plugin_files)

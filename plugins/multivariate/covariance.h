@@ -10,7 +10,6 @@
 
 #include <variate/plugin.h>
 
-#include <assert.h>
 #include <float.h>
 #include <stdio.h>
 
@@ -70,12 +69,13 @@ static inline void allow_for_printing(const struct covariance *cov, const double
             share = fmin(share, last_share(matrix[at]));
             finest = fmin(finest, last_share(matrix[at]) * first_place(matrix[at]));
         }
-    for (size_t at = 0; share < 1 && at < d * d; at++) {
-        double unit = fmax(finest, isnormal(matrix[at]) ? share * first_place(matrix[at]) : 0);
-        double half = unit / 2 / (sd ? sd[at / d] * sd[at % d] : 1);
-        if (at / d != at % d || matrix[at] != 1)
-            cov->rounding[at] = fmax(cov->rounding[at], fmin(half, MOST_ROUNDING));
-    }
+    for (size_t j = 0; share < 1 && j < d; j++)
+        for (size_t k = 0, at = j * d; k < d; k++, at++) {
+            double unit = fmax(finest, isnormal(matrix[at]) ? share * first_place(matrix[at]) : 0);
+            double half = unit / 2 / (sd ? sd[j] * sd[k] : 1);
+            if (j != k || matrix[at] != 1)
+                cov->rounding[at] = fmax(cov->rounding[at], fmin(half, MOST_ROUNDING));
+        }
 }
 
 static inline double dot_product(size_t d, const double *x, const double *y)
@@ -121,8 +121,9 @@ static inline double decompose(const struct covariance *cov, const double *matri
             sum += fabs(matrix[j * d + k]);
         scale = fmax(scale, 2 * sum);
     }
-    for (size_t at = 0; at < d * d; at++)
-        rows[at] = matrix[at] / scale + (at / d == at % d);
+    for (size_t j = 0; j < d; j++)
+        for (size_t k = 0; k < d; k++)
+            rows[j * d + k] = matrix[j * d + k] / scale + (j == k);
     bool turned = true;
     for (int sweep = 0; turned && sweep < MOST_SWEEPS; sweep++) {
         turned = false;
@@ -216,7 +217,6 @@ static inline void refuse_indefinite(const struct variate_tile *tile, size_t lan
 __attribute__((noinline)) static bool covariance_mend(const struct variate_tile *tile, size_t lane,
                                                       size_t d, double *matrix, double *room)
 {
-    assert(d > 0);
     double *rest = room + 3 * d * d;
     struct covariance cov = {d, room, room + d * d, room + 2 * d * d, rest, rest + d};
     if (!find_correlations(&cov, matrix)) {

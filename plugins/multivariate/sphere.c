@@ -1,9 +1,6 @@
 /* A vector of standard normals over its length (Muller 1959). The sphere has no volume, so the law
  * has no density. */
-#include "joint.h"
-
-/* A lane misses the disc so often with a chance of 1e-67. */
-enum { MOST_TRIES = 100 };
+#include <variate/plugin.h>
 
 static const struct variate_parameter parameters[] = {
     {.name = "dimension",
@@ -24,81 +21,24 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 static void normalise(const struct variate_tile *tile, double *x)
 {
     size_t n = tile->n;
-    double lengths[VARIATE_TILE];
+    double scales[VARIATE_TILE];
     for (size_t i = 0; i < n; i++)
-        lengths[i] = x[i] * x[i];
+        scales[i] = x[i] * x[i];
     for (size_t j = 1; j < tile->dimension; j++)
         for (size_t i = 0; i < n; i++)
-            lengths[i] += x[j * n + i] * x[j * n + i];
+            scales[i] += x[j * n + i] * x[j * n + i];
     for (size_t i = 0; i < n; i++) {
-        double length = sqrt(lengths[i]);
-        lengths[i] = length > 0 ? length : 1;
-        x[i] = (length > 0 ? x[i] : 1) / lengths[i];
+        bool is_axis = (scales[i] == 0) | (tile->dimension == 1);
+        scales[i] = is_axis ? 1 : 1 / sqrt(scales[i]);
+        x[i] = is_axis ? copysign(1, x[i]) : x[i] * scales[i];
     }
     for (size_t j = 1; j < tile->dimension; j++)
         for (size_t i = 0; i < n; i++)
-            x[j * n + i] /= lengths[i];
-}
-
-static double within_one(double x)
-{
-    return lesser(greater(x, -1), 1);
-}
-
-/* Gives each lane that is outside the unit disc new points of the square around it, until one is
- * inside. An engine that is stuck would never get there, so in the end the square is shrunk. */
-static void retry_outside(const struct variate_tile *tile, double *x, double *y,
-                          const double *squares)
-{
-    size_t lanes[VARIATE_TILE];
-    double pairs[2 * VARIATE_TILE];
-    size_t left = 0;
-    for (size_t i = 0; i < tile->n; i++) {
-        lanes[left] = i;
-        left += squares[i] >= 1;
-    }
-    for (size_t tries = 0; left > 0; tries++) {
-        size_t count = left;
-        double side = tries < MOST_TRIES ? 2 : 1;
-        tile->host->uniform(tile, 2 * count, pairs);
-        left = 0;
-        for (size_t k = 0; k < count; k++) {
-            size_t i = lanes[left] = lanes[k];
-            double a = x[i] = side * (pairs[k] - 0.5);
-            double b = y[i] = side * (pairs[count + k] - 0.5);
-            left += a * a + b * b >= 1;
-        }
-    }
-}
-
-/* In space, a point of the unit disc gives the direction sooner (Marsaglia 1972). */
-static void draw_in_space(const struct variate_tile *tile, double *x)
-{
-    size_t n = tile->n;
-    double *y = x + n;
-    double *z = y + n;
-    tile->host->uniform(tile, 2 * n, x);
-    for (size_t i = 0; i < n; i++) {
-        x[i] = 2 * x[i] - 1;
-        y[i] = 2 * y[i] - 1;
-        z[i] = x[i] * x[i] + y[i] * y[i];
-    }
-    retry_outside(tile, x, y, z);
-    for (size_t i = 0; i < n; i++) {
-        double square = x[i] * x[i] + y[i] * y[i];
-        double stretch = 2 * sqrt(1 - square);
-        x[i] = within_one(x[i] * stretch);
-        y[i] = within_one(y[i] * stretch);
-        z[i] = 1 - 2 * square;
-    }
+            x[j * n + i] *= scales[i];
 }
 
 static void draw(const struct variate_tile *tile, double *x)
 {
-    if (tile->dimension == 3) {
-        draw_in_space(tile, x);
-        return;
-    }
     tile->host->normal(tile, tile->dimension * tile->n, x);
     normalise(tile, x);
 }
