@@ -190,12 +190,12 @@ static bool add_copula(struct reader *reader, struct experiment_group *group)
 bool reader_take_correlations(struct reader *reader, const struct node_entry *section)
 {
     const struct experiment *experiment = reader->experiment;
-    if (experiment->method->draws_conditionals)
+    size_t count = field_item_count(section->value);
+    if (count > 0 && experiment->method->draws_conditionals)
         return error_input(reader->error, section->key->where,
                            "gibbs takes each law as a full conditional, which leaves no room for "
                            "'correlations'; use 'method: metropolis'");
     size_t variables = experiment->variable_count;
-    size_t count = field_item_count(section->value);
     struct joiner self = {reader,
                           .links = ARENA_NEW(reader->arena, struct link, variables, reader->error)};
     struct experiment_correlation *entries =

@@ -216,6 +216,19 @@ static bool check_sign(const struct search *search, const struct density_variabl
     return append_mend(search->error);
 }
 
+/* A law may refuse the last few doubles before a bound, as a correlation's does those next to 1.
+ * An edge that the way meets only there hides no range of values. */
+static bool is_at_a_bound(const struct search *search)
+{
+    const struct model_density *density = search->work->density;
+    const double *edge = point_at(search, search->inside);
+    for (size_t j = 0; j < density->width; j++)
+        if (transform_is_near_bound(&density->transforms[j], edge[j]) &&
+            !transform_is_near_bound(&density->transforms[j], search->crossing.from[j]))
+            return true;
+    return false;
+}
+
 static bool judge(struct search *search, const struct density_variable **rounded)
 {
     struct height end;
@@ -236,7 +249,7 @@ static bool judge(struct search *search, const struct density_variable **rounded
         return false;
     if (found == SATURATION_ROUNDED)
         *rounded = lost;
-    return !lost || !undefined || found == SATURATION_ROUNDED ||
+    return !lost || !undefined || found == SATURATION_ROUNDED || is_at_a_bound(search) ||
            density_factor_at(search->work, end.lost, search->crossing.to, &(double){0},
                              search->error) ||
            append_mend(search->error);

@@ -115,6 +115,12 @@ bool transform_is_on_bound(const struct transform *transforms, size_t count, con
     return false;
 }
 
+bool transform_is_near_bound(const struct transform *transform, double x)
+{
+    return transform->kind != TRANSFORM_FLOOR &&
+           (is_within_rounding(x, transform->lower) || is_within_rounding(x, transform->upper));
+}
+
 enum transform_strain transform_strain(const struct transform *transform, double x, double u)
 {
     if (fabs(x) > (transform->kind == TRANSFORM_FLOOR ? LIMIT_COUNT : TRANSFORM_VAST))

@@ -62,6 +62,9 @@ void transform_unconstrain(const struct transform *transforms, struct coordinate
 /* Whether any of the first `count` values of one point has rounded to a bound. */
 bool transform_is_on_bound(const struct transform *transforms, size_t count, const double *x);
 
+/* Whether a value is within a few hundred doubles of a bound. */
+bool transform_is_near_bound(const struct transform *transform, double x);
+
 /* Whether a value lies where doubles give out, so that mass beyond it may have been lost. */
 enum transform_strain {
     TRANSFORM_EASY,

@@ -107,7 +107,11 @@ static const struct known_answer answers[] = {
     /* The posterior mean of b's rank is 1/2 + rho / 6. */
     {CHAINS SEEN("rank: 0.6"), 0.6, 0.003},
     {CHAINS SEEN("copula: gumbel_copula(2)"), 0.5 + 0.6822338333 / 6, 0.003},
-    /* By quadrature. */
+    /* By quadrature. Proposals for r come so near to 1 that the matrix is singular. */
+    {CHAINS WITH("r: 'uniform(-1, 1)', a: normal(), b: normal(), y: {target: 'normal(a + b, 0.5)', "
+                 "observed: 4}",
+                 "{between: [a, b], copula: normal_copula(r)}") ASK("mean(r)"),
+     0.5320278715, 0.01},
     {CHAINS "variables:\n  theta: exponential()\n  u: {target: clayton_copula(theta), observed: "
             "[[0.1, 0.2], [0.5, 0.4], [0.9, 0.7], [0.3, 0.35]]}\n" ASK("mean(theta)"),
      1.7438086325, 0.02},
