@@ -10,7 +10,8 @@ kernel_cflags = $(AM_CFLAGS) -falign-functions=64
 CLEANFILES =
 
 # Every header, and the folders that hold nothing that is built.
-headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h tests/*/*.h tests/*/*/*.h))
+headers = $(wildcard $(addprefix $(srcdir)/,core/*/*.h core/*/*/*.h core/*/*/*/*.h tests/*/*.h \
+	tests/*/*/*.h))
 EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz \
 	tests/install core/rng/make_tables.py tests/support/checkpoints.sh tests/support/cli.sh \
 	tests/support/kill_after_save.c tests/support/reseed.c
@@ -56,7 +57,7 @@ core_sources = \
 	core/formula/splice.c core/formula/squares.c core/formula/structure.c \
 	core/formula/subprogram.c core/formula/substitute.c core/formula/syntax.c \
 	core/formula/template.c core/formula/thousands.c core/formula/token.c \
-	core/formula/unknown.c core/formula/walk.c \
+	core/formula/unknown.c core/formula/walk.c core/formula/wall.c \
 	core/law/affine.c core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c \
 	core/law/censored.c core/law/components.c core/law/compound.c core/law/copula.c \
 	core/law/copula_check.c core/law/density_bounds.c core/law/element.c core/law/flat.c \
@@ -96,10 +97,10 @@ core_sources = \
 	core/method/chain/chain.c core/method/chain/checkpoint.c core/method/chain/describe.c \
 	core/method/chain/gibbs.c core/method/chain/gibbs_conditionals.c \
 	core/method/chain/gibbs_order.c core/method/chain/gibbs_turns.c core/method/chain/group.c \
-	core/method/chain/metric.c core/method/chain/metropolis.c core/method/chain/migrate.c \
-	core/method/chain/plan.c core/method/chain/predictive.c core/method/chain/rates.c \
-	core/method/chain/scale.c core/method/chain/start.c core/method/chain/warmup.c \
-	core/method/chain/window.c core/method/chain/work.c \
+	core/method/chain/leaders.c core/method/chain/metric.c core/method/chain/metropolis.c \
+	core/method/chain/migrate.c core/method/chain/plan.c core/method/chain/predictive.c \
+	core/method/chain/rates.c core/method/chain/scale.c core/method/chain/start.c \
+	core/method/chain/warmup.c core/method/chain/window.c core/method/chain/work.c \
 	core/report/axis.c core/report/chart.c core/report/curves.c core/report/figures.c \
 	core/report/gather.c core/report/histograms.c core/report/html.c core/report/indices.c \
 	core/report/pictures.c core/report/report.c core/report/sketch.c core/report/style.c \
@@ -122,10 +123,10 @@ core_sources = \
 	core/model/constants.c core/model/cube.c core/model/cube_plan.c core/model/density.c \
 	core/model/density_bound.c core/model/density_edge.c core/model/density_nodes.c \
 	core/model/density_program.c core/model/density_work.c core/model/draws.c \
-	core/model/excess.c core/model/factors.c core/model/impossible.c core/model/input_groups.c \
-	core/model/integral.c core/model/model.c core/model/order.c core/model/pick_freeze.c \
-	core/model/poles.c core/model/reference.c core/model/scope.c core/model/transform.c \
-	core/model/twins.c core/model/unseen.c \
+	core/model/excess.c core/model/factors.c core/model/force.c core/model/impossible.c \
+	core/model/input_groups.c core/model/integral.c core/model/model.c core/model/noncentred.c \
+	core/model/order.c core/model/pick_freeze.c core/model/poles.c core/model/reference.c \
+	core/model/scope.c core/model/transform.c core/model/twins.c core/model/unseen.c \
 	core/method/chain/kernel/draw.c core/method/chain/kernel/interweaving.c \
 	core/method/chain/kernel/pcn.c core/method/chain/kernel/prior.c \
 	core/method/chain/kernel/proposal.c core/method/chain/kernel/slice.c \
@@ -148,7 +149,11 @@ core_sources = \
 	core/model/process/phase.c core/model/process/process.c core/model/process/rows.c \
 	core/model/process/unroll.c \
 	core/method/chain/stuck/relax.c core/method/chain/stuck/stuck.c \
-	core/method/chain/stuck/trips.c core/method/chain/stuck/visits.c
+	core/method/chain/stuck/trips.c core/method/chain/stuck/visits.c \
+	core/method/chain/hamiltonian/ascent.c core/method/chain/hamiltonian/fisher.c \
+	core/method/chain/hamiltonian/kernel.c core/method/chain/hamiltonian/lbfgs.c \
+	core/method/chain/hamiltonian/learn.c core/method/chain/hamiltonian/sites.c \
+	core/method/chain/hamiltonian/slopes.c core/method/chain/hamiltonian/whitening.c
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
@@ -167,7 +172,8 @@ kernel_sources = \
 	core/method/chain/loop_kernels.c \
 	core/model/density_kernels.c \
 	core/law/conditional/conditional_kernels.c \
-	core/method/adaptive/proposal_kernels.c
+	core/method/adaptive/proposal_kernels.c \
+	core/method/chain/hamiltonian/lane_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
 noinst_LTLIBRARIES = libcore.la
@@ -320,13 +326,13 @@ unit_tests = \
 	tests/statistical/configs tests/statistical/continuous tests/statistical/copulas \
 	tests/statistical/dependence tests/statistical/cuts tests/statistical/discrete \
 	tests/statistical/engines tests/statistical/far_tails tests/statistical/gibbs \
-	tests/statistical/law_functions tests/statistical/mixing tests/statistical/multivariate \
-	tests/statistical/poles tests/statistical/processes tests/statistical/random_mixtures \
-	tests/statistical/samplers tests/statistical/sensitivity tests/statistical/stuck \
-	tests/statistical/unseen tests/statistical/zero_spread \
+	tests/statistical/hamiltonian tests/statistical/law_functions tests/statistical/mixing \
+	tests/statistical/multivariate tests/statistical/poles tests/statistical/processes \
+	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/sensitivity \
+	tests/statistical/stuck tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
-	tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
+	tests/unit/cube tests/unit/data_column tests/unit/experiment_file tests/unit/force \
 	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
 	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/latin \
 	tests/unit/laws_in_logs tests/unit/lcg tests/unit/library tests/unit/library_jobs \
@@ -410,10 +416,11 @@ fuzz-%: fuzzing/% $(plugin_files)
 		-timeout=10 -artifact_prefix=$<- fuzzing/corpus/$* $(srcdir)/tests/fuzz/seeds/$*
 
 fuzz: $(fuzz_targets:%=fuzz-%)
-clean-local: ; rm -rf fuzzing
+clean-local: ; rm -rf fuzzing tests/bench/posteriors
 .PHONY: fuzz
 
-## Benchmarks: make bench [ROWS='PATTERN...'] [MKL=PREFIX] [CUBA=PREFIX] [PYTHON=python-with-peers]
+## Benchmarks: make bench [ROWS='PATTERN...'] [MKL=PREFIX] [CUBA=PREFIX] [CMDSTAN=FOLDER]
+## [PYTHON=python-with-peers]
 
 PYTHON ?= python3
 bench_timers = $(patsubst %,tests/bench/%_timer,variate gsl unuran $(if $(MKL),mkl) \
@@ -440,4 +447,5 @@ update-performance:
 	$(PYTHON) -B $(srcdir)/tests/bench/publish.py bench.json $(srcdir)/docs
 
 CLEANFILES += tests/bench/*_timer bench.json
-EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/bench/,*.c *.py)) tests/bench/experiments
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/bench/,*.c *.py)) tests/bench/experiments \
+	tests/bench/stan

@@ -196,6 +196,16 @@ static void record_variable(struct record record, struct result_variable *variab
         variable->log_normalizer_error = NAN;
 }
 
+static void record_move(struct record record, struct result_move *move)
+{
+    record_text(record, &move->name);
+    ARCHIVE(record.archive, &move->share, 1);
+    ARCHIVE(record.archive, &move->acceptance, 1);
+    record_optional_text(record, &move->metric);
+    ARCHIVE(record.archive, &move->steps, 1);
+    ARCHIVE(record.archive, &move->divergences, 1);
+}
+
 static void record_setting(struct record record, struct result_setting *setting)
 {
     record_text(record, &setting->name);
@@ -266,4 +276,6 @@ void result_archive(struct result *result, struct archive *archive, struct arena
         record_optional_text(record, &result->efficiency.name);
     if (result->efficiency.name)
         record_figures(record, &result->efficiency, result->efficiency.name);
+    if (archive->version >= 5)
+        RECORD_LIST(record, struct result_move, result->moves, result->move_count, record_move);
 }

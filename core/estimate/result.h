@@ -54,6 +54,17 @@ struct result_variable {
     double u_error;
 };
 
+/* All the moves of one kind that chains made while draws were kept. */
+struct result_move {
+    const char *name;
+    double share; /* of the work */
+    double acceptance;
+
+    /* Of trajectories; else NULL and NaN. */
+    const char *metric;
+    double steps, divergences;
+};
+
 struct result_setting {
     const char *name;
     double value;
@@ -102,6 +113,8 @@ struct result {
     const struct result_setting *sweep;
     size_t variable_count;
     const struct result_variable *variables;
+    size_t move_count;
+    const struct result_move *moves; /* the greatest share first */
     size_t estimate_count;
     struct result_estimate *estimates;
     size_t way_count;
@@ -142,7 +155,7 @@ size_t result_way_outline(const struct result_way *way, size_t most, size_t *sho
 
 /* The contents of a section: all but the pictures. What a loaded result points to is put in the
  * arena. Version 1 lacks the errors of the normalisers, version 2 the evaluations and ways,
- * version 3 the bins and the efficiency, and version 4 the tails' effective sizes. */
+ * version 3 the bins and the efficiency, and version 4 the tails' effective sizes and the moves. */
 enum { RESULT_VERSION = 5 };
 void result_archive(struct result *result, struct archive *archive, struct arena *arena);
 void result_archive_summary(struct result_summary *summary, struct archive *archive,

@@ -7,9 +7,8 @@
 
 #include <stdlib.h>
 
-/* In elementary functions: an arithmetic operation, of which formula_program_work counts eight to
- * a function; and a call of a law, which checks its arguments and derives its constants. */
-#define OPERATION_WORK 0.12
+/* In elementary functions: a call of a law, which checks its arguments and derives its constants.
+ */
 #define CALL_WORK 2.0
 
 static bool append(struct density_variables *list, const struct density_variable *variable,
@@ -91,11 +90,12 @@ static double work_of_law(const struct density_variable *variable)
     const struct law *law = variable->law;
     double width = (double)shape_width(law->shape);
     if (law_as_formula(law))
-        return OPERATION_WORK * (width + formula_program_work(law_as_formula(law)->log_density));
+        return DENSITY_OPERATION_WORK *
+               (width + formula_program_work(law_as_formula(law)->log_density));
     if (law_is_conditional(law) && !law_as_written(law)->normalised)
         return CONDITIONAL_WORK + 2 * width;
     double each = law_is_discrete(law) || !law->slots.log_likelihood ? 2 : 1;
-    return each * width + (law->elementwise ? 0 : OPERATION_WORK / 3 * width * width);
+    return each * width + (law->elementwise ? 0 : DENSITY_OPERATION_WORK / 3 * width * width);
 }
 
 static bool count_work(struct density_variable *variable, struct error *error)
@@ -104,7 +104,7 @@ static bool count_work(struct density_variable *variable, struct error *error)
     const struct formula_program *arguments =
         density_compile_apart(variable->parents, variable->law->arguments, &scratch, error);
     if (arguments)
-        variable->work = OPERATION_WORK * formula_program_work(arguments) +
+        variable->work = DENSITY_OPERATION_WORK * formula_program_work(arguments) +
                          (CALL_WORK + work_of_law(variable)) * (double)variable->rows;
     arena_free(&scratch);
     return arguments != NULL;

@@ -22,6 +22,10 @@
 #include "model/model.h"
 #include "model/transform.h"
 
+/* In elementary functions: an arithmetic operation, of which formula_program_work counts eight to
+ * a function. */
+#define DENSITY_OPERATION_WORK 0.12
+
 /* A sub-program. It reads each variable's values from a position, but for those that it computes.
  */
 struct density_program {

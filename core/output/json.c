@@ -169,6 +169,19 @@ static void put_variable(struct writer *writer, const struct result_variable *va
     end(writer, "}");
 }
 
+static void put_move(struct writer *writer, const struct result_move *move)
+{
+    begin(writer, move->name, "{");
+    put_number(writer, "share", move->share);
+    put_number(writer, "acceptance", move->acceptance);
+    if (move->metric) {
+        put_text(writer, "metric", move->metric);
+        put_number(writer, "steps", move->steps);
+        put_whole(writer, "divergences", (uint64_t)move->divergences);
+    }
+    end(writer, "}");
+}
+
 static void put_summary(struct writer *writer, const struct result *result,
                         const struct result_summary *summary)
 {
@@ -227,6 +240,13 @@ static void put_sections(struct writer *writer, const struct result *result)
     for (size_t i = 0; i < result->variable_count; i++)
         put_variable(writer, &result->variables[i]);
     end(writer, "}");
+
+    if (result->move_count > 0) {
+        begin(writer, "moves", "{");
+        for (size_t i = 0; i < result->move_count; i++)
+            put_move(writer, &result->moves[i]);
+        end(writer, "}");
+    }
 
     begin(writer, "estimates", "{");
     for (size_t i = 0; i < result->estimate_count; i++)

@@ -290,6 +290,22 @@ static void sampler_row(struct sheet *sheet, const struct result_variable *varia
     sheet_end_row(sheet);
 }
 
+static void moves_row(struct sheet *sheet, const struct result *result)
+{
+    for (const struct result_move *move = result->moves; move < result->moves + result->move_count;
+         move++) {
+        sheet_span(sheet, SHEET_PLAIN, move == result->moves ? "moves: " : ", ");
+        sheet_span(sheet, SHEET_PLAIN, move->name);
+        if (move->metric)
+            sheet_span(sheet, SHEET_PLAIN,
+                       phrase(" (%s metric, %s steps, %s divergent)", move->metric,
+                              output_round_digits(move->steps, 2).text,
+                              output_count((uint64_t)move->divergences).text)
+                           .text);
+    }
+    sheet_end_row(sheet);
+}
+
 static void run_row(struct sheet *sheet, const struct result *result)
 {
     const char *noun = result->samples == 1 ? "draw" : "draws";
@@ -352,6 +368,8 @@ static void fill_notes(struct sheet *sheet, const struct result *result)
 {
     for (size_t i = 0; i < result->variable_count; i++)
         sampler_row(sheet, &result->variables[i]);
+    if (result->move_count > 0)
+        moves_row(sheet, result);
     if (result->efficiency.name)
         efficiency_row(sheet, &result->efficiency);
     batches_row(sheet, result);

@@ -12,6 +12,7 @@ import adaptive
 import commands
 import indices
 import laws
+import posteriors
 from jobs import Job
 from measure import AVX2, WIDEST, Timing, absent, output_of
 from results import HEADINGS, Results, Row, with_unit
@@ -22,7 +23,8 @@ LAYOUT = "{:<27}{:>10}{:>11}  {:<42}{:>9}{:>7}{:>11}  {}"
 def find_absent_peers(has_mkl: bool, has_cuba: bool) -> None:
     has_scipy = all(util.find_spec(name) for name in ("numpy", "scipy"))
     present = {"oneMKL": has_mkl, "NumPy": has_scipy, "SciPy": has_scipy, "JAGS": which("jags"),
-               "Cuba": has_cuba, "OpenTURNS": util.find_spec("openturns")}
+               "Cuba": has_cuba, "OpenTURNS": util.find_spec("openturns"),
+               "Stan": os.environ.get("CMDSTAN")}
     absent.update(peer for peer, there in present.items() if not there)
     if absent:
         print(f"Not timed, for want of them: {', '.join(sorted(absent))}.")
@@ -35,7 +37,7 @@ def describe_machine() -> str:
     peers = [f"GSL {output_of(['gsl-config', '--version']).strip()}", "UNU.RAN"]
     peers += [f"{name} {metadata.version(name)}" for name in ("NumPy", "SciPy", "OpenTURNS")
               if name not in absent]
-    peers += [name for name in ("oneMKL", "JAGS", "Cuba") if name not in absent]
+    peers += [name for name in ("oneMKL", "JAGS", "Stan", "Cuba") if name not in absent]
     load = f"{os.cpu_count()} cores and a load average of {os.getloadavg()[0]:.0f}"
     return f"{processor}, {widest} AVX-512, {load}. Peers: {', '.join(peers)}."
 
@@ -67,7 +69,8 @@ def main() -> None:
 
     results = Results(describe_machine(), [])
     print(results.machine)
-    for group in laws.GROUPS + commands.GROUPS + adaptive.GROUPS + indices.GROUPS:
+    modules = (laws, commands, posteriors, adaptive, indices)
+    for group in (group for module in modules for group in module.GROUPS):
         jobs = [job for job in group.jobs
                 if any(fnmatch(job.name, pattern) for pattern in arguments.patterns or ["*"])]
         if jobs:

@@ -44,6 +44,7 @@ agree "${rare[@]}" --set 'sweep={shape: [1, 2, 3, 4]}'
 agree --set stop.relative_error=0.001 --samples 1e9
 agree --set 'sweep={shape: [1, 2]}'
 agree --set 'sweep={shape: [1, 2, 3, 4]}' --set method=metropolis --output 'draws{shape}.f64'
+agree --set method=metropolis --set 'variables.z={target: "normal(y, x)", size: 4}' --output draws.f64
 
 # same_report OPTION...
 same_report() {

@@ -57,11 +57,13 @@ spared() {
 }
 
 for case in 'monte_carlo 1e6 csv' 'sobol 1e6 npy' 'adaptive 1e6 npy' 'metropolis 4e5 npy' \
-    'gibbs 4e5 csv' 'latin_hypercube 1e6 npy' 'monte_carlo 5e5 npy sensitivity(y+z)'; do
-    read -r method samples format estimate <<<"$case"
+    'metropolis 2e5 npy z=normal([x,y,0],x)' 'gibbs 4e5 csv' 'latin_hypercube 1e6 npy' \
+    'monte_carlo 5e5 npy z=normal() sensitivity(y+z)'; do
+    read -r method samples format variable estimate <<<"$case"
     experiment "$method" "$samples" >run.yaml
     options=(run.yaml --seed 3 --json --output "draws.$format" --report page.html)
-    [ -z "$estimate" ] || options+=(--set 'variables.z=normal()' --set "estimates.more=$estimate")
+    [ -z "$variable" ] || options+=(--set "variables.$variable")
+    [ -z "$estimate" ] || options+=(--set "estimates.more=$estimate")
     counted "${options[@]}"
     whole_work=$work
     without_seconds <out >whole.json

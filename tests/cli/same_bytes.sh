@@ -77,6 +77,20 @@ variables:
   hits: {target: "binomial([9, 1e5], (1 + erf(scale * [0.2, 1e-4] - on / 1e4)) / 2)", observed: [6, 5e4]}
 samples: 20000
 END
+# Trajectories with a dense metric, sites, a matrix kernel and a process.
+cat >hamiltonian.yaml <<'END'
+constants:
+  t: linspace(0, 3, 300)
+  X: transpose([t, t^2, sin(t), cos(9 * t)])
+method: {name: metropolis, chains: 75}
+variables:
+  b: {target: "normal(0, 3)", size: 4}
+  s: exponential()
+  series: {start: {h: 0}, step: {h: "normal(0.8 * h, s)"}, steps: 5}
+  y: {target: "bernoulli(inv_logit(dot(X, b)))", observed: "(sin(t^3) > 0) * 1"}
+  z: {target: "student_t(5, history(series.h) + b[1], 1)", observed: [0, 1, 2, 1, -1]}
+samples: 10000
+END
 cat >gibbs.yaml <<'END'
 method: {name: gibbs, chains: 75, thin: 2}
 variables:
@@ -97,7 +111,7 @@ compare() {
     same first.json other.json
 }
 
-for file in {plain,weighted,unseen,sobol,latin,indices,rare,peaks,metropolis,gibbs}.yaml; do
+for file in {plain,weighted,unseen,sobol,latin,indices,rare,peaks,metropolis,hamiltonian,gibbs}.yaml; do
     run first "$file" --threads 1
     for threads in 2 7; do
         run other "$file" --threads "$threads"

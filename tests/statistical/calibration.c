@@ -445,6 +445,14 @@ static const struct problem rare_input = {
     "constants:\n  faces: cumsum([" TEN_ONES ", " TEN_ONES ", " TEN_ONES ", " TEN_ONES             \
     ", " TEN_ONES "])\nvariables:\n  k: integers(1, 50)\n"
 #define METROPOLIS "method: metropolis\nvariables:\n  x: gamma(4)\n  y: normal(x, 2)\n"
+/* The same x and y above a centred hierarchy, which takes trajectories. */
+#define TRAJECTORIES METROPOLIS "  groups: {target: 'normal(y, x)', size: 6}\n"
+/* From this prior, these counts leave gamma(4). The normals v need a dense metric. */
+#define POSTERIOR                                                                                  \
+    "method: metropolis\nvariables:\n  x: gamma(2, rate=0.25)\n"                                   \
+    "  counts: {target: poisson(x / 4), observed: [0, 2, 0]}\n"                                    \
+    "  v:\n    target: log_pdf(-(v[1]^2 + sum((v[2:5] - 0.99 * v[1:4])^2) / 0.0199) / 2)\n"        \
+    "    size: 5\n  y: x + 2 * v[3]\n"
 #define OWN_STEP                                                                                   \
     "method: {name: metropolis, chains: 4}\nvariables:\n  x: {target: gamma(4), proposal: "        \
     "log_walk(1)}\n"
@@ -484,6 +492,9 @@ static const struct row {
     {"metropolis", METROPOLIS "samples: 20000\n", &from_chains},
     {"metropolis, stop", METROPOLIS STOP("min_ess: 15000"), &one_mean},
     {"metropolis, 4 chains", OWN_STEP "samples: 20000\n", &one_mean},
+    {"trajectories", TRAJECTORIES "samples: 20000\n", &from_chains},
+    {"trajectories, dense", POSTERIOR "samples: 20000\n", &from_chains},
+    {"trajectories, stop", POSTERIOR STOP("min_ess: 15000"), &one_mean},
     {"gibbs", GIBBS "samples: 20000\n", &from_chains},
     {"monte_carlo, rare losses", LOSSES, &rare_losses},
     {"monte_carlo, many statistics", DIE "samples: 5000\n", &many_statistics},

@@ -6,6 +6,7 @@
 #include "method/chain/driver.h"
 
 #include "base/whole.h"
+#include "method/chain/hamiltonian/hamiltonian.h"
 #include "method/chain/rates.h"
 
 #include <math.h>
@@ -178,6 +179,10 @@ static bool warm_up(const struct chain_driver *self, struct worker *worker, stru
     const struct chain_warmup *warmup = &self->warmup;
     struct chain_work *work = &worker->work;
     uint64_t middle = warmup->window_start + (warmup->window_end - warmup->window_start) / 2;
+    if (self->plan.hamiltonian && warmup->climbing && self->done == warmup->window_start &&
+        !(hamiltonian_ascend(work, self->plan.hamiltonian, error) &&
+          hamiltonian_leave_slopes(work, self->plan.hamiltonian, error)))
+        return false;
     memcpy(worker->before, work->group.x, chain_position_size(&work->group) * sizeof(double));
     for (uint64_t time = self->done; time < self->done + self->span; time++)
         if (warmup->frozen ? !chain_make_moves(work, 0, self->plan.first_kept, time, error)
@@ -260,7 +265,7 @@ static bool run_task(struct method_worker *base, uint64_t index, struct method_t
     const struct chain_group *group = &self->groups.items[place];
     bool sampling = chain_is_sampling(self);
 
-    memcpy(task->block, group->x, group->size * sizeof *task->block);
+    memcpy(task->block, group->x, chain_live_size(group, sampling) * sizeof *task->block);
     chain_work_begin(work, chain_group_in(&self->plan, group->n, task->block), sampling);
     chain_visits_clear(worker->visits = &task->visits, group->n);
     rng_stream_key(work->stream, 0, 1 + index); /* chunk 0 gave the starts */
@@ -280,7 +285,7 @@ static void merge(struct method *method, const struct method_task *common)
     struct chain_driver *self = (struct chain_driver *)method;
     const struct task *task = (const struct task *)common;
     const struct chain_group *group = &self->groups.items[method->merged % self->groups.count];
-    memcpy(group->x, task->block, group->size * sizeof(double));
+    memcpy(group->x, task->block, chain_live_size(group, chain_is_sampling(self)) * sizeof(double));
     if (chain_is_sampling(self) && self->doubts.strained == method->model->variable_count)
         self->doubts.strained = chain_find_strained(&self->plan, group);
     self->doubts.rounded = whole_min(self->doubts.rounded, task->rounded);
@@ -425,9 +430,11 @@ struct method *chain_method(const struct model *model, struct collect_request re
     if (experiment_has_goal(model->experiment) && estimates_are_opaque(self->method.collector))
         self->next_check = within(LEAST_PILOT / (double)groups->chains, self->pilot_length);
 
-    bool started = chain_groups_make(groups, plan, error) &&
-                   chain_start(plan, groups, self->family, error) &&
-                   chain_warmup_start(&self->warmup, plan, groups, error) &&
+    if (!chain_groups_make(groups, plan, error) || !chain_start(plan, groups, self->family, error))
+        return NULL;
+    if (plan->hamiltonian && !hamiltonian_pays(plan->hamiltonian))
+        chain_forgo_gradients(plan, groups);
+    bool started = chain_warmup_start(&self->warmup, plan, groups, error) &&
                    chain_start_statistics(self, error);
     return started ? &self->method : NULL;
 }

@@ -2,7 +2,8 @@
  * positions, and a section for each move.
  *
  * The sizes are loaded and not planned again, and a move whose section is missing starts afresh. So
- * a checkpoint outlives a change in how work is counted, or in which kernels a model gets. */
+ * a checkpoint outlives a change in how work is counted, or in which kernels a model gets. A run
+ * that began without gradients, as all did before version 2, goes on without them. */
 #include "method/chain/driver.h"
 
 #include "base/whole.h"
@@ -96,6 +97,12 @@ static void archive_move(struct chain_move *move, const struct chain_groups *gro
 
 static void archive_all(struct chain_driver *self, struct archive *archive)
 {
+    bool had_gradients = self->plan.hamiltonian != NULL;
+    if (archive->version >= 2)
+        archive_flag(archive, &had_gradients);
+    archive->failed |= had_gradients && !self->plan.hamiltonian;
+    if (!had_gradients && self->plan.hamiltonian)
+        chain_forgo_gradients(&self->plan, &self->groups);
     archive_sizes(self, archive);
     if (archive->failed)
         return;
@@ -123,6 +130,8 @@ static void archive_visits(struct chain_driver *self, struct archive *archive)
 void chain_archive(struct method *method, struct archive *archive)
 {
     struct chain_driver *self = (struct chain_driver *)method;
+    if (archive->version < 2 && self->plan.hamiltonian)
+        chain_forgo_gradients(&self->plan, &self->groups);
     if (archive->version == 0)
         chain_migrate(self, archive);
     else

@@ -4,11 +4,15 @@
 #include "base/number.h"
 #include "base/whole.h"
 #include "estimate/batches.h"
+#include "method/chain/hamiltonian/hamiltonian.h"
+#include "method/chain/rates.h"
 #include "model/density_bound.h"
 #include "model/dependence/dependence.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char *way_of(const struct density_variable *variable, enum chain_role role)
 {
@@ -20,8 +24,8 @@ static const char *way_of(const struct density_variable *variable, enum chain_ro
     return role == CHAIN_SLICED ? "slice" : "adaptive";
 }
 
-/* A variable's acceptance is that of its last move that is not optional, and for a joint one that
- * of the last joint move. */
+/* A variable's acceptance is that of its last move that is not optional, or of the last
+ * joint move if that is what moves it. */
 static bool list_variables(const struct chain_driver *self, struct result *result,
                            struct arena *arena, struct error *error)
 {
@@ -35,7 +39,7 @@ static bool list_variables(const struct chain_driver *self, struct result *resul
         const struct density_variable *variable = plan->moves[i].variable;
         if (variable && !plan->moves[i].optional)
             main_moves[variable->index] =
-                plan->roles[variable->index] == CHAIN_JOINT ? plan->first_kept - 1 : i;
+                chain_moves_mainly(plan, variable) ? plan->first_kept - 1 : i;
     }
     for (size_t i = 0; i < count; i++) {
         const struct density_variable *variable = &plan->density->variables[i];
@@ -54,6 +58,53 @@ static bool list_variables(const struct chain_driver *self, struct result *resul
     return true;
 }
 
+static int by_share(const void *a, const void *b)
+{
+    const struct result_move *first = a;
+    const struct result_move *second = b;
+    int order = (first->share < second->share) - (first->share > second->share);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+/* Until the end, a kind's acceptance is a count of its proposals that were taken. */
+static bool list_moves(const struct chain_driver *self, struct result *result, struct arena *arena,
+                       struct error *error)
+{
+    const struct chain_plan *plan = &self->plan;
+    struct result_move *kinds = ARENA_NEW(arena, struct result_move, plan->count, error);
+    double *tried = ARENA_NEW(arena, double, plan->count, error);
+    if (!kinds || !tried)
+        return false;
+    double work = chain_transition_work(plan);
+    for (size_t i = 0; i < plan->first_kept && !plan->gibbs; i++) {
+        const struct chain_move *move = &plan->moves[i];
+        if (isnan(chain_acceptance(&self->groups, move)))
+            continue;
+        size_t k = 0;
+        while (k < result->move_count && kinds[k].name != move->kernel->name)
+            k++;
+        if (k == result->move_count)
+            kinds[result->move_count++] =
+                (struct result_move){move->kernel->name, .steps = NAN, .divergences = NAN};
+        kinds[k].share += move->rate * chain_move_work(move) / work;
+        EACH_GROUP (group, &self->groups) {
+            kinds[k].acceptance += group->accepted[i];
+            tried[k] += group->tried[i];
+        }
+        if (move == plan->hamiltonian) {
+            struct hamiltonian_report report = hamiltonian_report(move, &self->groups);
+            kinds[k].metric = report.metric;
+            kinds[k].steps = report.steps;
+            kinds[k].divergences = report.diverged;
+        }
+    }
+    for (size_t k = 0; k < result->move_count; k++)
+        kinds[k].acceptance /= tried[k];
+    qsort(kinds, result->move_count, sizeof *kinds, by_share);
+    result->moves = kinds;
+    return true;
+}
+
 bool chain_describe(const struct method *method, struct result *result, struct arena *arena,
                     struct error *error)
 {
@@ -65,7 +116,7 @@ bool chain_describe(const struct method *method, struct result *result, struct a
     /* A summary judges the chains' mixing, unless they are too short to show it. */
     result->unsound |= warmup->gave_up && result->summary_count > 0 &&
                        result->samples < MIXING_SHORT_CHAIN * result->chains;
-    return list_variables(self, result, arena, error) &&
+    return list_variables(self, result, arena, error) && list_moves(self, result, arena, error) &&
            chain_warn_if_stuck(self, result, arena, error) &&
            (!warmup->gave_up ||
             method_warn(result,
@@ -89,6 +140,11 @@ void chain_describe_doubts(struct chain_driver *self)
                  "to 0, 1 or infinity, or cancels; give that part a formula that keeps its digits, "
                  "such as its own for 1 - p, or its logarithm",
                  model->variables[self->doubts.rounded].name);
+    else if (self->plan.hamiltonian && chain_is_sampling(self) &&
+             hamiltonian_report(self->plan.hamiltonian, &self->groups).divergences_matter)
+        self->method.doubt = "trajectories diverge even with short steps, so the chains may miss a "
+                             "narrow part of the density, such as the neck of a funnel; write that "
+                             "part in variables whose spreads do not depend on each other";
     else
         self->method.doubt =
             self->method.collector->draws > 0 ? self->plan.doubt : "the run ended during warm-up";

@@ -76,7 +76,7 @@ bool chain_seek_unseen(const struct method *method, const struct unseen_request 
                        struct error *error);
 
 /* checkpoint.c */
-enum { CHAIN_ARCHIVE_VERSION = 1 };
+enum { CHAIN_ARCHIVE_VERSION = 2 };
 void chain_archive(struct method *method, struct archive *archive);
 /* While loading, gives the run the groups that it began with. Fails the archive if it cannot. */
 void chain_regroup(struct chain_driver *self, size_t chains, size_t lanes, struct archive *archive);

@@ -30,6 +30,7 @@ struct chain_group chain_group_in(const struct chain_plan *plan, size_t n, doubl
         {&group.accepted, plan->count},
         {&group.tried, plan->count},
         {&group.move_sums, plan->sums},
+        {&group.records, plan->records * n},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         *parts[i].start = block ? block + group.size : NULL;
@@ -52,17 +53,18 @@ double chain_model_work(const struct chain_plan *plan)
 }
 
 /* A costly model has wide tiles, so it gets narrower groups, which stay in cache and give more
- * threads work. The costliest gets fewer chains too, since each must be warmed up. */
+ * threads work. It gets fewer chains too, since each must be warmed up; but without gradients,
+ * warm-up needs a number of draws however many chains make them. */
 bool chain_groups_size(struct chain_groups *groups, const struct chain_plan *plan,
                        struct error *error)
 {
     static const struct {
         double most_work;
-        size_t lanes, chains;
-    } sizes[] = {{150, CHAIN_MOST_LANES, 64},
-                 {1500, 32, 64},
-                 {5e4, 16, 64},
-                 {INFINITY, CHAIN_LEAST_LANES, 16}};
+        size_t lanes, chains[2]; /* without gradients, and with */
+    } sizes[] = {{CHAIN_CHEAP_WORK, CHAIN_MOST_LANES, {64, 64}},
+                 {1500, 32, {64, 32}},
+                 {5e4, 16, {64, CHAIN_FEW}},
+                 {INFINITY, CHAIN_LEAST_LANES, {CHAIN_FEW, CHAIN_FEW}}};
     const struct experiment *experiment = plan->density->model->experiment;
     size_t width = plan->density->width;
     size_t most = MOST_CHAIN_VALUES / (width + VALUES_BESIDE_POSITION);
@@ -73,7 +75,8 @@ bool chain_groups_size(struct chain_groups *groups, const struct chain_plan *pla
     size_t row = 0;
     while (work > sizes[row].most_work)
         row++;
-    groups->chains = experiment->chains > 0 ? experiment->chains : sizes[row].chains;
+    groups->chains =
+        experiment->chains > 0 ? experiment->chains : sizes[row].chains[plan->hamiltonian != NULL];
     groups->lanes = whole_min(sizes[row].lanes, groups->chains);
     return true;
 }
@@ -92,6 +95,16 @@ bool chain_groups_make(struct chain_groups *groups, const struct chain_plan *pla
         groups->items[i] = chain_group_in(plan, n, block);
     }
     return groups->items != NULL;
+}
+
+void chain_forgo_gradients(struct chain_plan *plan, const struct chain_groups *groups)
+{
+    chain_remove_hamiltonian(plan);
+    for (struct chain_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        *group = chain_group_in(plan, group->n, group->x);
+        chain_group_clear_sums(group);
+    }
 }
 
 double chain_acceptance(const struct chain_groups *groups, const struct chain_move *move)

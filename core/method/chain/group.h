@@ -7,6 +7,10 @@
 /* The least fill one vector of the widest instruction set. */
 enum { CHAIN_LEAST_LANES = 8, CHAIN_MOST_LANES = 64 };
 
+/* The chains of a costly model, and the most work of a cheap one. */
+enum { CHAIN_FEW = 16 };
+#define CHAIN_CHEAP_WORK 150.0
+
 /* All that a group carries from one task to the next, in one block of doubles that starts at x. */
 struct chain_group {
     size_t n;
@@ -18,9 +22,10 @@ struct chain_group {
 
     /* Sums since the last window of warm-up ended. */
     double *sums[2], *squares[2]; /* of u less its centre, in each half of the window */
-    double *jumps[2];             /* squared, of the joint columns, by single and by joint moves */
+    double *jumps[2];             /* squared, of the joint columns, by lesser and by main moves */
     double *accepted, *tried;     /* for each move */
     double *move_sums;
+    double *records; /* the Hamiltonian move's, which only warm-up needs */
 };
 
 struct chain_groups {
@@ -44,6 +49,12 @@ static inline size_t chain_position_size(const struct chain_group *group)
     return (size_t)(group->leading - group->x);
 }
 
+/* How many doubles of the block a task may change. */
+static inline size_t chain_live_size(const struct chain_group *group, bool sampling)
+{
+    return sampling ? (size_t)(group->records - group->x) : group->size;
+}
+
 static inline double *chain_columns_of(const struct chain_group *group,
                                        const struct chain_move *move)
 {
@@ -57,6 +68,9 @@ bool chain_groups_size(struct chain_groups *groups, const struct chain_plan *pla
 /* Makes the groups for `chains` and `lanes`, filled with zeros. */
 bool chain_groups_make(struct chain_groups *groups, const struct chain_plan *plan,
                        struct error *error);
+
+/* Takes the Hamiltonian move out of the plan and of the groups. */
+void chain_forgo_gradients(struct chain_plan *plan, const struct chain_groups *groups);
 
 /* The share of a move's proposals that were accepted since the sums were cleared; NaN if none. */
 double chain_acceptance(const struct chain_groups *groups, const struct chain_move *move);

@@ -1,4 +1,4 @@
-/* The table of Markov kernels. Each is a file in kernel/, with its own state.
+/* The table of Markov kernels. Each is a file in kernel/ or a folder, with its own state.
  *
  * A kernel makes one move on a tile of chains, and leaves the target's law unchanged. It knows
  * nothing of the course of warm-up, of thinning or of tasks. To add one: write its row, declare it
@@ -7,14 +7,18 @@
 #define METHOD_CHAIN_KERNEL_H
 
 #include "base/archive.h"
-#include "method/chain/work.h"
+#include "method/chain/window.h"
 
 /* What `adapt` learns from: a window of warm-up, or at first only the starts. */
 struct chain_window {
     const struct chain_groups *groups;
     const struct chain_tuning *tuning;
-    bool first;             /* no transition has been made yet */
+    const struct chain_findings *findings;
+    bool first;             /* no transition has been made yet, so there are no findings */
     bool last;              /* nothing may be adapted after it */
+    bool climbing;          /* the chains are still on their way to the mass */
+    uint64_t end;           /* how many transitions have been made */
+    double length;          /* how many of those it had */
     double draws;           /* of the leading chains */
     double effective_draws; /* about how many independent ones they are worth */
 };
@@ -34,8 +38,12 @@ struct chain_kernel {
     /* Completes a move, and asks the density for the programs that it needs. */
     bool (*plan)(struct chain_move *move, const struct chain_plan *plan, struct error *error);
 
-    /* Refuses a move that would bias the chains, where only valid points can tell. */
+    /* Completes a move, or refuses one that would bias the chains, where that takes valid points.
+     */
     bool (*check)(const struct chain_move *move, struct chain_starts starts, struct error *error);
+
+    /* In place of the move's `work`, where warm-up changes that. */
+    double (*work)(const struct chain_move *move);
 
     /* One thread's memory, which `transition` finds in work->own. */
     void *(*start)(const struct chain_move *move, size_t capacity, struct arena *arena,
@@ -59,6 +67,7 @@ extern const struct chain_kernel chain_stretch;      /* a walk in log distance, 
 extern const struct chain_kernel chain_interweaving; /* a parent's walk, with its children */
 extern const struct chain_kernel chain_pcn;          /* a Crank-Nicolson step of all at once */
 extern const struct chain_kernel chain_independence; /* a heavy-tailed proposal for all at once */
+extern const struct chain_kernel chain_hamiltonian;  /* a trajectory of all the real values */
 extern const struct chain_kernel chain_proposal;     /* the user's step or law */
 extern const struct chain_kernel chain_draw;         /* an exact draw from the variable's law */
 extern const struct chain_kernel chain_slice;        /* a slice step in a full conditional */

@@ -5,6 +5,7 @@
 #include "method/chain/loop_kernels.h"
 #include "simd/array.h"
 
+#include <float.h>
 #include <math.h>
 
 /* It keeps a matrix of correlations positive definite in spite of rounding. */
@@ -34,6 +35,7 @@ static double *row_of(const struct chain_metric *metric, size_t row)
 
 void chain_metric_set(struct chain_metric *metric, const double *means, const double *sds)
 {
+    array_fill(metric->dense * metric->dense, 0, metric->triangle);
     for (size_t j = 0; j < metric->width; j++) {
         metric->mean[j] = means[j];
         metric->diagonal[j] = sds[j];
@@ -112,18 +114,17 @@ static void correlate(size_t dense, double draws, double effective, const double
     }
 }
 
-/* Cholesky's method, in place. A row that rounding has spoilt is left uncorrelated. */
-static void factorise(size_t dense, double *matrix)
+void chain_factorise(size_t order, double *matrix)
 {
-    for (size_t j = 0; j < dense; j++) {
-        double *row = matrix + j * dense;
+    for (size_t j = 0; j < order; j++) {
+        double *row = matrix + j * order;
         for (size_t k = 0; k < j; k++)
-            row[k] = (row[k] - array_dot(k, row, matrix + k * dense)) / matrix[k * dense + k];
-        double rest = 1 - array_dot(j, row, row);
-        if (rest > 0.1 * LEAST_SHRINKAGE)
-            row[j] = sqrt(rest);
-        else
+            row[k] = (row[k] - array_dot(k, row, matrix + k * order)) / matrix[k * order + k];
+        double rest = row[j] - array_dot(j, row, row);
+        bool spoilt = !(rest > 4 * DBL_EPSILON * row[j]);
+        if (spoilt)
             array_fill(j, 0, row);
+        row[j] = sqrt(spoilt ? row[j] : rest);
     }
 }
 
@@ -172,7 +173,7 @@ void chain_metric_learn(struct chain_metric *metric, double *moments, double dra
         return;
     standardise(width, draws, means, sds);
     correlate(metric->dense, draws, effective, means, sds, matrix);
-    factorise(metric->dense, matrix);
+    chain_factorise(metric->dense, matrix);
     shrink_margins(width, effective, means, sds);
     compose(metric, means, sds, matrix);
 }

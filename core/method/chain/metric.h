@@ -1,4 +1,4 @@
-/* The mean and covariance that the joint moves go by: u = mean + L w, where w has about mean 0 and
+/* The mean and covariance that a pCN step goes by: u = mean + L w, where w has about mean 0 and
  * unit covariance. L is a lower triangle over the first coordinates, and diagonal after them. */
 #ifndef METHOD_CHAIN_METRIC_H
 #define METHOD_CHAIN_METRIC_H
@@ -40,6 +40,10 @@ void chain_metric_add_moments(const struct chain_metric *metric, size_t n, const
  * ones, and uses them up. What noise alone could explain is left as it was. */
 void chain_metric_learn(struct chain_metric *metric, double *moments, double draws,
                         double effective);
+
+/* Cholesky's method on a lower triangle, in place. A row that rounding has spoilt is left
+ * uncorrelated. */
+void chain_factorise(size_t order, double *matrix);
 
 void chain_metric_archive(struct chain_metric *metric, struct archive *archive);
 

@@ -11,6 +11,11 @@ enum {
     /* An interweaving step evaluates the whole model. In a larger one than this, it is kept for
      * parents of several values, since only they make deep funnels. */
     FEW_VARIABLES = 16,
+    /* On so few real values, a pCN step goes nearly as far as a trajectory and costs less. Its
+     * warm-up is far longer, which matters only on a costly model. */
+    FEW_VALUES = 3,
+    /* A user's warm-up that is shorter than this could not tune trajectories. */
+    LEAST_HAMILTONIAN_WARMUP = 40,
 };
 
 /* A table finds every mode of a pdf, for starts and for jumps. An improper prior has none, which is
@@ -160,12 +165,28 @@ static bool add_interweaving(struct chain_plan *plan, const struct density_varia
     return chain_add_move(plan, move, error);
 }
 
+static bool wants_gradients(const struct chain_plan *plan)
+{
+    const struct model_density *density = plan->density;
+    const struct experiment *experiment = density->model->experiment;
+    size_t reals = 0;
+    for (size_t i = 0; i < density->model->variable_count; i++)
+        if (plan->roles[i] == CHAIN_JOINT && !law_is_discrete(density->variables[i].law))
+            reals += density->variables[i].width;
+    return reals > (chain_model_work(plan) > CHAIN_CHEAP_WORK ? 0 : FEW_VALUES) &&
+           !(experiment->has_warmup && experiment->warmup < LEAST_HAMILTONIAN_WARMUP);
+}
+
 static bool add_joint_moves(struct chain_plan *plan, struct error *error)
 {
     const struct density_blanket *all = &plan->joint->all;
     struct chain_move independence = {&chain_independence, CHAIN_USE_CLIMBED, .blanket = all};
     struct chain_move pcn = {&chain_pcn, CHAIN_USE_ALWAYS, .blanket = all};
-    return chain_add_move(plan, independence, error) && chain_add_move(plan, pcn, error);
+    struct chain_move hamiltonian = {&chain_hamiltonian, CHAIN_USE_ALWAYS, .blanket = all};
+    return chain_add_move(plan, independence, error) &&
+           (plan->pcn = chain_add_move(plan, pcn, error)) &&
+           (!wants_gradients(plan) ||
+            (plan->hamiltonian = chain_add_move(plan, hamiltonian, error)));
 }
 
 static bool add_prediction(struct chain_plan *plan, const struct density_variable *variable,

@@ -89,11 +89,6 @@ static void peek(const struct archive *archive, size_t offset, double *values, s
     memcpy(values, archive->bytes + archive->cursor + offset * WORD, count * WORD);
 }
 
-static const struct chain_move *find_pcn(const struct chain_plan *plan)
-{
-    return plan->density->joint_width > 0 ? &plan->moves[plan->first_kept - 1] : NULL;
-}
-
 static void load_scales_and_memory(const struct old *old, const struct chain_group *group)
 {
     const struct chain_plan *plan = &old->driver->plan;
@@ -116,7 +111,7 @@ static void load_scales_and_memory(const struct old *old, const struct chain_gro
 static void load_group(const struct old *old, const struct chain_group *group)
 {
     const struct chain_plan *plan = &old->driver->plan;
-    const struct chain_move *pcn = find_pcn(plan);
+    const struct chain_move *pcn = plan->pcn;
     struct archive *archive = old->archive;
     size_t n = group->n;
     ARCHIVE(archive, group->x, (old->columns - 1) * n);
@@ -141,8 +136,8 @@ static void load_warmup(const struct old *old)
     struct chain_warmup *warmup = &old->driver->warmup;
     struct chain_plan *plan = warmup->plan;
     struct archive *archive = old->archive;
-    if (find_pcn(plan))
-        chain_metric_archive(chain_pcn_metric(find_pcn(plan)), archive);
+    if (plan->pcn)
+        chain_metric_archive(chain_pcn_metric(plan->pcn), archive);
     ARCHIVE(archive, warmup->tuning.centres, old->columns);
     ARCHIVE(archive, warmup->tuning.spreads, old->columns);
     bool same_moves = old->moves == plan->count && !plan->gibbs;

@@ -6,8 +6,8 @@
  * Past this width that costs more than it gives. */
 enum { MOST_DENSE = 200 };
 
-/* A walk, a draw from its law and an interweaving step or a proposal; and two joint moves. */
-enum { MOST_MOVES_EACH = 3, MOST_JOINT_MOVES = 2 };
+/* A walk, a draw from its law and an interweaving step or a proposal; and the joint moves. */
+enum { MOST_MOVES_EACH = 3, MOST_JOINT_MOVES = 3 };
 
 /* Gives columns to the variables that have none yet and fit below the limit. */
 static void place_variables(const struct chain_plan *plan, bool only_joint, size_t widest,
@@ -58,7 +58,22 @@ struct chain_move *chain_add_move(struct chain_plan *plan, struct chain_move mov
         return NULL;
     plan->columns += added->columns;
     plan->sums += added->sums;
+    plan->records += added->records;
     return added;
+}
+
+/* Only predictions follow it, and they have no columns or sums. */
+void chain_remove_hamiltonian(struct chain_plan *plan)
+{
+    plan->columns = plan->hamiltonian->first_column;
+    plan->sums = plan->hamiltonian->first_sum;
+    plan->records = 0;
+    plan->hamiltonian = NULL;
+    plan->count--;
+    for (size_t i = --plan->first_kept; i < plan->count; i++) {
+        plan->moves[i] = plan->moves[i + 1];
+        plan->moves[i].index = i;
+    }
 }
 
 bool chain_plan(struct chain_plan *plan, const struct model *model, struct error *error)

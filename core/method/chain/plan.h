@@ -37,10 +37,12 @@ struct chain_move {
     void *state;      /* the kernel's own, which all chains share and only `adapt` changes */
     size_t columns;   /* of state that each chain keeps */
     size_t sums;      /* that each group of chains gathers over a window of warm-up */
+    size_t records;   /* columns that each chain writes over such a window */
     size_t parts;     /* a vector whose elements cannot move at once moves in so many turns */
     double work;      /* of a whole move of one chain */
     double most_rate; /* whole moves in a transition */
     bool optional;    /* it is made less often if it seldom succeeds */
+    bool far;         /* it can cross from one mode to another */
 
     size_t index, first_column, first_sum; /* its places among those of all the moves */
 
@@ -60,12 +62,28 @@ struct chain_plan {
     size_t dense_width;
     const struct density_joint *joint; /* NULL under gibbs */
 
+    /* Where there is a Hamiltonian move, it is the last joint one and does most of the work. */
+    const struct chain_move *pcn, *hamiltonian; /* or NULL */
+
     /* The moves of single variables come first, then the joint ones, then the draws of predictions,
      * which only a kept draw needs. */
     struct chain_move *moves;
     size_t first_joint, first_kept, count;
-    size_t columns, sums; /* of all the moves */
+    size_t columns, sums, records; /* of all the moves */
 };
+
+/* The main moves are the Hamiltonian one, or without it the joint ones. The lesser come first. */
+static inline size_t chain_first_main_move(const struct chain_plan *plan)
+{
+    return plan->hamiltonian ? plan->hamiltonian->index : plan->first_joint;
+}
+
+static inline bool chain_moves_mainly(const struct chain_plan *plan,
+                                      const struct density_variable *variable)
+{
+    return plan->roles[variable->index] == CHAIN_JOINT &&
+           !(plan->hamiltonian && law_is_discrete(variable->law));
+}
 
 /* Refuses what chains cannot do. */
 bool chain_plan(struct chain_plan *plan, const struct model *model, struct error *error);
@@ -73,6 +91,9 @@ bool chain_plan(struct chain_plan *plan, const struct model *model, struct error
 /* Appends a move with the kernel, use, variable and blanket given, which its kernel completes. */
 struct chain_move *chain_add_move(struct chain_plan *plan, struct chain_move move,
                                   struct error *error);
+
+/* Groups that were made before this must be laid out again. */
+void chain_remove_hamiltonian(struct chain_plan *plan);
 
 /* For the plans of the two methods: lays out the columns, and builds the density's graph. */
 bool chain_lay_out(struct chain_plan *plan, struct error *error);

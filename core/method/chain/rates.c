@@ -1,5 +1,7 @@
 #include "method/chain/rates.h"
 
+#include "method/chain/hamiltonian/hamiltonian.h"
+
 #include <math.h>
 
 /* A squared jump, in variances. Independent draws make 2, so with this the joint moves alone forget
@@ -20,29 +22,66 @@
 #define USEFUL_ACCEPTANCE 0.05
 #define REDUCED_RATE 0.125
 
+/* Where trajectories do well, the only other moves of real values are those that can cross between
+ * modes, with this share. */
+#define FAR_SHARE (1.0 / 32)
+
+/* Trajectories of more steps than this, or of which more than this share diverge, may have met
+ * something that other moves pass with ease. */
+#define MANY_STEPS 100.0
+#define MANY_DIVERGENCES 0.02
+
+double chain_move_work(const struct chain_move *move)
+{
+    return move->kernel->work ? move->kernel->work(move) : move->work;
+}
+
 double chain_transition_work(const struct chain_plan *plan)
 {
     double work = 1;
     for (size_t i = 0; i < plan->count; i++)
-        work += plan->moves[i].rate * plan->moves[i].work;
+        work += plan->moves[i].rate * chain_move_work(&plan->moves[i]);
     return work;
 }
 
-double chain_choose_share(const struct chain_plan *plan, const struct chain_findings *findings)
+/* Whether its rate is a share of the main moves' work. Trajectories move no integer. */
+static bool is_shared(const struct chain_plan *plan, const struct chain_move *move)
 {
-    double single_work = 0;
-    double joint_work = 0;
+    if (!plan->hamiltonian)
+        return move->use == CHAIN_USE_LOCALLY;
+    if (!move->variable)
+        return move != plan->hamiltonian;
+    return move->use == CHAIN_USE_LOCALLY && !law_is_discrete(move->variable->law);
+}
+
+static bool trajectories_suffice(const struct chain_plan *plan, const struct chain_groups *groups,
+                                 const struct chain_findings *findings)
+{
+    struct hamiltonian_report report = hamiltonian_report(plan->hamiltonian, groups);
+    return findings->slowest[1] > LONG_JUMP && report.steps < MANY_STEPS &&
+           report.diverged < MANY_DIVERGENCES * report.trajectories;
+}
+
+double chain_choose_share(const struct chain_plan *plan, const struct chain_groups *groups,
+                          const struct chain_findings *findings)
+{
+    double lesser_work = 0;
+    double main_work = 0;
     for (size_t i = 0; i < plan->first_kept; i++) {
         const struct chain_move *move = &plan->moves[i];
-        joint_work += i >= plan->first_joint ? move->rate * move->work : 0;
-        single_work += move->use == CHAIN_USE_LOCALLY ? move->rate * move->work : 0;
+        main_work += i >= chain_first_main_move(plan) ? move->rate * chain_move_work(move) : 0;
+        lesser_work += is_shared(plan, move) ? move->rate * move->work : 0;
     }
     /* Each family's jump in its slowest column for its work, times both works. */
-    double single = findings->slowest[0] * joint_work;
-    double joint = findings->slowest[1] * single_work;
-    if (findings->slowest[1] > LONG_JUMP || joint > FAR_BETTER * single)
+    double lesser = findings->slowest[0] * main_work;
+    double main = findings->slowest[1] * lesser_work;
+    if (plan->hamiltonian && trajectories_suffice(plan, groups, findings))
+        return 0;
+    if (plan->hamiltonian)
+        return lesser > BETTER * main ? LARGE_SHARE : lesser > main ? EQUAL_SHARE : SMALL_SHARE;
+    if (findings->slowest[1] > LONG_JUMP || main > FAR_BETTER * lesser)
         return SMALL_SHARE;
-    return joint > BETTER * single ? EQUAL_SHARE : LARGE_SHARE;
+    return main > BETTER * lesser ? EQUAL_SHARE : LARGE_SHARE;
 }
 
 void chain_review_optional_moves(struct chain_plan *plan, const struct chain_groups *groups)
@@ -54,13 +93,38 @@ void chain_review_optional_moves(struct chain_plan *plan, const struct chain_gro
     }
 }
 
-/* At full rate. */
+static double full_work(const struct chain_move *move)
+{
+    return move->rate_factor * move->most_rate * chain_move_work(move);
+}
+
 static double work_of_use(const struct chain_plan *plan, enum chain_use use)
 {
     double work = 0;
     for (const struct chain_move *move = plan->moves; move < plan->moves + plan->first_kept; move++)
-        work += move->use == use ? move->rate_factor * move->most_rate * move->work : 0;
+        work += move->use == use ? full_work(move) : 0;
     return work;
+}
+
+/* The share is split evenly between the joint moves and the single ones. Once they are all made in
+ * full, a greater share means fewer trajectories. */
+static void share_with_trajectories(struct chain_plan *plan, double share)
+{
+    enum { SINGLE, JOINT, FAR };
+    double works[] = {1, 1, 1};
+    for (const struct chain_move *move = plan->moves; move < plan->hamiltonian; move++) {
+        works[move->variable ? SINGLE : JOINT] += is_shared(plan, move) ? full_work(move) : 0;
+        works[FAR] += is_shared(plan, move) && move->far ? full_work(move) : 0;
+    }
+    double trajectory = chain_move_work(plan->hamiltonian);
+    for (struct chain_move *move = plan->moves; move < plan->hamiltonian; move++) {
+        double factor = share / 2 * trajectory / works[move->variable ? SINGLE : JOINT];
+        if (is_shared(plan, move))
+            move->rate *= fmin(fmax(factor, move->far * FAR_SHARE * trajectory / works[FAR]), 1);
+    }
+    if (share > EQUAL_SHARE)
+        plan->moves[plan->hamiltonian->index].rate =
+            fmin(fmax((works[SINGLE] + works[JOINT]) / (share * trajectory), 1 / share), 1);
 }
 
 void chain_set_rates(struct chain_plan *plan, bool climbing, double share)
@@ -69,10 +133,20 @@ void chain_set_rates(struct chain_plan *plan, bool climbing, double share)
     double local = (climbing ? CHAIN_CLIMBING_SHARE : share) * work_of_use(plan, CHAIN_USE_ALWAYS) /
                    (work_of_use(plan, CHAIN_USE_LOCALLY) + 1);
     const double factors[] = {
-        [CHAIN_USE_ALWAYS] = 1,          [CHAIN_USE_LOCALLY] = fmin(local, 1),
-        [CHAIN_USE_CLIMBED] = !climbing, [CHAIN_USE_HELPING] = helping,
+        [CHAIN_USE_ALWAYS] = 1,
+        [CHAIN_USE_LOCALLY] = plan->hamiltonian ? 1 : fmin(local, 1),
+        [CHAIN_USE_CLIMBED] = !climbing,
+        [CHAIN_USE_HELPING] = helping,
         [CHAIN_USE_GIVEN] = !helping,
     };
     for (struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
         move->rate = factors[move->use] * move->rate_factor * move->most_rate;
+    if (plan->hamiltonian)
+        share_with_trajectories(plan, climbing ? 0 : share);
+}
+
+void chain_rest_integers(struct chain_plan *plan)
+{
+    for (struct chain_move *move = plan->moves; move < plan->moves + plan->first_joint; move++)
+        move->rate *= !law_is_discrete(move->variable->law);
 }

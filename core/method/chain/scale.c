@@ -16,16 +16,15 @@ void chain_scale_update(const struct chain_work *work, struct chain_scaling rule
                    1 / (1 + gain * rule.target_acceptance), rule.largest_scale, scales);
 }
 
-static void set_all(const struct chain_move *move, const struct chain_groups *groups, size_t column,
-                    double scale)
+void chain_scale_set(const struct chain_move *move, const struct chain_groups *groups,
+                     size_t column, double scale)
 {
     EACH_GROUP (group, groups)
         array_fill(group->n, scale, chain_columns_of(group, move) + column * group->n);
 }
 
-/* A chain's own scale reflects where it happened to be. */
-static double geometric_mean_of_leaders(const struct chain_move *move,
-                                        const struct chain_groups *groups, size_t column)
+double chain_scale_of_leaders(const struct chain_move *move, const struct chain_groups *groups,
+                              size_t column)
 {
     double sum = 0;
     double count = 0;
@@ -42,9 +41,10 @@ void chain_scale_adapt(const struct chain_move *move, const struct chain_window 
                        const double *initial)
 {
     for (size_t j = 0; j < move->columns; j++) {
-        if (window->first)
-            set_all(move, window->groups, j, initial[j]);
+        if (window->first || move->rate == 0)
+            chain_scale_set(move, window->groups, j, initial[j]);
         if (window->last)
-            set_all(move, window->groups, j, geometric_mean_of_leaders(move, window->groups, j));
+            chain_scale_set(move, window->groups, j,
+                            chain_scale_of_leaders(move, window->groups, j));
     }
 }

@@ -18,8 +18,15 @@ struct chain_scaling {
 void chain_scale_update(const struct chain_work *work, struct chain_scaling rule, size_t count,
                         double *scales);
 
-/* For a kernel's `adapt`. `initial` holds the first value of each of the move's columns. */
+/* For a kernel's `adapt`. `initial` holds the value of each of the move's columns until the move
+ * has been made. */
 void chain_scale_adapt(const struct chain_move *move, const struct chain_window *window,
                        const double *initial);
+
+/* The geometric mean, since a chain's own scale reflects where it happened to be. */
+double chain_scale_of_leaders(const struct chain_move *move, const struct chain_groups *groups,
+                              size_t column);
+void chain_scale_set(const struct chain_move *move, const struct chain_groups *groups,
+                     size_t column, double scale);
 
 #endif

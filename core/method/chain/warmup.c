@@ -1,18 +1,17 @@
 #include "method/chain/warmup.h"
 
 #include "base/whole.h"
+#include "method/chain/leaders.h"
 #include "method/chain/rates.h"
 #include "simd/array.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SHORTEST_WINDOW = 8,       /* each half needs a few draws to have a variance */
     SHORTEST_LAST_WINDOW = 32, /* in a shorter one, chains that agree may do so by luck */
-    LEAST_CLIMB = 32,  /* scales need this long to grow, before a flat level means the top */
-    MOST_CLIMB = 1024, /* a level that rises for longer needs the joint moves' metric */
-    PATIENCE = 1000,   /* transitions that even the costliest model may take, as in Stan */
+    ASCENT_WINDOW = 2,         /* the first, where gradients take the chains uphill */
+    PATIENCE = 1000,           /* transitions that even the costliest model may take, as in Stan */
     MOST_TRANSITIONS = 1 << 16,
     MOST_THIN = 64,
 };
@@ -45,41 +44,11 @@ static void adapt_kernels(const struct chain_warmup *warmup, struct chain_window
     const struct chain_plan *plan = warmup->plan;
     window.groups = warmup->groups;
     window.tuning = &warmup->tuning;
+    window.climbing = warmup->climbing;
+    window.end = warmup->window_end;
     for (const struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
         if (move->kernel->adapt)
             move->kernel->adapt(move, &window);
-}
-
-static int descending(const void *a, const void *b)
-{
-    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
-}
-
-/* Stragglers would spoil the metric, so it is learnt from the chains near the top. Nothing is moved
- * by force: a proposal brings a straggler over only if its mode holds far less mass.
- *
- * Under a normal law in d dimensions, the log density lies d / 2 below its peak, with a standard
- * deviation of sqrt(d / 2). A rise of less than about that is noise. The reach of the leaders is
- * six times the usual depth and 12 more, so that funnels and minor modes stay among them. */
-static void choose_leaders(struct chain_warmup *warmup)
-{
-    const struct chain_groups *groups = warmup->groups;
-    size_t width = warmup->plan->density->width;
-    double *levels = warmup->levels;
-    size_t chain = 0;
-    EACH_GROUP (group, groups)
-        for (size_t i = 0; i < group->n; i++)
-            levels[chain++] = fmax(group->u[width * group->n + i], -INFINITY);
-    qsort(levels, groups->chains, sizeof *levels, descending);
-    double level = levels[groups->chains / 3];
-    bool rose = !(level < warmup->level + 1 + sqrt((double)width) / 2);
-    warmup->level = level;
-    warmup->climbing &= warmup->window_end < (rose ? MOST_CLIMB : LEAST_CLIMB);
-
-    double least = (warmup->climbing ? level : levels[0]) - 12 - 3 * (double)width;
-    EACH_GROUP (group, groups)
-        for (size_t i = 0; i < group->n; i++)
-            group->leading[i] = !(group->u[width * group->n + i] < least);
 }
 
 /* Only the default moves are thinned unasked: other chains are the user's own, step for step. */
@@ -122,21 +91,27 @@ static void open_window(struct chain_warmup *warmup, double share)
 {
     uint64_t start = warmup->window_end;
     uint64_t length = whole_max(warmup->climbing ? start / 8 : start / 2, SHORTEST_WINDOW);
+    length = start == 0 && warmup->plan->hamiltonian ? ASCENT_WINDOW : length;
     length = (learning_end(warmup) - start) / 2 < length ? learning_end(warmup) - start : length;
     warmup->window_start = start;
     warmup->window_end = start + length;
-    warmup->tuning.gain = WINDOW_GAIN / (double)length;
+    warmup->tuning.gain = WINDOW_GAIN / (double)whole_max(length, SHORTEST_WINDOW);
     chain_set_rates(warmup->plan, warmup->climbing, share);
+    /* An ascent ends at a peak, from which an integer could step into a trap that no typical point
+     * would let it enter. */
+    if (warmup->plan->hamiltonian && start <= ASCENT_WINDOW)
+        chain_rest_integers(warmup->plan);
 }
 
-/* The errors in a learnt metric add up over all its entries, so it wants draws in proportion to
- * their number. They are worth having where they are cheap. */
+/* The errors in the metric of pCN add up over all its entries, so it wants draws in proportion to
+ * their number. They are worth having where they are cheap, and that step is a main one. */
 static bool is_settled(const struct chain_warmup *warmup, const struct chain_findings *findings,
                        double length)
 {
     const struct chain_plan *plan = warmup->plan;
     double dense = (double)plan->dense_width;
     double wanted = 4096 + 8 * dense * dense + 16 * (double)plan->density->joint_width;
+    wanted *= !plan->hamiltonian || plan->hamiltonian->rate < 1;
     double draws = length * (double)warmup->groups->chains;
     return !warmup->climbing && !findings->changing && findings->between < SETTLED_BETWEEN &&
            length >= SHORTEST_LAST_WINDOW &&
@@ -163,17 +138,22 @@ void chain_warmup_learn(struct chain_warmup *warmup)
     double length = (double)transitions;
     struct chain_findings findings = chain_read_window(plan, groups, transitions, &warmup->tuning);
     warmup->spent += length * (double)groups->chains * chain_transition_work(plan);
-    double share = chain_choose_share(plan, &findings);
+    bool tells = !(plan->hamiltonian && warmup->climbing);
+    double share = tells ? chain_choose_share(plan, groups, &findings) : 0;
 
     /* A chain whose squared jumps are j variances has an autocorrelation time of about 4 / j. */
     struct chain_window window = {
+        .findings = &findings,
         .last = is_over(warmup, &findings, length),
+        .length = length,
         .draws = findings.leading * length,
         .effective_draws = findings.leading * (1 + length * findings.average / 4),
     };
     chain_review_optional_moves(plan, groups);
-    choose_leaders(warmup);
+    chain_choose_leaders(warmup);
     adapt_kernels(warmup, window);
+    if (plan->hamiltonian && (window.last || !warmup->climbing))
+        chain_restart_stragglers(warmup);
     EACH_GROUP (group, groups)
         chain_group_clear_sums(group);
     if (window.last)
@@ -213,7 +193,7 @@ bool chain_warmup_start(struct chain_warmup *warmup, struct chain_plan *plan,
         .climbing = true,
         .thin = 1,
         .level = -INFINITY,
-        .levels = ARENA_NEW(arena, double, groups->chains, error),
+        .levels = ARENA_NEW(arena, double, 2 * groups->chains, error),
     };
     if (!warmup->tuning.centres || !warmup->tuning.spreads || !warmup->levels)
         return false;

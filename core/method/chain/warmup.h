@@ -22,9 +22,9 @@ struct chain_warmup {
     bool gave_up;  /* it was not the user who ended it, and the chains never agreed */
     uint64_t thin; /* transitions for each kept draw, once frozen */
 
-    double level; /* the log density that a third of the chains had passed */
-    double spent; /* work so far, over all chains */
-    double *levels;
+    double level;   /* that a third of the chains had passed: see leaders.h */
+    double spent;   /* work so far, over all chains */
+    double *levels; /* of each chain, and room to sort them */
 };
 
 /* The groups hold their x and u. */

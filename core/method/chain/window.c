@@ -46,7 +46,7 @@ bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, doub
     const struct chain_plan *plan = work->plan;
     const struct model_density *density = plan->density;
     const struct chain_group *group = &work->group;
-    const size_t ends[] = {0, plan->first_joint, plan->first_kept};
+    const size_t ends[] = {0, chain_first_main_move(plan), plan->first_kept};
     for (size_t family = 0; family < 2; family++) {
         if (!chain_make_moves(work, ends[family], ends[family + 1], transition, error))
             return false;
@@ -116,10 +116,12 @@ static void judge(const struct column_sums *column, double least, struct chain_f
     findings->changing |= !(ratio < MOST_VARIANCE_RATIO && 1 / ratio < MOST_VARIANCE_RATIO);
 }
 
-static void note_jumps(const struct column_sums *column, struct chain_findings *findings)
+static void note_jumps(const struct column_sums *column, size_t j, struct chain_findings *findings)
 {
     double scatter = variance_of(column->leading) * column->leading.draws;
     findings->changing |= !(scatter > 0);
+    if (column->jumps[1] / scatter < findings->slowest[1])
+        findings->slowest_column = j;
     for (size_t k = 0; k < 2 && scatter > 0; k++) {
         findings->slowest[k] = fmin(findings->slowest[k], column->jumps[k] / scatter);
         findings->average += fmin(column->jumps[k] / scatter, 2);
@@ -136,23 +138,22 @@ static void recentre(struct moments leading, double least, double *centre, doubl
 }
 
 struct reading {
-    const struct model_density *density;
     const struct chain_groups *groups;
     uint64_t length;
     struct chain_tuning *tuning;
     struct chain_findings findings;
 };
 
-static void read_column(struct reading *reading, size_t j, double least)
+/* The jumps of a `joint` column show how well the main moves do. */
+static void read_column(struct reading *reading, size_t j, bool joint, double least)
 {
-    bool joint = j < reading->density->joint_width;
     struct column_sums column = {0};
     EACH_GROUP (group, reading->groups)
         for (size_t at = j * group->n; at < (j + 1) * group->n; at++)
             add_chain(&column, group, at, joint, reading->length);
     judge(&column, least, &reading->findings);
     if (joint)
-        note_jumps(&column, &reading->findings);
+        note_jumps(&column, j, &reading->findings);
     recentre(column.leading, least, &reading->tuning->centres[j], &reading->tuning->spreads[j]);
     reading->findings.leading = column.leading.draws / (double)reading->length;
 }
@@ -162,15 +163,18 @@ struct chain_findings chain_read_window(const struct chain_plan *plan,
                                         struct chain_tuning *tuning)
 {
     const struct model_density *density = plan->density;
-    struct reading reading = {density, groups, length, tuning, {.slowest = {INFINITY, INFINITY}}};
+    struct reading reading = {groups, length, tuning, {.slowest = {INFINITY, INFINITY}}};
     for (size_t i = 0; i < density->model->variable_count; i++) {
         const struct density_variable *variable = &density->variables[i];
         if (plan->roles[i] == CHAIN_DRAWN && !plan->gibbs)
             continue;
+        bool whole = variable->width > 0 && law_is_discrete(variable->law);
+
         for (size_t j = variable->first; j < variable->first + variable->width; j++)
-            read_column(&reading, j, law_is_discrete(variable->law) ? INTEGER_VARIANCE : 0);
+            read_column(&reading, j, chain_moves_mainly(plan, variable),
+                        whole ? INTEGER_VARIANCE : 0);
     }
-    read_column(&reading, density->width, INTEGER_VARIANCE);
+    read_column(&reading, density->width, false, INTEGER_VARIANCE);
     reading.findings.average /= fmax((double)density->joint_width, 1);
     return reading.findings;
 }

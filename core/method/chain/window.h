@@ -15,10 +15,11 @@ struct chain_findings {
     double between;
     bool changing; /* some column's spread differs much between the halves, or is nothing */
 
-    /* Squared jumps of a transition, in variances: of the slowest column by single and by joint
-     * moves, and of the average column by both. */
+    /* Squared jumps of a transition, in variances: of the slowest column by the lesser and by the
+     * main moves, and of the average column by both. */
     double slowest[2];
     double average;
+    size_t slowest_column; /* by the main moves */
 
     double leading; /* how many chains it learnt from */
 };

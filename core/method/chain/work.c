@@ -66,6 +66,8 @@ bool chain_make_moves(struct chain_work *work, size_t first, size_t end, uint64_
 {
     for (size_t i = first; i < end; i++) {
         const struct chain_move *move = &work->plan->moves[i];
+        if (move->rate == 0)
+            continue;
         double rate = move->rate * (double)move->parts;
         double phase = (double)i * GOLDEN_SECTION;
         phase -= (double)(uint64_t)phase;
@@ -127,6 +129,13 @@ void chain_save(struct chain_work *work, struct coordinates changed)
     size_t bytes = changed.count * changed.n * sizeof(double);
     memcpy(work->saved_x + at, work->group.x + at, bytes);
     memcpy(work->saved_u + at, work->group.u + at, bytes);
+}
+
+void chain_restore(struct chain_work *work, struct coordinates changed)
+{
+    const struct chain_loops *loops = SIMD_PICK(chain_loops);
+    loops->restore(changed, work->flags, work->saved_x, work->group.x);
+    loops->restore(changed, work->flags, work->saved_u, work->group.u);
 }
 
 bool chain_begin_trial(struct chain_work *work, const struct chain_move *move,
@@ -210,12 +219,11 @@ bool chain_evaluate_trial(struct chain_work *work, const struct chain_move *move
 void chain_end_trial(struct chain_work *work, const struct chain_move *move,
                      struct coordinates changed)
 {
-    const struct chain_loops *loops = SIMD_PICK(chain_loops);
     size_t count = count_trials(changed);
     rng_exponential(work->stream, count, work->flags);
-    loops->accept(count, work->proposed, work->log_ratio, work->current, work->flags);
-    loops->restore(changed, work->flags, work->saved_x, work->group.x);
-    loops->restore(changed, work->flags, work->saved_u, work->group.u);
+    SIMD_PICK(chain_loops)
+        ->accept(count, work->proposed, work->log_ratio, work->current, work->flags);
+    chain_restore(work, changed);
     work->group.accepted[move->index] += array_sum(count, work->flags);
     work->group.tried[move->index] += (double)count;
 }

@@ -88,6 +88,7 @@ void chain_end_trial(struct chain_work *work, const struct chain_move *move,
 
 /* For a kernel that sets `proposed` itself. `only` is as in struct density_crossing. */
 void chain_save(struct chain_work *work, struct coordinates changed);
+void chain_restore(struct chain_work *work, struct coordinates changed); /* where `flags` is 0 */
 void chain_note_losses(struct chain_work *work, struct coordinates changed,
                        const struct density_variable *only);
 

@@ -231,14 +231,19 @@ static void adapt(const struct chain_move *move, const struct chain_window *wind
     struct chain_metric *metric = chain_pcn_metric(move);
     const struct chain_groups *groups = window->groups;
     chain_scale_adapt(move, window, &(double){1});
-    if (window->first) {
+    double tried = 0;
+    EACH_GROUP (group, groups)
+        tried += group->tried[move->index];
+    double made = move->rate < 1 ? tried / (double)groups->chains / window->length : 1;
+    if (window->first || made == 0) {
         chain_metric_set(metric, window->tuning->centres, window->tuning->spreads);
         return;
     }
     double *moments = groups->items->move_sums + move->first_sum;
     for (size_t i = 1; i < groups->count; i++)
         array_add(move->sums, moments, groups->items[i].move_sums + move->first_sum, moments);
-    chain_metric_learn(metric, moments, window->draws, window->effective_draws);
+    chain_metric_learn(metric, moments, made * window->draws,
+                       fmin(window->effective_draws, window->effective_draws * made * 4));
 }
 
 static void archive(const struct chain_move *move, const struct chain_groups *groups,

@@ -9,7 +9,7 @@ static bool plan(struct chain_move *move, const struct chain_plan *whole, struct
     (void)whole, (void)error;
     move->work = CHAIN_VALUE_WORK * (double)move->variable->width + 2 * move->blanket->work +
                  move->variable->work;
-    move->optional = true;
+    move->optional = move->far = true;
     return true;
 }
 

@@ -13,7 +13,7 @@
 
 static bool plan(struct chain_move *move, const struct chain_plan *whole, struct error *error)
 {
-    move->optional = true;
+    move->optional = move->far = true;
     bool planned = chain_walk.plan(move, whole, error);
     move->columns = 0; /* it is made in the walk's turns, but has no scales */
     return planned;

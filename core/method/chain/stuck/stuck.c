@@ -13,8 +13,8 @@
 /* With this share of the mass unvisited, nothing that depends on it is known to an error bar. */
 #define LARGE_SHARE 0.05
 
-/* A walk that is taken this often comes back within a few dozen steps. Its place is then no trap,
- * and the densities on the two sides overlap well enough to weigh it by their ratio alone. */
+/* A walk that is taken this often comes back within a few dozen steps. Its place is then no trap.
+ */
 #define EASY_RETURN 0.02
 
 /* Chains that have kept apart for so many draws are not waited for. */
@@ -141,15 +141,14 @@ static bool is_trapped(const struct chain_trip *trip, const struct chain_lane *l
     return !lane->lost && !(trip->held && lane->acceptance > EASY_RETURN);
 }
 
-/* The place's mass over that of the chains. For an integer, one over the mean odds of going back
- * is too low by a factor k only once in k runs, but is far too high for a trap. */
+/* The place's mass over that of the chains: the lesser of Laplace's estimate and, for an integer,
+ * one over the mean odds of going back. That is too low by a factor k only once in k runs, but is
+ * often far too high, since rare steps make most of the mean. */
 static double odds_of(const struct chain_trip *trip, const struct chain_lane *lane,
                       const struct chain_lane *home)
 {
-    double odds = trip->held ? 1 / lane->odds : INFINITY;
-    if (is_trapped(trip, lane))
-        odds = fmin(odds, math_exp(lane->log_mass - home->log_mass));
-    return odds * trip->home_share;
+    return trip->home_share *
+           fmin(trip->held ? 1 / lane->odds : INFINITY, math_exp(lane->log_mass - home->log_mass));
 }
 
 static bool add_place(struct chain_stuck *self, const struct chain_trip *trip,
@@ -180,7 +179,7 @@ static bool weigh_places(struct chain_stuck *self, size_t n, const struct chain_
         return false;
     for (size_t i = 0; i < n; i++) {
         const struct chain_lane *lane = &places.lanes[i];
-        if (!homes.x && is_trapped(&trips[i], lane) &&
+        if (!homes.x && !lane->lost &&
             !chain_relax(self->run, n, trips, false, &homes, &self->arena, error))
             return false;
         double odds = odds_of(&trips[i], lane, &homes.lanes[i]);

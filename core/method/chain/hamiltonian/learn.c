@@ -1,0 +1,324 @@
+/* Tunes the trajectories. Each chain tunes its own step size as it goes. Between windows, the
+ * leading chains' records give the metric, and their jumps the time of a trajectory. The last
+ * window changes no metric, so the sizes that it found still hold. */
+#include "method/chain/hamiltonian/state.h"
+
+#include "base/whole.h"
+#include "method/chain/scale.h"
+#include "simd/array.h"
+#include "simd/math.h"
+
+#include <math.h>
+
+/* Far above the 0.65 that is best for each gradient (Beskos et al. 2013). Each kept draw costs
+ * something too, and at 0.8 chains stick in the tails of real posteriors often enough to be
+ * flagged. */
+#define TARGET_ACCEPTANCE 0.94
+
+/* What a divergence counts for in place of an acceptance, once the climb is over. It keeps them to
+ * a few in a hundred at most. */
+#define DIVERGENCE_PENALTY (-3.0)
+
+/* While chains climb, their metric may be far off, and short steps teach it as well as long ones.
+ */
+#define MOST_CLIMBING_STEPS 4.0
+
+/* -- Within a window --------------------------------------------------------------------------- */
+
+/* A shorter step does not keep a chain from a wall. */
+static void tune_sizes(const struct chain_work *work, const struct chain_move *move,
+                       const struct trajectories *made)
+{
+    const struct hamiltonian *self = move->state;
+    bool climbing = self->stage == HAMILTONIAN_CLIMBING;
+    double gain = climbing ? work->tuning->gain : work->tuning->gain / 3;
+    double *sizes = chain_columns_of(&work->group, move);
+    double factors[CHAIN_MOST_LANES];
+    for (size_t i = 0; i < work->group.n; i++) {
+        double chance = made->diverged[i] && !climbing ? DIVERGENCE_PENALTY : made->chances[i];
+        factors[i] = made->walled[i] && !climbing ? 0 : gain * (chance - TARGET_ACCEPTANCE);
+    }
+    array_exp(work->group.n, factors, factors);
+    for (size_t i = 0; i < work->group.n; i++)
+        sizes[i] = fmin(sizes[i] * factors[i], fmin(self->time, HAMILTONIAN_TURN));
+}
+
+static void add_jumps(const struct chain_work *work, const struct chain_move *move,
+                      const struct trajectories *made)
+{
+    const struct hamiltonian *self = move->state;
+    const struct chain_group *group = &work->group;
+    struct hamiltonian_work *own = work->own[move->index];
+    size_t n = group->n;
+    double *sums = hamiltonian_sums(group, move);
+    double *velocities = own->tile;
+    whitening_step_to_q(&self->whitening, n, own->momentum, velocities, own->room);
+    for (size_t i = 0; i < n; i++) {
+        double time = (double)made->steps * made->sizes[i];
+        double chance = group->leading[i] * made->chances[i];
+        sums[SUM_LED] += group->leading[i];
+        sums[SUM_TIME] +=
+            group->leading[i] * (double)made->steps * chain_columns_of(group, move)[i];
+        sums[SUM_WALLS] += group->leading[i] * made->walled[i];
+        for (size_t j = 0; j < self->force->width && chance > 0; j++) {
+            double *column = sums + SUM_COUNT + JUMP_SUMS * j;
+            double jump = own->proposed.q[j * n + i] - own->current.q[j * n + i];
+            column[JUMP_SQUARES] += chance * jump * jump;
+            column[JUMP_GAINS] += chance * jump * 2 * time * velocities[j * n + i];
+        }
+    }
+}
+
+void hamiltonian_learn_from(struct chain_work *work, const struct chain_move *move,
+                            const struct trajectories *made)
+{
+    if (((const struct hamiltonian *)move->state)->stage == HAMILTONIAN_SETTLING)
+        add_jumps(work, move, made);
+    tune_sizes(work, move, made);
+}
+
+void hamiltonian_record(struct chain_work *work, const struct chain_move *move)
+{
+    const struct hamiltonian *self = move->state;
+    const struct hamiltonian_work *own = work->own[move->index];
+    size_t count = self->force->width * work->group.n;
+    size_t turn = (size_t)hamiltonian_sums(&work->group, move)[SUM_RECORDED]++;
+    struct recorded_point slot =
+        hamiltonian_slot(&work->group, self->force->width, turn % self->slots);
+    array_affine(count, own->current.q, 0, 1, slot.q);
+    array_affine(count, own->current.gradient, 0, 1, slot.gradient);
+    array_add(work->group.n, work->current, own->current.log_jacobian, slot.level);
+}
+
+/* -- Reading the records ----------------------------------------------------------------------- */
+
+/* Two points that followed each other. */
+struct pair_source {
+    struct recorded_point from, to;
+    size_t n, lane;
+    double size; /* its squares, in units of the scales */
+};
+
+/* Tiles that hamiltonian_weigh_chains takes. */
+enum { WEIGHING_TILES = 5 };
+
+bool hamiltonian_make_room(struct hamiltonian *self, struct arena *arena, struct error *error)
+{
+    size_t width = self->force->width;
+    size_t room =
+        3 * width * self->most_pairs + whitening_fit_room(&self->whitening, self->most_pairs);
+    self->sources = arena_reserve(arena, self->most_pairs, sizeof *self->sources, error);
+    self->room = arena_reserve(arena, whole_max(room, WEIGHING_TILES * width * CHAIN_MOST_LANES),
+                               sizeof(double), error);
+    return self->sources && self->room;
+}
+
+static size_t count_pairs(const struct chain_move *move, const struct chain_group *group)
+{
+    size_t recorded = (size_t)hamiltonian_sums(group, move)[SUM_RECORDED];
+    return whole_max(whole_min(recorded, ((const struct hamiltonian *)move->state)->slots), 1) - 1;
+}
+
+/* Of age 0 is the latest. */
+static struct recorded_point point_of_age(const struct chain_move *move,
+                                          const struct chain_group *group, size_t age)
+{
+    const struct hamiltonian *self = move->state;
+    size_t recorded = (size_t)hamiltonian_sums(group, move)[SUM_RECORDED];
+    return hamiltonian_slot(group, self->force->width, (recorded - 1 - age) % self->slots);
+}
+
+static void add_squares(size_t count, const double *x, double *sums)
+{
+    for (size_t at = 0; at < count; at++)
+        sums[at] += x[at] * x[at];
+}
+
+/* Each whitened axis has the variance |s| / |y|, as in the fit of the metric. */
+static void weigh_group(const struct chain_move *move, const struct chain_group *group,
+                        double *log_masses)
+{
+    const struct hamiltonian *self = move->state;
+    size_t n = group->n;
+    size_t count = self->force->width * n;
+    size_t pairs = count_pairs(move, group);
+    double *steps = self->room;
+    double *falls = steps + count;
+    double *change = falls + count;
+    double *whitened = change + count;
+    array_fill(2 * count, 0, steps);
+    array_fill(n, pairs > 0 ? 0 : -INFINITY, log_masses);
+    for (size_t age = 0; age < pairs; age++) {
+        struct recorded_point to = point_of_age(move, group, age);
+        struct recorded_point from = point_of_age(move, group, age + 1);
+        array_subtract(count, to.q, from.q, change);
+        whitening_step_to_w(&self->whitening, n, change, whitened, whitened + count);
+        add_squares(count, whitened, steps);
+        array_subtract(count, to.gradient, from.gradient, change);
+        whitening_gradient_to_w(&self->whitening, n, change, whitened, whitened + count);
+        add_squares(count, whitened, falls);
+        for (size_t i = 0; i < n; i++)
+            log_masses[i] += to.level[i] / (double)pairs;
+    }
+    for (size_t at = 0; at < count; at++)
+        steps[at] = isnormal(steps[at] / falls[at]) ? steps[at] / falls[at] : 1;
+    array_log(count, steps, steps);
+    for (size_t at = 0; at < count; at++)
+        log_masses[at % n] += steps[at] / 4;
+}
+
+void hamiltonian_weigh_chains(const struct chain_move *move, const struct chain_groups *groups,
+                              double *log_masses)
+{
+    const struct hamiltonian *self = move->state;
+    EACH_GROUP (group, groups) {
+        if (self->stage == HAMILTONIAN_UNSCALED)
+            array_affine(group->n, hamiltonian_slot(group, self->force->width, 0).level, 0, 1,
+                         log_masses);
+        else
+            weigh_group(move, group, log_masses);
+        log_masses += group->n;
+    }
+}
+
+/* 0 if the chain did not move, and NaN if it had no gradient. */
+static double size_of(const struct whitening *whitening, struct pair_source pair)
+{
+    double steps = 0;
+    double falls = 0;
+    for (size_t j = 0, at = pair.lane; j < whitening->width; j++, at += pair.n) {
+        double scale = whitening->scales[j];
+        double step = scale > 0 ? (pair.to.q[at] - pair.from.q[at]) / scale : 0;
+        double fall = (pair.to.gradient[at] - pair.from.gradient[at]) * scale;
+        steps += step * step;
+        falls += fall * fall;
+    }
+    return steps > 1e-20 ? steps + falls : 0;
+}
+
+static size_t list_pairs(const struct chain_move *move, const struct chain_groups *groups)
+{
+    const struct hamiltonian *self = move->state;
+    size_t count = 0;
+    for (size_t age = 0; age < count_pairs(move, groups->items); age++)
+        EACH_GROUP (group, groups)
+            for (size_t i = 0; i < group->n && count < self->most_pairs; i++) {
+                struct pair_source *pair = &self->sources[count];
+                *pair = (struct pair_source){point_of_age(move, group, age + 1),
+                                             point_of_age(move, group, age), group->n, .lane = i};
+                pair->size = group->leading[i] != 0 ? size_of(&self->whitening, *pair) : 0;
+                count += isnormal(pair->size) != 0;
+            }
+    return count;
+}
+
+/* One wild pair would decide the fit, so none counts for more than a few typical ones. That costs
+ * a normal target nothing. */
+static void fit_metric(const struct chain_move *move, const struct chain_groups *groups)
+{
+    struct hamiltonian *self = move->state;
+    size_t n = list_pairs(move, groups);
+    size_t count = self->force->width * n;
+    struct secant_pairs pairs = {n, self->room, self->room + count, self->room + 2 * count};
+    double log_typical = 0;
+    for (size_t k = 0; k < n; k++)
+        log_typical += math_log(self->sources[k].size) / (double)n;
+    double most = 6 * math_exp(log_typical);
+    for (size_t k = 0; k < n; k++) {
+        struct pair_source pair = self->sources[k];
+        double weight = sqrt(fmin(most / pair.size, 1));
+        for (size_t to = k, at = pair.lane; to < count; to += n, at += pair.n) {
+            pairs.steps[to] = weight * (pair.to.q[at] - pair.from.q[at]);
+            pairs.falls[to] = weight * (pair.from.gradient[at] - pair.to.gradient[at]);
+            pairs.points[to] = pair.to.q[at];
+        }
+    }
+    whitening_fit(&self->whitening, pairs, self->room + 3 * count);
+}
+
+/* -- Between windows --------------------------------------------------------------------------- */
+
+static void scale_by_starts(struct hamiltonian *self, const struct chain_window *window)
+{
+    const struct model_force *force = self->force;
+    for (size_t j = 0; j < force->width; j++)
+        self->whitening.scales[j] =
+            force->columns[j] == FORCE_HELD ? 0 : window->tuning->spreads[j];
+    for (size_t i = 0; i < force->mapped.count; i++)
+        array_fill(force->mapped.items[i]->width, 1,
+                   self->whitening.scales + force->mapped.items[i]->first);
+}
+
+static void scale_by_ascents(struct hamiltonian *self, const struct chain_groups *groups)
+{
+    for (size_t j = 0; j < self->force->width; j++) {
+        double sum = 0;
+        double chains = 0;
+        EACH_GROUP (group, groups) {
+            const double *logs = hamiltonian_slot(group, self->force->width, 0).gradient;
+            sum += array_dot(group->n, logs + j * group->n, group->leading);
+            chains += array_sum(group->n, group->leading);
+        }
+        self->whitening.scales[j] *= math_exp(sum / chains / 2);
+    }
+}
+
+/* The time is set for the slowest column. Its squared jump j, in variances, makes a draw worth
+ * j / (4 - j) independent ones. The end of each trajectory tells the power of the time with which j
+ * grows, as in ChEES (Hoffman, Radul and Sountsov 2021), and walls take away the log of the chance
+ * of missing them. The time grows while the worth grows faster than the cost, until the draws are
+ * independent. Past that, means would gain at the expense of spreads. */
+static double choose_time(const struct chain_move *move, const struct chain_window *window)
+{
+    const struct hamiltonian *self = move->state;
+    double *sums = self->room;
+    array_fill(move->sums, 0, sums);
+    EACH_GROUP (group, window->groups)
+        array_add(move->sums, sums, hamiltonian_sums(group, move), sums);
+    const double *column = sums + SUM_COUNT + JUMP_SUMS * window->findings->slowest_column;
+    double jump = window->findings->slowest[1] / move->rate;
+    double power =
+        column[JUMP_GAINS] / column[JUMP_SQUARES] + math_log1p(-sums[SUM_WALLS] / sums[SUM_LED]);
+    double profit = power * 4 / (4 - fmin(jump, 2)) - self->steps / (self->steps + 1);
+    double wanted = fmin(2.5 * chain_acceptance(window->groups, move), 2);
+    double growth = math_exp(fmin(profit, math_log(wanted / jump) / 1.5));
+    double time = sums[SUM_TIME] / sums[SUM_LED] * fmin(fmax(growth, 0.6), 3);
+    return isnormal(time) ? time : self->time;
+}
+
+/* Sizes fall quickly and rise slowly, so a new metric is given the benefit of the doubt. */
+static void set_lengths(const struct chain_move *move, const struct chain_window *window)
+{
+    struct hamiltonian *self = move->state;
+    double size = chain_scale_of_leaders(move, window->groups, 0);
+    bool climbed = self->stage >= HAMILTONIAN_SETTLING;
+    double hoped = 1 / sqrt(sqrt((double)self->force->moved));
+    size = fmin(climbed ? size : fmax(size, hoped), self->time);
+    chain_scale_set(move, window->groups, 0, size);
+    double most =
+        window->climbing ? MOST_CLIMBING_STEPS : fmin((double)window->end, HAMILTONIAN_MOST_STEPS);
+    self->steps = fmax(fmin(self->time / size, most), 1);
+}
+
+void hamiltonian_adapt(const struct chain_move *move, const struct chain_window *window)
+{
+    struct hamiltonian *self = move->state;
+    if (window->first) {
+        self->time = HAMILTONIAN_TURN;
+        self->steps = 1;
+        scale_by_starts(self, window);
+        return;
+    }
+    if (self->stage == HAMILTONIAN_UNSCALED)
+        scale_by_ascents(self, window->groups);
+    else if (!window->last)
+        fit_metric(move, window->groups);
+    if (self->stage == HAMILTONIAN_SETTLING)
+        self->time = choose_time(move, window);
+    else if (!window->last)
+        hamiltonian_fit_sites(self, window->groups, window->draws * move->rate);
+    set_lengths(move, window);
+    self->stage = window->last       ? HAMILTONIAN_FROZEN
+                  : window->climbing ? HAMILTONIAN_CLIMBING
+                                     : HAMILTONIAN_SETTLING;
+}

@@ -1,0 +1,86 @@
+#include "method/chain/leaders.h"
+
+#include "method/chain/hamiltonian/hamiltonian.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LEAST_CLIMB = 32,  /* scales need this long to grow, before a flat level means the top */
+    MOST_CLIMB = 1024, /* a level that rises for longer needs the joint moves' metric */
+};
+
+static int descending(const void *a, const void *b)
+{
+    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
+}
+
+static void find_levels(const struct chain_warmup *warmup)
+{
+    const struct chain_plan *plan = warmup->plan;
+    double *level = warmup->levels;
+    if (plan->hamiltonian)
+        hamiltonian_weigh_chains(plan->hamiltonian, warmup->groups, level);
+    EACH_GROUP (group, warmup->groups)
+        for (size_t i = 0; i < group->n; i++, level++)
+            *level =
+                fmax(plan->hamiltonian ? *level : group->u[plan->density->width * group->n + i],
+                     -INFINITY);
+}
+
+/* Under a normal law in d dimensions, the log density lies d / 2 below its peak, with a standard
+ * deviation of sqrt(d / 2). A rise of less than about that is noise. The reach of the leaders is
+ * six times the usual depth and 12 more, so that funnels and minor modes stay among them. Between
+ * masses it is a factor of a million, and of e for the error in each dimension's width. */
+void chain_choose_leaders(struct chain_warmup *warmup)
+{
+    const struct chain_groups *groups = warmup->groups;
+    double width = (double)warmup->plan->density->width;
+    double *sorted = warmup->levels + groups->chains;
+    find_levels(warmup);
+    for (size_t chain = 0; chain < groups->chains; chain++)
+        sorted[chain] = warmup->levels[chain];
+    qsort(sorted, groups->chains, sizeof *sorted, descending);
+    double level = sorted[groups->chains / 3];
+    bool rose = !(level < warmup->level + 1 + sqrt(width) / 2);
+    warmup->level = level;
+    warmup->climbing &= warmup->window_end < (rose ? MOST_CLIMB : LEAST_CLIMB);
+
+    double reach = warmup->plan->hamiltonian ? 14 + width : 12 + 3 * width;
+    double least = (warmup->climbing ? level : sorted[0]) - reach;
+    const double *own = warmup->levels;
+    EACH_GROUP (group, groups)
+        for (size_t i = 0; i < group->n; i++)
+            group->leading[i] = !(*own++ < least);
+}
+
+/* Its position, whether it leads, and the moves' columns. */
+static void copy_chain(const struct chain_groups *groups, size_t from, size_t to)
+{
+    const struct chain_group *source = &groups->items[from / groups->lanes];
+    const struct chain_group *target = &groups->items[to / groups->lanes];
+    size_t columns = (size_t)(source->sums[0] - source->x) / source->n;
+    for (size_t j = 0; j < columns; j++)
+        target->x[j * target->n + to % groups->lanes] =
+            source->x[j * source->n + from % groups->lanes];
+}
+
+static bool leads(const struct chain_groups *groups, size_t chain)
+{
+    return groups->items[chain / groups->lanes].leading[chain % groups->lanes] != 0;
+}
+
+/* The leaders are taken in turn, so their modes keep their shares of the chains. */
+void chain_restart_stragglers(const struct chain_warmup *warmup)
+{
+    const struct chain_groups *groups = warmup->groups;
+    size_t leader = 0;
+    for (size_t chain = 0; chain < groups->chains; chain++) {
+        if (leads(groups, chain))
+            continue;
+        do
+            leader = (leader + 1) % groups->chains;
+        while (!leads(groups, leader));
+        copy_chain(groups, leader, chain);
+    }
+}

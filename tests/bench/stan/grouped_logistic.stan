@@ -1,0 +1,21 @@
+data {
+  int N;
+  array[N] int group, y;
+  vector[N] x;
+}
+transformed data {
+  matrix[N, 1] X = to_matrix(x);
+}
+parameters {
+  real mu;
+  real<lower=0> tau;
+  vector[1] b;
+  vector<offset=mu, multiplier=tau>[120] a;
+}
+model {
+  mu ~ normal(0, 10);
+  tau ~ exponential(1);
+  b ~ normal(0, 10);
+  a ~ normal(mu, tau);
+  y ~ bernoulli_logit_glm(X, a[group], b);
+}
