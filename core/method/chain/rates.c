@@ -31,6 +31,9 @@
 #define MANY_STEPS 100.0
 #define MANY_DIVERGENCES 0.02
 
+/* An autocorrelation time. No window shows it before trajectories have had several to grow in. */
+#define LONG_TIME 64.0
+
 double chain_move_work(const struct chain_move *move)
 {
     return move->kernel->work ? move->kernel->work(move) : move->work;
@@ -54,12 +57,18 @@ static bool is_shared(const struct chain_plan *plan, const struct chain_move *mo
     return move->use == CHAIN_USE_LOCALLY && !law_is_discrete(move->variable->law);
 }
 
-static bool trajectories_suffice(const struct chain_plan *plan, const struct chain_groups *groups,
-                                 const struct chain_findings *findings)
+/* `lesser` and `main` are what each family does for its work. Trajectories that stay short though
+ * the chains are slow have the length of a mode. They go to and fro in it, which counts for little. */
+static double share_beside_trajectories(struct hamiltonian_report report,
+                                        const struct chain_findings *findings, double lesser,
+                                        double main)
 {
-    struct hamiltonian_report report = hamiltonian_report(plan->hamiltonian, groups);
-    return findings->slowest[1] > LONG_JUMP && report.steps < MANY_STEPS &&
-           report.diverged < MANY_DIVERGENCES * report.trajectories;
+    if (report.steps < MANY_STEPS && findings->slowest[1] > LONG_JUMP &&
+        report.diverged < MANY_DIVERGENCES * report.trajectories)
+        return 0;
+    if (report.steps < MANY_STEPS && findings->autocorrelation_time > LONG_TIME)
+        main /= FAR_BETTER;
+    return lesser > BETTER * main ? LARGE_SHARE : lesser > main ? EQUAL_SHARE : SMALL_SHARE;
 }
 
 double chain_choose_share(const struct chain_plan *plan, const struct chain_groups *groups,
@@ -75,10 +84,8 @@ double chain_choose_share(const struct chain_plan *plan, const struct chain_grou
     /* Each family's jump in its slowest column for its work, times both works. */
     double lesser = findings->slowest[0] * main_work;
     double main = findings->slowest[1] * lesser_work;
-    if (plan->hamiltonian && trajectories_suffice(plan, groups, findings))
-        return 0;
     if (plan->hamiltonian)
-        return lesser > BETTER * main ? LARGE_SHARE : lesser > main ? EQUAL_SHARE : SMALL_SHARE;
+        return share_beside_trajectories(hamiltonian_report(plan->hamiltonian, groups), findings, lesser, main);
     if (findings->slowest[1] > LONG_JUMP || main > FAR_BETTER * lesser)
         return SMALL_SHARE;
     return main > BETTER * lesser ? EQUAL_SHARE : LARGE_SHARE;

@@ -157,7 +157,7 @@ void chain_warmup_learn(struct chain_warmup *warmup)
     EACH_GROUP (group, groups)
         chain_group_clear_sums(group);
     if (window.last)
-        freeze(warmup, share, findings.between * length / 2);
+        freeze(warmup, share, findings.autocorrelation_time);
     else
         open_window(warmup, share);
 }

@@ -176,5 +176,6 @@ struct chain_findings chain_read_window(const struct chain_plan *plan,
     }
     read_column(&reading, density->width, false, INTEGER_VARIANCE);
     reading.findings.average /= fmax((double)density->joint_width, 1);
+    reading.findings.autocorrelation_time = reading.findings.between * (double)length / 2;
     return reading.findings;
 }

@@ -12,7 +12,7 @@ bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, doub
 struct chain_findings {
     /* The greatest share of a column's variance that lies between the means of half chains. Times
      * the half's length, it is about the autocorrelation time. */
-    double between;
+    double between, autocorrelation_time;
     bool changing; /* some column's spread differs much between the halves, or is nothing */
 
     /* Squared jumps of a transition, in variances: of the slowest column by the lesser and by the
