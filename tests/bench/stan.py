@@ -1,4 +1,4 @@
-"""Times CmdStan, whose folder is in the environment's CMDSTAN, at its defaults but for the metric."""
+"""Times CmdStan, whose folder is in $CMDSTAN, at its defaults but for the metric."""
 import csv
 import json
 import os

@@ -58,7 +58,8 @@ static bool is_shared(const struct chain_plan *plan, const struct chain_move *mo
 }
 
 /* `lesser` and `main` are what each family does for its work. Trajectories that stay short though
- * the chains are slow have the length of a mode. They go to and fro in it, which counts for little. */
+ * the chains are slow have the length of a mode. They go to and fro in it, which counts for little.
+ */
 static double share_beside_trajectories(struct hamiltonian_report report,
                                         const struct chain_findings *findings, double lesser,
                                         double main)
@@ -85,7 +86,8 @@ double chain_choose_share(const struct chain_plan *plan, const struct chain_grou
     double lesser = findings->slowest[0] * main_work;
     double main = findings->slowest[1] * lesser_work;
     if (plan->hamiltonian)
-        return share_beside_trajectories(hamiltonian_report(plan->hamiltonian, groups), findings, lesser, main);
+        return share_beside_trajectories(hamiltonian_report(plan->hamiltonian, groups), findings,
+                                         lesser, main);
     if (findings->slowest[1] > LONG_JUMP || main > FAR_BETTER * lesser)
         return SMALL_SHARE;
     return main > BETTER * lesser ? EQUAL_SHARE : LARGE_SHARE;

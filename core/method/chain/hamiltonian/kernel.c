@@ -143,7 +143,7 @@ struct hamiltonian_work *hamiltonian_locate(struct chain_work *work, const struc
 
 /* Nothing here looks at where the chains are. */
 static void choose_lengths(const struct chain_work *work, const struct chain_move *move,
-                           struct trajectories *made, bool *careful)
+                           struct trajectories *made)
 {
     const struct hamiltonian *self = move->state;
     size_t n = work->group.n;
@@ -153,9 +153,9 @@ static void choose_lengths(const struct chain_work *work, const struct chain_mov
     made->steps = 1 + (size_t)(further + shares[n + 1]);
     rng_exponential(work->stream, n, made->sizes);
     for (size_t i = 0; i < n; i++) {
-        careful[i] = shares[i] < CAREFUL_SHARE;
+        made->careful[i] = shares[i] < CAREFUL_SHARE;
         made->sizes[i] *= -SIZE_JITTER;
-        for (double share = CAREFUL_SHARE; shares[i] < share; share /= 2)
+        for (int coins = 0; made->careful[i] && ldexp(shares[i], coins) < CAREFUL_SHARE; coins++)
             made->sizes[i] -= CAREFUL;
     }
     array_exp(n, made->sizes, made->sizes);
@@ -249,14 +249,14 @@ static bool judge(struct chain_work *work, const struct chain_move *move,
 }
 
 static void count(const struct chain_group *group, const struct chain_move *move,
-                  const struct trajectories *made, const bool *careful)
+                  const struct trajectories *made)
 {
     double *sums = hamiltonian_sums(group, move);
     sums[SUM_STEPS] += (double)(made->steps * group->n);
     for (size_t i = 0; i < group->n; i++) {
         sums[SUM_DIVERGED] += made->diverged[i];
-        sums[SUM_CAREFUL] += careful[i];
-        sums[SUM_CAREFUL_DIVERGED] += careful[i] && made->diverged[i];
+        sums[SUM_CAREFUL] += made->careful[i];
+        sums[SUM_CAREFUL_DIVERGED] += made->careful[i] && made->diverged[i];
     }
 }
 
@@ -278,17 +278,16 @@ static bool follow_trajectory(struct chain_work *work, const struct chain_move *
 {
     const struct hamiltonian *self = move->state;
     struct coordinates joint = chain_joint_columns(work);
-    struct trajectories made;
+    struct trajectories made = {0};
     struct leapfrog steps;
-    bool careful[CHAIN_MOST_LANES];
-    choose_lengths(work, move, &made, careful);
+    choose_lengths(work, move, &made);
     start_leapfrog(&steps, joint.n, made.sizes);
     if (!chain_begin_trial(work, move, joint, error) ||
         !integrate(work, self, own, made.steps, &steps, error) ||
         !hamiltonian_place(work, own, &own->proposed, error) ||
         !judge(work, move, &steps, &made, error))
         return false;
-    count(&work->group, move, &made, careful);
+    count(&work->group, move, &made);
     if (self->stage != HAMILTONIAN_FROZEN)
         hamiltonian_learn_from(work, move, &made);
     chain_end_trial(work, move, joint);

@@ -125,7 +125,8 @@ static struct recorded_point point_of_age(const struct chain_move *move,
 {
     const struct hamiltonian *self = move->state;
     size_t recorded = (size_t)hamiltonian_sums(group, move)[SUM_RECORDED];
-    return hamiltonian_slot(group, self->force->width, (recorded - 1 - age) % self->slots);
+    return hamiltonian_slot(group, self->force->width,
+                            (recorded - 1 - age) % whole_max(self->slots, 1));
 }
 
 static void add_squares(size_t count, const double *x, double *sums)

@@ -104,7 +104,7 @@ struct trajectories {
     size_t steps;
     double sizes[CHAIN_MOST_LANES];
     double chances[CHAIN_MOST_LANES]; /* of acceptance */
-    bool diverged[CHAIN_MOST_LANES], walled[CHAIN_MOST_LANES];
+    bool careful[CHAIN_MOST_LANES], diverged[CHAIN_MOST_LANES], walled[CHAIN_MOST_LANES];
 };
 
 /* In warm-up: before the chains take their proposals, and after. */
