@@ -276,7 +276,8 @@ static void map_by_triangle(const struct noncentring *self, const struct density
         return;
     map->x = map->u = BINARY(self, BINARY(self, triangle, "dot", given), "+",
                              copy(self, self->from_q, placing.location));
-    map->terms = law_smooth_standard(variable->law, given, self->graph, arena, self->error);
+    map->terms = copy(self, self->from_q,
+                      law_smooth_standard(variable->law, given, self->graph, arena, self->error));
     map->has_own_term = true;
     map->slope = formula_index(self->graph, flat, places, self->error);
     map->q = formula_call(self->graph, &solve->function, shape_vector(order),

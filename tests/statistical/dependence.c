@@ -119,6 +119,16 @@ static const struct known_answer answers[] = {
      "variables:\n  v: sphere(3)\n  y: {target: bernoulli((1 + v[3]) / 2), observed: 1}\n" ASK(
          "mean(v[3])"),
      1.0 / 3, 0.005},
+    /* Trajectories serve these two. The first is by quadrature; in the second, the cdf is uniform.
+     */
+    {"method: metropolis\nsamples: 1e4\n" WITH(
+         "a: gamma(2), s: 'pdf(s * exp(-s^2), 0)', z: {target: 'normal(a, s)', size: 300}, y: "
+         "{target: 'normal(z, 1)', observed: 'linspace(0, 4, 300)'}",
+         "{between: [a, s], copula: clayton_copula(2)}") ASK("mean(s)"),
+     0.6171646, 0.003},
+    {CHAINS "variables:\n  r: uniform(0, 0.9)\n  v: multivariate_t(5 + r, [r, 0, 0], [[1, r, 0], "
+            "[r, 1, 0], [0, 0, 1]])\n" ASK("mean(r * cdf(student_t(5 + r), v[1] - r)^2)"),
+     0.15, 0.002},
 };
 
 START_TEST(answers_are_right)
