@@ -240,13 +240,16 @@ bundled_plugins = \
 	plugins/continuous/cauchy.c plugins/continuous/chi_squared.c \
 	plugins/continuous/exponential.c plugins/continuous/fisher_f.c plugins/continuous/gamma.c \
 	plugins/continuous/gumbel.c plugins/continuous/inverse_gamma.c \
-	plugins/continuous/inverse_gaussian.c plugins/continuous/laplace.c \
-	plugins/continuous/logistic.c plugins/continuous/lognormal.c plugins/continuous/normal.c \
-	plugins/continuous/pareto.c plugins/continuous/rayleigh.c plugins/continuous/student_t.c \
-	plugins/continuous/tabulated.c plugins/continuous/triangular.c \
-	plugins/continuous/uniform.c plugins/continuous/von_mises.c plugins/continuous/weibull.c \
-	plugins/discrete/bernoulli.c plugins/discrete/binomial.c plugins/discrete/categorical.c \
-	plugins/discrete/empirical.c plugins/discrete/geometric.c \
+	plugins/continuous/inverse_gaussian.c plugins/continuous/landau.c \
+	plugins/continuous/laplace.c plugins/continuous/logistic.c plugins/continuous/lognormal.c \
+	plugins/continuous/noncentral_chi_squared.c plugins/continuous/normal.c \
+	plugins/continuous/pareto.c plugins/continuous/rayleigh.c plugins/continuous/rice.c \
+	plugins/continuous/skew_normal.c plugins/continuous/stable.c \
+	plugins/continuous/student_t.c plugins/continuous/tabulated.c \
+	plugins/continuous/triangular.c plugins/continuous/uniform.c plugins/continuous/voigt.c \
+	plugins/continuous/von_mises.c plugins/continuous/weibull.c \
+	plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c plugins/discrete/binomial.c \
+	plugins/discrete/categorical.c plugins/discrete/empirical.c plugins/discrete/geometric.c \
 	plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
 	plugins/discrete/negative_binomial.c plugins/discrete/ordered_logistic.c \
 	plugins/discrete/poisson.c plugins/discrete/zipf.c \
@@ -256,6 +259,9 @@ bundled_plugins = \
 	plugins/copulas/clayton_copula.c plugins/copulas/frank_copula.c \
 	plugins/copulas/gumbel_copula.c plugins/copulas/normal_copula.c plugins/copulas/t_copula.c \
 	plugins/steps/log_walk.c plugins/steps/random_walk.c
+
+numerics_headers = plugins/numerics/bessel.h plugins/numerics/quadrature.h plugins/numerics/solve.h
+EXTRA_DIST += $(numerics_headers) plugins/continuous/zolotarev.h
 
 example_plugins = \
 	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/fgm_copula.c \
@@ -310,6 +316,8 @@ variate-plugins/%.so: plugins/copulas/%.c $(joint_headers) $(copula_headers) $(p
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
 variate-plugins/multivariate_normal.so variate-plugins/multivariate_t.so: $(joint_headers)
+variate-plugins/stable.so: plugins/continuous/zolotarev.h
+$(plugin_files): $(numerics_headers)
 
 .PHONY: update-laws
 update-laws: variate$(EXEEXT) $(plugin_files)
@@ -327,9 +335,10 @@ unit_tests = \
 	tests/statistical/dependence tests/statistical/cuts tests/statistical/discrete \
 	tests/statistical/engines tests/statistical/far_tails tests/statistical/gibbs \
 	tests/statistical/hamiltonian tests/statistical/law_functions tests/statistical/mixing \
-	tests/statistical/multivariate tests/statistical/poles tests/statistical/processes \
-	tests/statistical/random_mixtures tests/statistical/samplers tests/statistical/sensitivity \
-	tests/statistical/stuck tests/statistical/unseen tests/statistical/zero_spread \
+	tests/statistical/laws_by_quadrature tests/statistical/multivariate \
+	tests/statistical/poles tests/statistical/processes tests/statistical/random_mixtures \
+	tests/statistical/samplers tests/statistical/sensitivity tests/statistical/stuck \
+	tests/statistical/unseen tests/statistical/zero_spread \
 	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
 	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
 	tests/unit/cube tests/unit/data_column tests/unit/experiment_file tests/unit/force \

@@ -1,6 +1,6 @@
 /* p(x) = exp(kappa cos(x - mean)) / (2 pi I0(kappa)), with draws within pi of the mean. The cosine
  * is written as 1 - 2 sin((x - mean) / 2)^2, which keeps its digits when kappa is huge. */
-#include <variate/plugin.h>
+#include "../numerics/bessel.h"
 
 enum { MEAN, KAPPA, FLOOR, NARROWING, LOG_NORMALISER, VARIANCE };
 
@@ -23,38 +23,11 @@ static void prepare_draw(const struct variate_tile *tile, double *const *derived
     }
 }
 
-/* 2 pi I0(kappa) exp(-kappa), by the power series of I0, or by its asymptotic series. Their
- * derivatives give the circular variance, 1 - I1(kappa) / I0(kappa). */
+/* The circular variance is 1 - I1(kappa) / I0(kappa). */
 static void prepare_density(const struct variate_tile *tile, double *const *derived)
 {
-    enum { TERMS = 36, ASYMPTOTIC_FROM = 20 };
-    const double *kappa = tile->columns[KAPPA];
-    double *restrict sum = derived[LOG_NORMALISER];
-    double *restrict slope = derived[VARIANCE];
-    double argument[VARIATE_TILE];
-    for (size_t i = 0; i < tile->n; i++) {
-        argument[i] = kappa[i] < ASYMPTOTIC_FROM ? 0.25 * kappa[i] * kappa[i] : 0.125 / kappa[i];
-        sum[i] = 1;
-        slope[i] = 0;
-    }
-    for (int k = TERMS; k > 0; k--) {
-        double power_ratio = 1.0 / (k * k);
-        double asymptotic_ratio = (2.0 * k - 1) * (2.0 * k - 1) / k;
-        for (size_t i = 0; i < tile->n; i++) {
-            double ratio = kappa[i] < ASYMPTOTIC_FROM ? power_ratio : asymptotic_ratio;
-            slope[i] = ratio * (sum[i] + argument[i] * slope[i]);
-            sum[i] = 1 + sum[i] * argument[i] * ratio;
-        }
-    }
-    for (size_t i = 0; i < tile->n; i++) {
-        double growth = slope[i] / sum[i];
-        slope[i] = kappa[i] < ASYMPTOTIC_FROM ? 1 - 0.5 * kappa[i] * growth
-                                              : (0.5 + argument[i] * growth) / kappa[i];
-        sum[i] *= kappa[i] < ASYMPTOTIC_FROM ? 2 * VARIATE_PI : sqrt(2 * VARIATE_PI / kappa[i]);
-    }
-    tile->host->log(tile->n, sum, sum);
-    for (size_t i = 0; i < tile->n; i++)
-        sum[i] -= kappa[i] < ASYMPTOTIC_FROM ? kappa[i] : 0;
+    bessel_i0(tile->host, tile->n, tile->columns[KAPPA], derived[LOG_NORMALISER],
+              derived[VARIANCE]);
 }
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)

@@ -84,6 +84,14 @@ EACH_DRAW(weibull, reals, gsl_ran_weibull(rng, 1, a[i]))
 EACH_DRAW(pareto, reals, gsl_ran_pareto(rng, a[i], 1))
 EACH_DRAW(rayleigh, reals, gsl_ran_rayleigh(rng, a[i]))
 EACH_DRAW(arcsine, reals, a[i] + (b[i] - a[i]) * (0.5 + 0.5 * cos(M_PI * uniform01())))
+EACH_DRAW(skew_normal, reals, (a[i] * fabs(normal01()) + normal01()) / sqrt(1 + a[i] * a[i]))
+EACH_DRAW(rice, reals, sqrt(pow(a[i] + normal01(), 2) + pow(normal01(), 2)))
+EACH_DRAW(noncentral, reals, pow(sqrt(b[i]) + normal01(), 2) + gsl_ran_chisq(rng, a[i] - 1))
+EACH_DRAW(voigt, reals, a[i] * normal01() + gsl_ran_cauchy(rng, b[i]))
+EACH_DRAW(landau, reals, a[i] + b[i] * gsl_ran_landau(rng))
+EACH_DRAW(stable, reals, gsl_ran_levy_skew(rng, 1, a[i], b[i]))
+EACH_DRAW(beta_binomial, integers,
+          (int)gsl_ran_binomial(rng, gsl_ran_beta(rng, b[i], c[i]), (unsigned)a[i]))
 EACH_DRAW(normal_tail, reals, gsl_ran_ugaussian_tail(rng, a[i]))
 EACH_DRAW(rejection, reals, wiggle_by_rejection())
 EACH_DRAW(integrate, reals, integrand())
@@ -182,6 +190,13 @@ static const struct way ways[] = {
     {"pareto", "pareto", pareto, REALS, 0},
     {"rayleigh", "rayleigh", rayleigh, REALS, 0},
     {"arcsine", "cos of uniform", arcsine, REALS, 0},
+    {"skew_normal", "two ziggurats", skew_normal, REALS, 0},
+    {"rice", "two ziggurats", rice, REALS, 0},
+    {"noncentral_chi_squared", "ziggurat and chisq", noncentral, REALS, 0},
+    {"voigt", "ziggurat and cauchy", voigt, REALS, 0},
+    {"landau", "landau", landau, REALS, 0},
+    {"stable", "levy_skew", stable, REALS, 0},
+    {"beta_binomial", "binomial of beta", beta_binomial, INTEGERS, 0},
     {"normal_tail", "gaussian_tail", normal_tail, REALS, 0},
     {"rejection", "scalar loop", rejection, REALS, 0},
     {"scalar_rejection", "scalar loop", rejection, REALS, 0},

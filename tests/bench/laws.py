@@ -62,6 +62,12 @@ CONTINUOUS = {
     "inverse_gaussian": Law("inverse_gaussian({0}, {1})", "ig({0},{1})", (1, 3), ((1, 3), 3)),
     "von_mises": Law("von_mises(0, {0})", 'cont; pdf="exp({0}*cos(x))"; domain=(-3.14159,3.14159)',
                      (2,), ((0.5, 8),)),
+    "skew_normal": Law("skew_normal({0})", "", (4,), ((-5, 5),)),
+    "rice": Law("rice({0})", "", (2,), ((0, 5),)),
+    "noncentral_chi_squared": Law("noncentral_chi_squared({0}, {1})", "", (4, 7), (4, (1, 20))),
+    "voigt": Law("voigt({0}, {1})", "", (1, 0.5), (1, (0.1, 2))),
+    "landau": Law("landau({0}, {1})", "", (1, 2), ((-1, 1), 2)),
+    "stable": Law("stable({0}, {1})", "", (1.5, 0.5), ((1.1, 1.9), 0.5)),
     "tabulated": Law("tabulated([0, 1, 2], [1, 2, 1])", 'cont; pdf="2-abs(x-1)"; domain=(0,2)', ()),
 }
 DISCRETE = {
@@ -75,6 +81,7 @@ DISCRETE = {
                              (6, (0.2, 0.8))),
     "hypergeometric": Law("hypergeometric({0}, {1}, {2})", "hypergeometric(1000,{0},{2})",
                           (300, 700, 80), (300, 700, (20, 200))),
+    "beta_binomial": Law("beta_binomial({0}, {1}, {2})", "", (60, 2, 3), (60, (1, 8), 3)),
     "zipf": Law("zipf({0})", "zipf(1.5)", (2.5,), ((3.5, 5),)),
     "integers": Law("integers({0}, {1})", "", (1, 6), (1, (2, 50))),
     "empirical": Law(f"empirical({list(range(1, 101))})", "", ()),

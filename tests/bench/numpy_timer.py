@@ -77,6 +77,15 @@ def sphere(g: Generator, dimension: int) -> Array:
     return (x / np.sqrt(np.einsum("ij,ij->j", x, x))).T
 
 
+def skew_normal(g: Generator, shape: Array) -> Array:
+    x = moved(np.abs(g.standard_normal(out=OUT), out=OUT), g.standard_normal(N), shape)
+    return moved(x, 0, 1 / np.sqrt(1 + shape * shape))
+
+
+def rice(g: Generator, distance: Array) -> Array:
+    return np.sqrt(moved(g.standard_normal(out=OUT), distance, 1) ** 2 + g.standard_normal(N) ** 2)
+
+
 def whole(x: Array) -> Array:
     return np.asarray(x).astype(int)
 
@@ -103,6 +112,11 @@ LAWS: dict[str, Callable[..., Array]] = {
     "inverse_gamma": lambda g, a: 1 / g.standard_gamma(a, out=OUT),
     "inverse_gaussian": lambda g, a, b: g.wald(a, b, N),
     "von_mises": lambda g, a: g.vonmises(0, a, N),
+    "skew_normal": skew_normal,
+    "rice": rice,
+    "noncentral_chi_squared": lambda g, a, b: g.noncentral_chisquare(a, b, N),
+    "voigt": lambda g, a, b: moved(g.standard_cauchy(N), g.normal(0, a, N), b),
+    "beta_binomial": lambda g, a, b, c: g.binomial(whole(a), g.beta(b, c, N)),
     "bernoulli": lambda g, a: g.random(out=OUT) < a,
     "binomial": lambda g, a, b: g.binomial(whole(a), b, N),
     "poisson": lambda g, a: g.poisson(a, N),
@@ -201,6 +215,9 @@ def scipy_ways(job: str, parameters: list[Array]) -> Iterator[Way]:
         yield "PINV, SFC64", lambda: table.rvs(N)
     if job == "inversion_setup":
         yield "PINV", lambda: [sampling.NumericalInversePolynomial(Wiggle(), center=0)]
+    if job == "stable":
+        yield "levy_stable, SFC64", lambda: stats.levy_stable.rvs(*parameters, size=N,
+                                                                  random_state=g)
     if job == "normal_tail":
         yield "ndtri, SFC64", lambda: -special.ndtri(special.ndtr(-parameters[0]) * g.random(N))
     if job == "multivariate_t":

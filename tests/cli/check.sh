@@ -6,7 +6,10 @@
 faulty=$BUILD_DIR/tests/plugins/faulty
 for plugin in "$BUILD_DIR"/variate-plugins/*.so "$BUILD_DIR"/plugins/examples/*.so "$faulty"/*.so \
     "$BUILD_DIR"/tests/plugins/horner.so; do
-    variate check "$plugin" >out 2>&1 || fail "$(cat out)"
+    # Each density of stable is an integral, so it gets one setting and not three.
+    call=()
+    [[ $plugin != */stable.so ]] || call=(--call 'stable(1.2, 0.3, 4, 3)')
+    variate check "$plugin" "${call[@]}" >out 2>&1 || fail "$(cat out)"
     contains out 'passed all [0-9]+ checks$'
 done
 

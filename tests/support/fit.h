@@ -39,4 +39,7 @@ struct fit_sweep {
 
 void fit_check_sweep(const struct fit_sweep *sweep);
 
+/* The same on a sixth as many parameters, for a law whose tails are slow. */
+void fit_check_short_sweep(const struct fit_sweep *sweep);
+
 #endif

@@ -96,10 +96,10 @@ static void check_tile(const struct fit_sweep *sweep, struct trial *trial)
         check_quantiles(sweep, trial, tail);
 }
 
-void fit_check_sweep(const struct fit_sweep *sweep)
+static void check_rounds(const struct fit_sweep *sweep, size_t rounds)
 {
     const char *effort = getenv("FIT_EFFORT");
-    size_t rounds = ROUNDS * (effort ? strtoul(effort, NULL, 10) : 1);
+    rounds *= effort ? strtoul(effort, NULL, 10) : 1;
     struct trial varying = {0};
     ASSERT_OK(trial_build(&varying, sweep->call), varying.error);
     for (size_t round = 0; round < rounds; round++) {
@@ -118,4 +118,14 @@ void fit_check_sweep(const struct fit_sweep *sweep)
         arena_free(&constant.arena);
     }
     arena_free(&varying.arena);
+}
+
+void fit_check_sweep(const struct fit_sweep *sweep)
+{
+    check_rounds(sweep, ROUNDS);
+}
+
+void fit_check_short_sweep(const struct fit_sweep *sweep)
+{
+    check_rounds(sweep, ROUNDS / 6);
 }

@@ -47,6 +47,18 @@ static const struct example {
     {"gumbel(mean=a, sd=b)", {1, 2}, 2, .x = {-3, 30}},
     {"inverse_gamma(a, b)", {2.5, 3}, 2, .x = {0.1, 7}},
     {"inverse_gamma(a, b)", {1e-3, 1e-3}, 0, .x = {1e20}},
+    {"skew_normal(a, b, c)", {3, 1, 2}, 3, .x = {0.1, 7, -40}},
+    {"rice(a, b)", {3, 2}, 3, .x = {0.01, 4, 60}},
+    {"rice(a, b)", {1e3, 0.5}, 0, .x = {1001}},
+    {"noncentral_chi_squared(a, b)", {2.5, 7}, 3, .x = {0.01, 9, 3000}},
+    {"noncentral_chi_squared(a, b)", {0.1, 1e-3}, 0, .x = {2}},
+    {"voigt(a, b, c)", {1.5, 0.5, 1}, 3, .x = {0.3, -6, 1e4}},
+    {"voigt(a, [b, c], d)", {2, 1e-6, 50, 1}, 2, .x = {12, 3}},
+    {"landau(a, b)", {1, 2}, 4, .x = {-9, 0.5, 7, 1e6}},
+    {"stable(a, b, c, d)", {1.5, 0.4, 1, 2}, 3, .x = {0.3, -6, 1e4}},
+    {"stable(a, b, c, d)", {0.4, -0.7, 1, 2}, 2, .x = {1.1, -60}},
+    {"stable(1, a, b, c)", {0.6, 1, 3}, 2, .x = {0.3, -6}},
+    {"stable(0.7, 1, a, b)", {1, 3}, 2, .x = {4, 60}},
     {"inverse_gaussian(a, b)", {2.5, 3}, 2, .x = {0.1, 7}},
     {"inverse_gaussian(a, b)", {1e-6, 1e-2}, 0, .x = {1.02e-6}},
     {"laplace(a, b)", {1, 2}, 2, .x = {-3, 50}},
@@ -99,6 +111,7 @@ static const struct example {
     {"empirical([1, 2, 2, 5])", {0}, 2, .x = {2, 5}},
     {"geometric(a)", {0.3}, 2, .x = {1, 12}},
     {"geometric(inv_logit(a))", {-15}, 0, .x = {1e6}},
+    {"beta_binomial(12, a, b)", {0.5, 30}, 3, .x = {0, 3, 12}},
     {"hypergeometric(floor(a), 7, 4)", {5.5}, 2, .x = {0, 3}},
     {"integers(1, floor(a))", {5.5}, 2, .x = {1, 3}},
     {"negative_binomial(a, b)", {2.5, 0.3}, 2, .x = {0, 12}},
@@ -542,10 +555,11 @@ START_TEST(the_smooth_ends_are_the_exact_ones)
 /* The density of z is that of x, times the Jacobian of the placing. */
 START_TEST(a_placed_law_is_its_standard_one_moved)
 {
-    static const char *const PLACED[] = {"box_muller(",    "cauchy(",      "gumbel(",
-                                         "laplace(",       "logistic(",    "normal(",
-                                         "student_t(",     "lognormal(a,", "multivariate_normal(",
-                                         "multivariate_t("};
+    static const char *const PLACED[] = {"box_muller(",     "cauchy(",      "gumbel(",
+                                         "laplace(",        "logistic(",    "normal(",
+                                         "student_t(",      "lognormal(a,", "multivariate_normal(",
+                                         "multivariate_t(", "skew_normal(", "voigt(",
+                                         "landau("};
     const struct example *example = &EXAMPLES[_i];
     bool is_placed = false;
     for (size_t k = 0; k < COUNT_OF(PLACED); k++)
