@@ -366,8 +366,11 @@ static void alert_row(struct sheet *sheet, const char *label, const char *text)
 
 static void fill_notes(struct sheet *sheet, const struct result *result)
 {
+    /* The row of moves speaks for all the variables that they move. */
     for (size_t i = 0; i < result->variable_count; i++)
-        sampler_row(sheet, &result->variables[i]);
+        if (result->move_count == 0 || !result->variables[i].sampler ||
+            strcmp(result->variables[i].sampler, "adaptive") != 0)
+            sampler_row(sheet, &result->variables[i]);
     if (result->move_count > 0)
         moves_row(sheet, result);
     if (result->efficiency.name)

@@ -111,7 +111,7 @@ static void archive_all(struct chain_driver *self, struct archive *archive)
     chain_archive_course(&self->warmup, archive);
     archive_positions(self, archive);
     if (archive->loading)
-        chain_set_rates(&self->plan, self->warmup.climbing, 1);
+        chain_set_rates(&self->plan, self->warmup.climbing, 1, 1);
     for (size_t i = 0; i < self->plan.count; i++)
         archive_move(&self->plan.moves[i], &self->groups, archive);
 }

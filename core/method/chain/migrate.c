@@ -149,7 +149,7 @@ static void load_warmup(const struct old *old)
     chain_archive_course(warmup, archive);
     skip(archive, old->moves);
     if (!same_moves)
-        chain_set_rates(plan, warmup->climbing, 1);
+        chain_set_rates(plan, warmup->climbing, 1, 1);
 }
 
 void chain_migrate(struct chain_driver *self, struct archive *archive)

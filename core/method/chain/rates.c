@@ -31,6 +31,8 @@
 #define MANY_STEPS 100.0
 #define MANY_DIVERGENCES 0.02
 
+#define FEWEST_TRAJECTORIES 8.0
+
 /* An autocorrelation time. No window shows it before trajectories have had several to grow in. */
 #define LONG_TIME 64.0
 
@@ -116,8 +118,8 @@ static double work_of_use(const struct chain_plan *plan, enum chain_use use)
 }
 
 /* The share is split evenly between the joint moves and the single ones. Once they are all made in
- * full, a greater share means fewer trajectories. */
-static void share_with_trajectories(struct chain_plan *plan, double share)
+ * full, a greater share means fewer trajectories, but enough in a window to learn from. */
+static void share_with_trajectories(struct chain_plan *plan, double share, uint64_t length)
 {
     enum { SINGLE, JOINT, FAR };
     double works[] = {1, 1, 1};
@@ -131,12 +133,13 @@ static void share_with_trajectories(struct chain_plan *plan, double share)
         if (is_shared(plan, move))
             move->rate *= fmin(fmax(factor, move->far * FAR_SHARE * trajectory / works[FAR]), 1);
     }
+    double least = fmin(FEWEST_TRAJECTORIES / (double)length, 1 / LARGE_SHARE);
     if (share > EQUAL_SHARE)
         plan->moves[plan->hamiltonian->index].rate =
-            fmin(fmax((works[SINGLE] + works[JOINT]) / (share * trajectory), 1 / share), 1);
+            fmin(fmax((works[SINGLE] + works[JOINT]) / (share * trajectory), least), 1);
 }
 
-void chain_set_rates(struct chain_plan *plan, bool climbing, double share)
+void chain_set_rates(struct chain_plan *plan, bool climbing, double share, uint64_t length)
 {
     bool helping = climbing && !plan->density->model->experiment->has_warmup;
     double local = (climbing ? CHAIN_CLIMBING_SHARE : share) * work_of_use(plan, CHAIN_USE_ALWAYS) /
@@ -151,7 +154,7 @@ void chain_set_rates(struct chain_plan *plan, bool climbing, double share)
     for (struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
         move->rate = factors[move->use] * move->rate_factor * move->most_rate;
     if (plan->hamiltonian)
-        share_with_trajectories(plan, climbing ? 0 : share);
+        share_with_trajectories(plan, climbing ? 0 : share, length);
 }
 
 void chain_rest_integers(struct chain_plan *plan)

@@ -20,7 +20,8 @@ double chain_choose_share(const struct chain_plan *plan, const struct chain_grou
 /* Cuts the rates of optional moves that seldom succeeded in the window, and restores the others. */
 void chain_review_optional_moves(struct chain_plan *plan, const struct chain_groups *groups);
 
-void chain_set_rates(struct chain_plan *plan, bool climbing, double share);
+/* For a window of that length. */
+void chain_set_rates(struct chain_plan *plan, bool climbing, double share, uint64_t length);
 
 /* Until the rates are next set. */
 void chain_rest_integers(struct chain_plan *plan);

@@ -72,7 +72,7 @@ static void freeze(struct chain_warmup *warmup, double share, double autocorrela
     warmup->frozen = true;
     warmup->climbing = false;
     warmup->tuning.gain = 0;
-    chain_set_rates(warmup->plan, false, share);
+    chain_set_rates(warmup->plan, false, share, length);
     warmup->thin = choose_thin(warmup, autocorrelation_time);
     warmup->window_start = warmup->window_end;
     warmup->window_end =
@@ -96,7 +96,7 @@ static void open_window(struct chain_warmup *warmup, double share)
     warmup->window_start = start;
     warmup->window_end = start + length;
     warmup->tuning.gain = WINDOW_GAIN / (double)whole_max(length, SHORTEST_WINDOW);
-    chain_set_rates(warmup->plan, warmup->climbing, share);
+    chain_set_rates(warmup->plan, warmup->climbing, share, length);
     /* An ascent ends at a peak, from which an integer could step into a trap that no typical point
      * would let it enter. */
     if (warmup->plan->hamiltonian && start <= ASCENT_WINDOW)
