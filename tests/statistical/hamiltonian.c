@@ -85,6 +85,12 @@ static const struct problem {
      8,
      NULL},
 
+    /* A staircase, whose jumps no shorter step would avoid. */
+    {{CHAINS MANY("x", "normal()", 5) SEEN("normal(floor(4 * x[1]), 2)", "2") ASK("mean(x[1])"),
+      0.4979206766, 0.008},
+     16,
+     NULL},
+
     /* Comparisons that are a variable's ends. The triangle's marginal is beta(1, 2). */
     {{CHAINS "  a: uniform(0, 1)\n  b: pdf(a + b < 1, 0, 1, normalize=false)\n" MANY(
           "x", "normal(b, 1)", 4) ASK("mean(b)"),

@@ -21,6 +21,10 @@
 /* A trajectory has diverged once its kinetic energy is this far above the usual, as in Stan. */
 #define DIVERGENCE 1000.0
 
+/* One whose squared momentum ends within this of the usual has felt nothing. If the density has
+ * fallen as far as in a divergence, that was over a cliff. */
+#define CALM 100.0
+
 /* Steps are shorter than the chain's size by a random factor, whose log is exponential with this
  * mean. One trajectory in 24 is careful: its steps are shorter by e^CAREFUL, and by that again each
  * time a coin says so, which lets it into the narrow parts of a target. */
@@ -228,6 +232,7 @@ static bool judge(struct chain_work *work, const struct chain_move *move,
 {
     struct hamiltonian_work *own = work->own[move->index];
     double *ratio = work->log_ratio;
+    double calm = CALM + 2 * (double)work->plan->density->joint_width;
     for (size_t i = 0; i < steps->n; i++) {
         if (steps->drifts[i] == 0)
             ratio[i] = isnan(steps->squares[i]) ? 0 : -INFINITY;
@@ -237,9 +242,10 @@ static bool judge(struct chain_work *work, const struct chain_move *move,
         return false;
     for (size_t i = 0; i < steps->n; i++) {
         bool stopped = steps->drifts[i] == 0;
-        made->walled[i] = isfinite(ratio[i]) && !isfinite(work->proposed[i]);
+        bool outside = isfinite(ratio[i]) && !isfinite(work->proposed[i]);
         ratio[i] = stopped ? -INFINITY : ratio[i];
         double log_odds = work->proposed[i] - work->current[i] + ratio[i];
+        made->walled[i] = outside || (log_odds < -DIVERGENCE && steps->squares[i] < calm);
         made->diverged[i] = !made->walled[i] && !(log_odds > -DIVERGENCE) &&
                             (stopped || isfinite(own->proposed.log_jacobian[i]));
         made->chances[i] = log_odds < INFINITY ? fmin(log_odds, 0) : -INFINITY;

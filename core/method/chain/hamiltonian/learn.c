@@ -19,15 +19,48 @@
  * a few in a hundred at most. */
 #define DIVERGENCE_PENALTY (-3.0)
 
+#define JUMP_OVER_ERROR 16.0
+
 /* While chains climb, their metric may be far off, and short steps teach it as well as long ones.
  */
 #define MOST_CLIMBING_STEPS 4.0
 
 /* -- Within a window --------------------------------------------------------------------------- */
 
+/* Adds the squares of each lane's whitened gradient, times `sign`. */
+static void add_steepness(const struct chain_work *work, const struct chain_move *move,
+                          const double *gradient, double sign, double *sums)
+{
+    const struct hamiltonian *self = move->state;
+    struct hamiltonian_work *own = work->own[move->index];
+    size_t n = work->group.n;
+    whitening_gradient_to_w(&self->whitening, n, gradient, own->tile, own->room);
+    for (const double *g = own->tile; g < own->tile + self->force->width * n; g += n)
+        for (size_t i = 0; i < n; i++)
+            sums[i] += sign * g[i] * g[i];
+}
+
+/* The chances that the steps alone would leave. A leapfrog's error in the energy is about its size
+ * squared over 8, times the change in the squared gradient. A far greater loss is a jump in the
+ * density, which no shorter step would mend. */
+static void find_smooth_chances(const struct chain_work *work, const struct chain_move *move,
+                                const struct trajectories *made, double *chances)
+{
+    const struct hamiltonian_work *own = work->own[move->index];
+    size_t n = work->group.n;
+    array_fill(n, 0, chances);
+    add_steepness(work, move, own->proposed.gradient, 1, chances);
+    add_steepness(work, move, own->current.gradient, -1, chances);
+    for (size_t i = 0; i < n; i++)
+        chances[i] = -JUMP_OVER_ERROR * fabs(chances[i]) * made->sizes[i] * made->sizes[i] / 8;
+    array_exp(n, chances, chances);
+    for (size_t i = 0; i < n; i++)
+        chances[i] = made->diverged[i] || made->walled[i] ? 0 : fmax(chances[i], made->chances[i]);
+}
+
 /* A shorter step does not keep a chain from a wall. */
 static void tune_sizes(const struct chain_work *work, const struct chain_move *move,
-                       const struct trajectories *made)
+                       const struct trajectories *made, const double *smooth_chances)
 {
     const struct hamiltonian *self = move->state;
     bool climbing = self->stage == HAMILTONIAN_CLIMBING;
@@ -35,7 +68,7 @@ static void tune_sizes(const struct chain_work *work, const struct chain_move *m
     double *sizes = chain_columns_of(&work->group, move);
     double factors[CHAIN_MOST_LANES];
     for (size_t i = 0; i < work->group.n; i++) {
-        double chance = made->diverged[i] && !climbing ? DIVERGENCE_PENALTY : made->chances[i];
+        double chance = made->diverged[i] && !climbing ? DIVERGENCE_PENALTY : smooth_chances[i];
         factors[i] = made->walled[i] && !climbing ? 0 : gain * (chance - TARGET_ACCEPTANCE);
     }
     array_exp(work->group.n, factors, factors);
@@ -44,7 +77,7 @@ static void tune_sizes(const struct chain_work *work, const struct chain_move *m
 }
 
 static void add_jumps(const struct chain_work *work, const struct chain_move *move,
-                      const struct trajectories *made)
+                      const struct trajectories *made, const double *smooth_chances)
 {
     const struct hamiltonian *self = move->state;
     const struct chain_group *group = &work->group;
@@ -59,7 +92,8 @@ static void add_jumps(const struct chain_work *work, const struct chain_move *mo
         sums[SUM_LED] += group->leading[i];
         sums[SUM_TIME] +=
             group->leading[i] * (double)made->steps * chain_columns_of(group, move)[i];
-        sums[SUM_WALLS] += group->leading[i] * made->walled[i];
+        sums[SUM_WALLS] +=
+            group->leading[i] * (made->walled[i] + smooth_chances[i] - made->chances[i]);
         for (size_t j = 0; j < self->force->width && chance > 0; j++) {
             double *column = sums + SUM_COUNT + JUMP_SUMS * j;
             double jump = own->proposed.q[j * n + i] - own->current.q[j * n + i];
@@ -72,9 +106,11 @@ static void add_jumps(const struct chain_work *work, const struct chain_move *mo
 void hamiltonian_learn_from(struct chain_work *work, const struct chain_move *move,
                             const struct trajectories *made)
 {
+    double smooth_chances[CHAIN_MOST_LANES];
+    find_smooth_chances(work, move, made, smooth_chances);
     if (((const struct hamiltonian *)move->state)->stage == HAMILTONIAN_SETTLING)
-        add_jumps(work, move, made);
-    tune_sizes(work, move, made);
+        add_jumps(work, move, made, smooth_chances);
+    tune_sizes(work, move, made, smooth_chances);
 }
 
 void hamiltonian_record(struct chain_work *work, const struct chain_move *move)

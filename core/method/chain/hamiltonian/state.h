@@ -47,7 +47,7 @@ enum {
     SUM_CAREFUL_DIVERGED,
     SUM_LED,   /* trajectories of leading chains, and of those: */
     SUM_TIME,  /* their times */
-    SUM_WALLS, /* how many ended where there is no density */
+    SUM_WALLS, /* how many were lost to a wall, or a jump in the density */
     SUM_COUNT,
 };
 enum { JUMP_SQUARES, JUMP_GAINS, JUMP_SUMS };
