@@ -20,11 +20,18 @@ enum { TERMS = 12, POINTS = TERMS + 2 };
  * logarithm's pole is too far away to spoil the first piece. */
 #define ANCHOR_TAIL 1e-3
 
+/* A piece that misses it, as in a heavy tail, is tried again in so many parts. */
+enum { PARTS = 4 };
+
+struct polynomial {
+    bool tried;
+    double terms[TERMS]; /* in the place within its stretch, from -1/2 to 1/2; NaN if it missed */
+};
+
 struct side {
     double anchor; /* NaN until a piece is fitted, if it is not an end */
     double sign;   /* of x - anchor */
-    bool tried[PIECES];
-    double terms[PIECES][TERMS]; /* in the place within the piece, from -1/2 to 1/2 */
+    struct polynomial pieces[PIECES], parts[PIECES * PARTS];
 };
 
 struct quantile_fit {
@@ -72,8 +79,9 @@ static void interpolate(const double *places, const double *values, double *term
             terms[i] -= places[k] * terms[i + 1];
 }
 
-static bool fit_piece(struct quantile_fit *fit, enum variate_tail tail, size_t piece,
-                      struct error *error)
+/* The stretch is measured in pieces. */
+static bool fit_stretch(struct quantile_fit *fit, enum variate_tail tail, double start,
+                        double width, struct polynomial *polynomial, struct error *error)
 {
     struct side *side = &fit->sides[tail];
     const struct law_slots *slots = &fit->work->law->slots;
@@ -87,7 +95,7 @@ static bool fit_piece(struct quantile_fit *fit, enum variate_tail tail, size_t p
     for (size_t i = 0; i < TERMS; i++)
         places[i] = math_cos(M_PI * ((double)i + 0.5) / TERMS) / 2;
     for (size_t i = 0; i < POINTS; i++) {
-        double along = (double)piece + 0.5 + places[i];
+        double along = start + width / 2 + width * places[i];
         p[i] = -fmax(along, NARROW_PIECES + WIDE_PIECE * (along - NARROW_PIECES));
     }
     special_normal_tail(POINTS, p, p);
@@ -96,13 +104,13 @@ static bool fit_piece(struct quantile_fit *fit, enum variate_tail tail, size_t p
     array_affine(POINTS, y, -side->sign * side->anchor, side->sign, y);
     array_log(POINTS, y, y);
 
-    double *terms = side->terms[piece];
+    double *terms = polynomial->terms;
     interpolate(places, y, terms);
     double miss =
         fabs(evaluate(terms, -0.5) - y[TERMS]) + fabs(evaluate(terms, 0.5) - y[TERMS + 1]);
     if (!(miss < TOLERANCE * fabs(y[TERMS + 1] - y[TERMS])))
         terms[0] = NAN;
-    side->tried[piece] = true;
+    polynomial->tried = true;
     return true;
 }
 
@@ -116,9 +124,18 @@ bool quantile_fit_at(struct quantile_fit *fit, size_t n, const double *t, double
         double along = size < outer ? size : outer;
         int piece = along < PIECES ? (int)along : PIECES - 1;
         enum variate_tail tail = t[i] < 0 ? VARIATE_UPPER : VARIATE_LOWER;
-        if (!fit->sides[tail].tried[piece] && !fit_piece(fit, tail, (size_t)piece, error))
+        struct polynomial *own = &fit->sides[tail].pieces[piece];
+        if (!own->tried && !fit_stretch(fit, tail, piece, 1, own, error))
             return false;
-        x[i] = evaluate(fit->sides[tail].terms[piece], along - piece - 0.5);
+        if (isnan(own->terms[0]) && along < PIECES) {
+            along *= PARTS;
+            piece = (int)along;
+            own = &fit->sides[tail].parts[piece];
+            if (!own->tried &&
+                !fit_stretch(fit, tail, (double)piece / PARTS, 1.0 / PARTS, own, error))
+                return false;
+        }
+        x[i] = evaluate(own->terms, along - piece - 0.5);
     }
     array_exp(n, x, x);
     for (size_t i = 0; i < n; i++) {

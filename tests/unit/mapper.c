@@ -72,6 +72,8 @@ static const struct scalar {
     {"gamma(a + 1)", 0, 36},
     {"beta(3, 200)", 0, 36},
     {"student_t(4)", 0, 36},
+    {"landau()", 0, 36},
+    {"voigt(1, 1)", 0, 36},
     {"truncated(normal(100, 2), 0, inf)", 0, 36},
     {"truncated(normal(-100, 2), -inf, 0)", 0, 36},
     {"truncated(laplace(), -300, 400)", 0, 20},
