@@ -236,18 +236,22 @@ dist_completion_DATA = completions/variate
 ## Plugins: built as a user builds one, against the public header alone
 
 bundled_plugins = \
-	plugins/continuous/arcsine.c plugins/continuous/beta.c plugins/continuous/box_muller.c \
-	plugins/continuous/cauchy.c plugins/continuous/chi_squared.c \
+	plugins/continuous/arcsine.c plugins/continuous/beta.c plugins/continuous/binned.c \
+	plugins/continuous/box_muller.c plugins/continuous/burr.c plugins/continuous/cauchy.c \
+	plugins/continuous/chi_squared.c plugins/continuous/crystal_ball.c \
 	plugins/continuous/exponential.c plugins/continuous/fisher_f.c plugins/continuous/gamma.c \
+	plugins/continuous/generalized_pareto.c plugins/continuous/gev.c \
 	plugins/continuous/gumbel.c plugins/continuous/inverse_gamma.c \
 	plugins/continuous/inverse_gaussian.c plugins/continuous/landau.c \
-	plugins/continuous/laplace.c plugins/continuous/logistic.c plugins/continuous/lognormal.c \
-	plugins/continuous/noncentral_chi_squared.c plugins/continuous/normal.c \
-	plugins/continuous/pareto.c plugins/continuous/rayleigh.c plugins/continuous/rice.c \
-	plugins/continuous/skew_normal.c plugins/continuous/stable.c \
-	plugins/continuous/student_t.c plugins/continuous/tabulated.c \
-	plugins/continuous/triangular.c plugins/continuous/uniform.c plugins/continuous/voigt.c \
-	plugins/continuous/von_mises.c plugins/continuous/weibull.c \
+	plugins/continuous/laplace.c plugins/continuous/log_logistic.c \
+	plugins/continuous/log_uniform.c plugins/continuous/logistic.c \
+	plugins/continuous/lognormal.c plugins/continuous/noncentral_chi_squared.c \
+	plugins/continuous/normal.c plugins/continuous/pareto.c plugins/continuous/pert.c \
+	plugins/continuous/rayleigh.c plugins/continuous/rice.c plugins/continuous/skew_normal.c \
+	plugins/continuous/stable.c plugins/continuous/student_t.c plugins/continuous/tabulated.c \
+	plugins/continuous/trapezoid.c plugins/continuous/triangular.c \
+	plugins/continuous/uniform.c plugins/continuous/voigt.c plugins/continuous/von_mises.c \
+	plugins/continuous/weibull.c \
 	plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c plugins/discrete/binomial.c \
 	plugins/discrete/categorical.c plugins/discrete/empirical.c plugins/discrete/geometric.c \
 	plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
@@ -278,7 +282,8 @@ test_plugins = $(example_plugins) \
 	tests/plugins/load/polynomial.c tests/plugins/load/rounding.c \
 	tests/plugins/samplers/compton.c tests/plugins/samplers/doublet.c \
 	tests/plugins/samplers/ledge.c tests/plugins/samplers/ripples.c \
-	tests/plugins/samplers/spectrum.c
+	tests/plugins/samplers/spectrum.c \
+	tests/plugins/standard/frechet.c tests/plugins/standard/ramp.c
 
 joint_headers = \
 	plugins/multivariate/covariance.h plugins/multivariate/gaussian.h \
@@ -290,8 +295,9 @@ copula_headers = \
 plugin_files = $(patsubst %.c,variate-plugins/%.so,$(notdir $(bundled_plugins)))
 plugin_DATA = $(plugin_files)
 check_DATA = $(test_plugins:.c=.so)
-EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) $(joint_headers) \
-	$(copula_headers)
+EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) \
+	plugins/continuous/extreme_value.h plugins/continuous/interval.h \
+	plugins/continuous/weibull_moments.h $(joint_headers) $(copula_headers)
 CLEANFILES += $(plugin_files) $(check_DATA)
 
 unroll = -funroll-loops
@@ -315,6 +321,10 @@ variate-plugins/%.so: plugins/copulas/%.c $(joint_headers) $(copula_headers) $(p
 	$(build_plugin)
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
+variate-plugins/generalized_pareto.so variate-plugins/gev.so: plugins/continuous/extreme_value.h
+$(patsubst %,variate-plugins/%.so,arcsine beta log_uniform pert trapezoid triangular uniform): \
+	plugins/continuous/interval.h
+variate-plugins/weibull.so: plugins/continuous/weibull_moments.h
 variate-plugins/multivariate_normal.so variate-plugins/multivariate_t.so: $(joint_headers)
 variate-plugins/stable.so: plugins/continuous/zolotarev.h
 $(plugin_files): $(numerics_headers)

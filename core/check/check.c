@@ -3,6 +3,7 @@
 
 #include "check/trial.h"
 #include "plugin/guard/status.h"
+#include "plugin/in_logs.h"
 #include "table/strips.h"
 
 _Static_assert((int)TRIAL_FEW_LANES < (int)STRIPS_BATCH, "a table would hide the plugin's draw");
@@ -114,7 +115,7 @@ static unsigned traits_of(const struct subject *subject)
     unsigned traits =
         (law->elementwise ? SCALAR : JOINT) | (law->normalised ? NORMALISED : 0) |
         (law->flat || law->unimodal ? SHAPED : 0) | (law->slots.attempt_between ? BETWEEN : 0) |
-        (declared->log_density_in_logs ? IN_LOGS : 0) | (is_copula(declared) ? COPULA : 0) |
+        (plugin_takes_logs(subject->plan.call) ? IN_LOGS : 0) | (is_copula(declared) ? COPULA : 0) |
         (law->slots.log_density ? smooth_traits_of(subject) : 0);
     static const unsigned by_slot[SLOTS] = {
         [SLOT_DRAW] = DRAW,

@@ -61,8 +61,10 @@ static double pick_near(const struct attempt *attempt, const struct variate_para
     double distance = pick_in(attempt, parameter->optional ? profile->factor
                                        : counts            ? profile->count
                                                            : profile->real);
+    /* A shape that ranges over the whole line may be an exponent, and at 30 outgrow the doubles. */
+    bool is_shape = plugin_is_standard(attempt->declared) && !(parameter->flags & VARIATE_LOCATION);
     if (range.lower < -FAR && range.upper > FAR)
-        return parameter->fallback + distance;
+        return parameter->fallback + (is_shape ? distance / 8 : distance);
     double end = range.lower >= -FAR ? range.lower : range.upper;
     if (parameter->optional && parameter->fallback != end)
         distance *= parameter->fallback - end;

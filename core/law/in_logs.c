@@ -220,8 +220,8 @@ static bool add_argument(const struct law_request *request, const struct law *pl
 const struct law *law_in_logs(const struct law_request *request, const struct law *plain,
                               const struct plugin_call *call, struct error *error)
 {
-    if (!request->for_density || !call->plugin->declared.log_density_in_logs ||
-        !plain->slots.log_density || law_is_fixed(plain))
+    if (!request->for_density || !plugin_takes_logs(call) || !plain->slots.log_density ||
+        law_is_fixed(plain))
         return plain;
     const struct plugin_in_logs *in_logs = plugin_in_logs(call, request->arena, error);
     if (!in_logs)

@@ -115,13 +115,23 @@ static double constant_at(const struct plugin_call *call, size_t index, size_t e
     return constant.values[constant.width > 1 ? element : 0];
 }
 
+static bool is_spread(const struct plugin_call *call, size_t k)
+{
+    const struct variate_plugin *declared = &call->plugin->declared;
+    return (declared->parameters[k].flags & VARIATE_SPREAD) && call->columns[k].used &&
+           call->columns[k].number && declared->quantile;
+}
+
+/* A way of writing the call that has a spread of its own, such as an sd, needs no other. */
 static void find_spread(struct plugin_call *call)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
     struct spread *spread = &call->spread;
+    bool has_own = false;
+    for (size_t k = 0; k < declared->parameter_count; k++)
+        has_own |= is_spread(call, k) && declared->parameters[k].instead_of;
     for (size_t k = 0; k < declared->parameter_count && spread->count < 2; k++)
-        if ((declared->parameters[k].flags & VARIATE_SPREAD) && call->columns[k].used &&
-            call->columns[k].number && declared->quantile) {
+        if (is_spread(call, k) && (!has_own || declared->parameters[k].instead_of)) {
             spread->columns[spread->count++] = k;
             spread->variation |= call->columns[k].variation;
         }

@@ -33,4 +33,10 @@ const struct plugin_call *plugin_in_logs_bind(const struct plugin_in_logs *in_lo
 void plugin_in_logs_refuse(const struct plugin_in_logs *in_logs, size_t column, double value,
                            struct position where, struct error *error);
 
+/* Whether the way that the call is written has a parameter that is taken as its logarithm. */
+static inline bool plugin_takes_logs(const struct plugin_call *call)
+{
+    return plugin_find_marked(call, VARIATE_LOG) < call->plugin->declared.parameter_count;
+}
+
 #endif

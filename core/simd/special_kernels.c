@@ -383,14 +383,18 @@ VECTOR_INLINE void log1p_exp(size_t n, const double *x, double *out)
         out[i] = (x[i] > 0 ? x[i] : 0) + rest[i];
 }
 
-VECTOR_INLINE vdouble log1p_ratio(vdouble x, vdouble y)
+VECTOR_INLINE void log1p_ratio(size_t n, const double *x, const double *y, double *out)
 {
-    vdouble ratio = x / y;
-    vdouble result = vector_log1p(ratio);
-    vmask overflows = ratio == INFINITY;
-    if (!mask_any(overflows))
-        return result;
-    return vector_select(overflows, vector_log(vector_abs(x)) - vector_log(vector_abs(y)), result);
+    _Alignas(64) double ratios[STRETCH];
+    size_t overflows = 0;
+    for (size_t i = 0; i < n; i++) {
+        ratios[i] = x[i] / y[i];
+        overflows += ratios[i] == INFINITY;
+    }
+    MATH->log1p(n, ratios, overflows > 0 ? ratios : out);
+    for (size_t i = 0; overflows > 0 && i < n; i++)
+        out[i] = ratios[i] == INFINITY ? log_ratio(vector_of(fabs(x[i])), vector_of(fabs(y[i])))[0]
+                                       : ratios[i];
 }
 
 /* With Stirling's formula for all three gammas, their large parts cancel on paper. */
@@ -528,7 +532,7 @@ UNARY_BY_STRETCH(map_log_complement, log_complement)
 BINARY_KERNEL(map_log_ratio, log_ratio)
 BINARY_BY_STRETCH(map_scaled_exp, scaled_exp)
 UNARY_BY_STRETCH(map_log1p_exp, log1p_exp)
-BINARY_KERNEL(map_log1p_ratio, log1p_ratio)
+BINARY_BY_STRETCH(map_log1p_ratio, log1p_ratio)
 BINARY_BY_STRETCH(map_scaled_expm1, scaled_expm1)
 BINARY_KERNEL(map_log_beta_peak, log_beta_peak)
 BINARY_KERNEL(map_log_beta, log_beta)

@@ -1,5 +1,5 @@
 /* p(x) = 1 / (pi sqrt((x - lower) (upper - x))) between the two. */
-#include <variate/plugin.h>
+#include "interval.h"
 
 enum { LOWER, UPPER, WIDTH };
 
@@ -10,19 +10,12 @@ static const struct variate_parameter parameters[] = {
 
 static void prepare(const struct variate_tile *tile, double *const *derived)
 {
-    double *width = derived[WIDTH];
-    for (size_t i = 0; i < tile->n; i++)
-        width[i] = tile->columns[UPPER][i] - tile->columns[LOWER][i];
-    VARIATE_REQUIRE(tile, i, width[i] >= 0, "lower must not be above upper");
-    VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
+    measure_width(tile, tile->columns[LOWER], tile->columns[UPPER], derived[WIDTH]);
 }
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)
 {
-    for (size_t i = 0; i < tile->n; i++) {
-        lower[i] = tile->columns[LOWER][i];
-        upper[i] = tile->columns[UPPER][i];
-    }
+    copy_ends(tile, tile->columns[LOWER], tile->columns[UPPER], lower, upper);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)

@@ -2,8 +2,6 @@
  * sqrt(-2 log u) times the cosine and the sine of 2 pi v are independent standard normals. */
 #include <variate/plugin.h>
 
-enum { MEAN, SD };
-
 static const struct variate_parameter parameters[] = {
     {.name = "mean", .help = "the centre", .flags = VARIATE_LOCATION, VARIATE_DEFAULT(0)},
     {.name = "sd",
@@ -13,7 +11,7 @@ static const struct variate_parameter parameters[] = {
      VARIATE_DEFAULT(1)},
 };
 
-static void draw(const struct variate_tile *tile, double *x)
+static void draw(const struct variate_tile *tile, double *z)
 {
     const struct variate_host *host = tile->host;
     size_t pairs = (tile->n + 1) / 2;
@@ -26,43 +24,34 @@ static void draw(const struct variate_tile *tile, double *x)
         radius[i] = sqrt(-2 * radius[i]);
         angle[i] *= 2 * VARIATE_PI;
     }
-    host->cos(pairs, angle, x);
-    host->sin(tile->n - pairs, angle, x + pairs);
+    host->cos(pairs, angle, z);
+    host->sin(tile->n - pairs, angle, z + pairs);
     for (size_t i = 0; i < pairs; i++)
-        x[i] *= radius[i];
+        z[i] *= radius[i];
     for (size_t i = pairs; i < tile->n; i++)
-        x[i] *= radius[i - pairs];
+        z[i] *= radius[i - pairs];
+}
+
+static void log_density(const struct variate_tile *tile, const double *z, double *out)
+{
     for (size_t i = 0; i < tile->n; i++)
-        x[i] = tile->columns[MEAN][i] + tile->columns[SD][i] * x[i];
+        out[i] = -0.5 * z[i] * z[i] - VARIATE_LOG_SQRT_2PI;
 }
 
-static struct variate_call as_normal(const struct variate_tile *tile)
-{
-    return (struct variate_call){"normal", tile->n, {tile->columns[MEAN], tile->columns[SD]}};
-}
-
-static void log_density(const struct variate_tile *tile, const double *x, double *out)
-{
-    struct variate_call law = as_normal(tile);
-    tile->host->log_density(tile, &law, x, out);
-}
-
-static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
+static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *z,
                      double *out)
 {
-    struct variate_call law = as_normal(tile);
-    tile->host->log_tail(tile, &law, tail, x, out);
+    tile->host->log_tail(tile, &(struct variate_call){.law = "normal", .n = tile->n}, tail, z, out);
 }
 
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
-                     double *x)
+                     double *z)
 {
-    struct variate_call law = as_normal(tile);
-    tile->host->quantile(tile, &law, tail, p, x);
+    tile->host->quantile(tile, &(struct variate_call){.law = "normal", .n = tile->n}, tail, p, z);
 }
 
 VARIATE_PLUGIN(.name = "box_muller", .help = "the normal law, by the Box-Muller transform",
-               .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL, VARIATE_PARAMETERS(parameters),
-               .uses = {"normal"}, .draw = draw, .log_density = log_density, .log_tail = log_tail,
-               .quantile = quantile,
-               .formula = "-log(2 * pi) / 2 - log(sd) - (x - mean)^2 / (2 * sd^2)")
+               .flags = VARIATE_STANDARD | VARIATE_NORMALISED | VARIATE_UNIMODAL,
+               VARIATE_PARAMETERS(parameters), .uses = {"normal"}, .draw = draw,
+               .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
+               .formula = "-log(2 * pi) / 2 - z^2 / 2")

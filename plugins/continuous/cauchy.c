@@ -4,15 +4,8 @@
 enum { LOC, SCALE, LOG_NUMERATOR };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "loc",
-     .help = "the centre",
-     .flags = VARIATE_UNPREPARED | VARIATE_LOCATION,
-     VARIATE_DEFAULT(0)},
-    {.name = "scale",
-     .help = "the half width at half height",
-     .flags = VARIATE_SPREAD | VARIATE_SCALE,
-     .range = VARIATE_FROM(0),
-     VARIATE_DEFAULT(1)},
+    VARIATE_LOC_ROW("the centre"),
+    VARIATE_SCALE_ROW("the half width at half height"),
 };
 
 static void prepare_density(const struct variate_tile *tile, double *const *derived)

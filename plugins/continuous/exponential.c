@@ -69,11 +69,9 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
+    tile->host->exponential_quantile(tile->n, tail, p, x);
     for (size_t i = 0; i < tile->n; i++)
-        x[i] = tail == VARIATE_LOWER ? -p[i] : p[i];
-    (tail == VARIATE_LOWER ? tile->host->log1p : tile->host->log)(tile->n, x, x);
-    for (size_t i = 0; i < tile->n; i++)
-        x[i] *= -tile->columns[MEAN][i];
+        x[i] *= tile->columns[MEAN][i];
 }
 
 VARIATE_PLUGIN(.name = "exponential", .help = "the wait for an event that comes at a steady rate",

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-enum { SHAPE, RATE, SCALE, UNIT, CENTRE, SPREAD, LOG_PEAK };
+enum { SHAPE, RATE, SCALE, MEAN, SD, UNIT, MATCHED_SHAPE, CENTRE, SPREAD, LOG_PEAK };
 
 static const struct variate_parameter parameters[] = {
     {.name = "shape",
@@ -20,10 +20,42 @@ static const struct variate_parameter parameters[] = {
      .flags = VARIATE_NAMED | VARIATE_SPREAD | VARIATE_LOG | VARIATE_SCALE,
      .range = VARIATE_FROM(0),
      .instead_of = "rate"},
+    {.name = "mean",
+     .help = "the mean",
+     .flags = VARIATE_THIRD_WAY,
+     .range = VARIATE_ABOVE(0),
+     .instead_of = "shape"},
+    {.name = "sd",
+     .help = "the standard deviation",
+     .flags = VARIATE_THIRD_WAY | VARIATE_SPREAD,
+     .range = VARIATE_FROM(0),
+     .instead_of = "rate"},
 };
+
+static const double *shape_of(const struct variate_tile *tile)
+{
+    return variate_either(tile, SHAPE, MATCHED_SHAPE);
+}
+
+/* With no sd, the shape is a power of two at which every draw rounds to the mean. */
+static void match_moments(const struct variate_tile *tile, double *shape, double *unit)
+{
+    const double *mean = tile->columns[MEAN];
+    const double *sd = tile->columns[SD];
+    for (size_t i = 0; i < tile->n; i++) {
+        shape[i] = sd[i] > 0 ? (mean[i] / sd[i]) * (mean[i] / sd[i]) : 0x1p128;
+        unit[i] = mean[i] / shape[i];
+    }
+    VARIATE_REQUIRE(tile, i, (shape[i] >= DBL_MIN) & (unit[i] >= DBL_MIN) & (unit[i] < INFINITY),
+                    "mean and sd give a shape or a scale that is beyond a double");
+}
 
 static void prepare(const struct variate_tile *tile, double *const *derived)
 {
+    if (tile->columns[MEAN]) {
+        match_moments(tile, derived[MATCHED_SHAPE], derived[UNIT]);
+        return;
+    }
     double *unit = derived[UNIT];
     const double *rate = tile->columns[RATE];
     const double *scale = tile->columns[SCALE];
@@ -36,7 +68,7 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
 static void prepare_draw(const struct variate_tile *tile, double *const *derived)
 {
     for (size_t i = 0; i < tile->n; i++) {
-        double shape = tile->columns[SHAPE][i];
+        double shape = shape_of(tile)[i];
         derived[CENTRE][i] = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3);
         derived[SPREAD][i] = 1.0 / 3 / sqrt(derived[CENTRE][i]);
     }
@@ -47,8 +79,8 @@ static void prepare_density(const struct variate_tile *tile, double *const *deri
 {
     double *log_peak = derived[LOG_PEAK];
     double errors[VARIATE_TILE];
-    tile->host->stirling_error(tile->n, tile->columns[SHAPE], errors);
-    tile->host->log(tile->n, tile->columns[SHAPE], log_peak);
+    tile->host->stirling_error(tile->n, shape_of(tile), errors);
+    tile->host->log(tile->n, shape_of(tile), log_peak);
     for (size_t i = 0; i < tile->n; i++)
         log_peak[i] = 0.5 * log_peak[i] - errors[i] - VARIATE_LOG_SQRT_2PI;
 }
@@ -80,7 +112,7 @@ static void scale_and_lower(const struct variate_tile *tile, double *x)
     double half[VARIATE_TILE];
     tile->host->exponential(tile, tile->n, half);
     for (size_t i = 0; i < tile->n; i++)
-        half[i] = tile->columns[SHAPE][i] < 1 ? -0.5 * half[i] / tile->columns[SHAPE][i] : 0;
+        half[i] = shape_of(tile)[i] < 1 ? -0.5 * half[i] / shape_of(tile)[i] : 0;
     tile->host->exp(tile->n, half, half);
     for (size_t i = 0; i < tile->n; i++)
         x[i] = (x[i] * half[i]) * (tile->columns[UNIT][i] * half[i]);
@@ -105,7 +137,7 @@ static void attempt(const struct variate_tile *tile, double *x)
         double unrounded = centre + centre * (t[i] * (3 + t[i] * (3 + t[i])));
         x[i] = root > 0.9 ? unrounded : centre * (root * root * root);
         doubtful[i] = u[i] * (root < 1 ? root : 1) < 0.75 * centre * square * square;
-        raised += tile->columns[SHAPE][i] < 1;
+        raised += shape_of(tile)[i] < 1;
     }
     size_t count = 0;
     for (size_t i = 0; i < tile->n; i++) {
@@ -126,7 +158,7 @@ static void attempt(const struct variate_tile *tile, double *x)
 /* Where x / scale underflows, the power of it is taken in logs. */
 static double log_density_near_zero(const struct variate_tile *tile, size_t i, double log_x)
 {
-    double shape = tile->columns[SHAPE][i];
+    double shape = shape_of(tile)[i];
     double power = shape == 1 ? 0 : (shape - 1) * log_x;
     return power - shape * variate_at(tile->host->log, tile->columns[UNIT][i]) -
            variate_at(tile->host->lgamma, shape);
@@ -140,7 +172,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
         out[i] = x[i] / tile->columns[UNIT][i];
         underflows += out[i] < DBL_MIN;
     }
-    tile->host->deviance(tile->n, tile->columns[SHAPE], out, out);
+    tile->host->deviance(tile->n, shape_of(tile), out, out);
     tile->host->log(tile->n, x, log_x);
     for (size_t i = 0; i < tile->n; i++)
         out[i] = tile->columns[LOG_PEAK][i] - out[i] - log_x[i];
@@ -174,28 +206,30 @@ static void log_density_in_logs(const struct variate_tile *tile, const double *x
 static void log_tail(const struct variate_tile *tile, enum variate_tail tail, const double *x,
                      double *out)
 {
-    tile->host->gamma_log_tail(tile->n, tail, tile->columns[SHAPE], tile->columns[UNIT], x, out);
+    tile->host->gamma_log_tail(tile->n, tail, shape_of(tile), tile->columns[UNIT], x, out);
 }
 
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
-    tile->host->gamma_quantile(tile->n, tail, tile->columns[SHAPE], tile->columns[UNIT], p, x);
+    tile->host->gamma_quantile(tile->n, tail, shape_of(tile), tile->columns[UNIT], p, x);
 }
 
 static void setup(const struct variate_tile *tile, struct variate_instance *instance)
 {
     if (tile->constant)
-        instance->mode = fmax(tile->columns[SHAPE][0] - 1, 0) * tile->columns[UNIT][0];
+        instance->mode = fmax(shape_of(tile)[0] - 1, 0) * tile->columns[UNIT][0];
 }
 
 VARIATE_PLUGIN(.name = "gamma", .help = "a sum of exponential waits",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED |
                         VARIATE_SLOW_QUANTILE,
-               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {1, prepare},
+               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .prepare = {2, prepare},
                .prepare_draw = {2, prepare_draw}, .prepare_density = {1, prepare_density},
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,
                .quantile = quantile, .setup = setup, .log_density_in_logs = log_density_in_logs,
                .formula = "shape * log(rate) - lgamma(shape) + (shape - 1) * log(x) - rate * x",
                .second_formula = "-shape * log(scale) - lgamma(shape) + "
-                                 "(shape - 1) * log(x) - x / scale")
+                                 "(shape - 1) * log(x) - x / scale",
+               .third_formula = "(mean / sd)^2 * (log(mean) - 2 * log(sd) + log(x) - x / mean) - "
+                                "lgamma((mean / sd)^2) - log(x)")

@@ -47,15 +47,14 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
     struct variate_call law = law_of_inverse(tile);
     double inverse[VARIATE_TILE];
     invert(tile, x, inverse);
-    tile->host->log_tail(tile, &law, tail == VARIATE_LOWER ? VARIATE_UPPER : VARIATE_LOWER, inverse,
-                         out);
+    tile->host->log_tail(tile, &law, variate_other_tail(tail), inverse, out);
 }
 
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
     struct variate_call law = law_of_inverse(tile);
-    tile->host->quantile(tile, &law, tail == VARIATE_LOWER ? VARIATE_UPPER : VARIATE_LOWER, p, x);
+    tile->host->quantile(tile, &law, variate_other_tail(tail), p, x);
     invert(tile, x, x);
 }
 

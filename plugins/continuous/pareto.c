@@ -58,8 +58,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
-    tile->host->quantile(tile, &(struct variate_call){.law = "exponential", .n = tile->n}, tail, p,
-                         x);
+    tile->host->exponential_quantile(tile->n, tail, p, x);
     from_exponential(tile, x);
 }
 
@@ -71,7 +70,7 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 
 VARIATE_PLUGIN(.name = "pareto", .help = "a power law above a least value",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
-               VARIATE_PARAMETERS(parameters), .uses = {"exponential"}, .support = VARIATE_FROM(0),
+               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0),
                .prepare_density = {1, prepare_density}, .setup = setup, .bounds = bounds,
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .formula = "log(shape) + shape * log(scale) - (shape + 1) * log(x)",

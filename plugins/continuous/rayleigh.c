@@ -4,11 +4,7 @@
 enum { SCALE, LOG_SCALE };
 
 static const struct variate_parameter parameters[] = {
-    {.name = "scale",
-     .help = "the standard deviation of each coordinate",
-     .flags = VARIATE_SPREAD | VARIATE_SCALE,
-     .range = VARIATE_FROM(0),
-     VARIATE_DEFAULT(1)},
+    VARIATE_SCALE_ROW("the standard deviation of each coordinate"),
 };
 
 static void prepare_density(const struct variate_tile *tile, double *const *derived)
@@ -59,8 +55,7 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,
                      double *x)
 {
-    tile->host->quantile(tile, &(struct variate_call){.law = "exponential", .n = tile->n}, tail, p,
-                         x);
+    tile->host->exponential_quantile(tile->n, tail, p, x);
     from_exponential(tile, x);
 }
 
@@ -72,7 +67,7 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
 
 VARIATE_PLUGIN(.name = "rayleigh", .help = "the length of a pair of normals",
                .flags = VARIATE_NORMALISED | VARIATE_UNIMODAL | VARIATE_TABLED,
-               VARIATE_PARAMETERS(parameters), .uses = {"exponential"}, .support = VARIATE_FROM(0),
+               VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0),
                .prepare_density = {1, prepare_density}, .setup = setup, .draw = draw,
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .formula = "-2 * log(scale) + log(x) - x^2 / (2 * scale^2)")

@@ -1,7 +1,5 @@
 /* A density that rises in a line from lower to mode, and falls in a line from there to upper. */
-#include <variate/plugin.h>
-
-#include <float.h>
+#include "interval.h"
 
 enum { LOWER, MODE, UPPER, WIDTH, RISING, FALLING };
 
@@ -11,12 +9,6 @@ static const struct variate_parameter parameters[] = {
     {.name = "upper", .help = "the greatest value", .flags = VARIATE_BOUNDS | VARIATE_SPREAD},
 };
 
-/* Keeps 0 / 0 out of a law that is one point. */
-static double divisor(double width)
-{
-    return width > DBL_TRUE_MIN ? width : DBL_TRUE_MIN;
-}
-
 /* RISING and FALLING are the masses on the two sides of the mode. */
 static void prepare(const struct variate_tile *tile, double *const *derived)
 {
@@ -24,10 +16,7 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     const double *mode = tile->columns[MODE];
     const double *upper = tile->columns[UPPER];
     double *width = derived[WIDTH];
-    for (size_t i = 0; i < tile->n; i++)
-        width[i] = upper[i] - lower[i];
-    VARIATE_REQUIRE(tile, i, width[i] >= 0, "lower must not be above upper");
-    VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
+    measure_width(tile, lower, upper, width);
     VARIATE_REQUIRE(tile, i, (lower[i] <= mode[i]) & (mode[i] <= upper[i]),
                     "mode must lie between lower and upper");
     for (size_t i = 0; i < tile->n; i++)
@@ -38,10 +27,7 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)
 {
-    for (size_t i = 0; i < tile->n; i++) {
-        lower[i] = tile->columns[LOWER][i];
-        upper[i] = tile->columns[UPPER][i];
-    }
+    copy_ends(tile, tile->columns[LOWER], tile->columns[UPPER], lower, upper);
 }
 
 static void draw(const struct variate_tile *tile, double *x)

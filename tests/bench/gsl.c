@@ -7,7 +7,7 @@
 #include <string.h>
 
 static gsl_rng *rng;
-static gsl_ran_discrete_t *categories;
+static gsl_ran_discrete_t *categories, *bins;
 static double factor[NORMALS * NORMALS];
 static double a[BLOCK], b[BLOCK], c[BLOCK];
 
@@ -84,6 +84,8 @@ EACH_DRAW(weibull, reals, gsl_ran_weibull(rng, 1, a[i]))
 EACH_DRAW(pareto, reals, gsl_ran_pareto(rng, a[i], 1))
 EACH_DRAW(rayleigh, reals, gsl_ran_rayleigh(rng, a[i]))
 EACH_DRAW(arcsine, reals, a[i] + (b[i] - a[i]) * (0.5 + 0.5 * cos(M_PI * uniform01())))
+EACH_DRAW(pert, reals, gsl_ran_beta(rng, 1 + 4 * a[i], 5 - 4 * a[i]))
+EACH_DRAW(binned, reals, (double)gsl_ran_discrete(rng, bins) + uniform01())
 EACH_DRAW(skew_normal, reals, (a[i] * fabs(normal01()) + normal01()) / sqrt(1 + a[i] * a[i]))
 EACH_DRAW(rice, reals, sqrt(pow(a[i] + normal01(), 2) + pow(normal01(), 2)))
 EACH_DRAW(noncentral, reals, pow(sqrt(b[i]) + normal01(), 2) + gsl_ran_chisq(rng, a[i] - 1))
@@ -190,6 +192,8 @@ static const struct way ways[] = {
     {"pareto", "pareto", pareto, REALS, 0},
     {"rayleigh", "rayleigh", rayleigh, REALS, 0},
     {"arcsine", "cos of uniform", arcsine, REALS, 0},
+    {"pert", "beta", pert, REALS, 0},
+    {"binned", "alias and uniform", binned, REALS, 0},
     {"skew_normal", "two ziggurats", skew_normal, REALS, 0},
     {"rice", "two ziggurats", rice, REALS, 0},
     {"noncentral_chi_squared", "ziggurat and chisq", noncentral, REALS, 0},
@@ -235,6 +239,10 @@ void timer_answer(const struct request *request)
     for (int i = 0; i < CATEGORIES; i++)
         weights[i] = 1.0 / (i + 1);
     categories = gsl_ran_discrete_preproc(CATEGORIES, weights);
+    double counts[100];
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        counts[i] = (double)i + 1;
+    bins = gsl_ran_discrete_preproc(COUNT_OF(counts), counts);
     timer_cholesky(factor);
     timer_read_parameter(request->fields[1], a);
     timer_read_parameter(request->fields[2], b);
@@ -245,5 +253,6 @@ void timer_answer(const struct request *request)
         if (strcmp(request->fields[0], ways[i].job) == 0)
             timer_report(gsl_rng_name(rng), &ways[i]);
     gsl_ran_discrete_free(categories);
+    gsl_ran_discrete_free(bins);
     gsl_rng_free(rng);
 }

@@ -62,6 +62,15 @@ CONTINUOUS = {
     "inverse_gaussian": Law("inverse_gaussian({0}, {1})", "ig({0},{1})", (1, 3), ((1, 3), 3)),
     "von_mises": Law("von_mises(0, {0})", 'cont; pdf="exp({0}*cos(x))"; domain=(-3.14159,3.14159)',
                      (2,), ((0.5, 8),)),
+    "pert": Law("pert(0, {0}, 1)", "", (0.3,), ((0.1, 0.9),)),
+    "trapezoid": Law("trapezoid(0, {0}, 2, 3)", "", (0.5,), ((0.1, 1.9),)),
+    "log_uniform": Law("log_uniform({0}, {1})", "", (0.1, 30), (0.1, (1, 30))),
+    "gev": Law("gev({0})", "", (0.2,), ((-0.3, 0.3),)),
+    "generalized_pareto": Law("generalized_pareto({0})", "", (0.2,), ((-0.3, 0.3),)),
+    "log_logistic": Law("log_logistic({0})", "", (4,), ((3, 8),)),
+    "burr": Law("burr({0}, {1})", "", (2, 3), ((1, 3), 3)),
+    "crystal_ball": Law("crystal_ball({0}, {1})", "", (1.2, 5), ((0.5, 2), 5)),
+    "binned": Law(f"binned({list(range(101))}, {list(range(1, 101))})", "", ()),
     "skew_normal": Law("skew_normal({0})", "", (4,), ((-5, 5),)),
     "rice": Law("rice({0})", "", (2,), ((0, 5),)),
     "noncentral_chi_squared": Law("noncentral_chi_squared({0}, {1})", "", (4, 7), (4, (1, 20))),
@@ -138,7 +147,7 @@ def varying(key: str) -> Job:
     last = "v[5]" if key in MULTIVARIATE else "v[10]" if key in VECTORS else "v"
     experiment = f"{{variables: {{p: 'uniform{span}', v: '{call}', x: '{last}'}}}}"
     return Job(f"varying_{key}", 3, lambda isa: variate_on("run", experiment, isa=isa),
-               lambda: peers_on(key, *fields, among="GSL NumPy"))
+               lambda: peers_on(key, *fields, among="GSL NumPy SciPy"))
 
 
 def rejection(name: str, target: str, job: str, plugins: str = "") -> Job:

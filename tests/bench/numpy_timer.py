@@ -208,8 +208,25 @@ def quasi(points: int) -> Array:
                               qrng=stats.qmc.Sobol(5, seed=1))
 
 
+# The laws that NumPy lacks.
+SCIPY_LAWS: dict[str, Callable[..., Any]] = {
+    "pert": lambda a: stats.beta(1 + 4 * a, 5 - 4 * a),
+    "trapezoid": lambda a: stats.trapezoid(a / 3, 2 / 3, scale=3),
+    "log_uniform": stats.loguniform,
+    "gev": lambda a: stats.genextreme(-a),
+    "generalized_pareto": stats.genpareto,
+    "log_logistic": stats.fisk,
+    "burr": stats.burr12,
+    "crystal_ball": stats.crystalball,
+    "binned": lambda: stats.rv_histogram((np.arange(1.0, 101), np.arange(101.0))),
+}
+
+
 def scipy_ways(job: str, parameters: list[Array]) -> Iterator[Way]:
     g = Generator(SFC64(1))
+    if job in SCIPY_LAWS:
+        law = SCIPY_LAWS[job](*parameters)
+        yield "rvs, SFC64", lambda: law.rvs(size=N, random_state=g)
     if job == "inversion":
         table = sampling.NumericalInversePolynomial(Wiggle(), center=0, random_state=g)
         yield "PINV, SFC64", lambda: table.rvs(N)

@@ -5,7 +5,7 @@
 
 faulty=$BUILD_DIR/tests/plugins/faulty
 for plugin in "$BUILD_DIR"/variate-plugins/*.so "$BUILD_DIR"/plugins/examples/*.so "$faulty"/*.so \
-    "$BUILD_DIR"/tests/plugins/horner.so; do
+    "$BUILD_DIR"/tests/plugins/horner.so "$BUILD_DIR"/tests/plugins/standard/*.so; do
     # Each density of stable is an integral, so it gets one setting and not three.
     call=()
     [[ $plugin != */stable.so ]] || call=(--call 'stable(1.2, 0.3, 4, 3)')

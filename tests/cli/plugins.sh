@@ -199,7 +199,8 @@ fi
 for name in flat censored compound ordered_logistic negative_binomial; do
     sed "s/\.name = \"uniform\"/.name = \"$name\"/; s/VARIATE_DEFAULT(1)/VARIATE_DEFAULT(8)/" \
         "$SOURCE_DIR/plugins/continuous/uniform.c" >$name.c
-    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" $name.c -o $name.so -lm
+    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" -I"$SOURCE_DIR/plugins/continuous" $name.c \
+        -o $name.so -lm
     experiment $name "$name()" 'mean(x)' 'samples: 200000'
     expect 0 variate run e.yaml --json
     near it 4

@@ -1,5 +1,5 @@
-/* Every continuous law against GSL or an exact form. Some 400 comparisons of draws, each as in
- * support/fit.h, raise a false alarm less than once in 7,000 seeds. */
+/* Every continuous law against GSL or an exact form. Some 600 comparisons of draws, each as in
+ * support/fit.h, raise a false alarm less than once in 5,000 seeds. */
 #include "support/fit.h"
 #include "support/suite.h"
 
@@ -224,6 +224,138 @@ ORACLE(triangle_and_block)
            (1 + p[0]);
 }
 
+/* Its first parameter is a shape, and the next two are the location and the scale. */
+static double extreme_exponent(double x, const double *p)
+{
+    long double z = ((long double)x - p[1]) / p[2];
+    return (double)(p[0] == 0 ? z : log1pl(fmaxl(p[0] * z, -1)) / p[0]);
+}
+
+ORACLE(gev)
+{
+    double e = exp(-extreme_exponent(x, p));
+    return upper ? -expm1(-e) : exp(-e);
+}
+
+ORACLE(generalized_pareto)
+{
+    return x > p[1] ? TAIL(exponential, extreme_exponent(x, p), 1) : upper;
+}
+
+ORACLE(log_logistic)
+{
+    return x > 0 ? TAIL(logistic, p[0] * (log(x) - log(p[1])), 1) : upper;
+}
+
+ORACLE(burr)
+{
+    if (x <= 0)
+        return upper;
+    double log_power = p[0] * (log(x) - log(p[2]));
+    return TAIL(exponential, p[1] * (log_power > 700 ? log_power : log1p(exp(log_power))), 1);
+}
+
+ORACLE(crystal_ball)
+{
+    double alpha = p[0];
+    double n = p[1];
+    double z = (x - p[2]) / p[3];
+    double power = n / alpha / (n - 1) * exp(-alpha * alpha / 2) / sqrt(2 * M_PI);
+    double core = standard_normal(alpha, false);
+    if (z > -alpha)
+        return (upper ? standard_normal(z, true)
+                      : power + standard_normal(z, false) - standard_normal(-alpha, false)) /
+               (power + core);
+    double log_share =
+        (1 - n) * (double)log1pl(((p[2] - (long double)x) / p[3] - alpha) * alpha / n);
+    return (upper ? core - power * expm1(log_share) : power * exp(log_share)) / (power + core);
+}
+
+ORACLE(log_uniform)
+{
+    return x > 0 ? TAIL(flat, (double)logl((long double)x / p[0]), 0,
+                        (double)logl((long double)p[1] / p[0]))
+                 : upper;
+}
+
+ORACLE(beta_between)
+{
+    if (x <= p[2] || x >= p[3])
+        return side(x > p[2], upper);
+    return beta_by_odds(log(x - p[2]) - log(p[3] - x), p[0], p[1], upper);
+}
+
+ORACLE(pert)
+{
+    double share = (p[1] - p[0]) / (p[2] - p[0]);
+    return beta_between(x, (double[]){1 + p[3] * share, 1 + p[3] * (1 - share), p[0], p[2]}, upper);
+}
+
+/* As a mixture of its two slopes and its top. */
+ORACLE(trapezoid)
+{
+    double rise = (p[1] - p[0]) / 2;
+    double top = p[2] - p[1];
+    double fall = (p[3] - p[2]) / 2;
+    return (rise * triangular(x, (double[]){p[0], p[1], p[1]}, upper) +
+            (top > 0 ? top * uniform(x, p + 1, upper) : 0) +
+            fall * triangular(x, (double[]){p[2], p[2], p[3]}, upper)) /
+           (rise + top + fall);
+}
+
+/* Weights of 1 on [-1, 0.1], a on [0.1, 0.7] and b on [0.7, 4]. */
+ORACLE(three_bins)
+{
+    return (uniform(x, (double[]){-1, 0.1}, upper) +
+            p[0] * uniform(x, (double[]){0.1, 0.7}, upper) +
+            p[1] * uniform(x, (double[]){0.7, 4}, upper)) /
+           (1 + p[0] + p[1]);
+}
+
+ORACLE(uniform_by_moments)
+{
+    return uniform(x, (double[]){p[0] - sqrt(3) * p[1], p[0] + sqrt(3) * p[1]}, upper);
+}
+
+ORACLE(gamma_by_moments)
+{
+    return gamma_by_scale(x, (double[]){pow(p[0] / p[1], 2), p[1] / p[0] * p[1]}, upper);
+}
+
+ORACLE(beta_by_moments)
+{
+    double mean = (p[0] - p[2]) / (p[3] - p[2]);
+    double sum = mean * (1 - mean) / pow(p[1] / (p[3] - p[2]), 2) - 1;
+    return beta_between(x, (double[]){mean * sum, (1 - mean) * sum, p[2], p[3]}, upper);
+}
+
+ORACLE(student_t_by_moments)
+{
+    return student_t(x, (double[]){p[0], p[1], p[2] / sqrt(p[0] / (p[0] - 2))}, upper);
+}
+
+ORACLE(laplace_by_moments)
+{
+    return laplace(x, (double[]){p[0], p[1] / M_SQRT2}, upper);
+}
+
+ORACLE(logistic_by_moments)
+{
+    return logistic(x, (double[]){p[0], p[1] * sqrt(3) / M_PI}, upper);
+}
+
+ORACLE(gumbel_by_moments)
+{
+    double scale = p[1] * sqrt(6) / M_PI;
+    return gumbel(x, (double[]){p[0] - 0.5772156649015329 * scale, scale}, upper);
+}
+
+/* The row holds the shape and the scale after the moments, which come from them by SciPy. */
+ORACLE(weibull_by_moments)
+{
+    return weibull(x, p + 2, upper);
+}
+
 static const struct fit_row ROWS[] = {
     {"uniform(a, b)", uniform, {0, 1}},
     {"uniform(a, b)", uniform, {-1e300, 1e300}},
@@ -337,6 +469,75 @@ static const struct fit_row ROWS[] = {
     {"von_mises(a, b)", von_mises, {0, 1e-8}},
     {"von_mises(a, b)", von_mises, {0, 1e16}},
     {"von_mises(a, b)", von_mises, {0, 1e300}},
+    {"gev(a, b, c)", gev, {0.2, 1, 2}},
+    {"gev(a, b, c)", gev, {0, 0, 1}},
+    {"gev(a, b, c)", gev, {-1e-14, 0, 1e-200}},
+    {"gev(a, b, c)", gev, {1e-320, 0, 1}},
+    {"gev(a, b, c)", gev, {-0.4, -5, 3}},
+    {"gev(a, b, c)", gev, {-1, 0, 1}},
+    {"gev(a, b, c)", gev, {-2.5, 0, 1}},
+    {"gev(a, b, c)", gev, {6, 0, 1}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {0.3, 1, 2}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {0, 0, 1}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {1e-14, 0, 1e200}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {-0.4, -5, 3}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {-1, 0, 1}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {-3, 0, 1}},
+    {"generalized_pareto(a, b, c)", generalized_pareto, {500, 0, 1e-200}},
+    {"log_logistic(a, b)", log_logistic, {3, 2}},
+    {"log_logistic(a, b)", log_logistic, {1, 1}},
+    {"log_logistic(a, b)", log_logistic, {0.002, 1e-100}},
+    {"log_logistic(a, b)", log_logistic, {1e6, 1}},
+    {"burr(a, b, c)", burr, {2, 3, 1.5}},
+    {"burr(a, b, c)", burr, {1, 0.5, 1}},
+    {"burr(a, b, c)", burr, {0.002, 2, 1e100}},
+    {"burr(a, b, c)", burr, {1e6, 1e-6, 1}},
+    {"burr(a, b, c)", burr, {3, 1e200, 1}},
+    {"crystal_ball(a, b, c, d)", crystal_ball, {1.2, 3, 5, 0.5}},
+    {"crystal_ball(a, b, c, d)", crystal_ball, {1e-6, 4, 0, 1}},
+    {"crystal_ball(a, b, c, d)", crystal_ball, {2, 1.002, 0, 1e-100}},
+    {"crystal_ball(a, b, c, d)", crystal_ball, {0.5, 1e15, 0, 1}},
+    {"crystal_ball(a, b, c, d)", crystal_ball, {50, 2, 0, 1}},
+    {"log_uniform(a, b)", log_uniform, {0.1, 30}},
+    {"log_uniform(a, b)", log_uniform, {1e-300, 1e300}},
+    {"log_uniform(a, b)", log_uniform, {1e9, 1000000001}},
+    {"pert(a, b, c, d)", pert, {1, 2, 5, 4}},
+    {"pert(a, b, c, d)", pert, {-3, 0, 0, 4}},
+    {"pert(a, b, c, d)", pert, {0, 0.2, 1, 0}},
+    {"pert(a, b, c, d)", pert, {-1e300, 0, 1e299, 900}},
+    {"trapezoid(a, b, c, d)", trapezoid, {-1, 0, 2, 6}},
+    {"trapezoid(a, b, c, d)", trapezoid, {0, 0, 0, 1}},
+    {"trapezoid(a, b, c, d)", trapezoid, {2, 2, 5, 5}},
+    {"trapezoid(a, b, c, d)", trapezoid, {-1e300, 0, 1e299, 1e299}},
+    {"binned([-1, 0.1, 0.7, 4], [1, a, b])", three_bins, {2, 0.5}},
+    {"binned([-1, 0.1, 0.7, 4], [1, a, b])", three_bins, {0, 5e-4}},
+    {"binned([-1, 0.1, 0.7, 4], [1, a, b])", three_bins, {1e300, 0}},
+    {"beta(a, b, lower=c, upper=d)", beta_between, {2, 5, -1, 3}},
+    {"beta(a, b, lower=c, upper=d)", beta_between, {3, 0.1, -1e100, 0}},
+    {"beta(mean=a, sd=b, lower=c, upper=d)", beta_by_moments, {0.3, 0.1, 0, 1}},
+    {"beta(mean=a, sd=b, lower=c, upper=d)", beta_by_moments, {12, 3.5, 10, 20}},
+    {"uniform(mean=a, sd=b)", uniform_by_moments, {3, 2}},
+    {"gamma(mean=a, sd=b)", gamma_by_moments, {4, 0.5}},
+    {"gamma(mean=a, sd=b)", gamma_by_moments, {1e-200, 1e-199}},
+    {"student_t(a, mean=b, sd=c)", student_t_by_moments, {5, 1, 2}},
+    {"student_t(a, mean=b, sd=c)", student_t_by_moments, {2.000001, 0, 1}},
+    {"laplace(mean=a, sd=b)", laplace_by_moments, {3, 2}},
+    {"logistic(mean=a, sd=b)", logistic_by_moments, {3, 2}},
+    {"gumbel(mean=a, sd=b)", gumbel_by_moments, {3, 2}},
+    {"weibull(mean=a, sd=b)", weibull_by_moments, {2.658680776358274, 1.389754125528313, 2, 3}},
+    {"weibull(mean=a, sd=b)", weibull_by_moments, {3.323350970447843, 10.438167383560362, 0.4, 1}},
+    {"weibull(mean=a, sd=b)",
+     weibull_by_moments,
+     {3.041409320171338e+64, 9.66054943799493e+78, 0.02, 1}},
+    {"weibull(mean=a, sd=b)",
+     weibull_by_moments,
+     {0.9886244769425291, 0.025504332823505664, 49, 1}},
+    {"weibull(mean=a, sd=b)",
+     weibull_by_moments,
+     {0.9890556069056731, 0.024528412578190963, 51, 1}},
+    {"weibull(mean=a, sd=b)",
+     weibull_by_moments,
+     {0.9999994227853243, 1.28254815261756e-06, 1e+06, 1}},
     {"tabulated([0, 1, 2, 3, 3, 4], [0, 1, 0, 0, a, a])", triangle_and_block, {0.5}},
     {"tabulated([0, 1, 2, 3, 3, 4], [0, 1, 0, 0, a, a])", triangle_and_block, {0}},
     {"tabulated([4, 3, 3, 2, 1, 0], 1e300 * [a, a, 0, 0, 1, 0])", triangle_and_block, {2}},
@@ -396,6 +597,18 @@ static const struct fit_sweep SWEEPS[] = {
     {"arcsine(-a, b)", {POSITIVE, POSITIVE}},
     {"inverse_gaussian(a, b)", {POSITIVE, POSITIVE}},
     {"von_mises(a, b)", {ANY, POSITIVE}},
+    {"gev(a, b, c)", {{-1e-300, 10}, ANY, POSITIVE}},
+    {"gev(a, b, c)", {ANY, ANY, {1, 1e300}}},
+    {"generalized_pareto(a, b, c)", {ANY, ANY, POSITIVE}},
+    {"log_logistic(a, b)", {POSITIVE, POSITIVE}},
+    {"burr(a, b, c)", {POSITIVE, POSITIVE, POSITIVE}},
+    {"crystal_ball(a, 1 + b, c, d)", {{1e-150, 1e300}, {1e-15, 1e150}, ANY, POSITIVE}},
+    {"log_uniform(a, b)", {{1e-300, 1}, {1, 1e300}}},
+    {"pert(-a, 0, b, c)", {POSITIVE, POSITIVE, {1e-300, 1e6}}},
+    {"trapezoid(-a, 0, b, b + c)", {POSITIVE, POSITIVE, POSITIVE}},
+    {"binned([-a, 0, b], [c, d])", {POSITIVE, POSITIVE, POSITIVE, POSITIVE}},
+    {"gamma(mean=a, sd=b)", {{1e-75, 1e75}, {1e-75, 1e75}}},
+    {"weibull(mean=a, sd=a * b)", {{1e-100, 1e150}, {1e-149, 1e29}}},
     {"tabulated([-a, 0, b], [c, 1, d])",
      {{1e-150, 1e150}, {1e-150, 1e150}, {1e-150, 1e150}, {1e-150, 1e150}}},
 };

@@ -47,6 +47,18 @@ static const struct {
     {"inverse_gaussian(1, 1)", 0, -INFINITY},
     {"gumbel()", -1e300, -INFINITY},
     {"triangular(0, 0, 1)", 0, M_LN2},
+    {"gev(-1)", 1, 0},
+    {"gev(0.5)", -2, -INFINITY},
+    {"generalized_pareto(-1, 0, 0.5)", 0.5, M_LN2},
+    {"generalized_pareto(-2)", 0.5, INFINITY},
+    {"generalized_pareto(1, 0, 1e-300)", 1e300, -2072.326583694641},
+    {"log_logistic(1, 0.5)", 0, M_LN2},
+    {"burr(1, 2)", 0, M_LN2},
+    {"burr(1e15, 1e-15)", 2, -2 * M_LN2},
+    {"trapezoid(0, 0, 0, 1)", 0, M_LN2},
+    {"pert(0, 0, 2.5)", 0, M_LN2},
+    {"binned([0, 1, 1.25], [1, 1])", 1, M_LN2},
+    {"binned([0, 1, 1.25], [1, 1])", 1.25, M_LN2},
     {"tabulated([0, 0, 1], [9, 2, 0])", 0.5, 0},
 };
 
@@ -79,6 +91,18 @@ static const struct {
     {"beta(1, a + 1)", "b"},
     {"student_t(a)", "df"},
     {"von_mises(0, a)", "kappa"},
+    {"pert(0, a, 2)", "mode must lie between"},
+    {"trapezoid(-2, 0, a, 2)", "in order"},
+    {"log_uniform(2, 2 + a)", "lower must not be above upper"},
+    {"crystal_ball(1, 2 + a)", "n is out of range"},
+    {"binned([0, a, 2], [1, 1])", "above the one before"},
+    {"binned([0, 1], [a + 1])", "sum of the counts"},
+    {"beta(2, 3, upper=a)", "lower must not be above upper"},
+    {"beta(mean=a / 2, sd=0.1)", "mean must lie between"},
+    {"beta(mean=0.5, sd=0.4 - a / 10)", "sd must be below"},
+    {"gamma(mean=1, sd=a + 1 + 1e-200)", "beyond a double"},
+    {"weibull(mean=1, sd=a + 1 + 1e-200)", "sd / mean must be"},
+    {"student_t(3 + a, mean=0, sd=1)", "only if df is above 2"},
     {"tabulated([0, a, 2], [1, 1, 1])", "in order"},
     {"tabulated([0, 1], [0, a + 1])", "no area"},
     {"tabulated([-1, a], [1, 1])", "no area"},
@@ -110,6 +134,8 @@ START_TEST(a_table_needs_matching_lengths)
     struct trial trial = {0};
     ck_assert(!trial_build(&trial, "tabulated([0, 1, 2], [1, 1])"));
     ASSERT_CONTAINS(trial.error.message, "same length");
+    ck_assert(!trial_build(&trial, "binned([0, 1], [1, 1])"));
+    ASSERT_CONTAINS(trial.error.message, "one more edge");
     arena_free(&trial.arena);
 }
 

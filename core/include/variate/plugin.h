@@ -82,9 +82,9 @@ enum variate_parameter_flag {
     VARIATE_NAMED = 1 << 0,      /* cannot be given by position */
     VARIATE_BOUNDS = 1 << 1,     /* `bounds` depends on it; with none so marked, it may on all */
     VARIATE_UNPREPARED = 1 << 2, /* no `prepare` stage reads it, so they run less often */
-    /* Of a continuous law with a quantile: where this is 0, or where two so marked are equal, the
-     * law is one point. Its draw and quantile must give that point; the host then supplies the
-     * tails, and refuses the density. */
+    /* Of a continuous law with a quantile: it is one point where this is 0, or two so marked are
+     * equal; one with `instead_of` overrides the rest. Its draw and quantile must give that point;
+     * the host then supplies the tails, and refuses the density. */
     VARIATE_SPREAD = 1 << 3,
     /* No draw lies below all the values of the parameters so marked, or above them all. */
     VARIATE_ENCLOSES = 1 << 4,
