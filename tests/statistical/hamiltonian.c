@@ -170,6 +170,23 @@ START_TEST(a_funnel_that_cannot_be_entered_is_flagged)
 }
 END_TEST
 
+/* The spike holds 56% of the mass, and no trajectory can enter it. The mean is by quadrature. */
+START_TEST(a_spike_that_throws_trajectories_back_is_not_missed)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                CHAINS "  x: normal(0, 5)\n" MANY("z", "normal()",
+                                                  4) "  w: {target: 'normal(z, 1)', observed: [0, "
+                                                     "0, 0, 0]}\n" SEEN("mixture([1, 1], normal(x, "
+                                                                        "0.001), normal(x, 5))",
+                                                                        "3") ASK("mean(x)"),
+                (uint64_t)_i, 1);
+    const struct result_estimate *estimate = outcome_estimate(&outcome, "it");
+    ck_assert(estimate->reason || fabs(estimate->value - 2.3457) < 5 * estimate->error);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 START_TEST(a_density_that_is_undefined_amid_the_mass_is_refused)
 {
     assert_refused(CHAINS MANY("x", "log_pdf(sqrt(x[1] + 1) - sum(x^2))", 8), "is NaN at");
@@ -192,6 +209,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, known_answers, 0, COUNT_OF(problems));
     tcase_add_test(tests, a_low_and_wide_mode_keeps_its_chains);
     tcase_add_test(tests, a_funnel_that_cannot_be_entered_is_flagged);
+    tcase_add_loop_test(tests, a_spike_that_throws_trajectories_back_is_not_missed, 1, 4);
     tcase_add_test(tests, a_density_that_is_undefined_amid_the_mass_is_refused);
     tcase_add_test(tests, a_small_cheap_model_takes_no_gradients);
 }

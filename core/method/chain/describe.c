@@ -142,9 +142,10 @@ void chain_describe_doubts(struct chain_driver *self)
                  model->variables[self->doubts.rounded].name);
     else if (self->plan.hamiltonian && chain_is_sampling(self) &&
              hamiltonian_report(self->plan.hamiltonian, &self->groups).divergences_matter)
-        self->method.doubt = "trajectories diverge even with short steps, so the chains may miss a "
-                             "narrow part of the density, such as the neck of a funnel; write that "
-                             "part in variables whose spreads do not depend on each other";
+        self->method.doubt =
+            "trajectories diverge even with short steps, so the chains may miss a "
+            "narrow part of the density, such as a spike or the neck of a funnel; write that "
+            "part in variables whose spreads do not depend on each other";
     else
         self->method.doubt =
             self->method.collector->draws > 0 ? self->plan.doubt : "the run ended during warm-up";

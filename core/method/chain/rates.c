@@ -26,10 +26,9 @@
  * modes, with this share. */
 #define FAR_SHARE (1.0 / 32)
 
-/* Trajectories of more steps than this, or of which more than this share diverge, may have met
- * something that other moves pass with ease. */
+/* Trajectories of more steps than this may have met something that other moves pass with ease. So
+ * may one that diverges: a spike throws it back, but takes in a pCN step. */
 #define MANY_STEPS 100.0
-#define MANY_DIVERGENCES 0.02
 
 #define FEWEST_TRAJECTORIES 8.0
 
@@ -66,8 +65,7 @@ static double share_beside_trajectories(struct hamiltonian_report report,
                                         const struct chain_findings *findings, double lesser,
                                         double main)
 {
-    if (report.steps < MANY_STEPS && findings->slowest[1] > LONG_JUMP &&
-        report.diverged < MANY_DIVERGENCES * report.trajectories)
+    if (report.steps < MANY_STEPS && findings->slowest[1] > LONG_JUMP && report.diverged == 0)
         return 0;
     if (report.steps < MANY_STEPS && findings->autocorrelation_time > LONG_TIME)
         main /= FAR_BETTER;

@@ -25,6 +25,11 @@
  * fallen as far as in a divergence, that was over a cliff. */
 #define CALM 100.0
 
+/* A first half kick that adds this much to the squared momentum is 20 times too long. A long
+ * run may have this share of them, from the rare chain that enters a funnel deeply and leaves. */
+#define PINNED 400.0
+#define PINNED_SHARE 1e-4
+
 /* Steps are shorter than the chain's size by a random factor, whose log is exponential with this
  * mean. One trajectory in 24 is careful: its steps are shorter by e^CAREFUL, and by that again each
  * time a coin says so, which lets it into the narrow parts of a target. */
@@ -168,7 +173,7 @@ static void choose_lengths(const struct chain_work *work, const struct chain_mov
 
 /* The lengths of each lane's parts of a step, which are 0 once it has stopped. */
 struct leapfrog {
-    size_t n, running;
+    size_t n, running, pinned;
     double half_kicks[CHAIN_MOST_LANES], kicks[CHAIN_MOST_LANES], drifts[CHAIN_MOST_LANES];
     double squares[CHAIN_MOST_LANES]; /* of the momentum */
 };
@@ -213,6 +218,9 @@ static bool integrate(struct chain_work *work, const struct hamiltonian *self,
     memcpy(own->proposed.q, own->current.q, width * n * sizeof(double));
     const double *gradient = own->current.gradient;
     kick(self, own, gradient, steps->half_kicks, steps);
+    steps->pinned = 0;
+    for (size_t i = 0; i < n; i++)
+        steps->pinned += steps->squares[i] > PINNED + 2 * (double)width;
     for (size_t step = 1; step <= count && steps->running > 0; step++) {
         whitening_step_to_q(&self->whitening, n, own->momentum, own->tile, own->room);
         loops->advance(n, width, steps->drifts, own->tile, own->proposed.q, unused);
@@ -294,6 +302,7 @@ static bool follow_trajectory(struct chain_work *work, const struct chain_move *
         !judge(work, move, &steps, &made, error))
         return false;
     count(&work->group, move, &made);
+    hamiltonian_sums(&work->group, move)[SUM_PINNED] += (double)steps.pinned;
     if (self->stage != HAMILTONIAN_FROZEN)
         hamiltonian_learn_from(work, move, &made);
     chain_end_trial(work, move, joint);
@@ -317,8 +326,22 @@ static bool transition(struct chain_work *work, const struct chain_move *move, s
 
 /* Careful trajectories diverge where the target is narrower than any step that is tried with much
  * frequency. About as much mass may then be missed as is seen there, which matters once it passes
- * the errors. Fewer than three can be chance. An integer may switch the scales, as an indicator
- * does. Its own moves then reach the narrow part, and method/chain/stuck judges those. */
+ * the errors. Fewer than three can be chance. A chain that stays in such a place shows that it may
+ * hold any mass, however seldom it is entered.
+ *
+ * An integer may switch the scales, as an indicator does. Its own moves then reach the narrow part,
+ * and method/chain/stuck judges those. */
+static bool misses_narrow_part(const struct hamiltonian *self, const double *sums,
+                               double trajectories)
+{
+    enum { FEWEST_CAREFUL = 3, FEWEST_PINNED = 8 };
+    double careful = sums[SUM_CAREFUL_DIVERGED];
+    bool often = careful >= FEWEST_CAREFUL && careful * sqrt(trajectories) > sums[SUM_CAREFUL];
+    bool stays =
+        sums[SUM_PINNED] >= FEWEST_PINNED && sums[SUM_PINNED] > PINNED_SHARE * trajectories;
+    return self->force->moved == self->force->width && (often || stays);
+}
+
 struct hamiltonian_report hamiltonian_report(const struct chain_move *move,
                                              const struct chain_groups *groups)
 {
@@ -330,7 +353,6 @@ struct hamiltonian_report hamiltonian_report(const struct chain_move *move,
         trajectories += group->tried[move->index];
     }
     size_t rank = self->whitening.rank;
-    double careful = sums[SUM_CAREFUL_DIVERGED];
     return (struct hamiltonian_report){
         .metric = rank == 0                       ? "diagonal"
                   : 2 * rank < self->force->moved ? "low rank"
@@ -338,8 +360,7 @@ struct hamiltonian_report hamiltonian_report(const struct chain_move *move,
         .trajectories = trajectories,
         .steps = sums[SUM_STEPS] / trajectories,
         .diverged = sums[SUM_DIVERGED],
-        .divergences_matter = self->force->moved == self->force->width && careful >= 3 &&
-                              careful * sqrt(trajectories) > sums[SUM_CAREFUL],
+        .divergences_matter = misses_narrow_part(self, sums, trajectories),
     };
 }
 

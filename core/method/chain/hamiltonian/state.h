@@ -45,9 +45,10 @@ enum {
     SUM_DIVERGED,
     SUM_CAREFUL, /* trajectories whose steps were much shorter than usual */
     SUM_CAREFUL_DIVERGED,
-    SUM_LED,   /* trajectories of leading chains, and of those: */
-    SUM_TIME,  /* their times */
-    SUM_WALLS, /* how many were lost to a wall, or a jump in the density */
+    SUM_PINNED, /* trajectories that began where the target is far narrower than the metric */
+    SUM_LED,    /* trajectories of leading chains, and of those: */
+    SUM_TIME,   /* their times */
+    SUM_WALLS,  /* how many were lost to a wall, or a jump in the density */
     SUM_COUNT,
 };
 enum { JUMP_SQUARES, JUMP_GAINS, JUMP_SUMS };
