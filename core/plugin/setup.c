@@ -144,6 +144,8 @@ static bool set_up(struct plugin_call *call, size_t size, struct session *sessio
     block_begin(&block, call->plugin, session);
     block.tile.n = 1;
     lay_constants(call, CONSTANT, 0, &block);
+    block.tile.constant &=
+        call->prepared == CONSTANT; /* or a scale varies, and nothing is derived */
     run_setup(call, size, &block, arena);
     if (!session->failed)
         fix_support(call, &block);

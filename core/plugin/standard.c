@@ -107,6 +107,10 @@ void standard_place_instance(const struct variate_context *block, bool constant,
                              struct variate_instance *instance, struct arena *arena)
 {
     const struct variate_plugin *declared = &block->plugin->declared;
+    if (instance->lower != block->lower || instance->upper != block->upper)
+        block_fail(
+            block, 0,
+            "a VARIATE_STANDARD law gives its ends by 'support' or 'bounds', not in 'setup'");
     if (!constant) {
         instance->mode = NAN;
         instance->point_count = 0;
