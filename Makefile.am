@@ -300,10 +300,12 @@ EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) \
 	plugins/continuous/weibull_moments.h $(joint_headers) $(copula_headers)
 CLEANFILES += $(plugin_files) $(check_DATA)
 
+# A build that only tests can set this lower, which changes no result.
+plugin_optimisation = -O3 $(unroll)
 unroll = -funroll-loops
 plugin_header = $(srcdir)/core/include/variate/plugin.h
 build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CPPFLAGS) \
-	$(AM_CFLAGS) $(CFLAGS) -O3 $(unroll) -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
+	$(AM_CFLAGS) $(CFLAGS) $(plugin_optimisation) -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
 	-o $@ $< -Wl,--as-needed -lm
 
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's

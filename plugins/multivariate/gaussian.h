@@ -118,7 +118,9 @@ static bool eliminate_all(struct factor *factor, double least_pivot)
     return valid;
 }
 
-static bool factorise(const struct variate_tile *tile, size_t lane, struct factor *factor)
+/* One lane at a time, so a copy for each instruction set would gain little. */
+__attribute__((noinline)) static bool factorise(const struct variate_tile *tile, size_t lane,
+                                                struct factor *factor)
 {
     size_t d = factor->dimension;
     load(tile, lane, factor);

@@ -18,7 +18,7 @@ mkdir without_sleef
 
 (cd tree && ./configure -q --prefix="$scratch/prefix" CFLAGS=-O1) 2>err || fail "$(cat err)"
 ! grep '^rm:' err || fail "configure tried to remove the folder core"
-make -s -C tree -j "$(nproc)" install >log
+make -s -C tree -j "$(nproc)" install plugin_optimisation=-O1 >log
 rm -rf tree
 
 export SOURCE_DIR VARIATE=$scratch/prefix/bin/variate PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig
