@@ -135,8 +135,7 @@ static const struct {
     {WITH("  n: poisson(3)\n" Z) ASK("sensitivity(1 / n + z, of=z)"), "infinite"},
     {WITH(Z "  w: normal()\n") ASK("sensitivity(z + w > 20, of=z)"), "no variance"},
     {WITH(Z "  w: normal()\n") ASK("sensitivity(1e16 + z + w, of=z)"), "too fine"},
-    {WITH(Z "  b: bernoulli(1e-9)\n") ASK("sensitivity(z + 1e5 * b, of=z)"),
-     "near b = 1"},
+    {WITH(Z "  b: bernoulli(1e-9)\n") ASK("sensitivity(z + 1e5 * b, of=z)"), "near b = 1"},
     {WITH(Z "  w: normal()\n") ASK("sensitivity(1e-200 * (z + w), of=z)"), "change the units"},
     /* It would double this index, though it is lost in the error of the variance. */
     {WITH(Z "  w: normal()\n") ASK("total_sensitivity(z + w / 100 + 30 * (w > 5.2), of=w)"),
