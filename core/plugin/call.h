@@ -75,6 +75,9 @@ struct plugin_call {
     bool arrays_vary;            /* some vector or matrix parameter does */
     struct spread spread;
     struct variate_instance instance;
+    size_t
+        z_point_count; /* of a standard law whose arguments vary, and so whose instance has none */
+    const double *z_points;
     bool bounds_to_call; /* otherwise the support is always the next two */
     double lower;
     double upper;
@@ -198,5 +201,9 @@ bool plugin_step(struct plugin_work *work, struct tile tile, struct rng_stream *
 /* After each step of warm-up, with one column of acceptance probabilities. */
 bool plugin_adapt(struct plugin_work *work, struct tile tile, const double *accepted,
                   double *memory, struct error *error);
+
+/* The call's `z_points` as points of x, given one value of each argument that varies. */
+void standard_place_points(const struct plugin_call *call, const double *const *varying,
+                           double *points);
 
 #endif

@@ -104,7 +104,7 @@ static void run_setup(struct plugin_call *call, size_t size, struct variate_cont
     watch_state(call, block);
     block->session->lasting = NULL;
     if (plugin_is_standard(declared) && !block->session->failed)
-        standard_place_instance(block, call->variation == CONSTANT, instance, arena);
+        standard_place_instance(block, call, arena);
 
     if (!plugin_is_joint(declared))
         instance->dimension = 1;

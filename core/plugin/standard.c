@@ -103,15 +103,32 @@ static void keep_inside(const struct variate_context *block, double *z)
     SIMD_PICK(plugin_kernels)->keep_inside(block->tile.n, (struct lane_ends){lower, upper}, z);
 }
 
-void standard_place_instance(const struct variate_context *block, bool constant,
-                             struct variate_instance *instance, struct arena *arena)
+void standard_place_points(const struct plugin_call *call, const double *const *varying,
+                           double *points)
+{
+    struct variate_context block = {.tile.n = 1, .plugin = call->plugin};
+    for (size_t k = 0; k < call->plugin->declared.parameter_count; k++) {
+        struct argument source = call->columns[k].source;
+        if (call->columns[k].used)
+            block.columns[k] = source.values ? source.values : varying[source.index];
+    }
+    double room[2][VARIATE_TILE];
+    struct placing placing = placing_of(&block, room);
+    array_affine(call->z_point_count, call->z_points, *placing.location, *placing.scale, points);
+}
+
+void standard_place_instance(const struct variate_context *block, struct plugin_call *call,
+                             struct arena *arena)
 {
     const struct variate_plugin *declared = &block->plugin->declared;
+    struct variate_instance *instance = &call->instance;
     if (instance->lower != block->lower || instance->upper != block->upper)
         block_fail(
             block, 0,
             "a VARIATE_STANDARD law gives its ends by 'support' or 'bounds', not in 'setup'");
-    if (!constant) {
+    if (call->variation != CONSTANT) {
+        call->z_points = instance->points;
+        call->z_point_count = instance->point_count;
         instance->mode = NAN;
         instance->point_count = 0;
         return;

@@ -11,9 +11,9 @@ void standard_log_scale(const struct variate_context *block, double *log_scale);
 /* The support of x in each lane. */
 void standard_support(const struct variate_context *block, double *lower, double *upper);
 
-/* Turns the mode and the points from z to x, or drops them if x's would differ between lanes. */
-void standard_place_instance(const struct variate_context *block, bool constant,
-                             struct variate_instance *instance, struct arena *arena);
+/* Turns the mode and the points from z to x, unless x's would differ between lanes. */
+void standard_place_instance(const struct variate_context *block, struct plugin_call *call,
+                             struct arena *arena);
 
 /* Turns the slot's input from x to z, or its result from z to x. */
 void standard_call(const struct variate_context *block, const struct slot_call *call);

@@ -246,3 +246,12 @@ END
     expect 2 variate run own.yaml --set "estimates={m: $name(x)}"
     contains err "'$name' is a law"
 done
+
+# The points of a standard law follow a location and a scale that are drawn.
+cat >placed.yaml <<END
+plugins: [$BUILD_DIR/tests/plugins/standard/sideband.so]
+variables: {u: "uniform(1, 2)", x: "sideband(100 * u, u)"}
+estimates: {p: probability(x > 500)}
+END
+expect 0 variate run placed.yaml --json --seed 1 -n 1000
+near p 0.5

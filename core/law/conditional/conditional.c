@@ -145,6 +145,7 @@ static bool list_points(struct family *family, const struct plugin_call *element
     if (!points)
         return false;
     family->points = points;
+    family->placed = element->z_point_count > 0 ? element : NULL;
     for (size_t i = 0; i < written->point_count; i++)
         points[family->point_count++] = written->points[i];
     for (size_t k = 0; k < count; k++) {

@@ -1,6 +1,7 @@
 #include "law/conditional/family.h"
 
 #include "base/whole.h"
+#include "plugin/call.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -39,7 +40,10 @@ bool family_start(struct family_work *work, const struct family *family, struct 
         .given = ARENA_NEW(arena, const double *, 1 + family->count, error),
         .ranges = ARENA_NEW(arena, struct formula_range, 1 + family->count, error),
         .spread = {ARENA_NEW(arena, double, room, error), ARENA_NEW(arena, double, room, error)},
-        .points = ARENA_NEW(arena, double, family->point_count + MOST_PARAMETER_POINTS, error),
+        .points = ARENA_NEW(arena, double,
+                            family->point_count + MOST_PARAMETER_POINTS +
+                                (family->placed ? family->placed->z_point_count : 0),
+                            error),
     };
     if (!work->given || !work->ranges || !work->spread[0] || !work->spread[1] || !work->points)
         return false;
@@ -178,6 +182,15 @@ static bool fixed_bound(void *context, size_t n, const double *x_low, const doub
     return true;
 }
 
+static size_t add_placed_points(const struct family *family, const double *theta, double *points)
+{
+    const double *arguments[VARIATE_MOST_PARAMETERS];
+    for (size_t k = 0; k < family->count; k++)
+        arguments[k] = theta + family->parameters[k].first;
+    standard_place_points(family->placed, arguments, points);
+    return family->placed->z_point_count;
+}
+
 bool family_density(struct family_work *work, const double *theta, struct density *density,
                     struct error *error)
 {
@@ -185,6 +198,8 @@ bool family_density(struct family_work *work, const double *theta, struct densit
     const struct law *written = family->written;
     size_t points = family->dimension <= MOST_PARAMETER_POINTS ? family->dimension : 0;
     memcpy(work->points + family->point_count, theta, points * sizeof *theta);
+    if (family->placed)
+        points += add_placed_points(family, theta, work->points + family->point_count + points);
     work->fixed = theta;
     *density = (struct density){
         .log_density = fixed_log_density,

@@ -39,6 +39,7 @@ struct family {
     /* One of the two gives the log kernel. Programs are given x, then the parameters. */
     const struct formula_program *program;
     const struct law *plugin;
+    const struct plugin_call *placed; /* its call, if it has points that theta shifts and scales */
 
     /* The ends that are constant, and a program for both if one is not. A plugin's own support may
      * be narrower. */
