@@ -83,12 +83,12 @@ core_sources = \
 	core/estimate/sensitivity.c core/estimate/shortfall.c core/estimate/sort.c \
 	core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c \
 	core/estimate/tally.c core/estimate/unseen.c core/estimate/unvaried.c \
-	core/experiment/contents.c core/experiment/correlations.c core/experiment/data_keys.c \
-	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
-	core/experiment/document.c core/experiment/experiment.c core/experiment/field.c \
-	core/experiment/merge.c core/experiment/override.c core/experiment/process.c \
-	core/experiment/settings.c core/experiment/shield.c core/experiment/value.c \
-	core/experiment/variable.c \
+	core/experiment/contents.c core/experiment/correlations.c core/experiment/counts.c \
+	core/experiment/data_keys.c core/experiment/definitions.c core/experiment/destination.c \
+	core/experiment/diagnose.c core/experiment/document.c core/experiment/experiment.c \
+	core/experiment/field.c core/experiment/merge.c core/experiment/override.c \
+	core/experiment/process.c core/experiment/settings.c core/experiment/shield.c \
+	core/experiment/value.c core/experiment/variable.c \
 	core/output/bins.c core/output/file.c core/output/format.c core/output/json.c \
 	core/output/path.c core/output/pipe.c core/output/rounding.c core/output/samples.c \
 	core/output/sheet.c core/output/spreadsheet.c core/output/table.c \
@@ -283,7 +283,7 @@ test_plugins = $(example_plugins) \
 	tests/plugins/samplers/compton.c tests/plugins/samplers/doublet.c \
 	tests/plugins/samplers/ledge.c tests/plugins/samplers/ripples.c \
 	tests/plugins/samplers/spectrum.c \
-	tests/plugins/standard/frechet.c tests/plugins/standard/ramp.c
+	tests/plugins/standard/frechet.c tests/plugins/standard/ramp.c tests/plugins/standard/sideband.c
 
 joint_headers = \
 	plugins/multivariate/covariance.h plugins/multivariate/gaussian.h \

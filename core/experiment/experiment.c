@@ -116,7 +116,7 @@ static bool read_sections(struct reader *reader, const struct node *root)
                            "the experiment has no variables; write 'variables:' and, indented "
                            "below it, a line such as 'x: normal(0, 1)'");
     return reader_check_settings_are_used(reader) && reader_load_data(reader) &&
-           reader_check_sweep(reader);
+           reader_check_sweep(reader) && reader_lift_counts(reader);
 }
 
 static bool read_experiment(struct reader *reader, const char *text, size_t length,

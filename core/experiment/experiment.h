@@ -45,6 +45,8 @@ struct experiment_variable {
      * copula, after all the others. Its target is that call, or lists the group's correlations. */
     const struct experiment_group *group;
     bool is_copula;
+
+    const struct syntax *sum; /* the call of compound that this is the hidden count of; or NULL */
 };
 
 struct experiment_row {

@@ -66,4 +66,7 @@ bool reader_take_output(struct reader *reader, const struct node_entry *section)
 const struct node *override_apply(const struct node *root, struct experiment_overrides overrides,
                                   struct arena *arena, struct error *error);
 
+/* counts.c */
+bool reader_lift_counts(struct reader *reader);
+
 #endif

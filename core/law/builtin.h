@@ -26,6 +26,8 @@ struct law *censored_build(const struct law_request *request, const struct law_b
                            const struct syntax *call, struct error *error);
 struct law *compound_build(const struct law_request *request, const struct law_builtin *builtin,
                            const struct syntax *call, struct error *error);
+/* The law of its count, for a sum that compound_build made with one. */
+const struct law *compound_count(const struct law *sum);
 struct law *flat_build(const struct law_request *request, const struct law_builtin *builtin,
                        const struct syntax *call, struct error *error);
 

@@ -304,3 +304,8 @@ struct law *compound_build(const struct law_request *request, const struct law_b
                  check_counts(law, ERROR_INPUT, self->given.width, self->given.values, error);
     return sound ? law : NULL;
 }
+
+const struct law *compound_count(const struct law *sum)
+{
+    return ((const struct compound *)sum)->count;
+}

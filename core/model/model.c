@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "law/affine.h"
+#include "law/builtin.h"
 #include "law/censored.h"
 #include "law/conditional/conditional.h"
 #include "law/plugin_law.h"
@@ -102,9 +103,10 @@ static struct order_node *find_uses(const struct model *model, struct error *err
         const struct syntax *proposal = proposals_draw ? variable->source->proposal : NULL;
         nodes[i] = (struct order_node){.name = variable->name, .where = variable->where};
         struct user user = {model, variable, &nodes[i], error};
-        bool noted = variable->source->process
-                         ? process_each_outer_name(variable->source, note_use, &user, error)
-                         : syntax_each_name(variable->source->target, note_use, &user);
+        const struct experiment_variable *source = variable->source;
+        bool noted = source->process ? process_each_outer_name(source, note_use, &user, error)
+                                     : syntax_each_name(source->sum ? source->sum : source->target,
+                                                        note_use, &user);
         if (!noted || (proposal && !syntax_each_name(proposal, note_use, &user)))
             return NULL;
         size_t root = dependence_root(model, variable)->id;
@@ -213,7 +215,7 @@ static bool define_formula(struct model *model, struct model_variable *variable,
         return false; /* a misspelt law, most likely */
     if (!variable->value && target->kind == SYNTAX_NAME)
         return suggest_brackets(model, target, error);
-    if (!check_formula_keys(variable, error) || !variable->value)
+    if ((!variable->source->sum && !check_formula_keys(variable, error)) || !variable->value)
         return false;
     return !formula_values(variable->value) ||
            model_check_constant(variable->value, variable->name, target->where, error);
@@ -296,6 +298,16 @@ static bool make_movable(struct model *model, struct model_variable *variable, s
     return (moves_by_scores(model, variable) ? take_scores : unscale)(model, variable, error);
 }
 
+/* A hidden count is built with its sum, which checks it and gives it a size. */
+static const struct law *own_law(const struct model *model, const struct model_variable *variable,
+                                 struct error *error)
+{
+    const struct experiment_variable *source = variable->source;
+    const struct law *law = model_law(model, variable, source->sum ? source->sum : source->target,
+                                      variable->size, error);
+    return law && source->sum ? compound_count(law) : law;
+}
+
 /* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
 static bool define(struct model *model, struct model_variable *variable, bool *reshaped,
                    struct error *error)
@@ -307,7 +319,7 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
                (!variable->law || make_movable(model, variable, error));
     if (!variable->has_law)
         return variable->folded || define_formula(model, variable, error);
-    variable->law = model_law(model, variable, variable->source->target, variable->size, error);
+    variable->law = own_law(model, variable, error);
     if (!variable->law || variable->source->observed)
         return variable->law != NULL;
     if (variable->law->constant && model->experiment->method->runs_chains) {

@@ -129,7 +129,7 @@ struct model *scope_declare(const struct experiment *experiment, struct plugin_r
                                     .where = source->name.where,
                                     .id = i,
                                     .scope = &model->scope,
-                                    .hidden = source->process || source->is_copula};
+                                    .hidden = source->process || source->is_copula || source->sum};
     }
     for (size_t i = 0; i < constant_count + model->variable_count; i++)
         if (!names_put(&model->names, name_at(model, i), i, arena, error))

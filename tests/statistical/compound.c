@@ -62,6 +62,7 @@ START_TEST(each_sum_has_its_own_count_and_arguments)
 
 #define LOSS(law) "variables:\n  m: gamma(3)\n  x: " law "\n"
 #define YEAR "'compound(poisson(m), exponential())'"
+#define RARE "'compound(poisson(1e-8 * m), exponential(scale=1e8))'"
 #define DATUM(mean) "  y: {target: poisson(" mean "), observed: 5}\n"
 
 static const struct known_answer ANSWERS[] = {
@@ -71,6 +72,9 @@ static const struct known_answer ANSWERS[] = {
     {LOSS("'truncated(compound(poisson(2), bernoulli(0.5)), upper=1)'") ASK("mean(x)"), 0.5, 0.01},
     {LOSS("'censored(5 - compound(2, bernoulli(0.5)), lower=4)'") ASK("mean(x)"), 4.25, 0.01},
     {"method: adaptive\nsamples: 1e5\n" LOSS(YEAR) ASK("mean(x)"), 3, 0.05},
+    {"method: adaptive\nsamples: 1e5\n" LOSS(RARE) ASK("mean(x)"), 3, 0.1},
+    {LOSS("{target: 'compound(floor(m), exponential())', size: 2}") ASK("probability(x[2] == 0)"),
+     0.0803013971, 0.002},
     {"method: gibbs\nsamples: 1e5\n" LOSS(YEAR) ASK("mean(x)"), 3, 0.05},
     {"method: metropolis\nsamples: 1e5\n" LOSS(YEAR) DATUM("m") ASK("mean(x)"), 4, 0.05},
 };
@@ -98,8 +102,18 @@ START_TEST(is_refused_by_name)
     assert_refused(REFUSALS[_i][0], REFUSALS[_i][1]);
 }
 
+START_TEST(a_count_that_no_draw_has_reached_is_noticed)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, "samples: 1e5\n" LOSS(RARE) ASK("mean(x + m)"), 1, 1);
+    ck_assert_ptr_nonnull(outcome_estimate(&outcome, "it")->reason);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_count_that_no_draw_has_reached_is_noticed);
     tcase_add_loop_test(tests, draws_agree_with_the_oracle, 0, 2 * COUNT_OF(ROWS));
     tcase_add_test(tests, a_sum_that_lacks_a_term_is_caught);
     tcase_add_loop_test(tests, each_sum_has_its_own_count_and_arguments, 0, 2);
