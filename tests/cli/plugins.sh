@@ -253,5 +253,5 @@ plugins: [$BUILD_DIR/tests/plugins/standard/sideband.so]
 variables: {u: "uniform(1, 2)", x: "sideband(100 * u, u)"}
 estimates: {p: probability(x > 500)}
 END
-expect 0 variate run placed.yaml --json --seed 1 -n 1000
+expect 0 variate run placed.yaml --json --seed 1 -n 2e4
 near p 0.5
