@@ -59,7 +59,7 @@ static double argument(const struct variate_tile *tile, size_t i, double x)
 static void log_factor(const struct variate_tile *tile, size_t first, size_t step, size_t n,
                        const double *x, double *out)
 {
-    double log_x[VARIATE_TILE];
+    double log_x[VARIATE_TILE] = {0};
     double deficit[VARIATE_TILE];
     for (size_t j = 0; j < n; j++)
         log_x[j] = argument(tile, first + j * step, x[j]);

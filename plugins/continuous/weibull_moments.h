@@ -22,7 +22,7 @@ static inline void evaluate_g(const struct variate_tile *tile, const double *t, 
                               double *slope)
 {
     size_t n = tile->n;
-    double points[2 * VARIATE_TILE];
+    double points[2 * VARIATE_TILE] = {0};
     double values[2 * VARIATE_TILE];
     for (size_t i = 0; i < n; i++) {
         points[i] = 1 + t[i];
