@@ -95,7 +95,7 @@ GROUPS = [
         beside_stan("logistic_regression", "dense", logistic),
         beside_stan("grouped_logistic", "diag", grouped),
         beside_stan("volatility", "diag", volatility),
-        Job("each_of_1e6_rows", 1, lambda isa: Timing("Variate", for_each_row(10 ** 6, isa)),
+        Job("each_of_1e5_rows", 1, lambda isa: Timing("Variate", for_each_row(10 ** 5, isa)),
             itself=lambda isa: Timing("Variate on 1e3 rows", for_each_row(10 ** 3, isa))),
     ]),
 ]

@@ -10,12 +10,15 @@ parameters {
   real mu;
   real<lower=0> tau;
   vector[1] b;
-  vector<offset=mu, multiplier=tau>[120] a;
+  vector[120] z;
+}
+transformed parameters {
+  vector[120] a = mu + tau * z;
 }
 model {
   mu ~ normal(0, 10);
   tau ~ exponential(1);
   b ~ normal(0, 10);
-  a ~ normal(mu, tau);
+  z ~ std_normal();
   y ~ bernoulli_logit_glm(X, a[group], b);
 }
