@@ -337,6 +337,16 @@ update-laws: variate$(EXEEXT) $(plugin_files)
 	  ./variate list --markdown $(plugin_files:%=--plugin %); } >laws.tmp
 	mv laws.tmp $(srcdir)/docs/laws.md
 
+## The Python package
+
+python_sources = $(wildcard $(srcdir)/python/variate/*.py) $(srcdir)/python/variate/py.typed
+EXTRA_DIST += $(python_sources) $(wildcard $(srcdir)/tests/python/*.py)
+
+# So that PYTHONPATH=python serves before Variate is installed.
+all-local:
+	$(AM_V_at)$(MKDIR_P) python/variate && ln -sfn $(abs_builddir)/.libs python/variate/lib
+	$(AM_V_at)test $(abs_srcdir) = $(abs_builddir) || ln -sf $(abspath $(python_sources)) python/variate
+
 ## Tests
 
 unit_tests = \
@@ -372,7 +382,7 @@ script_tests = \
 	tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh tests/cli/pipes.sh \
 	tests/cli/plugins.sh tests/cli/processes.sh tests/cli/report.sh tests/cli/resume.sh \
 	tests/cli/same_bytes.sh tests/cli/sensitivity.sh tests/cli/signals.sh tests/cli/stored.sh \
-	tests/cli/table.sh
+	tests/cli/table.sh tests/cli/python.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif
