@@ -28,7 +28,7 @@ core_sources = \
 	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
 	core/simd/matrix.c core/simd/special.c \
 	core/rng/engine.c core/rng/latin.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c \
-	core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
+	core/rng/pack.c core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
 	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/invalid.c \
 	core/table/inverse.c core/table/inverse_build.c core/table/mass.c core/table/mesh.c \
 	core/table/needles.c core/table/panel.c core/table/quadrature.c core/table/refine.c \
@@ -373,7 +373,7 @@ unit_tests = \
 	tests/unit/resources tests/unit/rng tests/unit/sample_files tests/unit/search \
 	tests/unit/sketch tests/unit/smooth_laws tests/unit/sobol tests/unit/special \
 	tests/unit/splice tests/unit/statistics tests/unit/strips tests/unit/tabled \
-	tests/unit/ways
+	tests/unit/ways tests/unit/pack
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \
