@@ -199,15 +199,15 @@ libvariate_la_LDFLAGS = -version-info 1:0:1 -Wl,-z,nodelete
 
 pkginclude_HEADERS = core/include/variate/plugin.h core/include/variate/variate.h
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = variate.pc
+pkgconfig_DATA = variate.pc variate-plugin.pc
 
-# With this, the Makefile that `variate new` writes also works before Variate is installed.
-noinst_DATA = variate-uninstalled.pc
-CLEANFILES += variate-uninstalled.pc
-variate-uninstalled.pc: variate.pc
+# With these, the Makefile that `variate new` writes also works before Variate is installed.
+noinst_DATA = $(pkgconfig_DATA:.pc=-uninstalled.pc)
+CLEANFILES += $(noinst_DATA)
+%-uninstalled.pc: %.pc
 	$(AM_V_GEN)sed -e 's|^includedir=.*|includedir=$(abs_srcdir)/core/include|' \
 		-e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' \
-		-e 's|^plugindir=.*|plugindir=$(abs_builddir)/variate-plugins|' variate.pc >$@
+		-e 's|^plugindir=.*|plugindir=$(abs_builddir)/variate-plugins|' $< >$@
 
 ## The commands
 
@@ -304,9 +304,11 @@ CLEANFILES += $(plugin_files) $(check_DATA)
 plugin_optimisation = -O3 $(unroll)
 unroll = -funroll-loops
 plugin_header = $(srcdir)/core/include/variate/plugin.h
-build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(srcdir)/core/include $(CPPFLAGS) \
-	$(AM_CFLAGS) $(CFLAGS) $(plugin_optimisation) -fPIC -shared $(plugin_ldflags) $(LDFLAGS) \
-	-o $@ $< -Wl,--as-needed -lm
+plugin_cc = $(CC) $(AM_CFLAGS) $(CFLAGS) $(plugin_optimisation) -fPIC
+# In two steps, since ccache keeps only what is compiled without linking.
+build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && \
+	$(plugin_cc) -I$(srcdir)/core/include $(CPPFLAGS) -c -o $@.o $< && \
+	$(plugin_cc) -shared $(plugin_ldflags) $(LDFLAGS) -o $@ $@.o -Wl,--as-needed -lm && rm $@.o
 
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
 # plugin is unloaded after use, so that a program sees it when it has been built again.

@@ -65,10 +65,12 @@ WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-# The same bytes on every machine need every product and sum rounded on its own.
-AC_SUBST([NUMERIC_CFLAGS], ["-fno-math-errno -fno-trapping-math -ffp-contract=off"])
+# The same bytes on every machine need every product and sum rounded on its own. The name tells
+# plugin.h that these flags were given.
+AC_SUBST([NUMERIC_CFLAGS],
+         ["-fno-math-errno -fno-trapping-math -ffp-contract=off -DVARIATE_PLUGIN_FLAGS"])
 AC_SUBST([plugindir], ['${libdir}/variate'])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
-AC_CONFIG_FILES([Makefile variate.pc])
+AC_CONFIG_FILES([Makefile variate.pc variate-plugin.pc])
 AC_OUTPUT

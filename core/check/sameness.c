@@ -143,7 +143,7 @@ bool check_instruction_sets(struct trial *trial, struct subject *subject, struct
     return wide == narrow ||
            error_run(error, NOWHERE,
                      "its results depend on the instruction set; build it with the flags from "
-                     "pkg-config, and without -ffast-math");
+                     "pkg-config variate-plugin, and without -ffast-math");
 }
 
 static bool play_again(struct replay *replay, struct error *error)

@@ -38,7 +38,7 @@ static const char EXPERIMENT[] = "plugins: [~.so]\n"
 static const char MAKEFILE[] =
     "PKG_CONFIG ?= pkg-config\n"
     "# The last folder searched is that of the Variate which wrote this file.\n"
-    "ask = PKG_CONFIG_PATH=\"$$PKG_CONFIG_PATH\":'`' $(PKG_CONFIG) variate\n"
+    "ask = PKG_CONFIG_PATH=\"$$PKG_CONFIG_PATH\":'`' $(PKG_CONFIG) variate-plugin\n"
     "CFLAGS ?= -g -Wall -Wextra\n"
     "PLUGINDIR ?= $(shell $(ask) --variable=plugindir)\n"
     "\n"

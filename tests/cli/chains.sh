@@ -89,7 +89,7 @@ summary 0 metropolis 200 "x: normal(), y: {target: gamma(2), size: 5}"
 
 # with_plugin STATUS NAME VARIABLES
 with_plugin() {
-    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" "$SOURCE_DIR/tests/plugins/unruly/$2.c" -o "$2.so" -lm
+    $CC -shared -fPIC -DVARIATE_PLUGIN_FLAGS -I"$SOURCE_DIR/core/include" "$SOURCE_DIR/tests/plugins/unruly/$2.c" -o "$2.so" -lm
     echo "{plugins: [./$2.so], method: metropolis, samples: 1e5, variables: {$3}, estimates: {m: mean(x)}}" >own.yaml
     expect "$1" variate run own.yaml --seed 1 --json
 }

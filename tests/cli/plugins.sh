@@ -9,7 +9,7 @@ sources=$SOURCE_DIR/tests/plugins/unruly
 build() {
     local compiler=$CC
     [[ $2 != *.cc ]] || compiler="$CXX -std=c++20"
-    $compiler -shared -fPIC -O1 -I"$SOURCE_DIR/core/include" "$sources/$2" -o "$1.so" "${@:3}" -lm
+    $compiler -shared -fPIC -O1 -DVARIATE_PLUGIN_FLAGS -I"$SOURCE_DIR/core/include" "$sources/$2" -o "$1.so" "${@:3}" -lm
 }
 
 # shellcheck disable=SC2016 # the loader expands it
@@ -199,7 +199,7 @@ fi
 for name in flat censored compound ordered_logistic negative_binomial; do
     sed "s/\.name = \"uniform\"/.name = \"$name\"/; s/VARIATE_DEFAULT(1)/VARIATE_DEFAULT(8)/" \
         "$SOURCE_DIR/plugins/continuous/uniform.c" >$name.c
-    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" -I"$SOURCE_DIR/plugins/continuous" $name.c \
+    $CC -shared -fPIC -DVARIATE_PLUGIN_FLAGS -I"$SOURCE_DIR/core/include" -I"$SOURCE_DIR/plugins/continuous" $name.c \
         -o $name.so -lm
     experiment $name "$name()" 'mean(x)' 'samples: 200000'
     expect 0 variate run e.yaml --json
@@ -221,7 +221,7 @@ fails 'threw an exception of type int in \.value_at; here k = 18' variate run e.
 # A user's function wins over every built-in that came after the first release, and over no other.
 for name in skewness histogram shortfall history flat censored compound ordered_logistic sign logit sort cdf sqrt; do
     sed "s/\"dawdle\"/\"$name\"/" "$SOURCE_DIR/tests/plugins/dawdle.c" >own.c
-    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" own.c -o own.so
+    $CC -shared -fPIC -DVARIATE_PLUGIN_FLAGS -I"$SOURCE_DIR/core/include" own.c -o own.so
     printf 'plugins: [own.so]\nvariables: {x: "uniform(3, 5)", y: %s(x)}\n' $name >own.yaml
     echo "estimates: {m: $name(mean($name(y)))}" >>own.yaml
     expect 0 variate run own.yaml --json --seed 1 -n 1e4
@@ -239,7 +239,7 @@ static void draw(const struct variate_tile *tile, double *x)
 }
 VARIATE_PLUGIN(.name = "$name", .help = "four", .draw = draw)
 END
-    $CC -shared -fPIC -I"$SOURCE_DIR/core/include" own.c -o own.so
+    $CC -shared -fPIC -DVARIATE_PLUGIN_FLAGS -I"$SOURCE_DIR/core/include" own.c -o own.so
     printf 'plugins: [own.so]\nvariables: {x: uniform(), y: %s()}\n' $name >own.yaml
     expect 0 variate run own.yaml --json --seed 1 -n 1e4 --set 'estimates={m: mean(x + y)}'
     near m 4.5

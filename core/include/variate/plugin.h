@@ -16,7 +16,7 @@
  *     VARIATE_PLUGIN(.name = "ripple", .help = "a rippled bell", VARIATE_PARAMETERS(parameters),
  *                    .log_density_at = log_density)
  *
- * Build it with:  cc -shared -fPIC $(pkg-config --cflags variate) ripple.c -o ripple.so -lm
+ * Build it with:  cc -shared -fPIC $(pkg-config --cflags variate-plugin) ripple.c -o ripple.so -lm
  *
  * The host parses and checks the arguments, and derives what it can from the slots that are there.
  * Slots run on many threads at once, unless the plugin writes to a global or to its state, or one
@@ -30,6 +30,19 @@
 #ifndef VARIATE_PLUGIN_H
 #define VARIATE_PLUGIN_H
 
+/* The flags of variate-plugin optimise, have each product and sum rounded on its own, and define
+ * this name. Without them, the rest of the file that includes this one gets what pragmas can do. */
+#ifndef VARIATE_PLUGIN_FLAGS
+#ifdef __clang__
+#pragma clang fp contract(off)
+#ifndef __OPTIMIZE__
+#pragma message "this plugin will be slow; build it with $(pkg-config --cflags variate-plugin)"
+#endif
+#else
+#pragma GCC optimize("O3,inline,unroll-loops,no-math-errno,no-trapping-math,fp-contract=off")
+#endif
+#endif
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,6 +50,11 @@
 
 #ifdef __cplusplus
 extern "C" {
+#endif
+
+#ifndef VARIATE_PLUGIN_FLAGS
+/* No pragma frees sqrt from setting errno, which would keep its loops from the vector units. */
+double(sqrt)(double) __THROW __attribute__((const)); // NOLINT(readability-redundant-declaration)
 #endif
 
 enum {
@@ -771,9 +789,15 @@ struct variate_compiled {
 
 #define VARIATE_TARGET_baseline
 #define VARIATE_TARGET_avx2 , target("avx2,bmi,bmi2,popcnt")
+#if defined __clang__ && !defined VARIATE_PLUGIN_FLAGS
+/* AVX-512 has fused multiply-add, which Clang would use in code that came before the pragma. */
+#define VARIATE_TARGET_avx512 VARIATE_TARGET_avx2
+#else
 #define VARIATE_TARGET_avx512 , target("avx512f,avx512dq,avx512vl,avx512bw,bmi,bmi2,popcnt")
+#endif
 
-#ifdef __x86_64__
+/* The copies have one source, so an analyser need walk only one. */
+#if defined __x86_64__ && !defined __clang_analyzer__
 #define VARIATE_COMPILE_ALL                                                                        \
     VARIATE_COMPILE(baseline)                                                                      \
     VARIATE_COMPILE(avx2)                                                                          \

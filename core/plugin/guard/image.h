@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-#define PLUGIN_REBUILD "build it again with cc -shared -fPIC $(pkg-config --cflags variate)"
+#define PLUGIN_REBUILD "build it again with cc -shared -fPIC $(pkg-config --cflags variate-plugin)"
 
 struct image {
     const char *path; /* absolute */
