@@ -33,6 +33,7 @@ core_sources = \
 	core/table/inverse.c core/table/inverse_build.c core/table/mass.c core/table/mesh.c \
 	core/table/needles.c core/table/panel.c core/table/quadrature.c core/table/refine.c \
 	core/table/scan.c core/table/series.c core/table/staircase.c core/table/strips.c \
+	core/plugin/callback.c core/plugin/witness.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
 	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
 	core/plugin/in_logs.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
@@ -74,6 +75,7 @@ core_sources = \
 	core/sampler/rejection_draw.c core/sampler/rejection_k.c core/sampler/rejection_probe.c \
 	core/sampler/sampler.c core/sampler/squeeze.c core/sampler/steps.c \
 	core/estimate/batches.c core/estimate/binning.c core/estimate/bootstrap.c \
+	core/estimate/draws.c \
 	core/estimate/combine.c core/estimate/digest.c core/estimate/distribution.c \
 	core/estimate/estimand.c core/estimate/estimator.c core/estimate/frame.c \
 	core/estimate/grid.c core/estimate/histogram.c core/estimate/layout.c \
@@ -86,6 +88,7 @@ core_sources = \
 	core/experiment/contents.c core/experiment/correlations.c core/experiment/counts.c \
 	core/experiment/data_keys.c core/experiment/definitions.c core/experiment/destination.c \
 	core/experiment/diagnose.c core/experiment/document.c core/experiment/experiment.c \
+	core/experiment/given.c \
 	core/experiment/field.c core/experiment/merge.c core/experiment/override.c \
 	core/experiment/process.c core/experiment/settings.c core/experiment/shield.c \
 	core/experiment/value.c core/experiment/variable.c \
@@ -101,18 +104,20 @@ core_sources = \
 	core/method/chain/migrate.c core/method/chain/plan.c core/method/chain/predictive.c \
 	core/method/chain/rates.c core/method/chain/scale.c core/method/chain/start.c \
 	core/method/chain/warmup.c core/method/chain/window.c core/method/chain/work.c \
+	core/report/fragment.c \
 	core/report/axis.c core/report/chart.c core/report/curves.c core/report/figures.c \
 	core/report/gather.c core/report/histograms.c core/report/html.c core/report/indices.c \
 	core/report/pictures.c core/report/report.c core/report/sketch.c core/report/style.c \
 	core/report/swept.c core/report/tables.c core/report/ways.c \
 	core/run/checkpoint.c core/run/cluster.c core/run/fingerprint.c core/run/job.c \
+	core/run/kept.c \
 	core/run/migrate.c core/run/point.c core/run/pool.c core/run/ranks.c core/run/record.c \
 	core/run/resources.c core/run/run.c core/run/sweep.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/formulas.c core/check/gradient.c core/check/graph.c core/check/in_logs.c \
 	core/check/joint.c core/check/placing.c core/check/points.c core/check/sameness.c \
 	core/check/scalar.c core/check/setting.c core/check/setting_pick.c core/check/step.c \
-	core/check/subject.c \
+	core/check/subject.c core/api/job_run.c \
 	core/api/boundary.c core/api/catalogue.c core/api/engine.c core/api/job.c \
 	core/api/reporter.c core/api/results.c core/api/sampler.c core/api/stream.c \
 	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
@@ -369,6 +374,7 @@ unit_tests = \
 	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
 	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/latin \
 	tests/unit/laws_in_logs tests/unit/lcg tests/unit/library tests/unit/library_jobs \
+	tests/unit/library_memory \
 	tests/unit/mapper tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number \
 	tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_guard \
 	tests/unit/plugin_load tests/unit/print tests/unit/process tests/unit/quiet_tiles \

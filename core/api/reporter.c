@@ -121,10 +121,14 @@ bool reporter_finish(const struct reporter *reporter, bool partial, struct repor
         return false;
     if (!reporter->report)
         return true;
-    struct report_origin origin = {.path = reporter->experiment->path,
-                                   .text = reporter->experiment->text,
-                                   .length = reporter->experiment->length,
-                                   .command = repeating_command(reporter, partial, error),
-                                   .partial = partial};
-    return origin.command && report_commit(reporter->report, &origin, &paths->report, error);
+    const struct run_options *options = reporter->options;
+    bool is_from_memory = options->overrides.array_count > 0 || options->function_count > 0;
+    struct report_origin origin = {
+        .path = reporter->experiment->path,
+        .text = reporter->experiment->text,
+        .length = reporter->experiment->length,
+        .command = is_from_memory ? NULL : repeating_command(reporter, partial, error),
+        .partial = partial};
+    return (is_from_memory || origin.command) &&
+           report_commit(reporter->report, &origin, &paths->report, error);
 }

@@ -1,6 +1,8 @@
 /* Results as a program sees them, and the calls that run a job and keep them all. */
 #include "api/api.h"
+#include "estimate/draws.h"
 #include "output/print.h"
+#include "report/report.h"
 #include "run/record.h"
 
 #include <stdlib.h>
@@ -10,6 +12,7 @@ struct variate_results {
     struct arena arena;
     size_t count;
     struct result_view *views;
+    const struct result **wholes;
 };
 
 static variate_way *ways_of(const struct result *result, struct arena *arena, struct error *error)
@@ -26,6 +29,23 @@ static variate_way *ways_of(const struct result *result, struct arena *arena, st
         ways[i] = (variate_way){way->estimate, way->share, way->distance, way->count, point};
     }
     return ways;
+}
+
+static bool show_draws(variate_result *shown, const struct result_draws *draws, struct arena *arena,
+                       struct error *error)
+{
+    variate_draws *kept = ARENA_NEW(arena, variate_draws, draws->count, error);
+    for (size_t i = 0; kept && i < draws->count; i++) {
+        const struct result_array *array = &draws->arrays[i];
+        kept[i] = (variate_draws){.name = array->name,
+                                  .count = draws->rows,
+                                  .rows = array->shape.rank > 0 ? array->shape.rows : 0,
+                                  .columns = array->shape.rank > 1 ? array->shape.columns : 0,
+                                  .values = array->values};
+    }
+    shown->kept_count = draws->count;
+    shown->kept = kept;
+    return kept != NULL;
 }
 
 bool result_view_of(struct result_view *view, const struct result *result, struct arena *arena,
@@ -66,8 +86,10 @@ bool result_view_of(struct result_view *view, const struct result *result, struc
                          .evaluations = result->evaluations,
                          .way_count = result->way_count,
                          .ways = ways,
+                         .weighted = result->evaluations > 0 || !isnan(result->weights_ess),
+                         .chains = result->chains,
                          .efficiency = result->efficiency.name ? result->efficiency.value : 1};
-    return true;
+    return !result->draws || show_draws(&view->shown, result->draws, arena, error);
 }
 
 static const struct result *whole_of(const variate_result *result)
@@ -83,16 +105,38 @@ const variate_estimate *variate_find_estimate(const variate_result *result, cons
     return NULL;
 }
 
+const variate_draws *variate_find_draws(const variate_result *result, const char *name)
+{
+    for (size_t i = 0; i < result->kept_count; i++)
+        if (strcmp(result->kept[i].name, name) == 0)
+            return &result->kept[i];
+    return NULL;
+}
+
+static bool write_results(FILE *stream, size_t count, const struct result *const *results, int form,
+                          struct error *error)
+{
+    if (form == VARIATE_AS_HTML)
+        report_fragment(stream, count, results);
+    for (size_t i = 0; form != VARIATE_AS_HTML && i < count; i++) {
+        if (form != VARIATE_AS_JSON) {
+            fputs(i > 0 ? "\n" : "", stream);
+            output_table(stream, results[i], form == VARIATE_AS_COLOUR_TABLE);
+        } else if (!output_json(stream, results[i], error)) {
+            return false;
+        }
+    }
+    return !ferror(stream);
+}
+
 /* The caller frees the text. */
-static char *text_of(const struct result *result, int form, struct error *error)
+static char *text_of(size_t count, const struct result *const *results, int form,
+                     struct error *error)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    if (stream && form != VARIATE_AS_JSON)
-        output_table(stream, result, form == VARIATE_AS_COLOUR_TABLE);
-    bool written = stream && (form != VARIATE_AS_JSON || output_json(stream, result, error)) &&
-                   !ferror(stream);
+    bool written = stream && write_results(stream, count, results, form, error);
     if (stream && fclose(stream) == 0 && written)
         return text;
     free(text);
@@ -104,7 +148,17 @@ char *variate_result_text(const variate_result *result, int form, variate_error 
 {
     struct boundary boundary;
     boundary_enter(&boundary);
-    char *text = text_of(whole_of(result), form, &boundary.error);
+    const struct result *whole = whole_of(result);
+    char *text = text_of(1, &whole, form, &boundary.error);
+    boundary_leave(&boundary, text != NULL, error);
+    return text;
+}
+
+char *variate_results_text(const variate_results *results, int form, variate_error *error)
+{
+    struct boundary boundary;
+    boundary_enter(&boundary);
+    char *text = text_of(results->count, results->wholes, form, &boundary.error);
     boundary_leave(&boundary, text != NULL, error);
     return text;
 }
@@ -119,11 +173,13 @@ static bool keep_copy(variate_results *self, const struct result *result, struct
     struct arena *arena = &self->arena;
     struct result *copy = ARENA_NEW(arena, struct result, 1, error);
     self->views = arena_grow(arena, self->views, self->count, sizeof *self->views, error);
-    if (!copy || !self->views || !record_copy(copy, result, arena, error) ||
+    self->wholes = arena_grow(arena, self->wholes, self->count, sizeof(struct result *), error);
+    if (!copy || !self->views || !self->wholes || !record_copy(copy, result, arena, error) ||
         (result->remark && !(copy->remark = arena_format(arena, error, "%s", result->remark))))
         return false;
+    self->wholes[self->count] = copy;
     struct result_view *view = &self->views[self->count++];
-    char *json = text_of(copy, VARIATE_AS_JSON, error);
+    char *json = text_of(1, &self->wholes[self->count - 1], VARIATE_AS_JSON, error);
     if (!json || !arena_defer(arena, free, json, error) ||
         !result_view_of(view, copy, arena, error))
         return false;

@@ -91,6 +91,14 @@ bool archive_has_section(const struct archive *archive, const char *tag)
     return !archive->loading || seek(&ahead, tag, &version, &end);
 }
 
+bool archive_is_at_section(const struct archive *archive, const char *tag)
+{
+    struct archive ahead = *archive;
+    uint64_t version = 0;
+    size_t end = 0;
+    return archive->loading && load_header(&ahead, tag, &version, &end);
+}
+
 struct archive_section archive_begin(struct archive *archive, const char *tag, uint64_t version)
 {
     struct archive_section section = {.outer_size = archive->size,

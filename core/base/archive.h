@@ -47,4 +47,7 @@ void archive_end(struct archive *archive, struct archive_section section);
 /* For a section that may be missing: whether archive_begin would find it. True when saving. */
 bool archive_has_section(const struct archive *archive, const char *tag);
 
+/* The same while loading, but only if it is the very next. */
+bool archive_is_at_section(const struct archive *archive, const char *tag);
+
 #endif

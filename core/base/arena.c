@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, SMALL_ALIGNMENT = 16, BLOCK_BYTES = 16 * 1024 };
 
@@ -150,6 +152,18 @@ static void free_inner(void *inner)
 bool arena_adopt(struct arena *arena, struct arena *inner, struct error *error)
 {
     return arena_defer(arena, free_inner, inner, error);
+}
+
+void *heap_large(size_t bytes, struct error *error)
+{
+    enum { TWO_HUGE_PAGES = 4 << 20 };
+    char *memory = malloc(bytes);
+    size_t skip = padding(memory, (size_t)getpagesize());
+    if (!memory)
+        error_memory(error);
+    else if (bytes >= TWO_HUGE_PAGES)
+        madvise(memory + skip, bytes - skip, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *heap_grow(void *items, size_t count, size_t *capacity, size_t size, struct error *error)

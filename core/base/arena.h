@@ -43,6 +43,10 @@ bool arena_adopt(struct arena *arena, struct arena *inner, struct error *error);
 /* Leaves the arena empty and usable. */
 void arena_free(struct arena *arena);
 
+/* As malloc, for an array that will soon be filled. A large one gets huge pages, since faults on
+ * small ones cost more than the filling does. */
+void *heap_large(size_t bytes, struct error *error);
+
 /* As arena_grow, for an array from malloc with room for *capacity items. It suits a large list
  * whose old copies should not pile up. On failure the array is left as it was. */
 void *heap_grow(void *items, size_t count, size_t *capacity, size_t size, struct error *error);

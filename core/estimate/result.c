@@ -236,6 +236,11 @@ static void record_way(struct record record, struct result_way *way)
     RECORD_LIST(record, struct result_coordinate, way->point, way->count, record_coordinate);
 }
 
+void result_archive_text(const char **text, struct archive *archive, struct arena *arena)
+{
+    record_text((struct record){archive, arena}, text);
+}
+
 void result_archive_summary(struct result_summary *summary, struct archive *archive,
                             struct arena *arena)
 {

@@ -125,7 +125,8 @@ struct result {
     const char **warnings;
     const char *remark; /* on its speed, which varies with the threads; so it is not saved */
 
-    struct pictures *pictures; /* for a report; or NULL */
+    struct pictures *pictures;  /* for a report; or NULL */
+    struct result_draws *draws; /* those that are kept in memory; or NULL */
 };
 
 /* Takes away its error, for this reason. */
@@ -153,11 +154,13 @@ const struct result_way *result_ways_of(const struct result *result, const char 
  */
 size_t result_way_outline(const struct result_way *way, size_t most, size_t *shown);
 
-/* The contents of a section: all but the pictures. What a loaded result points to is put in the
- * arena. Version 1 lacks the errors of the normalisers, version 2 the evaluations and ways,
- * version 3 the bins and the efficiency, and version 4 the tails' effective sizes and the moves. */
+/* The contents of a section: all but the pictures and the draws. What a loaded result points to is
+ * put in the arena. Version 1 lacks the errors of the normalisers, version 2 the evaluations and
+ * ways, version 3 the bins and the efficiency, and version 4 the tails' effective sizes and the
+ * moves. */
 enum { RESULT_VERSION = 5 };
 void result_archive(struct result *result, struct archive *archive, struct arena *arena);
+void result_archive_text(const char **text, struct archive *archive, struct arena *arena);
 void result_archive_summary(struct result_summary *summary, struct archive *archive,
                             struct arena *arena);
 

@@ -26,11 +26,13 @@ bool reader_check_name(struct reader *reader, const struct node *name)
 bool reader_check_new_name(struct reader *reader, const struct node *name)
 {
     size_t line;
-    if (names_find(&reader->defined, name->text, &line))
-        return error_input(reader->error, name->where,
-                           "'%.80s' is already defined as a constant, on line %zu; rename one",
-                           name->text, line);
-    return reader_check_name(reader, name);
+    if (!names_find(&reader->defined, name->text, &line))
+        return reader_check_name(reader, name);
+    error_input(reader->error, name->where, "'%.80s' is already defined as a constant", name->text);
+    if (line > 0)
+        error_append(reader->error, ", on line %zu", line);
+    error_append(reader->error, "; rename one");
+    return false;
 }
 
 static struct experiment_formula *room_for(struct reader *reader, const struct node_entry *section)

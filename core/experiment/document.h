@@ -20,6 +20,7 @@ struct node {
     const char *text; /* empty for a list or a map */
     size_t count;
     struct node_entry *entries;
+    const struct syntax *numbers; /* from a program's memory, in place of the text; or NULL */
 };
 
 enum document_origin {

@@ -138,8 +138,9 @@ static bool read_experiment(struct reader *reader, const char *text, size_t leng
     if (!root)
         return false;
     if (read_sections(reader, root))
-        return true;
-    if (error->kind == ERROR_INPUT && error->where.line == 0)
+        return reader_take_kept(reader, overrides);
+    if (error->kind == ERROR_INPUT && error->where.line == 0 &&
+        (overrides.count > 0 || overrides.output))
         error_prepend(error, "on the command line: ");
     return false;
 }

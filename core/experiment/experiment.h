@@ -138,6 +138,9 @@ struct experiment {
     size_t column_count;             /* 0 for every variable */
     struct experiment_text *columns; /* each a formula: a name, or an element such as v[2] */
     bool writes_log_density;
+
+    size_t kept_count;
+    struct experiment_text *kept; /* formulas whose draws the results hold */
 };
 
 /* The file that these data were read from, or NULL. `row` is turned from one of theirs, from 0,
@@ -148,12 +151,25 @@ const char *experiment_find_row(const struct experiment *experiment, const struc
 /* Whether `stop` asks for a precision, and not only caps the time. */
 bool experiment_has_goal(const struct experiment *experiment);
 
+/* A constant from memory, row by row. Its values are NULL if they are past the limit on data. */
+struct experiment_array {
+    const char *name;
+    struct shape shape;
+    const double *values;
+};
+
 /* Settings from the command line, each PATH=VALUE with a dotted path and a YAML value. They
  * override the file, later ones last, and paths in them are relative to the current folder. */
 struct experiment_overrides {
     size_t count;
     const char *const *settings;
     const char *output; /* replaces the name of the samples file, unless NULL */
+
+    /* From a program, and borrowed. The arrays are set before the settings. */
+    size_t array_count;
+    const struct experiment_array *arrays;
+    size_t kept_count;
+    const char *const *kept;
 };
 
 struct experiment *experiment_read_file(const char *path, struct experiment_overrides overrides,

@@ -137,9 +137,20 @@ static void follow_sweep(struct override *override, const struct node *root)
         *override = swept;
 }
 
+static const struct node *set_array(const struct node *root, const struct experiment_array *array,
+                                    struct arena *arena, struct error *error)
+{
+    struct override override = {
+        2, {"constants", array->name}, given_node(array, arena, error), arena, error};
+    follow_sweep(&override, root);
+    return override.value ? set(&override, 0, root) : NULL;
+}
+
 const struct node *override_apply(const struct node *root, struct experiment_overrides overrides,
                                   struct arena *arena, struct error *error)
 {
+    for (size_t i = 0; root && i < overrides.array_count; i++)
+        root = set_array(root, &overrides.arrays[i], arena, error);
     for (size_t i = 0; root && i < overrides.count; i++) {
         struct override override = {.arena = arena, .error = error};
         bool parsed = parse_setting(&override, overrides.settings[i]);

@@ -60,6 +60,11 @@ bool reader_take_samples(struct reader *reader, const struct node_entry *section
 /* destination.c */
 bool reader_take_output(struct reader *reader, const struct node_entry *section);
 
+/* given.c */
+const struct node *given_node(const struct experiment_array *array, struct arena *arena,
+                              struct error *error);
+bool reader_take_kept(struct reader *reader, struct experiment_overrides overrides);
+
 /* override.c */
 
 /* Returns a new tree, since an alias may share the nodes of the old one. */

@@ -91,6 +91,10 @@ static bool note_histories(struct reader *reader, const struct syntax *syntax)
 
 static bool read_into(struct reader *reader, const struct node *node, struct syntax *out)
 {
+    if (node->numbers) {
+        *out = *node->numbers;
+        return true;
+    }
     if (node->kind == NODE_LIST)
         return read_list(reader, node, out);
     if (node->kind == NODE_MAPPING)

@@ -82,7 +82,8 @@ struct collector *collect_new(const struct model *model, struct collect_request 
     if ((request.summarise && !add_summaries(estimands, model, estimand_model, error)) ||
         !sources_describe(model, estimands, error))
         return NULL;
-    if (request.format && !columns_choose(&collector->columns, model, extras, error))
+    if ((request.format && !columns_choose(&collector->columns, model, extras, error)) ||
+        !columns_keep(&collector->kept, model, extras, error))
         return NULL;
 
     struct formula_list sources = estimands_sources(estimands);
@@ -90,7 +91,8 @@ struct collector *collect_new(const struct model *model, struct collect_request 
     collector->estimands = estimands;
     collector->source_count = sources.count;
     if (!formula_list_extend(&collector->outputs, sources, arena, error) ||
-        !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error))
+        !formula_list_extend(&collector->outputs, collector->columns.formulas, arena, error) ||
+        !formula_list_extend(&collector->outputs, collector->kept.formulas, arena, error))
         return NULL;
     collector->observer = request.observer;
     if (request.observer &&
@@ -117,6 +119,18 @@ bool collect_start(struct collector *collector, struct estimate_design design, s
     return collector->totals != NULL;
 }
 
+static bool new_arrays(struct collect_part *part, const struct columns *kept, struct arena *arena,
+                       struct error *error)
+{
+    part->arrays = ARENA_NEW(arena, double *, kept->array_count, error);
+    for (size_t i = 0; part->arrays && i < kept->array_count; i++) {
+        size_t count = part->most_draws * shape_width(kept->arrays[i].shape);
+        if (!(part->arrays[i] = arena_reserve(arena, count, sizeof(double), error)))
+            return false;
+    }
+    return part->arrays != NULL;
+}
+
 bool collect_part_new(struct collect_part *part, const struct collector *collector,
                       size_t most_draws, struct arena *arena, struct error *error)
 {
@@ -127,13 +141,16 @@ bool collect_part_new(struct collect_part *part, const struct collector *collect
     size_t count = collector->columns.count;
     part->room = collector->format ? output_room(collector->format, most_draws * count) : 0;
     part->rows = ARENA_NEW(arena, char, part->room, error);
+    part->most_draws = most_draws;
+    count = whole_max(count, collector->kept.count);
     part->columns = ARENA_NEW(arena, const double *, count, error);
-    bool cuts = collector->format && estimands_where(collector->estimands) != SIZE_MAX;
+    bool cuts = count > 0 && estimands_where(collector->estimands) != SIZE_MAX;
     if (cuts &&
-        !(part->kept = ARENA_NEW(arena, double, count *whole_min(most_draws, TILE_DRAWS), error)))
+        !(part->cut = ARENA_NEW(arena, double, count *whole_min(most_draws, TILE_DRAWS), error)))
         return false;
     part->tally = estimate_tally_new(collector->totals, arena, error);
-    return part->rows && part->columns && part->tally;
+    return part->rows && part->columns && part->tally &&
+           new_arrays(part, &collector->kept, arena, error);
 }
 
 void collect_begin(struct collect_part *part, struct estimate_task task)
@@ -156,31 +173,65 @@ static bool refuse_nan(const struct collect_tile *tile, size_t output, const dou
     return true;
 }
 
-static bool encode_rows(const struct collector *collector, struct collect_part *part,
-                        const struct collect_tile *tile, const double *kept, struct error *error)
+/* The draws of a tile that meet `where`, and their place among those of its task. */
+struct rows {
+    const struct collect_tile *tile;
+    const double *where; /* or NULL */
+    size_t first, count;
+};
+
+/* Points the part's columns at the rows. `output` is that of the first formula, among the
+ * collector's. */
+static bool gather(const struct columns *columns, size_t output, struct collect_part *part,
+                   struct rows rows, struct error *error)
 {
+    const struct collect_tile *tile = rows.tile;
     size_t column = 0;
-    for (size_t i = 0; i < collector->columns.formulas.count; i++) {
-        size_t output = tile->first_output + collector->source_count + i;
-        struct shape shape = formula_shape(collector->columns.formulas.items[i]);
+    output += tile->first_output;
+    for (size_t i = 0; i < columns->formulas.count; i++, output++) {
+        struct shape shape = formula_shape(columns->formulas.items[i]);
         for (size_t j = 0; j < shape_width(shape); j++) {
             part->columns[column] = formula_outputs(tile->machine)[output] + j * tile->n;
-            if (!refuse_nan(tile, output, part->columns[column++], kept, error))
+            if (!refuse_nan(tile, output, part->columns[column++], rows.where, error))
                 return false;
         }
     }
-    for (size_t extra = 0; column < collector->columns.count; extra++)
+    for (size_t extra = 0; column < columns->count; extra++)
         part->columns[column++] = tile->extras[extra];
 
-    size_t rows = tile->used;
-    for (size_t j = 0; kept && j < column; j++) {
-        double *values = part->kept + j * tile->used;
-        rows = array_compress(tile->used, part->columns[j], kept, values);
+    for (size_t j = 0; rows.where && j < column; j++) {
+        double *values = part->cut + j * tile->used;
+        array_compress(tile->used, part->columns[j], rows.where, values);
         part->columns[j] = values;
     }
-    char *end =
-        output_encode(collector->format, rows, column, part->columns, part->rows + part->size);
+    return true;
+}
+
+static bool encode_rows(const struct collector *collector, struct collect_part *part,
+                        struct rows rows, struct error *error)
+{
+    if (!gather(&collector->columns, collector->source_count, part, rows, error))
+        return false;
+    char *end = output_encode(collector->format, rows.count, collector->columns.count,
+                              part->columns, part->rows + part->size);
     part->size = (size_t)(end - part->rows);
+    return true;
+}
+
+static bool keep_rows(const struct collector *collector, struct collect_part *part,
+                      struct rows rows, struct error *error)
+{
+    const struct columns *kept = &collector->kept;
+    if (!gather(kept, collector->source_count + collector->columns.formulas.count, part, rows,
+                error))
+        return false;
+    const double *const *columns = part->columns;
+    for (size_t i = 0; i < kept->array_count; i++) {
+        size_t width = shape_width(kept->arrays[i].shape);
+        output_encode_binary(rows.count, width, columns,
+                             (char *)(part->arrays[i] + rows.first * width));
+        columns += width;
+    }
     return true;
 }
 
@@ -208,10 +259,13 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
                                    nan.draw, error);
     if (part->observer)
         part->observer->add(part->notes, &sources);
+    size_t rows_before = part->draws - part->dropped;
     part->draws += tile->used;
     for (size_t i = 0; sources.kept && i < tile->used; i++)
         part->dropped += sources.kept[i] == 0;
-    return !collector->format || encode_rows(collector, part, tile, sources.kept, error);
+    struct rows rows = {tile, sources.kept, rows_before, part->draws - part->dropped - rows_before};
+    return (!collector->format || encode_rows(collector, part, rows, error)) &&
+           (collector->kept.count == 0 || keep_rows(collector, part, rows, error));
 }
 
 void collect_merge(struct collector *collector, const struct collect_part *part)
@@ -233,13 +287,18 @@ static void archive_notes(const struct observer *observer, void *notes, struct a
     archive_end(archive, section);
 }
 
-void collect_part_archive(struct collect_part *part, struct archive *archive)
+void collect_part_archive(const struct collector *collector, struct collect_part *part,
+                          struct archive *archive)
 {
     estimate_tally_archive(part->tally, archive);
     archive_count(archive, &part->size, part->room);
     ARCHIVE(archive, part->rows, part->size);
     ARCHIVE(archive, &part->draws, 1);
     ARCHIVE(archive, &part->dropped, 1);
+    size_t rows = part->draws - part->dropped;
+    archive->failed |= collector->kept.count > 0 && rows > part->most_draws;
+    for (size_t i = 0; i < collector->kept.array_count; i++)
+        ARCHIVE(archive, part->arrays[i], rows * shape_width(collector->kept.arrays[i].shape));
     archive_flag(archive, &part->exhausted);
     archive_notes(part->observer, part->notes, archive);
 }

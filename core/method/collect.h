@@ -1,7 +1,8 @@
-/* Where every method's draws go: into the statistics, and into the rows of the sample file. */
+/* Where every method's draws go: into the statistics, the rows of the sample file, and memory. */
 #ifndef METHOD_COLLECT_H
 #define METHOD_COLLECT_H
 
+#include "estimate/draws.h"
 #include "formula/program.h"
 #include "model/model.h"
 #include "output/format.h"
@@ -21,16 +22,23 @@ struct observer {
     uint64_t archive_version;
 };
 
-/* The columns of a sample file. */
+/* The columns of a sample file, or of the draws that are kept in memory. */
 struct columns {
     struct formula_list formulas; /* each gives a column for each of its elements */
     size_t count;                 /* with the extras, which come last */
-    const char **names;
+    const char **names;           /* only of a file's */
+
+    /* Only of those that are kept: one for each formula and each extra, with no values. */
+    size_t array_count;
+    struct result_array *arrays;
 };
 
 /* Those that the experiment lists, or else every variable but the observed ones. */
 bool columns_choose(struct columns *columns, const struct model *model, const char *const *extras,
                     struct error *error);
+
+bool columns_keep(struct columns *columns, const struct model *model, const char *const *extras,
+                  struct error *error);
 
 /* Once all the estimands are added: tells them what the model shows about their sources, and draws
  * cannot: how coarsely each is rounded, whether it can jump, and whether it may never change. */
@@ -45,6 +53,7 @@ struct collect_request {
 struct collector {
     const struct output_format *format;
     struct columns columns;
+    struct columns kept;
     struct estimands *estimands;
     struct estimate_totals *totals;
     struct estimate_design design;
@@ -53,7 +62,7 @@ struct collector {
     void *notes;
 
     /* What a method's program must compute, in one stretch of its outputs: the statistics'
-     * sources, then the columns' formulas, then the observer's. */
+     * sources, then the formulas of the columns and of the kept draws, then the observer's. */
     struct formula_list outputs;
     size_t source_count;
     size_t estimate_source_count; /* the first sources, which the experiment's own estimates need */
@@ -69,6 +78,12 @@ struct collector *collect_new(const struct model *model, struct collect_request 
                               const struct estimate_model *estimand_model,
                               const char *const *extras, struct error *error);
 
+/* Whether a tile needs its extras. */
+static inline bool collect_has_rows(const struct collector *collector)
+{
+    return collector->format || collector->kept.count > 0;
+}
+
 /* Makes empty statistics. It leaves `draws` and `exhausted` as they are. */
 bool collect_start(struct collector *collector, struct estimate_design design, struct arena *arena,
                    struct error *error);
@@ -82,7 +97,9 @@ struct collect_part {
     size_t size;
     size_t room;
     const double **columns;
-    double *kept; /* a tile of the columns, for the rows that meet `where`; or NULL */
+    double *cut;     /* a tile of the columns, for the rows that meet `where`; or NULL */
+    double **arrays; /* the kept draws, as the collector's `kept` lists them */
+    size_t most_draws;
     uint64_t draws, dropped;
     bool exhausted;
 };
@@ -108,7 +125,8 @@ bool collect_tile(const struct collector *collector, struct collect_part *part,
 
 void collect_merge(struct collector *collector, const struct collect_part *part);
 
-void collect_part_archive(struct collect_part *part, struct archive *archive);
+void collect_part_archive(const struct collector *collector, struct collect_part *part,
+                          struct archive *archive);
 /* The sections of the statistics and of the observer. */
 void collect_archive(struct collector *collector, struct archive *archive);
 

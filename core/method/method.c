@@ -133,7 +133,7 @@ bool method_warn(struct result *result, const char *warning, struct arena *arena
 void method_archive_task(const struct method *method, struct method_task *task,
                          struct archive *archive)
 {
-    collect_part_archive(&task->part, archive);
+    collect_part_archive(method->collector, &task->part, archive);
     method->slots->archive_task(method, task, archive);
 }
 

@@ -89,6 +89,8 @@ static void find_used(const struct model *model, bool *used)
         syntax_each_name(experiment->where, note_mention, &mentions);
     for (size_t i = 0; i < experiment->column_count; i++)
         note_mention(&mentions, &(struct syntax){.name = experiment->columns[i].text});
+    for (size_t i = 0; i < experiment->kept_count; i++)
+        note_mention(&mentions, &(struct syntax){.name = experiment->kept[i].text});
     for (size_t i = 0; i < model->variable_count; i++) {
         const struct experiment_variable *source = model->variables[i].source;
         mentions.speaker = &model->variables[i];

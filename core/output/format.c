@@ -95,7 +95,7 @@ static inline void interleave(size_t width, size_t rows, size_t count, const dou
             memcpy(out + (i * count + j) * sizeof(double), &columns[j][i], sizeof(double));
 }
 
-static char *encode_binary(size_t rows, size_t count, const double *const *columns, char *out)
+char *output_encode_binary(size_t rows, size_t count, const double *const *columns, char *out)
 {
     if (count == 1)
         return mempcpy(out, columns[0], rows * sizeof(double));
@@ -114,7 +114,7 @@ char *output_encode(const struct output_format *format, size_t rows, size_t coun
 {
     if (format->separator && count > 0)
         return encode_text(format->separator, rows, count, columns, out);
-    return encode_binary(rows, count, columns, out);
+    return output_encode_binary(rows, count, columns, out);
 }
 
 /* Quoted as RFC 4180 has it. A spreadsheet would run a text that starts like a formula, but shows

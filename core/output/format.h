@@ -23,6 +23,9 @@ size_t output_room(const struct output_format *format, size_t values);
 char *output_encode(const struct output_format *format, size_t rows, size_t count,
                     const double *const *columns, char *out);
 
+/* The same as bare doubles. */
+char *output_encode_binary(size_t rows, size_t count, const double *const *columns, char *out);
+
 struct output_header {
     char *bytes;
     size_t size; /* does not depend on the number of rows */

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "plugin/callback.h"
 
 #include <float.h>
 
@@ -161,7 +162,7 @@ static bool check_size(const struct plugin_call *call, size_t size, struct error
     return true;
 }
 
-const struct plugin_call *plugin_bind(const struct plugin_request *request, struct arena *arena,
+static const struct plugin_call *bind(const struct plugin_request *request, struct arena *arena,
                                       struct error *error)
 {
     const struct variate_plugin *declared = &request->plugin->declared;
@@ -185,6 +186,15 @@ const struct plugin_call *plugin_bind(const struct plugin_request *request, stru
     bool bound =
         plugin_set_up(call, request->size, arena, error) && check_size(call, request->size, error);
     return bound ? call : NULL;
+}
+
+const struct plugin_call *plugin_bind(const struct plugin_request *request, struct arena *arena,
+                                      struct error *error)
+{
+    struct plugin_request own = *request;
+    if (request->plugin->callback && !(own.plugin = callback_for_call(request, arena, error)))
+        return NULL;
+    return bind(&own, arena, error);
 }
 
 struct shape plugin_call_shape(const struct plugin_call *call)

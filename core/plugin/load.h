@@ -17,6 +17,8 @@ struct plugin {
 
     const struct plugin_in_logs *in_logs; /* NULL unless it stands for another's density in logs */
 
+    const struct plugin_callback *callback; /* NULL unless it is the calling program's function */
+
     /* NULL for a plugin that is trusted, and so called with no guard. */
     struct plugin_status *status;
     const struct plugin *next_guarded; /* in its registry */

@@ -203,25 +203,40 @@ static const struct plugin *load_installed(struct plugin_registry *registry, str
     return plugin;
 }
 
+static bool give_name(struct plugin_registry *registry, const struct plugin *plugin,
+                      const char *path, struct error *error)
+{
+    const char *name = plugin->declared.name;
+    struct entry *entry = find_entry(registry, name);
+    if (!entry && !(entry = add_entry(registry, key_of(name, strlen(name)), error)))
+        return false;
+    if (entry->own && entry->own->callback)
+        return error_input(error, NOWHERE,
+                           "functions are called in any letter case, so %s and %s are one name; "
+                           "rename one",
+                           entry->own->declared.name, name);
+    if (entry->own && strcmp(entry->own->path, plugin->path) != 0)
+        return error_input(error, NOWHERE, "both %s and %s define '%s'; leave one out",
+                           entry->own->path, path, name);
+    entry->own = plugin;
+    return true;
+}
+
 const struct plugin *plugin_load(struct plugin_registry *registry, const char *path,
                                  struct error *error)
 {
     const struct plugin *plugin = load_file(registry, path, false, error);
-    if (!plugin || !look_for(registry, plugin->declared.name, error))
-        return NULL;
-    const char *name = plugin->declared.name;
-    struct entry *entry = find_entry(registry, name);
-    if (!entry)
-        entry = add_entry(registry, key_of(name, strlen(name)), error);
-    if (!entry)
-        return NULL;
-    if (entry->own && strcmp(entry->own->path, plugin->path) != 0) {
-        error_set(error, ERROR_INPUT, NOWHERE, "both %s and %s define '%s'; leave one out",
-                  entry->own->path, plugin->path, name);
-        return NULL;
-    }
-    entry->own = plugin;
-    return plugin;
+    bool named = plugin && look_for(registry, plugin->declared.name, error) &&
+                 give_name(registry, plugin, path, error);
+    return named ? plugin : NULL;
+}
+
+bool plugin_add(struct plugin_registry *registry, struct plugin *plugin, struct error *error)
+{
+    plugin->next_guarded = registry->guarded;
+    registry->guarded = plugin;
+    return look_for(registry, plugin->declared.name, error) &&
+           give_name(registry, plugin, plugin->path, error);
 }
 
 bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,

@@ -19,6 +19,9 @@ struct plugin_registry *plugin_registry_new(struct arena *arena, struct error *e
 const struct plugin *plugin_load(struct plugin_registry *registry, const char *path,
                                  struct error *error);
 
+/* The same for one that has no file, and that the registry borrows. */
+bool plugin_add(struct plugin_registry *registry, struct plugin *plugin, struct error *error);
+
 /* In any letter case. No such plugin is not a failure: *found is then NULL. */
 bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,
                  struct error *error);

@@ -1,5 +1,6 @@
 #include "plugin/slot.h"
 
+#include "plugin/callback.h"
 #include "plugin/guard/fatal.h"
 #include "plugin/guard/guard.h"
 #include "plugin/guard/status.h"
@@ -131,17 +132,42 @@ static void describe_crash(struct guarded_call *guarded, struct error *error)
     append_mend(call, end, error);
 }
 
+static void keep_first_failure(struct plugin_status *status, const struct error *error)
+{
+    if (!atomic_exchange(&status->crashing, true)) {
+        status->crash = *error;
+        status->crashed = true;
+    }
+}
+
 static void record_crash(const struct guarded_call *guarded, const struct error *error)
 {
     struct plugin_status *status = guarded->block->plugin->status;
     fatal_watch_over(error);
     module_retire(status->module);
-    if (!atomic_exchange(&status->crashing, true)) {
-        status->crash = *error;
-        status->crashed = true;
-    }
+    keep_first_failure(status, error);
     if (guarded->guard.hold != SHARED_READING)
         status->unusable = true;
+}
+
+/* The program's own code needs no guard. Its failure is kept as a crash is, since a search or a
+ * chain may pass over an error. */
+static void call_back(const struct variate_context *block, double *out)
+{
+    struct plugin_status *status = block->plugin->status;
+    struct guard_task *task = guard_task();
+    if (task ? task->failed : status->crashed) {
+        fail(block->session, task ? task->error : &status->crash);
+        return;
+    }
+    struct error error;
+    guard_set_task(NULL); /* it may run a job of its own */
+    bool succeeded = callback_value(block, out, &error);
+    guard_set_task(task);
+    if (!succeeded) {
+        keep_first_failure(status, &error);
+        fail(block->session, &error);
+    }
 }
 
 void slot_call_guarded(const struct variate_context *block, enum slot_name name, const double *in,
@@ -149,6 +175,13 @@ void slot_call_guarded(const struct variate_context *block, enum slot_name name,
 {
     struct slot_call call = {name, in, out, extra};
     const struct plugin *plugin = block->plugin;
+    if (plugin->callback) {
+        if (name == CALL_SETUP)
+            slot_dispatch(block, &call);
+        else
+            call_back(block, out);
+        return;
+    }
     struct guarded_call guarded; /* too large to clear for each call */
     guarded.block = block;
     guarded.call = &call;

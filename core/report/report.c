@@ -181,15 +181,26 @@ static void write_word(FILE *out, const char *word)
     html(out, "%s", quote);
 }
 
-static void write_origin(FILE *out, const struct report_origin *origin)
+static void write_command(FILE *out, const char *const *command)
 {
-    html(out, "<h2>To repeat this run</h2>\n<pre id=command>");
-    for (const char *const *word = origin->command; *word; word++) {
-        html(out, "%s", word == origin->command ? "" : " ");
+    html(out, "<pre id=command>");
+    for (const char *const *word = command; *word; word++) {
+        html(out, "%s", word == command ? "" : " ");
         write_word(out, *word);
     }
+    html(out, "</pre>\n");
+}
+
+static void write_origin(FILE *out, const struct report_origin *origin)
+{
+    html(out, "<h2>To repeat this run</h2>\n");
+    if (origin->command)
+        write_command(out, origin->command);
+    else
+        html(out, "<p class=note>Run its program again with the seed above. The program gave "
+                  "constants or functions of its own to this experiment.</p>\n");
     /* Browsers drop a line break straight after the tag; this one spares the text's own. */
-    html(out, "</pre>\n<pre id=experiment>\n");
+    html(out, "<pre id=experiment>\n");
     bool whole = html_text(out, origin->text, origin->length, LONGEST_EXPERIMENT);
     html(out, "</pre>\n");
     if (!whole)

@@ -6,6 +6,7 @@
 #include "experiment/contents.h"
 #include "output/file.h"
 #include "output/path.h"
+#include "plugin/witness.h"
 #include "run/job.h"
 #include "run/record.h"
 
@@ -46,6 +47,27 @@ bool checkpoint_refuse(const struct checkpoint *checkpoint, const struct archive
     return refuse(checkpoint, error);
 }
 
+static bool compare_functions(const struct checkpoint *checkpoint, struct archive *saved,
+                              struct error *error)
+{
+    const struct job *job = checkpoint->job;
+    for (size_t i = 0; i < job->options.function_count; i++) {
+        bool same = true;
+        saved->loading = true;
+        if (job->witnesses[i] && !witness_compare(job->witnesses[i], saved, &same, error))
+            return false;
+        if (saved->failed)
+            return checkpoint_refuse(checkpoint, saved, error);
+        if (!same) {
+            error_input(error, NOWHERE,
+                        "is from when %s gave other values (if they are random, mark it as noisy)",
+                        job->options.functions[i].name);
+            return refuse(checkpoint, error);
+        }
+    }
+    return true;
+}
+
 static bool load(struct checkpoint *checkpoint, struct job *job, struct error *error)
 {
     struct contents file;
@@ -69,6 +91,8 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
     }
     if (saved.finished > job->sweep.points)
         return checkpoint_refuse(checkpoint, &saved.results, error);
+    if (!compare_functions(checkpoint, &saved.witnesses, error))
+        return false;
 
     job->experiment.rng.seed = checkpoint->saved.seed = saved.seed;
     checkpoint->saved.format = saved.format;
@@ -158,8 +182,12 @@ bool checkpoint_save(struct checkpoint *checkpoint, const struct record_point *p
     double began = clock_now();
     struct record_file saved = checkpoint->saved;
     saved.point = *point;
+    for (size_t i = 0; i < job->options.function_count; i++)
+        if (job->witnesses[i])
+            witness_save(job->witnesses[i], &saved.witnesses);
     struct archive file = {0};
     record_encode(&saved, &file);
+    free(saved.witnesses.bytes);
 
     struct output_file_request request = {.path = job->options.checkpoint,
                                           .input_count = job->experiment.input_count,

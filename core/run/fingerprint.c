@@ -89,6 +89,27 @@ static bool hash_inputs(const struct experiment *experiment, uint64_t format, ui
     return hashed;
 }
 
+/* Of a function, only what is declared: its code is for the checkpoint's witness to test. */
+static uint64_t hash_memory(uint64_t hash, const struct run_options *options)
+{
+    const struct experiment_overrides *overrides = &options->overrides;
+    for (size_t i = 0; i < overrides->array_count; i++) {
+        const struct experiment_array *array = &overrides->arrays[i];
+        uint64_t shape[] = {array->shape.rank, array->shape.rows, array->shape.columns};
+        hash = hash_bytes(hash_text(hash, array->name), shape, sizeof shape);
+        hash = hash_bytes(hash, array->values, shape_width(array->shape) * sizeof(double));
+    }
+    for (size_t i = 0; i < options->function_count; i++) {
+        const variate_function *function = &options->functions[i];
+        uint64_t form[] = {function->rows, function->columns, function->elementwise,
+                           function->noisy};
+        hash = hash_bytes(hash_text(hash, function->name), form, sizeof form);
+    }
+    for (size_t i = 0; i < overrides->kept_count; i++)
+        hash = hash_text(hash_text(hash, "keep"), overrides->kept[i]);
+    return hash;
+}
+
 bool fingerprint_job(const struct job *job, uint64_t format, uint64_t *hash, struct error *error)
 {
     const struct experiment_overrides *overrides = &job->options.overrides;
@@ -98,6 +119,7 @@ bool fingerprint_job(const struct job *job, uint64_t format, uint64_t *hash, str
     *hash = hash_text(*hash, overrides->output);
     for (size_t i = 0; i < overrides->count; i++)
         *hash = hash_text(*hash, overrides->settings[i]);
+    *hash = hash_memory(*hash, &job->options);
     return hash_inputs(&job->experiment, format, hash, error) &&
            hash_added_plugins(job, hash, error);
 }

@@ -1,5 +1,6 @@
 #include "run/job.h"
 
+#include "plugin/callback.h"
 #include "plugin/registry.h"
 #include "report/sketch.h"
 #include "run/cluster.h"
@@ -19,6 +20,28 @@ struct plugin_registry *run_plugins(const struct experiment *experiment, struct 
         }
     }
     return plugins;
+}
+
+static bool add_function(struct job *job, size_t index, struct error *error)
+{
+    const variate_function *function = &job->options.functions[index];
+    if (formula_is_reserved(function->name))
+        return error_input(error, NOWHERE, "%s is built in; give your function another name",
+                           function->name);
+    if (job->options.checkpoint && !function->noisy &&
+        !(job->witnesses[index] = witness_new(function, &job->arena, error)))
+        return false;
+    struct plugin *plugin = callback_plugin(function, job->witnesses[index], &job->arena, error);
+    return plugin && plugin_add(job->plugins, plugin, error);
+}
+
+static bool add_functions(struct job *job, struct error *error)
+{
+    job->witnesses = ARENA_NEW(&job->arena, struct witness *, job->options.function_count, error);
+    for (size_t i = 0; job->witnesses && i < job->options.function_count; i++)
+        if (!add_function(job, i, error))
+            return false;
+    return job->witnesses != NULL;
 }
 
 static bool choose_format(struct job *job, struct error *error)
@@ -52,6 +75,14 @@ size_t job_ranks(const struct job *job)
     return job->options.cluster ? job->options.cluster->size : 1;
 }
 
+size_t job_threads(const struct job *job)
+{
+    for (size_t i = 0; i < job->options.function_count; i++)
+        if (!job->options.functions[i].thread_safe)
+            return 1;
+    return job->options.threads;
+}
+
 bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error)
 {
@@ -62,7 +93,8 @@ bool job_open(struct job *job, const struct experiment *experiment,
 
     bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);
-    return job->plugins && choose_format(job, error) && list_kept(job, error) &&
+    return job->plugins && add_functions(job, error) && choose_format(job, error) &&
+           list_kept(job, error) &&
            (experiment->has_seed || rng_fresh_seed(&job->experiment.rng.seed, error)) &&
            sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error) &&
            (!compared || fingerprint_job(job, CHECKPOINT_FORMAT, &job->fingerprint, error));

@@ -11,6 +11,7 @@ struct job {
     struct experiment experiment; /* a copy, which has its seed */
     struct run_options options;   /* with the format filled in */
     struct plugin_registry *plugins;
+    struct witness **witnesses; /* for each function; NULL for one that has none */
     struct sweep sweep;
     struct checkpoint *checkpoint; /* or NULL */
     uint64_t fingerprint;          /* only with a checkpoint or several ranks */
@@ -25,6 +26,9 @@ bool job_open(struct job *job, const struct experiment *experiment,
               const struct run_options *options, struct error *error);
 
 size_t job_ranks(const struct job *job);
+
+/* How many threads to ask of a pool. */
+size_t job_threads(const struct job *job);
 
 /* The method that makes one point's draws. */
 struct method *job_plan(const struct job *job, size_t point, struct arena *arena,

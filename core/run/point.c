@@ -9,6 +9,7 @@
 #include "report/gather.h"
 #include "run/checkpoint.h"
 #include "run/cluster.h"
+#include "run/kept.h"
 #include "run/ranks.h"
 
 #include <math.h>
@@ -23,6 +24,7 @@ struct point {
     struct method *method;
     struct output_samples *samples; /* or NULL */
     struct pictures *pictures;      /* or NULL */
+    struct kept *kept;              /* or NULL */
     double started;                 /* on the clock; earlier by the time before a checkpoint */
     bool interrupt_asked;
 
@@ -62,11 +64,25 @@ static bool open_pictures(struct point *point)
     return point->pictures != NULL;
 }
 
+static bool open_kept(struct point *point)
+{
+    return point->method->collector->kept.count == 0 ||
+           (point->kept = kept_new(point->job, point->method, point->arena, point->error));
+}
+
+static bool is_wanted(const struct point *point)
+{
+    const atomic_bool *abandoned = point->job->options.abandoned;
+    return !abandoned || !*abandoned || error_run(point->error, NOWHERE, "the run was abandoned");
+}
+
 static void archive_state(struct point *point, struct archive *archive)
 {
     method_archive(point->method, archive);
     if (point->pictures)
         pictures_archive_histories(point->pictures, archive);
+    if (point->kept)
+        kept_archive(point->kept, archive);
 }
 
 static bool save(struct point *point)
@@ -128,6 +144,13 @@ static enum pause find_pause(struct point *point)
     return job->checkpoint && checkpoint_is_due(job->checkpoint) ? SAVE_DUE : RUNNING;
 }
 
+static bool store_rows(const struct point *point, const struct collect_part *part)
+{
+    return (!point->samples ||
+            output_write(point->samples, part->rows, part->size, point->error)) &&
+           (!point->kept || kept_add(point->kept, part, point->error));
+}
+
 static bool take(void *context, struct method_task *task, const struct error *failure)
 {
     struct point *point = context;
@@ -135,8 +158,7 @@ static bool take(void *context, struct method_task *task, const struct error *fa
         *point->error = *failure;
         point->failed_task = task;
         point->pause = FAILED;
-    } else if (point->samples &&
-               !output_write(point->samples, task->part.rows, task->part.size, point->error)) {
+    } else if (!is_wanted(point) || !store_rows(point, &task->part)) {
         point->pause = FAILED;
     } else {
         method_merge(point->method, task);
@@ -150,19 +172,30 @@ static bool take(void *context, struct method_task *task, const struct error *fa
     return point->pause == RUNNING;
 }
 
+/* A callback's draws may be dear, and its failure mended with no change to the experiment. */
+static void save_before_failure(const struct point *point)
+{
+    struct error unused;
+    struct point quiet = *point;
+    quiet.error = &unused;
+    if (point->failed_task && point->job->checkpoint && point->job->options.function_count > 0)
+        save(&quiet);
+}
+
 static bool run_rounds(struct point *point, struct arena *arena)
 {
     const struct job *job = point->job;
     struct method *method = point->method;
-    struct ranks_runner runner = {
-        .method = method, .pool = pool_new(method, job->options.threads, arena, point->error)};
+    struct ranks_runner runner = {.method = method,
+                                  .pool = pool_new(method, job_threads(job), arena, point->error)};
     if (!runner.pool || (ranks_share_tasks(job) &&
                          !(runner.spare = method->slots->new_task(method, arena, point->error))))
         return false;
 
     for (point->pause = RUNNING; point->pause == RUNNING;) {
         struct method_round round;
-        if (!method->slots->next_round(method, &round, point->error))
+        if (!method->slots->next_round(method, &round, point->error) ||
+            !plugin_none_crashed(job->plugins, point->error))
             return false;
         if (round.first == round.end)
             break;
@@ -173,6 +206,7 @@ static bool run_rounds(struct point *point, struct arena *arena)
     }
     if (point->pause == INTERRUPTED && job->checkpoint)
         return save(point);
+    save_before_failure(point);
     return point->pause != FAILED;
 }
 
@@ -190,6 +224,8 @@ static bool run_with_restarts(struct point *point)
         arena_free(&runner);
         if (!again)
             return succeeded;
+        if (point->kept)
+            kept_clear(point->kept);
         /* The saved state must not outlive the rows that it counts. */
         if (point->job->checkpoint && !save(point))
             return false;
@@ -231,7 +267,7 @@ static bool conclude(const struct point *point, struct result *result)
     struct result_setting *settings =
         ARENA_NEW(point->arena, struct result_setting, sweep->count, point->error);
     if (!settings || !method_read(point->method, result, point->arena, point->error) ||
-        !plugin_none_crashed(point->job->plugins, point->error))
+        !plugin_none_crashed(point->job->plugins, point->error) || !is_wanted(point))
         return false;
     for (size_t i = 0; i < sweep->count; i++)
         settings[i] = sweep_setting(sweep, point->index, i);
@@ -243,6 +279,7 @@ static bool conclude(const struct point *point, struct result *result)
         return false;
     result->seconds = clock_now() - point->started;
     result->pictures = point->pictures;
+    result->draws = point->kept ? kept_finish(point->kept) : NULL;
     return !point->pictures ||
            gather_pictures(point->pictures, point->method, result, point->arena, point->error);
 }
@@ -253,9 +290,9 @@ bool point_run(const struct job *job, size_t point, struct result *result, struc
     struct point self = {
         .job = job, .index = point, .arena = arena, .started = clock_now(), .error = error};
     self.method = job_plan(job, point, arena, error);
-    bool succeeded = plugin_none_crashed(job->plugins, error) && self.method &&
-                     open_pictures(&self) && resume(&self) && run_with_restarts(&self) &&
-                     conclude(&self, result);
+    bool succeeded = plugin_none_crashed(job->plugins, error) && self.method && is_wanted(&self) &&
+                     open_pictures(&self) && open_kept(&self) && resume(&self) &&
+                     run_with_restarts(&self) && conclude(&self, result);
     /* Of several crashes, that of the lowest task is reported, and not the earliest. */
     if (!self.failed_task && !plugin_none_crashed(job->plugins, error))
         succeeded = false;

@@ -207,8 +207,7 @@ static bool catch_up(struct server *server, const struct assignment *assignment,
     if (state->failed)
         return cluster_refuse_stranger(server->job->options.cluster->rank, error);
     if (!runner->pool)
-        runner->pool =
-            pool_new(runner->method, server->job->options.threads, &server->arena, error);
+        runner->pool = pool_new(runner->method, job_threads(server->job), &server->arena, error);
     return runner->pool != NULL;
 }
 

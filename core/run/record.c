@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "estimate/draws.h"
 #include "report/pictures.h"
 
 #include <inttypes.h>
@@ -16,6 +17,11 @@ static void archive_record(struct result *result, struct archive *archive, struc
     archive_end(archive, section);
     section = archive_begin(archive, "pictures", PICTURES_VERSION);
     pictures_archive(result, archive, arena);
+    archive_end(archive, section);
+    if (archive->loading ? !archive_is_at_section(archive, "draws") : !result->draws)
+        return;
+    section = archive_begin(archive, "draws", 1);
+    result->draws = result_draws_archive(result->draws, archive, arena);
     archive_end(archive, section);
 }
 
@@ -35,11 +41,15 @@ bool record_copy(struct result *copy, const struct result *result, struct arena 
                  struct error *error)
 {
     struct archive archive = {0};
-    record_save(result, &archive);
+    struct result without_draws = *result;
+    without_draws.draws = NULL;
+    record_save(&without_draws, &archive);
     archive.loading = true;
     record_load(copy, &archive, arena);
     free(archive.bytes);
-    return !archive.failed || error_memory(error);
+    if (archive.failed)
+        return error_memory(error);
+    return !result->draws || (copy->draws = result_draws_move(result->draws, arena, error));
 }
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -79,6 +89,8 @@ static void archive_file(struct archive *file, struct record_file *saved)
     file->failed |= !isfinite(saved->point.seconds);
     ARCHIVE(file, &saved->point.samples, 1);
     archive_block(file, &saved->point.method);
+    if (file->loading ? file->cursor < file->size : saved->witnesses.size > 0)
+        archive_block(file, &saved->witnesses);
 }
 
 void record_encode(const struct record_file *saved, struct archive *file)

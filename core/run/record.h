@@ -16,6 +16,7 @@ void record_save(const struct result *result, struct archive *archive);
 /* All that the result points to is put in the arena. A failure is left in the archive. */
 void record_load(struct result *result, struct archive *archive, struct arena *arena);
 
+/* The kept draws are too large to copy, so the result gives them up. */
 bool record_copy(struct result *copy, const struct result *result, struct arena *arena,
                  struct error *error);
 
@@ -35,6 +36,7 @@ struct record_file {
     size_t finished; /* points of the sweep */
     struct archive results;
     struct record_point point;
+    struct archive witnesses; /* of callbacks; a file with none ends before it */
 };
 
 void record_encode(const struct record_file *saved, struct archive *file);

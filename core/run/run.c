@@ -110,11 +110,14 @@ bool run_experiment(const struct experiment *experiment, const struct run_option
     return succeeded;
 }
 
-bool run_check(const struct experiment *experiment, struct error *error)
+bool run_check(const struct experiment *experiment, const struct run_options *options,
+               struct error *error)
 {
     struct job job;
-    struct run_options options = {.summarise = experiment->estimate_count == 0};
-    bool succeeded = job_open(&job, experiment, &options, error);
+    struct run_options own = {.summarise = experiment->estimate_count == 0,
+                              .function_count = options->function_count,
+                              .functions = options->functions};
+    bool succeeded = job_open(&job, experiment, &own, error);
     succeeded = plugin_none_crashed(job.plugins, error) && succeeded;
     for (size_t point = 0; succeeded && point < job.sweep.points; point++) {
         struct arena arena = {0};

@@ -6,6 +6,8 @@
 #include "output/format.h"
 #include "variate/variate.h"
 
+#include <stdatomic.h>
+
 /* The callbacks are called on the caller's thread. */
 struct run_options {
     size_t threads;                     /* 0 for the cores that the process may use */
@@ -24,7 +26,13 @@ struct run_options {
     const char *report;
     const char *table; /* optional: where the caller will write the estimates */
 
+    size_t function_count;
+    const struct variate_function *functions; /* the caller's own, which formulas may call */
+
     const struct variate_cluster *cluster; /* optional; the other ranks call only watch */
+
+    /* Optional. Once it is set, the run fails at its next chance, and writes nothing more. */
+    const atomic_bool *abandoned;
 
     void *context;
     /* Optional, and called often. Returning false interrupts the run. */
@@ -39,8 +47,10 @@ struct run_options {
 bool run_experiment(const struct experiment *experiment, const struct run_options *options,
                     struct error *error);
 
-/* Everything that a run does before its first draw, for each point. Writes nothing. */
-bool run_check(const struct experiment *experiment, struct error *error);
+/* Everything that a run does before its first draw, for each point. Writes nothing. Of the
+ * options, it takes only the functions. */
+bool run_check(const struct experiment *experiment, const struct run_options *options,
+               struct error *error);
 
 /* Loads the plugins that an experiment names. */
 struct plugin_registry *run_plugins(const struct experiment *experiment, struct arena *arena,

@@ -4,7 +4,7 @@ import ctypes
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Optional, Union
 
 PathLike = Union[str, "os.PathLike[str]"]
 
@@ -18,17 +18,22 @@ def function(name: str, result: Any, *arguments: Any) -> Any:
 
 
 class Error(Exception):
-    """Bad input, or a run that failed. `line` and `column` count from 1, or are None."""
+    """Bad input, or a run that failed. `line` and `column` count from 1, or are None. `where` is
+    the experiment's file, or the keys that lead to the place in its dict, or None."""
 
-    def __init__(self, message: str, line: int = 0, column: int = 0) -> None:
-        super().__init__(message, line, column)
+    def __init__(
+        self, message: str, line: int = 0, column: int = 0, where: Optional[str] = None
+    ) -> None:
+        super().__init__(message, line, column, where)
+        self.where = where
         self.message = message
         self.line = line or None
         self.column = column or None
 
     def __str__(self) -> str:
-        place = f"line {self.line}, column {self.column}: " if self.line else ""
-        return place + self.message
+        position = self.line and f"line {self.line}, column {self.column}"
+        place = ", ".join(part for part in (self.where, position) if part)
+        return f"{place}: {self.message}" if place else self.message
 
 
 class Failure(ctypes.Structure):

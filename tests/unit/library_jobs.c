@@ -245,6 +245,8 @@ START_TEST(ranks_give_the_results_of_one_process)
     const char *yaml = _i == 0 ? SWEEP : "{variables: {x: gamma(2)}, estimates: {q: median(x)}}";
     variate_job *jobs[2] = {seeded(variate_job_from_text(yaml, NULL)),
                             seeded(variate_job_from_text(yaml, NULL))};
+    variate_job_keep(jobs[0], "x");
+    variate_job_keep(jobs[1], "x");
     variate_results *alone = run(jobs[0]);
     for (size_t rank = 0; rank < 2; rank++)
         variate_job_set_cluster(jobs[rank],
@@ -256,8 +258,12 @@ START_TEST(ranks_give_the_results_of_one_process)
     variate_results *shared = run(jobs[0]);
     pthread_join(thread, &others);
     ck_assert(others && variate_results_count(others) == 0 && queues[0].sent > 4);
-    for (size_t i = 0; i < variate_results_count(alone); i++)
+    for (size_t i = 0; i < variate_results_count(alone); i++) {
+        const variate_draws *x = variate_results_at(alone, i)->kept;
         ck_assert_double_eq(first_value(shared, i), first_value(alone, i));
+        ck_assert(memcmp(variate_results_at(shared, i)->kept->values, x->values,
+                         x->count * sizeof(double)) == 0);
+    }
     variate_results_free(alone);
     variate_results_free(shared);
     variate_results_free(others);

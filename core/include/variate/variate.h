@@ -131,6 +131,15 @@ typedef struct variate_way {
     const variate_coordinate *point;
 } variate_way;
 
+/* The kept draws of one name, in the order of the sample file. Here and below, a number has 0 rows
+ * and 0 columns, a vector has only rows, and a matrix goes row by row. */
+typedef struct variate_draws {
+    const char *name;
+    size_t count;
+    size_t rows, columns; /* of one draw */
+    double *values;       /* one draw after another; you may change them */
+} variate_draws;
+
 /* One run. */
 typedef struct variate_result {
     bool reliable; /* false where the command would exit with 3 */
@@ -152,13 +161,22 @@ typedef struct variate_result {
     const variate_way *ways; /* grouped by estimate, the largest share first */
 
     double efficiency; /* the chance that a draw meets the experiment's `where`; 1 if it has none */
+
+    /* What variate_job_keep named. Then come "log_weight" if the draws are weighted, and no average
+     * of them is right without it; or "chain" and "draw", from 1, if they are from chains. */
+    size_t kept_count;
+    const variate_draws *kept;
+    bool weighted;
+    uint64_t chains; /* 0 unless the method runs chains */
 } variate_result;
 
 /* NULL if there is none of that name. */
 VARIATE_API const variate_estimate *variate_find_estimate(const variate_result *result,
                                                           const char *name);
+VARIATE_API const variate_draws *variate_find_draws(const variate_result *result, const char *name);
 
-enum { VARIATE_AS_TABLE, VARIATE_AS_COLOUR_TABLE, VARIATE_AS_JSON };
+/* The last is a piece of HTML, for a page such as a notebook's. */
+enum { VARIATE_AS_TABLE, VARIATE_AS_COLOUR_TABLE, VARIATE_AS_JSON, VARIATE_AS_HTML };
 
 /* What `variate run` prints, in one of those forms. Free it with variate_text_free. */
 VARIATE_API char *variate_result_text(const variate_result *result, int form, variate_error *error);
@@ -171,6 +189,10 @@ VARIATE_API size_t variate_results_count(const variate_results *results);
 
 /* NULL past the last. */
 VARIATE_API const variate_result *variate_results_at(const variate_results *results, size_t index);
+
+/* As variate_result_text, for all the points. */
+VARIATE_API char *variate_results_text(const variate_results *results, int form,
+                                       variate_error *error);
 
 VARIATE_API void variate_results_free(variate_results *results);
 
@@ -206,6 +228,49 @@ VARIATE_API void variate_job_set(variate_job *job, const char *setting);
 VARIATE_API void variate_job_set_samples(variate_job *job, uint64_t samples);
 VARIATE_API void variate_job_set_seed(variate_job *job, uint64_t seed);
 VARIATE_API void variate_job_set_engine(variate_job *job, const char *engine);
+
+/* These add a constant or replace the experiment's, and copy its values. Settings override them. */
+VARIATE_API void variate_job_set_number(variate_job *job, const char *name, double value);
+VARIATE_API void variate_job_set_vector(variate_job *job, const char *name, const double *values,
+                                        size_t length);
+VARIATE_API void variate_job_set_matrix(variate_job *job, const char *name, const double *values,
+                                        size_t rows, size_t columns);
+
+typedef struct variate_batch_argument {
+    const char *name; /* NULL if it is given by position */
+    size_t rows, columns;
+    bool varies;          /* only a constant vector or matrix does not */
+    const double *values; /* element j of case i is at [j * n + i], or at [j] if it does not vary */
+} variate_batch_argument;
+
+/* Independent cases for a function, in which no argument is NaN. It is valid during the call. */
+typedef struct variate_batch {
+    size_t n; /* from 1 to 512 */
+    size_t argument_count;
+    const variate_batch_argument *arguments; /* as the formula writes them */
+    double *values;                          /* element j of case i goes to [j * n + i] */
+} variate_batch;
+
+/* To fail the run, write the error's message and return false. */
+typedef bool variate_on_batch(const variate_batch *batch, void *data, variate_error *error);
+
+/* A function of yours that formulas call by name, as they do a function plugin. */
+typedef struct variate_function {
+    const char *name;
+    variate_on_batch *call;
+    void *data;
+    size_t rows, columns; /* of its value */
+    bool elementwise;     /* it takes numbers, and each element of a vector is a case of its own */
+    bool thread_safe;     /* else the run keeps to your thread, with the same results */
+    bool noisy; /* the same arguments may give another value, so a checkpoint does not test it */
+} variate_function;
+
+/* Adds one, or replaces the one of that name. The struct is copied. */
+VARIATE_API void variate_job_set_function(variate_job *job, const variate_function *function);
+
+/* Each result will hold the draws of this variable, or of a formula such as "v[2]". NULL takes them
+ * all back. */
+VARIATE_API void variate_job_keep(variate_job *job, const char *name);
 
 /* 0, the default, is every core. */
 VARIATE_API void variate_job_set_threads(variate_job *job, size_t threads);
@@ -245,6 +310,10 @@ VARIATE_API void variate_job_set_progress(variate_job *job, variate_on_progress 
  * results than points or a last one that is partial, and keeps its checkpoint. A callback, a signal
  * handler or another thread may call this. */
 VARIATE_API void variate_job_interrupt(variate_job *job);
+
+/* For a caller that will not wait for an interrupted run on another thread. That run fails at its
+ * next chance, and its checkpoint stays as it was last saved. */
+VARIATE_API void variate_job_abandon(variate_job *job);
 
 /* Does all that a run does before its first draw, for each point. Writes nothing. */
 VARIATE_API bool variate_job_check(variate_job *job, variate_error *error);

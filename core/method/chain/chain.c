@@ -193,7 +193,8 @@ static bool warm_up(const struct chain_driver *self, struct worker *worker, stru
 
 static bool writes_log_density(const struct chain_driver *self)
 {
-    return self->method.collector->format && self->method.model->experiment->writes_log_density;
+    return collect_has_rows(self->method.collector) &&
+           self->method.model->experiment->writes_log_density;
 }
 
 /* The last draws of a run may be wanted of its first chains alone. */
@@ -203,7 +204,7 @@ static bool keep(const struct chain_driver *self, struct worker *worker, size_t 
     size_t n = worker->work.group.n;
     uint64_t before = draw * self->groups.chains + first_chain;
     const double *extras[] = {worker->labels, worker->labels + n, NULL};
-    for (size_t i = 0; self->method.collector->format && i < n; i++) {
+    for (size_t i = 0; collect_has_rows(self->method.collector) && i < n; i++) {
         worker->labels[i] = (double)(first_chain + i + 1);
         worker->labels[n + i] = (double)(draw + 1);
     }

@@ -8,9 +8,9 @@
 #include <stdatomic.h>
 
 struct plugin_status {
-    struct module *module;
-    unsigned hazards;  /* of its shared memory, when the run in hand began */
-    char warning[512]; /* why that run kept to one thread, or empty */
+    struct module *module; /* NULL for a callback */
+    unsigned hazards;      /* of its shared memory, when the run in hand began */
+    char warning[512];     /* why that run kept to one thread, or empty */
 
     atomic_bool crashing; /* one thread has begun to fill in the next two */
     atomic_bool crashed;
@@ -21,7 +21,7 @@ struct plugin_status {
 /* NULL unless the plugin is watched. */
 static inline struct shared *plugin_shared(const struct plugin *plugin)
 {
-    return plugin->status ? plugin->status->module->shared : NULL;
+    return plugin->status && !plugin->callback ? plugin->status->module->shared : NULL;
 }
 
 #endif

@@ -1,0 +1,152 @@
+"""Runs a variate_job so that no exception is lost, and Ctrl-C is answered.
+
+Python raises a signal's exception in the main thread, and only while that runs Python's code. So a
+job with no functions runs on another thread while the caller waits. One with functions runs on the
+caller's thread, where Ctrl-C can break into them, and calls back after each chunk of draws.
+"""
+
+import ctypes
+import threading
+import time
+import weakref
+from collections.abc import Generator
+from typing import Any, Callable, NamedTuple, Optional, Union
+
+from ._library import Error, Failure, function
+from ._results import Results
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_TO_STOP = 1.0
+
+_handle = ctypes.c_void_p
+_free = function("job_free", None, _handle)
+_interrupt = function("job_interrupt", None, _handle)
+_abandon = function("job_abandon", None, _handle)
+_set_progress = function("job_set_progress", None, _handle, _handle, _handle)
+_run = function("job_run", _handle, _handle, ctypes.POINTER(Failure))
+
+# Both kinds of callback need only their first argument, and C lets the others go unread.
+_Callback = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)
+
+
+class Progress(NamedTuple):
+    """How far a run has come. The last three are of this point of the sweep."""
+
+    point: int
+    points: int
+    draws: int
+    fraction: float
+    seconds: float
+
+
+class _Progress(ctypes.Structure):
+    _fields_ = [
+        ("point", ctypes.c_size_t),
+        ("points", ctypes.c_size_t),
+        ("draws", ctypes.c_uint64),
+        ("fraction", ctypes.c_double),
+        ("seconds", ctypes.c_double),
+    ]
+
+
+class Job:
+    """Owns a variate_job, for one run."""
+
+    def __init__(self, handle: int, on_progress: Optional[Callable[[Progress], object]]) -> None:
+        self.handle = handle
+        weakref.finalize(self, _free, handle).atexit = False
+        self._on_progress = on_progress
+        self._progress: Optional[Progress] = None
+        self._next_report = 0.0
+        self._callbacks: list[Any] = []
+        self._exception: Optional[BaseException] = None
+        self._results: Optional[Results] = None
+        self._failure = Failure()
+
+    def callback(self, serve: Callable[[int], None]) -> Optional[int]:
+        """The address of a C function that calls `serve`."""
+        server = self._serve(serve)
+        next(server)
+        self._callbacks.append(_Callback(server.send))
+        return ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
+
+    def _serve(self, serve: Callable[[int], None]) -> Generator[bool, int, None]:
+        # A signal that came during C raises its exception at Python's first instruction. In a
+        # function that is before any `try`, and ctypes would drop it. A generator wakes inside one.
+        served = False
+        while True:
+            try:
+                while True:
+                    address = yield served
+                    served = self._exception is None
+                    if served:
+                        serve(address)
+            except GeneratorExit:
+                return
+            except BaseException as exception:
+                served = False
+                if self._exception is None:
+                    self._exception = exception
+                _interrupt(self.handle)
+
+    def run(self) -> Union[Results, Error]:
+        """Returns the library's error, and raises a callback's."""
+        if self._callbacks or threading.current_thread() is not threading.main_thread():
+            self._run_here()
+        else:
+            self._run_aside()
+        self._callbacks.clear()  # they refer to this job, and so would delay freeing its data
+        if self._exception is not None:
+            raise self._exception
+        if self._results is None:
+            return self._failure.error()
+        self._report()
+        return self._results
+
+    def _call(self) -> None:
+        handle = _run(self.handle, self._failure)
+        self._results = Results(handle) if handle else None
+
+    def _run_here(self) -> None:
+        if self._callbacks or self._on_progress:
+            _set_progress(self.handle, self.callback(self._note_and_report), None)
+        self._call()
+
+    def _run_aside(self) -> None:
+        if self._on_progress:
+            _set_progress(self.handle, self.callback(self._note), None)
+        running = threading.Lock()
+        running.acquire()
+        try:
+            threading.Thread(target=self._call_and_release, args=[running], daemon=True).start()
+            while not running.acquire(timeout=_SECONDS_BETWEEN_REPORTS):
+                self._report()
+        except BaseException:
+            _interrupt(self.handle)
+            try:
+                running.acquire(timeout=_SECONDS_TO_STOP)
+            finally:
+                _abandon(self.handle)
+            raise
+
+    def _call_and_release(self, running: threading.Lock) -> None:
+        try:
+            self._call()
+        finally:
+            running.release()
+
+    def _note(self, address: int) -> None:
+        now = _Progress.from_address(address)
+        self._progress = Progress(now.point, now.points, now.draws, now.fraction, now.seconds)
+
+    def _note_and_report(self, address: int) -> None:
+        if self._on_progress:
+            self._note(address)
+            if time.monotonic() >= self._next_report:
+                self._report()
+
+    def _report(self) -> None:
+        progress, self._progress = self._progress, None
+        if self._on_progress and progress:
+            self._on_progress(progress)
+            self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
