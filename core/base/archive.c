@@ -96,7 +96,7 @@ bool archive_is_at_section(const struct archive *archive, const char *tag)
     struct archive ahead = *archive;
     uint64_t version = 0;
     size_t end = 0;
-    return archive->loading && load_header(&ahead, tag, &version, &end);
+    return ahead.loading && load_header(&ahead, tag, &version, &end);
 }
 
 struct archive_section archive_begin(struct archive *archive, const char *tag, uint64_t version)
