@@ -202,6 +202,10 @@ libvariate_la_LIBADD = libcore.la
 # It stays loaded, since a signal handler that was set after its own may still pass signals to it.
 libvariate_la_LDFLAGS = -version-info 1:0:1 -Wl,-z,nodelete
 
+# This file holds the prefix, which a new run of configure may have changed.
+holds_prefix = core/plugin/folders.lo
+$(holds_prefix): config.status
+
 pkginclude_HEADERS = core/include/variate/plugin.h core/include/variate/variate.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = variate.pc variate-plugin.pc
@@ -213,6 +217,15 @@ CLEANFILES += $(noinst_DATA)
 	$(AM_V_GEN)sed -e 's|^includedir=.*|includedir=$(abs_srcdir)/core/include|' \
 		-e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' \
 		-e 's|^plugindir=.*|plugindir=$(abs_builddir)/variate-plugins|' $< >$@
+
+cmakedir = $(libdir)/cmake/variate
+cmake_files = cmake/variate-config.cmake cmake/variate-config-version.cmake
+cmake_DATA = $(cmake_files)
+EXTRA_DIST += $(cmake_files:=.in)
+CLEANFILES += $(cmake_files)
+cmake/%.cmake: cmake/%.cmake.in config.status
+	$(AM_V_GEN)$(MKDIR_P) cmake && ./config.status --file=-:$< | \
+		sed "s|[@]LIB_TO_INCLUDE@|$$(realpath -ms --relative-to=$(libdir) $(includedir))|" >$@
 
 ## The commands
 
@@ -351,8 +364,34 @@ EXTRA_DIST += $(python_sources) $(wildcard $(srcdir)/tests/python/*.py)
 
 # So that PYTHONPATH=python serves before Variate is installed.
 all-local:
-	$(AM_V_at)$(MKDIR_P) python/variate && ln -sfn $(abs_builddir)/.libs python/variate/lib
+	$(AM_V_at)$(MKDIR_P) python/variate .libs && ln -sfn $(abs_builddir)/.libs python/variate/lib
+	$(AM_V_at)ln -sfn ../variate-plugins .libs/variate
 	$(AM_V_at)test $(abs_srcdir) = $(abs_builddir) || ln -sf $(abspath $(python_sources)) python/variate
+mostlyclean-local:
+	test ! -d python/variate || find python/variate -type l -delete
+
+if HAVE_PYTHON
+packagedir = $(pythondir)/variate
+package_DATA = $(python_sources)
+
+# The link is relative, so that it also holds in a staged or moved install.
+install-data-hook:
+	$(MKDIR_P) '$(DESTDIR)$(packagedir)/lib'
+	ln -sf "$$(realpath -m --relative-to='$(DESTDIR)$(packagedir)/lib' '$(DESTDIR)$(libdir)')/libvariate.so.0" \
+		'$(DESTDIR)$(packagedir)/lib'
+	@test -n '$(DESTDIR)' || '$(python)' -c 'import sys; sys.exit(sys.argv[1] not in sys.path)' '$(pythondir)' || \
+		echo 'To import it in $(python): export PYTHONPATH=$(pythondir)'
+
+# Python would take an empty folder for a package.
+uninstall-hook:
+	rm -rf '$(DESTDIR)$(packagedir)'
+endif
+
+# The tarball is also the sdist that pip takes.
+EXTRA_DIST += pyproject.toml python/PKG-INFO.in python/backend.py python/site_folder.py \
+	python/_variate_command.py
+dist-hook:
+	./config.status --file=-:$(srcdir)/python/PKG-INFO.in >$(distdir)/PKG-INFO
 
 ## Tests
 
@@ -412,6 +451,7 @@ AM_TESTS_ENVIRONMENT = export VARIATE='$(abs_builddir)/variate' SOURCE_DIR='$(ab
 
 installcheck-local:
 	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' DOC_DIR='$(DESTDIR)$(docdir)' \
+	PYTHON_DIR='$(if $(pythondir),$(DESTDIR)$(pythondir))' \
 	PKG_CONFIG_PATH='$(DESTDIR)$(pkgconfigdir)' $(if $(DESTDIR),PKG_CONFIG_SYSROOT_DIR='$(DESTDIR)') \
 	bash $(srcdir)/tests/install/installed.sh
 

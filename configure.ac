@@ -25,7 +25,10 @@ LT_INIT([disable-static])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([csv_init], [csv], [], [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
-PKG_CHECK_MODULES([DEPS], [yaml-0.1 sleef jansson])
+PKG_CHECK_MODULES([DEPS], [yaml-0.1 sleef jansson], [],
+    [AC_MSG_ERROR([libyaml, SLEEF, jansson or pkg-config is missing
+(Debian: libyaml-dev libsleef-dev libjansson-dev pkg-config)
+$DEPS_PKG_ERRORS])])
 
 # Not every build of SLEEF has the functions that round alike on all processors. The sources say
 # which are needed, and core/simd/approximation.h in which forms: the width, then the instructions.
@@ -60,6 +63,20 @@ AS_IF([test "$with_mpi" = yes && test $have_mpi = no],
       [AC_MSG_ERROR([MPI is missing (Debian: libopenmpi-dev), or set MPI_CFLAGS and MPI_LIBS])])
 AM_CONDITIONAL([HAVE_MPI], [test $have_mpi = yes])
 
+AC_ARG_WITH([python], [AS_HELP_STRING([--with-python=PROGRAM],
+    [install the Python package for this Python, 3.9 or later @<:@python3, if there is one@:>@])])
+AS_CASE([$with_python], ['' | yes], [python=python3], [no], [python=false], [python=$with_python])
+AC_MSG_CHECKING([where the Python package goes])
+AS_IF([test "$prefix" = NONE], [python_prefix=$ac_default_prefix], [python_prefix=$prefix])
+AS_IF([python_site=$("$python" "$srcdir/python/site_folder.py" "$python_prefix" 2>&AS_MESSAGE_LOG_FD)],
+      [pythondir="\${prefix}/$python_site"])
+AC_MSG_RESULT([${pythondir:-nowhere}])
+AS_IF([test -z "$pythondir" && test "${with_python:-no}" != no],
+      [AC_MSG_ERROR([$python is not Python 3.9 or later])])
+AC_SUBST([python])
+AC_SUBST([pythondir])
+AM_CONDITIONAL([HAVE_PYTHON], [test -n "$pythondir"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
@@ -69,6 +86,7 @@ AC_SUBST([WARNING_CFLAGS])
 # plugin.h that these flags were given.
 AC_SUBST([NUMERIC_CFLAGS],
          ["-fno-math-errno -fno-trapping-math -ffp-contract=off -DVARIATE_PLUGIN_FLAGS"])
+AC_SUBST([PLUGIN_CFLAGS], ["-O3 -funroll-loops $NUMERIC_CFLAGS"])
 AC_SUBST([plugindir], ['${libdir}/variate'])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 

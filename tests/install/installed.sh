@@ -1,11 +1,13 @@
 # Uses the installed product as a user would, from an empty folder and with no help from the
-# environment. Needs SOURCE_DIR, VARIATE (the installed command), DOC_DIR and PKG_CONFIG_PATH, and
-# for an install staged by DESTDIR, PKG_CONFIG_SYSROOT_DIR.
+# environment. Needs SOURCE_DIR, VARIATE (the installed command), DOC_DIR and PKG_CONFIG_PATH; for
+# an install staged by DESTDIR, PKG_CONFIG_SYSROOT_DIR; and for one with the package, PYTHON_DIR.
 # shellcheck source=tests/support/cli.sh
 . "$SOURCE_DIR/tests/support/cli.sh"
 unset VARIATE_PLUGIN_PATH LD_LIBRARY_PATH
 
 read -ra cflags <<<"$(pkg-config --cflags variate)"
+read -ra plugin_flags <<<"$(pkg-config --cflags variate-plugin)"
+equal "$(pkg-config --cflags-only-other variate | xargs)" ''
 read -ra libs <<<"$(pkg-config --libs variate)"
 libdir=$(dirname "$PKG_CONFIG_PATH")
 [ -z "${PKG_CONFIG_SYSROOT_DIR:-}" ] || libs+=("-Wl,-rpath,$libdir")
@@ -18,7 +20,7 @@ near area 3.14159265359
 
 # Two plugins, built outside the tree. The integral of exp(-2 x^4) is 2^(3/4) gamma(5/4).
 for name in target proposal; do
-    cc -shared -fPIC "${cflags[@]}" "$SOURCE_DIR/tests/install/$name.c" -o $name.so -lm
+    cc -shared -fPIC "${plugin_flags[@]}" "$SOURCE_DIR/tests/install/$name.c" -o $name.so -lm
     expect 0 variate check $name.so
 done
 cat >own.yaml <<'END'
@@ -47,10 +49,15 @@ for compiler in 'cc -std=c11' 'c++ -x c++'; do
     contains out '^pi: 3\.14,'
 done
 
-library=$libdir/libvariate.so
+library=$libdir/libvariate.so.0
 equal "$(nm -D --defined-only "$library" | grep -vc ' variate_')" 0
 for python in python3 /usr/bin/python3; do
     "$python" -c 'import numpy' 2>/dev/null && break
 done
 expect 0 "$python" "$SOURCE_DIR/docs/examples/library.py" "$library"
 equal "$(cat out)" '(1000000, 3) [0.1 0.2 0.7]'
+
+if [ -n "${PYTHON_DIR:-}" ]; then
+    PYTHONPATH=$PYTHON_DIR expect 0 "$python" -c 'import variate; print(variate.__file__, variate.__version__)'
+    equal "$(cat out)" "$PYTHON_DIR/variate/__init__.py $(pkg-config --modversion variate)"
+fi
