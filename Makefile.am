@@ -24,25 +24,24 @@ EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli
 core_sources = \
 	core/base/archive.c core/base/arena.c core/base/error.c core/base/names.c \
 	core/base/number_read.c core/base/number_write.c core/base/powers_of_ten.c \
-	core/base/shape.c core/base/suggest.c \
-	core/simd/array.c core/simd/dispatch.c core/simd/log_factorials.c core/simd/math.c \
-	core/simd/matrix.c core/simd/special.c \
+	core/base/shape.c core/base/suggest.c core/simd/array.c core/simd/dispatch.c \
+	core/simd/log_factorials.c core/simd/math.c core/simd/matrix.c core/simd/special.c \
 	core/rng/engine.c core/rng/latin.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c \
-	core/rng/pack.c core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c core/rng/stream.c \
-	core/table/alias.c core/table/cell.c core/table/extrapolate.c core/table/invalid.c \
-	core/table/inverse.c core/table/inverse_build.c core/table/mass.c core/table/mesh.c \
-	core/table/needles.c core/table/panel.c core/table/quadrature.c core/table/refine.c \
-	core/table/scan.c core/table/series.c core/table/staircase.c core/table/strips.c \
-	core/plugin/callback.c core/plugin/witness.c \
+	core/rng/pack.c core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c \
+	core/rng/stream.c core/table/alias.c core/table/cell.c core/table/extrapolate.c \
+	core/table/invalid.c core/table/inverse.c core/table/inverse_build.c core/table/mass.c \
+	core/table/mesh.c core/table/needles.c core/table/panel.c core/table/piecewise.c \
+	core/table/quadrature.c core/table/refine.c core/table/scan.c core/table/series.c \
+	core/table/staircase.c core/table/strips.c core/plugin/callback.c core/plugin/witness.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
 	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
 	core/plugin/in_logs.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
 	core/plugin/parameters.c core/plugin/registry.c core/plugin/run.c core/plugin/services.c \
-	core/plugin/setup.c core/plugin/slot.c core/plugin/standard.c core/plugin/validate.c \
-	core/plugin/guard/exception.c core/plugin/guard/fatal.c core/plugin/guard/guard.c \
-	core/plugin/guard/image.c core/plugin/guard/linked.c core/plugin/guard/module.c \
-	core/plugin/guard/object.c core/plugin/guard/shared.c core/plugin/guard/sharing.c \
-	core/plugin/guard/signals.c core/plugin/guard/writable.c \
+	core/plugin/setup.c core/plugin/single.c core/plugin/slot.c core/plugin/standard.c \
+	core/plugin/validate.c core/plugin/guard/exception.c core/plugin/guard/fatal.c \
+	core/plugin/guard/guard.c core/plugin/guard/image.c core/plugin/guard/linked.c \
+	core/plugin/guard/module.c core/plugin/guard/object.c core/plugin/guard/shared.c \
+	core/plugin/guard/sharing.c core/plugin/guard/signals.c core/plugin/guard/writable.c \
 	core/formula/apply.c core/formula/arrange.c core/formula/bounds.c core/formula/builtin.c \
 	core/formula/call.c core/formula/cancellation.c core/formula/cholesky.c \
 	core/formula/derivative.c core/formula/difference.c core/formula/evaluate.c \
@@ -58,45 +57,42 @@ core_sources = \
 	core/formula/splice.c core/formula/squares.c core/formula/structure.c \
 	core/formula/subprogram.c core/formula/substitute.c core/formula/syntax.c \
 	core/formula/template.c core/formula/thousands.c core/formula/token.c \
-	core/formula/unknown.c core/formula/walk.c core/formula/wall.c \
-	core/law/affine.c core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c \
-	core/law/censored.c core/law/components.c core/law/compound.c core/law/copula.c \
-	core/law/copula_check.c core/law/density_bounds.c core/law/element.c core/law/flat.c \
-	core/law/formula_law.c core/law/formula_slots.c core/law/function.c core/law/in_logs.c \
-	core/law/inverse_cdf.c core/law/law.c core/law/likelihood.c core/law/mapper.c \
-	core/law/mixture.c core/law/mixture_slots.c core/law/node.c core/law/node_table.c \
-	core/law/plugin_arguments.c core/law/plugin_law.c core/law/plugin_placing.c \
-	core/law/plugin_smooth.c core/law/quantile_fit.c core/law/smooth.c core/law/subset.c \
-	core/law/tabled.c core/law/tabled_density.c core/law/truncated.c \
-	core/law/truncated_smooth.c core/law/truncated_tails.c \
-	core/sampler/batched.c core/sampler/direct.c core/sampler/envelope.c \
-	core/sampler/importance.c core/sampler/importance_coverage.c core/sampler/pair.c \
-	core/sampler/ratio.c core/sampler/ratio_starts.c core/sampler/rejection.c \
-	core/sampler/rejection_draw.c core/sampler/rejection_k.c core/sampler/rejection_probe.c \
-	core/sampler/sampler.c core/sampler/squeeze.c core/sampler/steps.c \
-	core/estimate/batches.c core/estimate/binning.c core/estimate/bootstrap.c \
-	core/estimate/draws.c \
-	core/estimate/combine.c core/estimate/digest.c core/estimate/distribution.c \
-	core/estimate/estimand.c core/estimate/estimator.c core/estimate/frame.c \
-	core/estimate/grid.c core/estimate/histogram.c core/estimate/layout.c \
-	core/estimate/mixing.c core/estimate/moments.c core/estimate/pilot.c \
-	core/estimate/quantiles.c core/estimate/ranks.c core/estimate/read.c \
-	core/estimate/replicates.c core/estimate/result.c core/estimate/rounding.c \
-	core/estimate/sensitivity.c core/estimate/shortfall.c core/estimate/sort.c \
-	core/estimate/spread.c core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c \
-	core/estimate/tally.c core/estimate/unseen.c core/estimate/unvaried.c \
-	core/experiment/contents.c core/experiment/correlations.c core/experiment/counts.c \
-	core/experiment/data_keys.c core/experiment/definitions.c core/experiment/destination.c \
-	core/experiment/diagnose.c core/experiment/document.c core/experiment/experiment.c \
-	core/experiment/given.c \
+	core/formula/unknown.c core/formula/walk.c core/formula/wall.c core/law/affine.c \
+	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
+	core/law/components.c core/law/compound.c core/law/copula.c core/law/copula_check.c \
+	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
+	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \
+	core/law/law.c core/law/likelihood.c core/law/mapper.c core/law/mixture.c \
+	core/law/mixture_slots.c core/law/node.c core/law/node_table.c core/law/plugin_arguments.c \
+	core/law/plugin_law.c core/law/plugin_placing.c core/law/plugin_smooth.c \
+	core/law/quantile_fit.c core/law/smooth.c core/law/subset.c core/law/tabled.c \
+	core/law/tabled_density.c core/law/truncated.c core/law/truncated_smooth.c \
+	core/law/truncated_tails.c core/sampler/batched.c core/sampler/direct.c \
+	core/sampler/envelope.c core/sampler/importance.c core/sampler/importance_coverage.c \
+	core/sampler/pair.c core/sampler/ratio.c core/sampler/ratio_starts.c \
+	core/sampler/rejection.c core/sampler/rejection_draw.c core/sampler/rejection_k.c \
+	core/sampler/rejection_probe.c core/sampler/sampler.c core/sampler/squeeze.c \
+	core/sampler/steps.c core/estimate/batches.c core/estimate/binning.c \
+	core/estimate/bootstrap.c core/estimate/draws.c core/estimate/combine.c \
+	core/estimate/digest.c core/estimate/distribution.c core/estimate/estimand.c \
+	core/estimate/estimator.c core/estimate/frame.c core/estimate/grid.c \
+	core/estimate/histogram.c core/estimate/layout.c core/estimate/mixing.c \
+	core/estimate/moments.c core/estimate/pilot.c core/estimate/quantiles.c \
+	core/estimate/ranks.c core/estimate/read.c core/estimate/replicates.c \
+	core/estimate/result.c core/estimate/rounding.c core/estimate/sensitivity.c \
+	core/estimate/shortfall.c core/estimate/sort.c core/estimate/spread.c \
+	core/estimate/statistic.c core/estimate/sums.c core/estimate/tail.c core/estimate/tally.c \
+	core/estimate/unseen.c core/estimate/unvaried.c core/experiment/contents.c \
+	core/experiment/correlations.c core/experiment/counts.c core/experiment/data_keys.c \
+	core/experiment/definitions.c core/experiment/destination.c core/experiment/diagnose.c \
+	core/experiment/document.c core/experiment/experiment.c core/experiment/given.c \
 	core/experiment/field.c core/experiment/merge.c core/experiment/override.c \
 	core/experiment/process.c core/experiment/settings.c core/experiment/shield.c \
-	core/experiment/value.c core/experiment/variable.c \
-	core/output/bins.c core/output/file.c core/output/format.c core/output/json.c \
-	core/output/path.c core/output/pipe.c core/output/rounding.c core/output/samples.c \
-	core/output/sheet.c core/output/spreadsheet.c core/output/table.c \
-	core/method/chunks.c core/method/collect.c core/method/columns.c core/method/independent.c \
-	core/method/method.c core/method/result.c core/method/sources.c \
+	core/experiment/value.c core/experiment/variable.c core/output/bins.c core/output/file.c \
+	core/output/format.c core/output/json.c core/output/path.c core/output/pipe.c \
+	core/output/rounding.c core/output/samples.c core/output/sheet.c core/output/spreadsheet.c \
+	core/output/table.c core/method/chunks.c core/method/collect.c core/method/columns.c \
+	core/method/independent.c core/method/method.c core/method/result.c core/method/sources.c \
 	core/method/chain/chain.c core/method/chain/checkpoint.c core/method/chain/describe.c \
 	core/method/chain/gibbs.c core/method/chain/gibbs_conditionals.c \
 	core/method/chain/gibbs_order.c core/method/chain/gibbs_turns.c core/method/chain/group.c \
@@ -104,34 +100,32 @@ core_sources = \
 	core/method/chain/migrate.c core/method/chain/plan.c core/method/chain/predictive.c \
 	core/method/chain/rates.c core/method/chain/scale.c core/method/chain/start.c \
 	core/method/chain/warmup.c core/method/chain/window.c core/method/chain/work.c \
-	core/report/fragment.c \
-	core/report/axis.c core/report/chart.c core/report/curves.c core/report/figures.c \
-	core/report/gather.c core/report/histograms.c core/report/html.c core/report/indices.c \
-	core/report/pictures.c core/report/report.c core/report/sketch.c core/report/style.c \
-	core/report/swept.c core/report/tables.c core/report/ways.c \
+	core/report/fragment.c core/report/axis.c core/report/chart.c core/report/curves.c \
+	core/report/figures.c core/report/gather.c core/report/histograms.c core/report/html.c \
+	core/report/indices.c core/report/pictures.c core/report/report.c core/report/sketch.c \
+	core/report/style.c core/report/swept.c core/report/tables.c core/report/ways.c \
 	core/run/checkpoint.c core/run/cluster.c core/run/fingerprint.c core/run/job.c \
-	core/run/kept.c \
-	core/run/migrate.c core/run/point.c core/run/pool.c core/run/ranks.c core/run/record.c \
-	core/run/resources.c core/run/run.c core/run/sweep.c \
+	core/run/kept.c core/run/migrate.c core/run/point.c core/run/pool.c core/run/ranks.c \
+	core/run/record.c core/run/resources.c core/run/run.c core/run/sweep.c \
 	core/check/balance.c core/check/cells.c core/check/check.c core/check/evidence.c \
 	core/check/formulas.c core/check/gradient.c core/check/graph.c core/check/in_logs.c \
 	core/check/joint.c core/check/placing.c core/check/points.c core/check/sameness.c \
 	core/check/scalar.c core/check/setting.c core/check/setting_pick.c core/check/step.c \
-	core/check/subject.c core/api/job_run.c \
-	core/api/boundary.c core/api/catalogue.c core/api/engine.c core/api/job.c \
-	core/api/reporter.c core/api/results.c core/api/sampler.c core/api/stream.c \
-	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
-	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/table.c \
-	core/experiment/data/totals.c \
+	core/check/subject.c core/api/job_run.c core/api/arguments.c core/api/density.c \
+	core/api/evaluate.c core/api/evaluation.c core/api/next.c core/api/boundary.c \
+	core/api/catalogue.c core/api/engine.c core/api/job.c core/api/reporter.c \
+	core/api/results.c core/api/sampler.c core/api/stream.c core/experiment/data/cell.c \
+	core/experiment/data/column.c core/experiment/data/data.c core/experiment/data/header.c \
+	core/experiment/data/npy.c core/experiment/data/table.c core/experiment/data/totals.c \
 	core/search/branch.c core/search/climb.c core/search/maximise.c core/search/rare_boxes.c \
-	core/search/rare_tempering.c \
-	core/model/constants.c core/model/cube.c core/model/cube_plan.c core/model/density.c \
-	core/model/density_bound.c core/model/density_edge.c core/model/density_nodes.c \
-	core/model/density_program.c core/model/density_work.c core/model/draws.c \
-	core/model/excess.c core/model/factors.c core/model/force.c core/model/impossible.c \
-	core/model/input_groups.c core/model/integral.c core/model/model.c core/model/noncentred.c \
-	core/model/order.c core/model/pick_freeze.c core/model/poles.c core/model/reference.c \
-	core/model/scope.c core/model/transform.c core/model/twins.c core/model/unseen.c \
+	core/search/rare_tempering.c core/model/constants.c core/model/cube.c \
+	core/model/cube_plan.c core/model/density.c core/model/density_bound.c \
+	core/model/density_edge.c core/model/density_nodes.c core/model/density_program.c \
+	core/model/density_work.c core/model/draws.c core/model/excess.c core/model/factors.c \
+	core/model/force.c core/model/impossible.c core/model/input_groups.c core/model/integral.c \
+	core/model/lone_law.c core/model/model.c core/model/noncentred.c core/model/order.c \
+	core/model/pick_freeze.c core/model/poles.c core/model/reference.c core/model/scope.c \
+	core/model/transform.c core/model/twins.c core/model/unseen.c \
 	core/method/chain/kernel/draw.c core/method/chain/kernel/interweaving.c \
 	core/method/chain/kernel/pcn.c core/method/chain/kernel/prior.c \
 	core/method/chain/kernel/proposal.c core/method/chain/kernel/slice.c \
@@ -139,45 +133,38 @@ core_sources = \
 	core/law/conditional/cells.c core/law/conditional/conditional.c \
 	core/law/conditional/family.c core/law/conditional/hat.c core/law/conditional/heights.c \
 	core/law/conditional/member.c core/law/conditional/normalizer.c \
-	core/law/conditional/reject.c core/law/conditional/slots.c \
-	core/method/adaptive/aims.c core/method/adaptive/boxes.c core/method/adaptive/centres.c \
-	core/method/adaptive/driver.c core/method/adaptive/ends.c core/method/adaptive/gaussian.c \
+	core/law/conditional/reject.c core/law/conditional/slots.c core/method/adaptive/aims.c \
+	core/method/adaptive/boxes.c core/method/adaptive/centres.c core/method/adaptive/driver.c \
+	core/method/adaptive/ends.c core/method/adaptive/gaussian.c \
 	core/method/adaptive/gaussian_fit.c core/method/adaptive/journal.c \
 	core/method/adaptive/learning.c core/method/adaptive/locate.c \
 	core/method/adaptive/measure.c core/method/adaptive/peaks.c core/method/adaptive/polish.c \
 	core/method/adaptive/proposal.c core/method/adaptive/seeds.c core/method/adaptive/starts.c \
 	core/method/adaptive/tasks.c core/method/adaptive/tilt.c core/method/adaptive/tilting.c \
-	core/method/adaptive/vegas.c core/method/adaptive/ways.c \
-	core/model/dependence/correlate.c core/model/dependence/dependence.c \
-	core/model/dependence/nataf.c \
+	core/method/adaptive/vegas.c core/method/adaptive/ways.c core/model/dependence/correlate.c \
+	core/model/dependence/dependence.c core/model/dependence/nataf.c \
 	core/model/process/lanes.c core/model/process/loop.c core/model/process/members.c \
 	core/model/process/phase.c core/model/process/process.c core/model/process/rows.c \
-	core/model/process/unroll.c \
-	core/method/chain/stuck/relax.c core/method/chain/stuck/stuck.c \
-	core/method/chain/stuck/trips.c core/method/chain/stuck/visits.c \
-	core/method/chain/hamiltonian/ascent.c core/method/chain/hamiltonian/fisher.c \
-	core/method/chain/hamiltonian/kernel.c core/method/chain/hamiltonian/lbfgs.c \
-	core/method/chain/hamiltonian/learn.c core/method/chain/hamiltonian/sites.c \
-	core/method/chain/hamiltonian/slopes.c core/method/chain/hamiltonian/whitening.c
+	core/model/process/unroll.c core/method/chain/stuck/relax.c \
+	core/method/chain/stuck/stuck.c core/method/chain/stuck/trips.c \
+	core/method/chain/stuck/visits.c core/method/chain/hamiltonian/ascent.c \
+	core/method/chain/hamiltonian/fisher.c core/method/chain/hamiltonian/kernel.c \
+	core/method/chain/hamiltonian/lbfgs.c core/method/chain/hamiltonian/learn.c \
+	core/method/chain/hamiltonian/sites.c core/method/chain/hamiltonian/slopes.c \
+	core/method/chain/hamiltonian/whitening.c
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
 	core/simd/math_kernels.c core/simd/matrix_kernels.c core/simd/special_kernels.c \
 	core/rng/draw_kernels.c core/rng/latin_kernels.c core/rng/lcg_kernels.c \
 	core/rng/pcg_kernels.c core/rng/philox_kernels.c core/rng/sobol_kernels.c \
-	core/rng/twister_kernels.c core/rng/xoshiro_kernels.c \
-	core/table/alias_kernels.c core/table/strips_kernels.c core/table/table_kernels.c \
-	core/plugin/plugin_kernels.c \
+	core/rng/twister_kernels.c core/rng/xoshiro_kernels.c core/table/alias_kernels.c \
+	core/table/strips_kernels.c core/table/table_kernels.c core/plugin/plugin_kernels.c \
 	core/formula/cholesky_kernels.c core/formula/element_kernels.c \
-	core/formula/formula_kernels.c \
-	core/law/law_kernels.c \
-	core/sampler/sampler_kernels.c \
+	core/formula/formula_kernels.c core/law/law_kernels.c core/sampler/sampler_kernels.c \
 	core/estimate/binning_kernels.c core/estimate/grid_kernels.c core/estimate/tally_kernels.c \
-	core/output/text_kernels.c \
-	core/method/chain/loop_kernels.c \
-	core/model/density_kernels.c \
-	core/law/conditional/conditional_kernels.c \
-	core/method/adaptive/proposal_kernels.c \
+	core/output/text_kernels.c core/method/chain/loop_kernels.c core/model/density_kernels.c \
+	core/law/conditional/conditional_kernels.c core/method/adaptive/proposal_kernels.c \
 	core/method/chain/hamiltonian/lane_kernels.c
 
 # The command links this archive, so that it runs without ldconfig and from the build tree.
@@ -269,27 +256,27 @@ bundled_plugins = \
 	plugins/continuous/stable.c plugins/continuous/student_t.c plugins/continuous/tabulated.c \
 	plugins/continuous/trapezoid.c plugins/continuous/triangular.c \
 	plugins/continuous/uniform.c plugins/continuous/voigt.c plugins/continuous/von_mises.c \
-	plugins/continuous/weibull.c \
-	plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c plugins/discrete/binomial.c \
-	plugins/discrete/categorical.c plugins/discrete/empirical.c plugins/discrete/geometric.c \
-	plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
+	plugins/continuous/weibull.c plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c \
+	plugins/discrete/binomial.c plugins/discrete/categorical.c plugins/discrete/empirical.c \
+	plugins/discrete/geometric.c plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
 	plugins/discrete/negative_binomial.c plugins/discrete/ordered_logistic.c \
-	plugins/discrete/poisson.c plugins/discrete/zipf.c \
-	plugins/multivariate/dirichlet.c plugins/multivariate/multinomial.c \
-	plugins/multivariate/multivariate_normal.c plugins/multivariate/multivariate_t.c \
-	plugins/multivariate/sphere.c \
+	plugins/discrete/poisson.c plugins/discrete/zipf.c plugins/multivariate/dirichlet.c \
+	plugins/multivariate/multinomial.c plugins/multivariate/multivariate_normal.c \
+	plugins/multivariate/multivariate_t.c plugins/multivariate/sphere.c \
 	plugins/copulas/clayton_copula.c plugins/copulas/frank_copula.c \
 	plugins/copulas/gumbel_copula.c plugins/copulas/normal_copula.c plugins/copulas/t_copula.c \
 	plugins/steps/log_walk.c plugins/steps/random_walk.c
 
-numerics_headers = plugins/numerics/bessel.h plugins/numerics/quadrature.h plugins/numerics/solve.h
+numerics_headers = plugins/numerics/bessel.h plugins/numerics/lanes.h \
+	plugins/numerics/marsaglia_tsang.h \
+	plugins/numerics/quadrature.h plugins/numerics/solve.h
 EXTRA_DIST += $(numerics_headers) plugins/continuous/zolotarev.h
 
 example_plugins = \
 	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/fgm_copula.c \
-	plugins/examples/log_series.c \
-	plugins/examples/maxwell.c plugins/examples/parallel.c plugins/examples/pendulum.c \
-	plugins/examples/slab.c plugins/examples/stride.c plugins/examples/wiggle.c
+	plugins/examples/log_series.c plugins/examples/maxwell.c plugins/examples/parallel.c \
+	plugins/examples/pendulum.c plugins/examples/slab.c plugins/examples/stride.c \
+	plugins/examples/wiggle.c
 
 test_plugins = $(example_plugins) \
 	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/horner.c \
@@ -406,21 +393,20 @@ unit_tests = \
 	tests/statistical/laws_by_quadrature tests/statistical/multivariate \
 	tests/statistical/poles tests/statistical/processes tests/statistical/random_mixtures \
 	tests/statistical/samplers tests/statistical/sensitivity tests/statistical/stuck \
-	tests/statistical/unseen tests/statistical/zero_spread \
-	tests/unit/alias tests/unit/array tests/unit/base tests/unit/binning \
-	tests/unit/conditional_laws tests/unit/continuous_laws tests/unit/core_laws \
-	tests/unit/cube tests/unit/data_column tests/unit/experiment_file tests/unit/force \
-	tests/unit/formula_blocks tests/unit/formula_errors tests/unit/formula_properties \
-	tests/unit/formula_values tests/unit/gradient tests/unit/inverse tests/unit/latin \
-	tests/unit/laws_in_logs tests/unit/lcg tests/unit/library tests/unit/library_jobs \
-	tests/unit/library_memory \
-	tests/unit/mapper tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number \
-	tests/unit/plugin_abi tests/unit/plugin_call tests/unit/plugin_guard \
-	tests/unit/plugin_load tests/unit/print tests/unit/process tests/unit/quiet_tiles \
-	tests/unit/resources tests/unit/rng tests/unit/sample_files tests/unit/search \
-	tests/unit/sketch tests/unit/smooth_laws tests/unit/sobol tests/unit/special \
-	tests/unit/splice tests/unit/statistics tests/unit/strips tests/unit/tabled \
-	tests/unit/ways tests/unit/pack
+	tests/statistical/unseen tests/statistical/zero_spread tests/unit/alias tests/unit/array \
+	tests/unit/base tests/unit/binning tests/unit/conditional_laws tests/unit/continuous_laws \
+	tests/unit/core_laws tests/unit/cube tests/unit/data_column tests/unit/experiment_file \
+	tests/unit/force tests/unit/formula_blocks tests/unit/formula_errors \
+	tests/unit/formula_properties tests/unit/formula_values tests/unit/gradient \
+	tests/unit/inverse tests/unit/latin tests/unit/laws_in_logs tests/unit/lcg \
+	tests/unit/library tests/unit/library_jobs tests/unit/library_laws \
+	tests/unit/piecewise tests/unit/library_memory tests/unit/mapper \
+	tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
+	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
+	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
+	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/smooth_laws \
+	tests/unit/sobol tests/unit/special tests/unit/splice tests/unit/statistics \
+	tests/unit/strips tests/unit/tabled tests/unit/ways tests/unit/pack
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \

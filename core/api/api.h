@@ -18,6 +18,17 @@ struct boundary {
 
 void boundary_enter(struct boundary *boundary);
 
+/* Whether arithmetic is surely in its default mode, for a call that cannot afford to set it. */
+static inline bool boundary_mode_is_default(void)
+{
+#ifdef __x86_64__
+    enum { RAISED_FLAGS = 0x3f, DEFAULT_CONTROLS = 0x1f80 };
+    return (__builtin_ia32_stmxcsr() & ~(unsigned)RAISED_FLAGS) == DEFAULT_CONTROLS;
+#else
+    return false;
+#endif
+}
+
 /* Returns `succeeded`. */
 bool boundary_leave(struct boundary *boundary, bool succeeded, variate_error *error);
 
@@ -29,6 +40,9 @@ void *boundary_return(struct boundary *boundary, void *handle, struct arena *are
 
 void boundary_export(const struct error *error, variate_error *exported);
 
+/* The error that a callback has filled in. */
+void boundary_import(const variate_error *given, struct error *error);
+
 /* A handle is the first thing in its own arena, which it holds as the field `arena`. */
 void *boundary_new_handle(size_t size, size_t arena_offset, struct error *error);
 #define BOUNDARY_NEW_HANDLE(type, error)                                                           \
@@ -36,12 +50,6 @@ void *boundary_new_handle(size_t size, size_t arena_offset, struct error *error)
 
 /* Of a list that is NULL, or ends in NULL. */
 size_t boundary_count(const char *const *list);
-
-struct variate_sampler {
-    struct arena arena;
-    struct plugin_registry *plugins; /* or NULL */
-    const struct sampler *sampler;
-};
 
 /* What a `variate_result *` points into. */
 struct result_view {

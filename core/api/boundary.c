@@ -45,6 +45,13 @@ void boundary_export(const struct error *error, variate_error *exported)
     snprintf(exported->message, sizeof exported->message, "%s", error->message);
 }
 
+void boundary_import(const variate_error *given, struct error *error)
+{
+    error_set(error, given->kind == VARIATE_BAD_INPUT ? ERROR_INPUT : ERROR_RUN,
+              (struct position){given->line, given->column}, "%.*s", (int)sizeof given->message - 1,
+              given->message);
+}
+
 void *boundary_new_handle(size_t size, size_t arena_offset, struct error *error)
 {
     struct arena arena = {0};

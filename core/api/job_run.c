@@ -177,9 +177,7 @@ static void hand_over(struct delivery *delivery, const struct result *result)
     variate_error refusal = {VARIATE_RUN_FAILED, .message = "the caller refused a result"};
     if (result_view_of(&view, result, &arena, &delivery->refusal) &&
         !delivery->on_result(&view.shown, delivery->data, &refusal))
-        error_set(&delivery->refusal, refusal.kind == VARIATE_BAD_INPUT ? ERROR_INPUT : ERROR_RUN,
-                  (struct position){refusal.line, refusal.column}, "%.*s",
-                  (int)sizeof refusal.message - 1, refusal.message);
+        boundary_import(&refusal, &delivery->refusal);
     arena_free(&arena);
 }
 

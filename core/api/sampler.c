@@ -1,130 +1,118 @@
-/* Samplers from a law's text, or from the caller's own density. */
-#include "api/api.h"
-#include "base/number.h"
-#include "law/tabled.h"
-#include "model/model.h"
+/* Samplers from a law's text. */
+#include "api/sampler.h"
+
+#include "base/whole.h"
 #include "plugin/registry.h"
 #include "run/run.h"
-#include "simd/array.h"
 
 #include <math.h>
 
-struct callback_law {
-    struct law law;
-    variate_log_density *log_density;
-    void *data;
-    double lower, upper;
-};
-
-static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
-                              struct error *error)
-{
-    (void)capacity;
-    return arena_copy(arena, &(struct law_work){law}, 1, sizeof(struct law_work), error);
-}
-
-static bool call_back(struct law_work *work, struct tile tile, const double *x, double *out,
+static bool copy_name(const variate_name *given, struct lone_name *name, struct arena *arena,
                       struct error *error)
 {
-    (void)error;
-    const struct callback_law *law = (const struct callback_law *)work->law;
-    for (size_t i = 0; i < tile.n; i++)
-        out[i] = x[i] >= law->lower && x[i] <= law->upper ? law->log_density(x[i], law->data)
-                                                          : -INFINITY;
-    return true;
+    if (!given->name || (given->columns > 0 && given->rows == 0))
+        return error_input(error, NOWHERE, "each name needs its text, and a matrix its rows");
+    unsigned rank = given->columns > 0 ? 2 : given->rows > 0;
+    size_t rows = whole_max(given->rows, 1);
+    size_t columns = whole_max(given->columns, 1);
+    if (rows > SIZE_MAX / sizeof(double) / columns)
+        return error_memory(error);
+    *name = (struct lone_name){
+        arena_format(arena, error, "%s", given->name), {rank, rows, columns}, NULL};
+    if (given->values &&
+        !(name->values = arena_copy(arena, given->values, rows * columns, sizeof(double), error)))
+        return false;
+    return name->name != NULL;
 }
 
-static bool support(struct law_work *work, struct tile tile, double *lower, double *upper,
-                    struct error *error)
-{
-    (void)error;
-    const struct callback_law *law = (const struct callback_law *)work->law;
-    array_fill(tile.n, law->lower, lower);
-    array_fill(tile.n, law->upper, upper);
-    return true;
-}
-
-static const struct law *table_callback(struct callback_law given, struct arena *arena,
-                                        struct error *error)
-{
-    if (!given.log_density) {
-        error_input(error, NOWHERE, "log_density is NULL");
-        return NULL;
-    }
-    if (!(given.lower < given.upper)) {
-        error_input(error, NOWHERE, "lower (%s) must be below upper (%s)",
-                    number_format(given.lower).text, number_format(given.upper).text);
-        return NULL;
-    }
-    struct callback_law *law = arena_copy(arena, &given, 1, sizeof given, error);
-    if (!law)
-        return NULL;
-    law->law.element = &law->law;
-    return law_table(&law->law, arena, error);
-}
-
-static const struct law *read_law(variate_sampler *self, const char *text,
-                                  const char *const *plugins, struct error *error)
+static bool read_law(variate_sampler *self, const char *text, const variate_name *given,
+                     size_t count, const char *const *plugins, struct error *error)
 {
     struct arena *arena = &self->arena;
-    const struct experiment *experiment =
+    struct lone_name *names = ARENA_NEW(arena, struct lone_name, count, error);
+    if (!names)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!copy_name(&given[i], &names[i], arena, error))
+            return false;
+    struct experiment *experiment =
         experiment_of_law(text, plugins, boundary_count(plugins), arena, error);
     self->plugins = experiment ? run_plugins(experiment, arena, error) : NULL;
-    const struct model *model =
-        self->plugins ? model_build(experiment, self->plugins, NULL, arena, error) : NULL;
-    if (model && !model->variables[0].law)
-        error_input(error, model->variables[0].where, "'%s' is a formula, not a law", text);
-    return model ? model->variables[0].law : NULL;
+    return self->plugins &&
+           lone_law_build(&self->lone, experiment, self->plugins, names, count, arena, error);
 }
 
-static variate_sampler *finish(variate_sampler *self, const struct law *law,
-                               struct boundary *boundary, variate_error *error)
+static bool complete(variate_sampler *self, struct error *error)
 {
+    const struct law *law = self->lone.law;
     struct sampler_request request = {.variable = "x", .target = law, .k = NAN};
-    if (law)
-        self->sampler = sampler_build(&request, &self->arena, &boundary->error);
-    bool built = self && plugin_none_crashed(self->plugins, &boundary->error) && self->sampler;
+    self->form = (variate_form){.rows = law->shape.rank > 0 ? law->shape.rows : 0,
+                                .columns = law->shape.rank > 1 ? law->shape.columns : 0,
+                                .integer = law_is_discrete(law),
+                                .joint = !law->elementwise};
+    if (!(self->sampler = sampler_build(&request, &self->arena, error)) ||
+        !(self->evaluators = evaluators_new(&self->arena, error)))
+        return false;
+    if (self->sampler->arguments.count == 0)
+        return true;
+    self->to_arguments =
+        formula_compile(self->lone.parameters, self->sampler->arguments, &self->arena, error);
+    return self->to_arguments != NULL;
+}
+
+variate_sampler *sampler_finish(variate_sampler *self, struct boundary *boundary,
+                                variate_error *error)
+{
+    bool built = self && self->lone.law && complete(self, &boundary->error);
+    built = self && plugin_none_crashed(self->plugins, &boundary->error) && built;
     return BOUNDARY_RETURN(boundary, self, built, error);
+}
+
+variate_sampler *variate_sampler_with_names(const char *law, const variate_name *names,
+                                            size_t count, const char *const *plugins,
+                                            variate_error *error)
+{
+    struct boundary boundary;
+    boundary_enter(&boundary);
+    variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
+    if (self)
+        read_law(self, law, names, count, plugins, &boundary.error);
+    return sampler_finish(self, &boundary, error);
 }
 
 variate_sampler *variate_sampler_new(const char *law, const char *const *plugins,
                                      variate_error *error)
 {
-    struct boundary boundary;
-    boundary_enter(&boundary);
-    variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
-    return finish(self, self ? read_law(self, law, plugins, &boundary.error) : NULL, &boundary,
-                  error);
+    return variate_sampler_with_names(law, NULL, 0, plugins, error);
 }
 
-variate_sampler *variate_sampler_from_density(variate_log_density *log_density, void *data,
-                                              double lower, double upper, const double *points,
-                                              size_t point_count, variate_error *error)
+bool variate_each_free_name(const char *law, const char *const *plugins, variate_on_name *on_name,
+                            void *data, variate_error *error)
 {
-    struct callback_law law = {
-        .law = {.slots = {.start = start, .log_density = call_back, .support = support},
-                .name = "the density",
-                .shape = SHAPE_SCALAR,
-                .elementwise = true,
-                .point_count = point_count,
-                .points = points,
-                .log_normalizer = NAN,
-                .u_error = NAN},
-        .log_density = log_density,
-        .data = data,
-        .lower = lower,
-        .upper = upper,
-    };
     struct boundary boundary;
     boundary_enter(&boundary);
-    variate_sampler *self = BOUNDARY_NEW_HANDLE(variate_sampler, &boundary.error);
-    return finish(self, self ? table_callback(law, &self->arena, &boundary.error) : NULL, &boundary,
-                  error);
+    struct arena arena = {0};
+    struct lone_names names = {0};
+    const struct experiment *experiment =
+        experiment_of_law(law, plugins, boundary_count(plugins), &arena, &boundary.error);
+    struct plugin_registry *registry =
+        experiment ? run_plugins(experiment, &arena, &boundary.error) : NULL;
+    bool found =
+        registry && lone_law_free_names(experiment, registry, &names, &arena, &boundary.error);
+    for (size_t i = 0; found && i < names.count; i++)
+        on_name(names.items[i].name, names.items[i].shape.rank, data);
+    arena_free(&arena);
+    return boundary_leave(&boundary, found, error);
+}
+
+const variate_form *variate_sampler_form(const variate_sampler *sampler)
+{
+    return &sampler->form;
 }
 
 size_t variate_sampler_dimension(const variate_sampler *sampler)
 {
-    return shape_width(sampler->sampler->target->shape);
+    return shape_width(sampler->lone.law->shape);
 }
 
 void variate_sampler_free(variate_sampler *sampler)

@@ -1,69 +1,54 @@
-/* Streams draw whole tiles, always of one size, so their values do not depend on how the caller
- * asks for them. */
-#include "api/api.h"
+/* Streams. One whose sampler has no parameters draws whole tiles, always of one size, so its values
+ * do not depend on how the caller asks for them. */
+#include "api/sampler.h"
 #include "base/whole.h"
 #include "method/chunks.h"
-#include "output/format.h"
 #include "plugin/registry.h"
-#include "sampler/sampler.h"
+#include "plugin/single.h"
+#include "simd/array.h"
 
-#include <math.h>
 #include <string.h>
 
 /* A vector's tile should still be in the first-level cache when it is turned into rows. */
 enum { CACHED_VALUES = 2048, FEWEST_DRAWS = 128 };
 
-struct variate_stream {
-    struct variate_ready ready; /* in `rows` */
-    struct arena arena;
-
-    const struct plugin_registry *plugins;
-    struct sampler_work *work;
-    struct rng_stream *rng;
-    size_t tile;
-    size_t width;
-    double *rows;
-    double *columns; /* a vector law's tile, before it is turned into rows */
-    const double **column_starts;
-    const struct output_format *raw;
-    struct error error; /* its kind is ERROR_NONE until the stream fails */
-};
-
-static bool open_rng(variate_stream *self, const char *engine, uint64_t seed, uint64_t number,
-                     struct error *error)
+static bool open_rng(variate_stream *self, uint64_t seed, uint64_t number, struct error *error)
 {
     struct rng_settings settings = rng_defaults();
+    settings.engine = self->engine;
     settings.seed = seed;
-    if ((engine && !(settings.engine = rng_engine_find(engine, error))) ||
-        !rng_check(&settings, error))
-        return false;
-    self->rng = rng_stream_single(settings, number, &self->arena, error);
-    return self->rng != NULL;
+    struct arena arena = {0};
+    struct rng_stream *rng = rng_stream_single(settings, number, &arena, error);
+    arena_free(rng ? &self->rng_arena : &arena);
+    if (rng) {
+        self->rng = rng;
+        self->rng_arena = arena;
+    }
+    return rng != NULL;
 }
 
 static bool open_tiles(variate_stream *self, const variate_sampler *source, struct error *error)
 {
-    const struct sampler *sampler = source->sampler;
-    self->plugins = source->plugins;
-    self->width = shape_width(sampler->target->shape);
-    self->tile = chunks_for(self->width, self->width).tile;
+    struct arena *arena = &self->arena;
+    size_t working_width = source->to_arguments ? formula_program_width(source->to_arguments) : 0;
+    self->source = source;
+    self->width = variate_sampler_dimension(source);
+    self->tile = chunks_for(self->width, self->width + working_width).tile;
     while (self->tile > FEWEST_DRAWS && self->tile * self->width > CACHED_VALUES)
         self->tile /= 2;
-    self->work = sampler_start(sampler, self->tile, &self->arena, error);
-    self->rows = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
+    self->work = sampler_start(source->sampler, self->tile, arena, error);
+    self->rows = ARENA_NEW(arena, double, self->width * self->tile, error);
     if (!self->work || !self->rows)
+        return false;
+    if (source->to_arguments && !(arguments_start(&self->arguments, source->lone.parameters,
+                                                  source->to_arguments, self->tile, arena, error) &&
+                                  stream_open_single(self, error)))
         return false;
     if (self->width == 1)
         return true;
-
-    self->raw = output_format_named("f64", error);
-    self->columns = ARENA_NEW(&self->arena, double, self->width * self->tile, error);
-    self->column_starts = ARENA_NEW(&self->arena, const double *, self->width, error);
-    if (!self->columns || !self->column_starts)
-        return false;
-    for (size_t j = 0; j < self->width; j++)
-        self->column_starts[j] = self->columns + j * self->tile;
-    return true;
+    self->columns = ARENA_NEW(arena, double, self->width * self->tile, error);
+    self->column_starts = ARENA_NEW(arena, const double *, self->width, error);
+    return self->columns && self->column_starts;
 }
 
 variate_stream *variate_stream_new(const variate_sampler *sampler, const char *engine,
@@ -72,34 +57,73 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
     struct boundary boundary;
     boundary_enter(&boundary);
     variate_stream *self = BOUNDARY_NEW_HANDLE(variate_stream, &boundary.error);
-    bool opened = self && open_rng(self, engine, seed, number, &boundary.error) &&
-                  open_tiles(self, sampler, &boundary.error);
+    if (self)
+        self->engine = engine ? rng_engine_find(engine, &boundary.error) : rng_defaults().engine;
+    bool opened =
+        self && self->engine && arena_adopt(&self->arena, &self->rng_arena, &boundary.error) &&
+        open_rng(self, seed, number, &boundary.error) && open_tiles(self, sampler, &boundary.error);
     return BOUNDARY_RETURN(&boundary, self, opened, error);
 }
 
-static bool draw_rows(variate_stream *self, double *rows)
+bool variate_stream_seed(variate_stream *stream, uint64_t seed, uint64_t number,
+                         variate_error *error)
 {
-    struct sampler_draws draws = {.x = self->width == 1 ? rows : self->columns};
-    struct tile tile = tile_of(self->tile, NULL);
-    bool drawn = sampler_draw(self->work, tile, self->rng, &draws, &self->error);
-    if (!plugin_none_crashed(self->plugins, &self->error) || !drawn)
-        return false;
-    if (self->width > 1)
-        output_encode(self->raw, self->tile, self->width, self->column_starts, (char *)rows);
-    return !rng_stream_exhausted(self->rng) ||
-           error_run(&self->error, NOWHERE, "the engine's period is used up; use another engine");
+    struct boundary boundary;
+    boundary_enter(&boundary);
+    bool opened = open_rng(stream, seed, number, &boundary.error);
+    if (opened) {
+        stream->ready = (struct variate_ready){0};
+        stream->error.kind = ERROR_NONE;
+        sampler_begin_chunk(stream->work);
+    }
+    if (opened && stream->single)
+        plugin_single_restart(stream->single, stream->rng);
+    return boundary_leave(&boundary, opened, error);
 }
 
+bool stream_is_sound(variate_stream *self, struct error *error)
+{
+    if (self->error.kind == ERROR_NONE &&
+        plugin_none_crashed(self->source->plugins, &self->error) && rng_stream_exhausted(self->rng))
+        error_run(&self->error, NOWHERE, "the engine's period is used up; use another engine");
+    if (self->error.kind != ERROR_NONE)
+        *error = self->error;
+    return self->error.kind == ERROR_NONE;
+}
+
+bool stream_draw(variate_stream *self, const variate_argument *arguments, size_t first, size_t n,
+                 double *rows, struct error *error)
+{
+    struct argument_tiles *given = &self->arguments;
+    struct tile tile = tile_of(n, given->tiles);
+    if (given->machine) {
+        for (size_t k = 0; k < given->given.count; k++)
+            arguments_lay(given, k, arguments[k], first, n);
+        if (!formula_run(given->machine, tile, 0, self->source->sampler->arguments.count, error))
+            return false;
+        tile.arguments = formula_outputs(given->machine);
+    }
+    struct sampler_draws draws = {.x = self->width == 1 ? rows : self->columns};
+    bool drawn = sampler_draw(self->work, tile, self->rng, &draws, error);
+    if (drawn && self->width > 1)
+        arguments_to_rows(n, self->width, self->columns, self->column_starts, rows);
+    return stream_is_sound(self, error) && drawn;
+}
+
+/* With no parameters to blame, any failure is for good. */
 static bool draw_tiles(variate_stream *self, size_t tiles, double *rows)
 {
+    if (self->source->to_arguments)
+        return arguments_check(self->source->lone.parameters, NULL, &self->error);
     femode_t callers;
     fegetmode(&callers);
     fesetmode(FE_DFL_MODE);
-    bool drawn = self->error.kind == ERROR_NONE;
-    for (size_t i = 0; drawn && i < tiles; i++)
-        drawn = draw_rows(self, rows + i * self->tile * self->width);
+    struct error error;
+    for (size_t i = 0; self->error.kind == ERROR_NONE && i < tiles; i++)
+        if (!stream_draw(self, NULL, 0, self->tile, rows + i * self->tile * self->width, &error))
+            self->error = error;
     fesetmode(&callers);
-    return drawn;
+    return self->error.kind == ERROR_NONE;
 }
 
 static bool refill(variate_stream *self)
@@ -137,6 +161,75 @@ bool variate_fill(variate_stream *stream, double *values, size_t count, variate_
 }
 
 extern double variate_next(variate_stream *stream);
+
+struct request {
+    variate_stream *stream;
+    const variate_argument *arguments;
+    double *values;
+    bool as_integers;
+};
+
+static bool fill_tile(void *context, size_t first, size_t n, struct error *error)
+{
+    const struct request *request = context;
+    variate_stream *stream = request->stream;
+    double *rows = request->values + first * stream->width;
+    if (!stream_draw(stream, request->arguments, first, n, rows, error))
+        return false;
+    if (request->as_integers)
+        array_to_integers(n * stream->width, rows, (int64_t *)rows);
+    return true;
+}
+
+static bool fill_tiles(struct request request, size_t draws, variate_error *error)
+{
+    variate_stream *stream = request.stream;
+    femode_t callers;
+    fegetmode(&callers);
+    fesetmode(FE_DFL_MODE);
+    struct error failure;
+    bool drawn = arguments_check(stream->source->lone.parameters, request.arguments, &failure) &&
+                 stream_is_sound(stream, &failure);
+    for (size_t first = 0; drawn && first < draws; first += stream->tile) {
+        size_t n = whole_min(draws - first, stream->tile);
+        drawn = fill_tile(&request, first, n, &failure);
+        if (!drawn && stream->error.kind == ERROR_NONE)
+            arguments_blame(fill_tile, &request, first, n, &failure);
+    }
+    fesetmode(&callers);
+    if (!drawn)
+        boundary_export(&failure, error);
+    return drawn;
+}
+
+bool variate_fill_with(variate_stream *stream, const variate_argument *arguments, double *values,
+                       size_t draws, variate_error *error)
+{
+    if (!stream->source->to_arguments)
+        return variate_fill(stream, values, draws * stream->width, error);
+    return fill_tiles((struct request){stream, arguments, values, false}, draws, error);
+}
+
+bool variate_fill_integers(variate_stream *stream, const variate_argument *arguments,
+                           int64_t *values, size_t draws, variate_error *error)
+{
+    if (!stream->source->form.integer) {
+        struct error refusal;
+        error_input(&refusal, NOWHERE, "the law is not on the integers; use variate_fill_with");
+        boundary_export(&refusal, error);
+        return false;
+    }
+    if (stream->source->to_arguments)
+        return fill_tiles((struct request){stream, arguments, (double *)values, true}, draws,
+                          error);
+    for (size_t done = 0, count = draws * stream->width; done < count; done += CACHED_VALUES) {
+        size_t n = whole_min(count - done, CACHED_VALUES);
+        if (!variate_fill(stream, (double *)(values + done), n, error))
+            return false;
+        array_to_integers(n, (double *)(values + done), values + done);
+    }
+    return true;
+}
 
 void variate_stream_free(variate_stream *stream)
 {

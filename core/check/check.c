@@ -180,18 +180,15 @@ static struct subject *add_subject(struct trial *trial, struct subject_plan plan
 }
 
 /* Left out if the plugin needs these parameters constant, or refuses the decoy's lanes. */
-static void add_varying(struct trial *trial, uint32_t varying, size_t draws, const char *manner)
+static void add_varying(struct trial *trial, struct subject_plan plan)
 {
-    struct subject_plan plan = trial->few->plan;
+    plan.setting = trial->few->plan.setting;
+    plan.decoy = trial->few->plan.decoy;
+    plan.lanes = (size_t)2 * TRIAL_POINTS;
     struct setting mixed = *plan.setting;
     for (size_t k = 0; k < VARIATE_MOST_PARAMETERS; k++)
-        if (varying >> k & 1)
+        if (plan.varying >> k & 1)
             mixed.arguments[k] = plan.decoy->arguments[k];
-    plan.varying = varying;
-    plan.lanes = (size_t)2 * TRIAL_POINTS;
-    plan.draws = draws;
-    plan.manner = manner;
-    plan.call = NULL;
     struct error refusal;
     if (setting_try(&mixed, trial->stream, &refusal) && mixed.width == trial->width)
         add_subject(trial, plan, &refusal);
@@ -204,7 +201,15 @@ static bool add_varying_subjects(struct trial *trial, struct error *error)
     for (size_t k = 0; k < trial->declared->parameter_count; k++)
         all |= (uint32_t)(trial->few->plan.setting->arguments[k].values != NULL) << k;
     if (all)
-        add_varying(trial, all, DRAWS_COARSE, "when its parameters differ between lanes");
+        add_varying(trial,
+                    (struct subject_plan){.varying = all,
+                                          .draws = DRAWS_COARSE,
+                                          .manner = "when its parameters differ between lanes"});
+    if (all && trial->declared->draw_one)
+        add_varying(trial, (struct subject_plan){.varying = all,
+                                                 .draws = DRAWS_COARSE,
+                                                 .manner = "from its draw_one",
+                                                 .singly = true});
     for (size_t k = 0; k < trial->declared->parameter_count; k++) {
         uint32_t one = (uint32_t)1 << k;
         const char *manner = arena_format(trial->arena, error, "when only %s differs between lanes",
@@ -212,7 +217,8 @@ static bool add_varying_subjects(struct trial *trial, struct error *error)
         if (!manner)
             return false;
         if ((all & one) && all != one)
-            add_varying(trial, one, DRAWS_ROUGH, manner);
+            add_varying(trial, (struct subject_plan){
+                                   .varying = one, .draws = DRAWS_ROUGH, .manner = manner});
     }
     return true;
 }

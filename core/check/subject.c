@@ -5,6 +5,7 @@
 #include "law/law_kernels.h"
 #include "law/plugin_law.h"
 #include "plugin/call.h"
+#include "plugin/single.h"
 #include "simd/array.h"
 
 #include <float.h>
@@ -107,7 +108,9 @@ struct subject *subject_new(struct subject_plan plan, uint64_t key, struct arena
     };
     bool made = subject->stream && subject->in && subject->out && subject->memory &&
                 lay_arguments(subject, arena, error) && start(subject, arena, error) &&
-                find_support(subject, arena, error);
+                find_support(subject, arena, error) &&
+                (!plan.singly ||
+                 plugin_single_new(plan.call, subject->stream, &subject->single, arena, error));
     return made ? subject : NULL;
 }
 
@@ -116,6 +119,8 @@ void subject_rewind(struct subject *subject, uint64_t chunk)
     rng_stream_key(subject->stream, 0, chunk);
     array_fill(subject->plan.lanes * plugin_step_memory(subject->plan.call), 0, subject->memory);
     subject->steps = 0;
+    if (subject->single)
+        plugin_single_restart(subject->single, subject->stream);
 }
 
 bool subject_has(const struct subject *subject, enum slot slot)
@@ -186,6 +191,18 @@ static bool call_step(struct subject *subject, struct error *error)
     return plugin_adapt(subject->work, tile, accepted, subject->memory, error);
 }
 
+/* A lane that the plugin leaves to a tile keeps the draw that it has. */
+static void draw_singly(struct subject *subject)
+{
+    for (size_t i = 0; i < subject->plan.lanes; i++) {
+        double arguments[VARIATE_MOST_PARAMETERS];
+        for (size_t k = 0; k < VARIATE_MOST_PARAMETERS && subject->arguments[k]; k++)
+            arguments[k] = subject->arguments[k][i];
+        double x = plugin_single_draw(subject->single, arguments);
+        subject->out[i] = isnan(x) ? subject->out[i] : x;
+    }
+}
+
 static bool call_tile(struct subject *subject, enum slot slot, struct error *error)
 {
     struct tile tile = tile_of(subject->plan.lanes, subject->arguments);
@@ -202,7 +219,11 @@ static bool call_tile(struct subject *subject, enum slot slot, struct error *err
     case SLOT_VALUE:
         return plugin_evaluate(subject->work, tile, out, error);
     case SLOT_DRAW:
-        return work->law->slots.draw(work, tile, subject->stream, out, error);
+        if (!work->law->slots.draw(work, tile, subject->stream, out, error))
+            return false;
+        if (subject->single)
+            draw_singly(subject);
+        return true;
     case SLOT_DENSITY:
         return work->law->slots.log_density(work, tile, in, out, error);
     case SLOT_FROM_UNIFORMS:

@@ -30,6 +30,7 @@ struct subject_plan {
     size_t lanes;     /* in every tile */
     size_t draws;     /* for a statistical check */
     const char *manner;
+    bool singly;                    /* it draws as variate_next_with does */
     const struct plugin_call *call; /* optional: one to share, as threads do */
 };
 
@@ -44,6 +45,7 @@ struct subject {
     const struct law *law; /* NULL unless it is one */
     struct law_work *law_work;
     struct plugin_work *work;
+    struct plugin_single *single; /* or NULL */
     const double *arguments[VARIATE_MOST_PARAMETERS];
     double *in;
     double *out;

@@ -18,7 +18,7 @@ struct trial {
 
     /* The first two have constant parameters, and are also known as `few` and `many`. */
     size_t subject_count;
-    struct subject *subjects[VARIATE_MOST_PARAMETERS + 3];
+    struct subject *subjects[VARIATE_MOST_PARAMETERS + 4];
     struct subject *few;
     struct subject *many;
 

@@ -1,8 +1,6 @@
 #include "law/function.h"
 
 #include "formula/token.h"
-#include "law/build.h"
-#include "law/node.h"
 #include "law/tabled.h"
 
 #include <string.h>
@@ -10,7 +8,7 @@
 
 enum slot { SLOT_TAIL, SLOT_QUANTILE, SLOT_DENSITY };
 
-static const struct function {
+static const struct law_function_row {
     const char *name;
     enum slot slot;
     enum variate_tail tail;
@@ -22,6 +20,14 @@ static const struct function {
     {"density", SLOT_DENSITY, VARIATE_LOWER, true},
     {"log_density", SLOT_DENSITY, VARIATE_LOWER, false},
 };
+
+const struct law_function_row *law_function_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (strcasecmp(name, functions[i].name) == 0)
+            return &functions[i];
+    return NULL;
+}
 
 static bool is_other_name(void *wanted, const struct syntax *name)
 {
@@ -42,17 +48,20 @@ static bool has_slot(const struct law *law, enum slot slot)
                                 : law->slots.quantile != NULL;
 }
 
-/* A table gives what the law lacks. */
-static const struct law *build(const struct law_request *request, const struct function *function,
-                               const struct syntax *call, struct error *error)
+const struct law *law_function_build(struct law_request request,
+                                     const struct law_function_row *function,
+                                     const struct syntax *call, struct error *error)
 {
+    request.for_density = true;
+    request.for_tails = function->slot != SLOT_DENSITY;
+    request.may_be_likelihood = request.for_tails ? NULL : call;
     const struct law *law =
-        (function->slot == SLOT_QUANTILE ? law_build_inverted : law_build)(request, call, error);
+        (function->slot == SLOT_QUANTILE ? law_build_inverted : law_build)(&request, call, error);
     if (!law ||
         (has_slot(law, function->slot) && (law->elementwise || function->slot == SLOT_DENSITY)))
         return law;
     if (law_can_table(law))
-        return law_table(law, request->arena, error);
+        return law_table(law, request.arena, error);
     error_input(error, call->where, "%s cannot take '%.*s%s', which %s", function->name,
                 QUOTED(call),
                 !law->elementwise && function->slot != SLOT_DENSITY ? "is a joint law"
@@ -63,8 +72,9 @@ static const struct law *build(const struct law_request *request, const struct f
 }
 
 /* A discrete law's values pass through floor, which tells the methods that the function jumps. */
-static const struct formula *apply(const struct function *function, struct law_node node,
-                                   const struct formula *at, struct error *error)
+const struct formula *law_function_apply(const struct law_function_row *function,
+                                         struct law_node node, const struct formula *at,
+                                         struct error *error)
 {
     bool steps = law_is_discrete(node.law);
     const struct formula *value;
@@ -81,23 +91,20 @@ static const struct formula *apply(const struct function *function, struct law_n
 }
 
 static const struct formula *lower(const struct formula_scope *scope,
-                                   const struct function *function, const struct syntax *call,
-                                   struct arena *arena, struct error *error)
+                                   const struct law_function_row *function,
+                                   const struct syntax *call, struct arena *arena,
+                                   struct error *error)
 {
     struct formula_graph *graph = scope->graph;
     const struct formula *at = formula_lower(scope, &call->children[1], error);
     if (!at)
         return NULL;
     struct shape shape = formula_shape(at);
-    bool weighs = function->slot == SLOT_DENSITY;
     struct law_request request = {.scope = scope,
                                   .variable = variable_of(&call->children[0], &call->children[1]),
                                   .size = shape.rank > 0 ? shape_width(shape) : 0,
-                                  .arena = arena,
-                                  .for_density = true,
-                                  .for_tails = !weighs,
-                                  .may_be_likelihood = weighs ? &call->children[0] : NULL};
-    const struct law *law = build(&request, function, &call->children[0], error);
+                                  .arena = arena};
+    const struct law *law = law_function_build(request, function, &call->children[0], error);
     if (!law)
         return NULL;
     if (!law->elementwise && shape.rank != 1) {
@@ -110,19 +117,16 @@ static const struct formula *lower(const struct formula_scope *scope,
         at = formula_slice(graph, NULL, at, 0, law->shape, error);
     else if (shape.rank < law->shape.rank)
         at = formula_binary(graph, at, "*", formula_filled(graph, law->shape, 1, error), error);
-    const struct formula *value =
-        apply(function, (struct law_node){graph, law, law->arguments, arena}, at, error);
+    const struct formula *value = law_function_apply(
+        function, (struct law_node){graph, law, law->arguments, arena}, at, error);
     return shape.rank == 2 ? formula_slice(graph, NULL, value, 0, shape, error) : value;
 }
 
 bool law_lower_function(const struct formula_scope *scope, const struct syntax *call,
                         const struct formula **found, struct arena *arena, struct error *error)
 {
-    const struct function *function = functions;
-    while (function < functions + COUNT_OF(functions) &&
-           strcasecmp(call->name, function->name) != 0)
-        function++;
-    if (function == functions + COUNT_OF(functions))
+    const struct law_function_row *function = law_function_named(call->name);
+    if (!function)
         return true;
     if (call->count != 2 || call->children[0].label || call->children[1].label)
         return error_input(

@@ -2,7 +2,21 @@
 #ifndef LAW_FUNCTION_H
 #define LAW_FUNCTION_H
 
-#include "formula/lower.h"
+#include "law/build.h"
+#include "law/node.h"
+
+/* In any letter case; NULL for any other name. */
+const struct law_function_row *law_function_named(const char *name);
+
+/* The law of a call, with what that function needs. A table gives what the law lacks. */
+const struct law *law_function_build(struct law_request request,
+                                     const struct law_function_row *function,
+                                     const struct syntax *call, struct error *error);
+
+/* The function of such a law, at values of the law's shape. */
+const struct formula *law_function_apply(const struct law_function_row *function,
+                                         struct law_node node, const struct formula *at,
+                                         struct error *error);
 
 /* For a scope's `call` hook: leaves *found as it is for any other call. The arena must live as long
  * as the scope's graph. */

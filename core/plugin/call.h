@@ -34,6 +34,10 @@ struct match {
 /* Refuses arguments that are unknown, repeated, missing, ambiguous or of the wrong rank. */
 bool plugin_match(const struct plugin_request *request, struct match *match, struct error *error);
 
+/* Its first step, which reads only the arguments' labels. */
+bool plugin_place_arguments(const struct plugin_request *request, struct match *match,
+                            struct error *error);
+
 /* A scalar plugin applied to a vector has a lane for each element of each draw. */
 enum variation { CONSTANT = 0, BY_DRAW = 1, BY_ELEMENT = 2, BY_LANE = BY_DRAW | BY_ELEMENT };
 

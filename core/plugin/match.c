@@ -43,9 +43,10 @@ static bool refuse_label(const struct variate_plugin *declared,
     return !suggest_append(&suggestion, error) && show_form(declared, error);
 }
 
-static bool place_arguments(const struct plugin_request *request, struct match *match,
+bool plugin_place_arguments(const struct plugin_request *request, struct match *match,
                             struct error *error)
 {
+    *match = (struct match){0};
     const struct variate_plugin *declared = &request->plugin->declared;
     size_t count = declared->parameter_count;
     size_t next = 0;
@@ -74,7 +75,7 @@ static bool check_rank(const struct variate_plugin *declared, size_t index,
                        const struct plugin_argument *argument, struct error *error)
 {
     const struct variate_parameter *parameter = &declared->parameters[index];
-    unsigned rank = parameter->type == VARIATE_MATRIX ? 2 : parameter->type == VARIATE_VECTOR;
+    unsigned rank = parameter_rank(parameter);
     bool spreads = parameter_is_number(parameter) && !plugin_is_joint(declared);
     bool abridged = (parameter->flags & VARIATE_OR_NUMBER) && argument->shape.rank == 0;
     if (spreads || abridged || argument->shape.rank == rank)
@@ -88,8 +89,7 @@ static bool check_rank(const struct variate_plugin *declared, size_t index,
 bool plugin_match(const struct plugin_request *request, struct match *match, struct error *error)
 {
     const struct variate_plugin *declared = &request->plugin->declared;
-    *match = (struct match){0};
-    if (!place_arguments(request, match, error))
+    if (!plugin_place_arguments(request, match, error))
         return false;
     for (size_t k = 0; k < declared->parameter_count; k++)
         if (match->given[k] && !parameter_in_form(declared, k, match->form)) {

@@ -29,6 +29,11 @@ static inline bool parameter_is_number(const struct variate_parameter *parameter
     return parameter->type == VARIATE_REAL || parameter->type == VARIATE_WHOLE;
 }
 
+static inline unsigned parameter_rank(const struct variate_parameter *parameter)
+{
+    return parameter->type == VARIATE_MATRIX ? 2 : parameter->type == VARIATE_VECTOR;
+}
+
 static inline bool parameter_is_positional(const struct variate_parameter *parameter)
 {
     return !(parameter->flags & VARIATE_NAMED) && !parameter->instead_of;

@@ -29,6 +29,7 @@ static const struct {
     [CALL_VALUE] = {"value", NULL},
     [CALL_VALUE_AT] = {"value_at", NULL},
     [CALL_GRADIENT] = {"gradient", "x"},
+    [CALL_DRAW_ONE] = {"draw_one", NULL},
 };
 
 /* One call of a slot. To learn the lane at which it fails, its results are first marked with a NaN

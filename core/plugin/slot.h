@@ -23,6 +23,7 @@ enum slot_name {
     CALL_VALUE,
     CALL_VALUE_AT,
     CALL_GRADIENT,
+    CALL_DRAW_ONE,
 };
 
 /* What else a slot takes. */
@@ -32,6 +33,7 @@ union slot_extra {
     const double *upper;    /* with `in` as the lower end */
     const struct variate_move *move;
     enum variate_tail tail;
+    struct variate_random *random; /* with `in` as the parameters */
 };
 
 struct slot_call {
@@ -65,6 +67,7 @@ __attribute__((always_inline)) static inline void slot_dispatch(const struct var
     case CALL_ADAPT:           block->plugin->declared.adapt(tile, call->in, extra.columns); break;
     case CALL_VALUE:           code->value(tile, call->out); break;
     case CALL_GRADIENT:        code->gradient(tile, call->in, call->out, extra.columns); break;
+    case CALL_DRAW_ONE:        *call->out = block->plugin->declared.draw_one(extra.random, call->in); break;
     case CALL_LOG_DENSITY_AT:
     case CALL_VALUE_AT:        code->points(tile, call->in, call->out); break;
     }

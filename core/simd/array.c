@@ -34,6 +34,11 @@ void array_affine(size_t n, const double *x, double shift, double scale, double 
     SIMD_PICK(array_kernels)->affine(n, x, shift, scale, out);
 }
 
+void array_to_integers(size_t n, const double *x, int64_t *out)
+{
+    SIMD_PICK(array_kernels)->to_integers(n, x, out);
+}
+
 double array_sum(size_t n, const double *x)
 {
     return SIMD_PICK(array_kernels)->sum(n, x);

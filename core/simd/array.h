@@ -15,6 +15,9 @@ void array_spread(size_t n, size_t width, struct column column, double *out);
 /* out = shift + scale x */
 void array_affine(size_t n, const double *x, double shift, double scale, double *out);
 
+/* Of whole numbers, of at most 2^53 in size. */
+void array_to_integers(size_t n, const double *x, int64_t *out);
+
 /* Summed in an order that depends on n alone. */
 double array_sum(size_t n, const double *x);
 double array_dot(size_t n, const double *x, const double *y);

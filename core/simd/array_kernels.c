@@ -166,6 +166,19 @@ static size_t compress(size_t n, const double *x, const double *keep, double *ou
     return count;
 }
 
+/* vector_to_integer is for smaller numbers, so this takes the high and the low part apart. */
+VECTOR_INLINE vdouble integer_bits(vdouble x)
+{
+    vdouble high = x * 0x1p-32 + VECTOR_ROUNDER;
+    vdouble low = x - (high - VECTOR_ROUNDER) * 0x1p32;
+    return (vdouble)(((vword)high << 32) + (vword)vector_to_integer(low));
+}
+
+static void to_integers(size_t n, const double *x, int64_t *out)
+{
+    vector_map(n, x, (double *)out, integer_bits);
+}
+
 const struct array_kernels SIMD_TABLE(array_kernels) = {
     .fill = fill,
     .spread = spread,
@@ -173,6 +186,7 @@ const struct array_kernels SIMD_TABLE(array_kernels) = {
     .subtract = subtract,
     .multiply = multiply,
     .affine = affine,
+    .to_integers = to_integers,
     .sum = sum,
     .dot = dot,
     .least = least,

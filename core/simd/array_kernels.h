@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct array_kernels {
     void (*fill)(size_t n, double value, double *out);
@@ -15,6 +16,7 @@ struct array_kernels {
     void (*subtract)(size_t n, const double *x, const double *y, double *out);
     void (*multiply)(size_t n, const double *x, const double *y, double *out);
     void (*affine)(size_t n, const double *x, double shift, double scale, double *out);
+    void (*to_integers)(size_t n, const double *x, int64_t *out);
     double (*sum)(size_t n, const double *x);
     double (*dot)(size_t n, const double *x, const double *y);
     double (*least)(size_t n, const double *x, double sign); /* of sign x */

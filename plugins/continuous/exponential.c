@@ -38,6 +38,12 @@ static void draw(const struct variate_tile *tile, double *x)
         x[i] *= tile->columns[MEAN][i];
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double mean = isnan(p[RATE]) ? p[SCALE] : 1 / p[RATE];
+    return mean < INFINITY ? mean * variate_exponential(random) : NAN;
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     for (size_t i = 0; i < tile->n; i++)
@@ -80,4 +86,4 @@ VARIATE_PLUGIN(.name = "exponential", .help = "the wait for an event that comes 
                .prepare_density = {1, prepare_density}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile,
                .log_density_in_logs = log_density_in_logs, .formula = "log(rate) - rate * x",
-               .second_formula = "-log(scale) - x / scale")
+               .second_formula = "-log(scale) - x / scale", .draw_one = draw_one)

@@ -1,6 +1,6 @@
-/* p(x) = y^shape exp(-y) / (x Gamma(shape)) for x >= 0, with y = x / scale and scale = 1 / rate.
- * Draws follow Marsaglia and Tsang (2000), "A simple method for generating gamma variables". */
-#include <variate/plugin.h>
+/* p(x) = y^shape exp(-y) / (x Gamma(shape)) for x >= 0, with y = x / scale and scale = 1 / rate. */
+#include "../numerics/lanes.h"
+#include "../numerics/marsaglia_tsang.h"
 
 #include <float.h>
 
@@ -64,13 +64,11 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     VARIATE_REQUIRE(tile, i, unit[i] < INFINITY, "1 / rate is too large for a double");
 }
 
-/* The method needs a shape of at least 1, so a smaller one is drawn with 1 added. */
 static void prepare_draw(const struct variate_tile *tile, double *const *derived)
 {
     for (size_t i = 0; i < tile->n; i++) {
-        double shape = shape_of(tile)[i];
-        derived[CENTRE][i] = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3);
-        derived[SPREAD][i] = 1.0 / 3 / sqrt(derived[CENTRE][i]);
+        derived[CENTRE][i] = gamma_centre(shape_of(tile)[i]);
+        derived[SPREAD][i] = gamma_spread(derived[CENTRE][i]);
     }
 }
 
@@ -85,8 +83,7 @@ static void prepare_density(const struct variate_tile *tile, double *const *deri
         log_peak[i] = 0.5 * log_peak[i] - errors[i] - VARIATE_LOG_SQRT_2PI;
 }
 
-/* Puts NaN in those of the listed lanes that fail the exact test:
- * log(1 - u) < -3 centre (t - t^2 / 2 + t^3 / 3 - log(1 + t)). */
+/* Puts NaN in those of the listed lanes that fail the exact test. */
 static void test_exactly(const struct variate_tile *tile, size_t count, const size_t *lanes,
                          const double *t, const double *u, double *x)
 {
@@ -99,8 +96,7 @@ static void test_exactly(const struct variate_tile *tile, size_t count, const si
     tile->host->log(2 * count, logs, logs);
     for (size_t k = 0; k < count; k++) {
         size_t i = lanes[k];
-        double remainder = t[i] + t[i] * t[i] * (t[i] / 3 - 0.5) - logs[2 * k + 1];
-        bool passes = (t[i] > -1) & (logs[2 * k] < -3 * remainder * tile->columns[CENTRE][i]);
+        bool passes = gamma_passes(tile->columns[CENTRE][i], t[i], &logs[2 * k]);
         x[i] *= (const double[]){NAN, 1}[passes]; /* a branch would often be mispredicted */
     }
 }
@@ -118,9 +114,6 @@ static void scale_and_lower(const struct variate_tile *tile, double *x)
         x[i] = (x[i] * half[i]) * (tile->columns[UNIT][i] * half[i]);
 }
 
-/* The candidate is centre (1 + t)^3, for a normal t. The remainder in the exact test is at most
- * t^4 / (4 min(1, 1 + t)), which passes nearly all lanes with no log, and all of them at the huge
- * shapes where that test would cancel. */
 static void attempt(const struct variate_tile *tile, double *x)
 {
     double t[VARIATE_TILE];
@@ -131,20 +124,11 @@ static void attempt(const struct variate_tile *tile, double *x)
     tile->host->uniform(tile, tile->n, u);
     for (size_t i = 0; i < tile->n; i++) {
         t[i] *= tile->columns[SPREAD][i];
-        double centre = tile->columns[CENTRE][i];
-        double root = 1 + t[i];
-        double square = t[i] * t[i];
-        double unrounded = centre + centre * (t[i] * (3 + t[i] * (3 + t[i])));
-        x[i] = root > 0.9 ? unrounded : centre * (root * root * root);
-        doubtful[i] = u[i] * (root < 1 ? root : 1) < 0.75 * centre * square * square;
+        x[i] = gamma_candidate(tile->columns[CENTRE][i], t[i]);
+        doubtful[i] = gamma_is_doubtful(tile->columns[CENTRE][i], t[i], u[i]);
         raised += shape_of(tile)[i] < 1;
     }
-    size_t count = 0;
-    for (size_t i = 0; i < tile->n; i++) {
-        size_t is_doubtful = doubtful[i];
-        doubtful[count] = i;
-        count += is_doubtful;
-    }
+    size_t count = list_flagged(tile->n, doubtful);
     if (count > 0)
         test_exactly(tile, count, doubtful, t, u, x);
     if (raised > 0) {
@@ -153,6 +137,13 @@ static void attempt(const struct variate_tile *tile, double *x)
     }
     for (size_t i = 0; i < tile->n; i++)
         x[i] *= tile->columns[UNIT][i];
+}
+
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double unit = isnan(p[RATE]) ? p[SCALE] : 1 / p[RATE];
+    bool is_plain = p[SHAPE] >= GAMMA_LEAST_SHAPE_FOR_ONE && unit < INFINITY;
+    return is_plain ? unit * gamma_draw_one(random, p[SHAPE]) : NAN;
 }
 
 /* Where x / scale underflows, the power of it is taken in logs. */
@@ -232,4 +223,5 @@ VARIATE_PLUGIN(.name = "gamma", .help = "a sum of exponential waits",
                .second_formula = "-shape * log(scale) - lgamma(shape) + "
                                  "(shape - 1) * log(x) - x / scale",
                .third_formula = "(mean / sd)^2 * (log(mean) - 2 * log(sd) + log(x) - x / mean) - "
-                                "lgamma((mean / sd)^2) - log(x)")
+                                "lgamma((mean / sd)^2) - log(x)",
+               .draw_one = draw_one)

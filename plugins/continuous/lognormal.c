@@ -78,6 +78,13 @@ static void draw(const struct variate_tile *tile, double *x)
     exponentiate(tile, 1, x);
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    if (isnan(p[MEANLOG]))
+        return NAN;
+    return variate_at(random->tile->host->exp, p[MEANLOG] + p[SDLOG] * variate_normal(random));
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     tile->host->log(tile->n, x, out);
@@ -122,4 +129,5 @@ VARIATE_PLUGIN(.name = "lognormal", .help = "a positive quantity whose logarithm
                           "(log(x) - meanlog)^2 / (2 * sdlog^2)",
                .second_formula = "-log(2 * pi * log1p((sd / mean)^2)) / 2 - log(x) - "
                                  "(log(x) - log(mean) + log1p((sd / mean)^2) / 2)^2 / "
-                                 "(2 * log1p((sd / mean)^2))")
+                                 "(2 * log1p((sd / mean)^2))",
+               .draw_one = draw_one)

@@ -73,6 +73,12 @@ static void draw(const struct variate_tile *tile, double *x)
     }
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double width = p[UPPER] - p[LOWER];
+    return width >= 0 && width < INFINITY ? p[LOWER] + width * variate_uniform(random) : NAN;
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     (void)x;
@@ -104,4 +110,4 @@ VARIATE_PLUGIN(.name = "uniform", .help = "every value in an interval equally li
                .prepare_density = {1, prepare_density}, .bounds = bounds, .draw = draw,
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .formula = "-log(upper - lower)", .second_formula = "-log(12) / 2 - log(sd)",
-               .lower_formula = "lower", .upper_formula = "upper")
+               .lower_formula = "lower", .upper_formula = "upper", .draw_one = draw_one)

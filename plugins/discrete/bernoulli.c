@@ -79,6 +79,11 @@ static void draw(const struct variate_tile *tile, double *x)
         x[i] = x[i] < tile->columns[P][i] ? 1 : 0;
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    return variate_uniform(random) < p[P];
+}
+
 static void pick(size_t n, const double *x, const double *log_p, const double *log_q, double *out)
 {
     for (size_t i = 0; i < n; i++) {
@@ -121,4 +126,4 @@ VARIATE_PLUGIN(.name = "bernoulli", .help = "one trial: 1 for success and 0 for 
                .support = VARIATE_FROM_TO(0, 1), .prepare_density = {2, prepare_density},
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .log_density_in_logs = log_density_in_logs,
-               .formula = "x * log(p) + (1 - x) * log(1 - p)")
+               .formula = "x * log(p) + (1 - x) * log(1 - p)", .draw_one = draw_one)

@@ -73,8 +73,30 @@ static void count_up(const struct variate_tile *tile, const double *p, double *x
     tile->host->count_up(tile->n, x, first, a, b, x);
 }
 
+struct candidate {
+    double count;
+    double height; /* it is accepted if the pair's mass is at least this */
+    bool sure;     /* the mass is known to be, from a mean of 10 on */
+};
+
 /* Transformed rejection (Hormann 1993, "BTRS"). In place of the pair's greatest mass it takes a
- * bound on it, from the normal limit. */
+ * bound on it, from the normal limit. An impossible count becomes one that no mass accepts. */
+static struct candidate propose(double n, double p, double along, double up)
+{
+    double mean = n * p;
+    double b = 1.15 + 2.53 * sqrt(mean * (1 - p));
+    double a = -0.0873 + 0.0248 * b + 0.01 * p;
+    double u = along - 0.5;
+    double reach = 1 / (0.5 - fabs(u));
+    double k = floor(mean) + floor((2 * a * reach + b) * u + (mean - floor(mean) + 0.5));
+    double height =
+        up * (2.83 * b + 5.3) / (2 * VARIATE_PI * b * sqrt(n) * (a * reach * reach + b));
+    bool possible = (k >= 0) & (k <= n);
+    return (struct candidate){.count = possible ? k : mean,
+                              .height = possible ? height : 1,
+                              .sure = (fabs(u) <= 0.43) & ((0.91 - up) * b >= 4.3)};
+}
+
 static void reject(const struct variate_tile *tile, const double *p, double *x)
 {
     const double *n = tile->columns[N];
@@ -83,18 +105,10 @@ static void reject(const struct variate_tile *tile, const double *p, double *x)
     tile->host->uniform(tile, tile->n, x);
     tile->host->uniform(tile, tile->n, height);
     for (size_t i = 0; i < tile->n; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): tile->n is fixed */
-        double mean = n[i] * p[i];
-        double b = 1.15 + 2.53 * sqrt(mean * (1 - p[i]));
-        double a = -0.0873 + 0.0248 * b + 0.01 * p[i];
-        double u = x[i] - 0.5;
-        double reach = 1 / (0.5 - fabs(u));
-        double k = floor(mean) + floor((2 * a * reach + b) * u + (mean - floor(mean) + 0.5));
-        double scaled = height[i] * (2.83 * b + 5.3) /
-                        (2 * VARIATE_PI * b * sqrt(n[i]) * (a * reach * reach + b));
-        bool possible = (k >= 0) & (k <= n[i]);
-        x[i] = possible ? k : mean;
-        height[i] = possible ? scaled : 1;
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): tile->n is fixed */
+        struct candidate candidate = propose(n[i], p[i], x[i], height[i]);
+        x[i] = candidate.count;
+        height[i] = candidate.height;
     }
     tile->host->log(tile->n, height, height);
     log_pair(tile, p, x, log_mass);
@@ -121,6 +135,41 @@ static void attempt(const struct variate_tile *tile, double *x)
         double others = n[i] - x[i];
         x[i] = others < 0 ? NAN : p[i] > 0.5 ? others : x[i];
     }
+}
+
+/* Each trial succeeds if its own exponential wait ends in time, and the gaps between the sorted
+ * waits are exponential too (Devroye 1986, X.4.3). */
+static double count_waits(struct variate_random *random, double n, double p)
+{
+    double time_left = -variate_at(random->tile->host->log1p, -p);
+    double waiting = n;
+    while (waiting > 0 && (time_left -= variate_exponential(random) / waiting) > 0)
+        waiting--;
+    return n - waiting;
+}
+
+static double reject_until_accepted(struct variate_random *random, double n, double p)
+{
+    const struct variate_host *host = random->tile->host;
+    for (;;) {
+        double along = variate_uniform(random);
+        struct candidate candidate = propose(n, p, along, variate_uniform(random));
+        if (candidate.sure)
+            return candidate.count;
+        double logs[2];
+        host->log_poisson(2, (double[]){candidate.count, n - candidate.count},
+                          (double[]){n * p, n * (1 - p)}, logs);
+        if (variate_at(host->log, candidate.height) <= logs[0] + logs[1])
+            return candidate.count;
+    }
+}
+
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double rarer = p[P] > 0.5 ? 1 - p[P] : p[P];
+    double count =
+        (p[N] * rarer < SMALL ? count_waits : reject_until_accepted)(random, p[N], rarer);
+    return p[P] > 0.5 ? p[N] - count : count;
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
@@ -178,4 +227,4 @@ VARIATE_PLUGIN(.name = "binomial", .help = "the number of successes in n trials"
                .log_density_in_logs = log_density_in_logs,
                .formula = "lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1) + "
                           "x * log(p) + (n - x) * log(1 - p)",
-               .lower_formula = "0", .upper_formula = "n")
+               .lower_formula = "0", .upper_formula = "n", .draw_one = draw_one)

@@ -46,7 +46,7 @@ class _Argument(ctypes.Structure):
         return lambda: np.broadcast_to(constant.copy(), (n, *shape))
 
 
-class _Batch(ctypes.Structure):
+class Batch(ctypes.Structure):
     _fields_ = [
         ("n", ctypes.c_size_t),
         ("argument_count", ctypes.c_size_t),
@@ -64,7 +64,7 @@ class _Layout:
     look at them afresh would take longer than most functions do."""
 
     def __init__(self, address: int, shape: tuple[int, ...]) -> None:
-        batch = _Batch.from_address(address)
+        batch = Batch.from_address(address)
         arguments = batch.arguments[: batch.argument_count]
         table = (_Argument * len(arguments)).from_address(ctypes.addressof(arguments[0]))
         self._table, self._contents = table, bytes(table)
@@ -118,7 +118,7 @@ class Callback:
         )
 
     def serve(self, address: int) -> None:
-        key = bytes(_Batch.from_address(address))
+        key = bytes(Batch.from_address(address))
         layout = self._layouts.get(key)
         if not (layout and layout.still_holds()):
             if len(self._layouts) > _MOST_LAYOUTS:

@@ -9,9 +9,9 @@ import ctypes
 import threading
 import time
 import weakref
-from collections.abc import Generator
-from typing import Any, Callable, NamedTuple, Optional, Union
+from typing import Callable, NamedTuple, Optional, Union
 
+from ._callbacks import Callbacks
 from ._library import Error, Failure, function
 from ._results import Results
 
@@ -24,9 +24,6 @@ _interrupt = function("job_interrupt", None, _handle)
 _abandon = function("job_abandon", None, _handle)
 _set_progress = function("job_set_progress", None, _handle, _handle, _handle)
 _run = function("job_run", _handle, _handle, ctypes.POINTER(Failure))
-
-# Both kinds of callback need only their first argument, and C lets the others go unread.
-_Callback = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)
 
 
 class Progress(NamedTuple):
@@ -58,46 +55,18 @@ class Job:
         self._on_progress = on_progress
         self._progress: Optional[Progress] = None
         self._next_report = 0.0
-        self._callbacks: list[Any] = []
-        self._exception: Optional[BaseException] = None
+        self.callbacks = Callbacks(lambda: _interrupt(handle))
         self._results: Optional[Results] = None
         self._failure = Failure()
 
-    def callback(self, serve: Callable[[int], None]) -> Optional[int]:
-        """The address of a C function that calls `serve`."""
-        server = self._serve(serve)
-        next(server)
-        self._callbacks.append(_Callback(server.send))
-        return ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
-
-    def _serve(self, serve: Callable[[int], None]) -> Generator[bool, int, None]:
-        # A signal that came during C raises its exception at Python's first instruction. In a
-        # function that is before any `try`, and ctypes would drop it. A generator wakes inside one.
-        served = False
-        while True:
-            try:
-                while True:
-                    address = yield served
-                    served = self._exception is None
-                    if served:
-                        serve(address)
-            except GeneratorExit:
-                return
-            except BaseException as exception:
-                served = False
-                if self._exception is None:
-                    self._exception = exception
-                _interrupt(self.handle)
-
     def run(self) -> Union[Results, Error]:
         """Returns the library's error, and raises a callback's."""
-        if self._callbacks or threading.current_thread() is not threading.main_thread():
+        if self.callbacks or threading.current_thread() is not threading.main_thread():
             self._run_here()
         else:
             self._run_aside()
-        self._callbacks.clear()  # they refer to this job, and so would delay freeing its data
-        if self._exception is not None:
-            raise self._exception
+        self.callbacks.clear()  # they refer to this job, and so would delay freeing its data
+        self.callbacks.raise_exception()
         if self._results is None:
             return self._failure.error()
         self._report()
@@ -108,13 +77,13 @@ class Job:
         self._results = Results(handle) if handle else None
 
     def _run_here(self) -> None:
-        if self._callbacks or self._on_progress:
-            _set_progress(self.handle, self.callback(self._note_and_report), None)
+        if self.callbacks or self._on_progress:
+            _set_progress(self.handle, self.callbacks.add(self._note_and_report), None)
         self._call()
 
     def _run_aside(self) -> None:
         if self._on_progress:
-            _set_progress(self.handle, self.callback(self._note), None)
+            _set_progress(self.handle, self.callbacks.add(self._note), None)
         running = threading.Lock()
         running.acquire()
         try:

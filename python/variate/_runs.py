@@ -154,7 +154,7 @@ def run(
         _set_constant(job, name, value)
     for name, given in (functions or {}).items():
         callback = Callback(name, given)
-        call = job.callback(callback.serve)
+        call = job.callbacks.add(callback.serve)
         _set_function(job.handle, callback.declaration(text(name, "a function's name"), call))
 
     outcome = job.run()

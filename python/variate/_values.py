@@ -48,6 +48,10 @@ def real_array(value: Any, what: str) -> NDArray[Any]:
     return array
 
 
+def doubles(value: Any, what: str) -> Array:
+    return real_array(value, what).astype(np.float64, copy=False)
+
+
 def whole(value: Any, what: str, least: int, bits: int) -> int:
     """ctypes would wrap a number that is out of range."""
     is_number = isinstance(value, (int, float, np.integer, np.floating))

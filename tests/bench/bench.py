@@ -12,6 +12,7 @@ import adaptive
 import commands
 import indices
 import laws
+import library
 import posteriors
 from jobs import Job
 from measure import AVX2, WIDEST, Timing, absent, output_of
@@ -69,7 +70,7 @@ def main() -> None:
 
     results = Results(describe_machine(), [])
     print(results.machine)
-    modules = (laws, commands, posteriors, adaptive, indices)
+    modules = (laws, library, commands, posteriors, adaptive, indices)
     for group in (group for module in modules for group in module.GROUPS):
         jobs = [job for job in group.jobs
                 if any(fnmatch(job.name, pattern) for pattern in arguments.patterns or ["*"])]

@@ -18,6 +18,7 @@ TIMERS = {
     "oneMKL": ["tests/bench/mkl_timer"],
     "Cuba": ["tests/bench/cuba_timer"],
     "OpenTURNS": [sys.executable, "-B", str(HERE / "openturns_timer.py")],
+    "Variate in Python": [sys.executable, "-B", str(HERE / "python_timer.py")],
     "NumPy": [sys.executable, "-B", str(HERE / "numpy_timer.py"), "numpy"],
     "SciPy": [sys.executable, "-B", str(HERE / "numpy_timer.py"), "scipy"],
 }
@@ -42,6 +43,7 @@ def environment(isa: str) -> dict[str, str]:
         **os.environ,
         "VARIATE_ISA": isa,
         "VARIATE_PLUGIN_PATH": str(Path("variate-plugins").resolve()),
+        "PYTHONPATH": str(Path("python").resolve()),
         "LC_ALL": "C",
         "MKL_THREADING_LAYER": "SEQUENTIAL",
         "OMP_NUM_THREADS": "1",

@@ -1,6 +1,7 @@
 /* Times Variate through its shared library. Requests:
  *
  *     fill|next|start|setup  LAW  [ENGINE]  [PLUGIN.so]
+ *     one  LAW  A  [B]       whose parameters a and b are new for each draw
  *     run  EXPERIMENT        one line of YAML that has a variable x */
 #include "timer.h"
 
@@ -81,6 +82,33 @@ static void time_law(struct way way)
     variate_sampler_free(sampler);
 }
 
+static double parameters[BLOCK][2];
+
+static size_t next_with(void)
+{
+    for (size_t i = 0; i < BLOCK; i++)
+        block.reals[i] = variate_next_with(stream, parameters[i], NULL);
+    return BLOCK;
+}
+
+static void time_one_at_a_time(const struct request *request)
+{
+    size_t count = request->fields[3][0] ? 2 : 1;
+    for (size_t k = 0; k < count; k++) {
+        timer_read_parameter(request->fields[2 + k], block.reals);
+        for (size_t i = 0; i < BLOCK; i++)
+            parameters[i][k] = block.reals[i];
+    }
+    const variate_name names[] = {{.name = "a"}, {.name = "b"}};
+    variate_sampler *sampler = variate_sampler_with_names(law, names, count, NULL, &error);
+    require(sampler != NULL);
+    engine = "xoshiro256++";
+    stream = new_stream(sampler);
+    timer_report(engine, &(struct way){.method = "variate_next_with", .fill = next_with});
+    variate_stream_free(stream);
+    variate_sampler_free(sampler);
+}
+
 /* Returns the seconds for each draw. */
 static double run(const char *experiment, size_t samples, const char *estimates,
                   variate_estimate *estimate)
@@ -130,6 +158,8 @@ void timer_answer(const struct request *request)
     plugins[0] = request->fields[3][0] ? request->fields[3] : NULL;
     if (strcmp(request->fields[0], "run") == 0)
         time_experiment(request->fields[1]);
+    if (strcmp(request->fields[0], "one") == 0)
+        time_one_at_a_time(request);
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (strcmp(request->fields[0], ways[i].job) == 0)
             time_law(ways[i]);

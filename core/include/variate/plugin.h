@@ -627,6 +627,13 @@ struct variate_plugin {
 
     const char *third_formula; /* as `second_formula`, for VARIATE_THIRD_WAY */
     struct variate_standard standard;
+
+    /* Optional, for a scalar law whose parameters are numbers: one draw, for a program that changes
+     * them each time (variate_next_with). p is as for `log_density_at`, with NaN in a way of
+     * writing the call that was not taken. No stage runs first. Return NaN, for reasons that depend
+     * on p alone, to leave the draw to a tile of one lane. A law whose only varying parameters are
+     * its location and scale is as quick without this. */
+    double (*draw_one)(struct variate_random *random, const double *p);
 };
 
 #define VARIATE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -35,6 +35,27 @@ typedef struct variate_error {
     char message[1024];
 } variate_error;
 
+/* Callbacks on arrays. Here and below, a number has 0 rows and 0 columns, a vector has only rows,
+ * and a matrix goes row by row. */
+
+typedef struct variate_batch_argument {
+    const char *name; /* NULL if it is given by position */
+    size_t rows, columns;
+    bool varies;          /* only a constant vector or matrix does not */
+    const double *values; /* element j of case i is at [j * n + i], or at [j] if it does not vary */
+} variate_batch_argument;
+
+/* Independent cases for a function, in which no argument is NaN. It is valid during the call. */
+typedef struct variate_batch {
+    size_t n; /* from 1 to 512 */
+    size_t argument_count;
+    const variate_batch_argument *arguments; /* as the formula writes them */
+    double *values;                          /* element j of case i goes to [j * n + i] */
+} variate_batch;
+
+/* To fail the call or the run under way, write the error's message and return false. */
+typedef bool variate_on_batch(const variate_batch *batch, void *data, variate_error *error);
+
 /* Samplers. A sampler never changes, so any number of threads may share it. If its plugin
  * writes to globals, their calls of it take turns. */
 
@@ -46,22 +67,86 @@ typedef struct variate_sampler variate_sampler;
 VARIATE_API variate_sampler *variate_sampler_new(const char *law, const char *const *plugins,
                                                  variate_error *error);
 
+/* A name in a law's text, such as the m of "poisson(m)". With `values` it is a constant. Without,
+ * it is a parameter, and each call supplies its value for each draw. */
+typedef struct variate_name {
+    const char *name;
+    size_t rows, columns;
+    const double *values; /* row by row, and copied; or NULL */
+} variate_name;
+
+VARIATE_API variate_sampler *variate_sampler_with_names(const char *law, const variate_name *names,
+                                                        size_t count, const char *const *plugins,
+                                                        variate_error *error);
+
+/* Visits once each name that the law's text leaves to be given. The rank is 0, but 1 or 2 if the
+ * name stands alone where a vector or a matrix belongs. */
+typedef void variate_on_name(const char *name, unsigned rank, void *data);
+VARIATE_API bool variate_each_free_name(const char *law, const char *const *plugins,
+                                        variate_on_name *on_name, void *data, variate_error *error);
+
 /* The log of a density, up to a constant; -INFINITY where it is zero. */
 typedef double variate_log_density(double x, void *data);
 
-/* From a density between two ends, which may be infinite. The function is called only during this
- * call, on this thread. `points` are places that the search for mass must not miss, such as narrow
- * peaks far from the rest; with a count of 0 it may be NULL. */
+/* From a density between two ends, which may be infinite. `points` are places that the search for
+ * mass must not miss, such as narrow peaks far from the rest; with a count of 0 it may be NULL.
+ * The function is called during this call, and later only for VARIATE_DENSITY and
+ * VARIATE_LOG_DENSITY. */
 VARIATE_API variate_sampler *variate_sampler_from_density(variate_log_density *log_density,
                                                           void *data, double lower, double upper,
                                                           const double *points, size_t point_count,
                                                           variate_error *error);
+
+/* The same, from a function of arrays. */
+typedef struct variate_density {
+    variate_on_batch *log_density; /* its one argument is x, which lies between the ends */
+    void *data;
+    double lower, upper;
+    const double *points;
+    size_t point_count;
+    bool integer; /* it is a mass on the whole numbers */
+} variate_density;
+
+VARIATE_API variate_sampler *variate_sampler_from_array_density(const variate_density *density,
+                                                                variate_error *error);
+
+/* What one draw is. */
+typedef struct variate_form {
+    size_t rows, columns;
+    bool integer; /* its values are whole numbers */
+    bool joint;   /* they have one density together, and no tails or quantiles */
+} variate_form;
+
+/* The sampler owns it. */
+VARIATE_API const variate_form *variate_sampler_form(const variate_sampler *sampler);
 
 /* How many values one draw has. */
 VARIATE_API size_t variate_sampler_dimension(const variate_sampler *sampler);
 
 /* Free its streams first. */
 VARIATE_API void variate_sampler_free(variate_sampler *sampler);
+
+/* One parameter's values for many draws. A call takes one of these for each of the sampler's
+ * parameters, in their order among its names; or NULL if it has none. */
+typedef struct variate_argument {
+    const double *values;
+    size_t step; /* in doubles, from one draw's value to the next's; 0 if all share one */
+} variate_argument;
+
+enum {
+    VARIATE_DENSITY, /* of a law on the integers, the mass */
+    VARIATE_LOG_DENSITY,
+    VARIATE_CDF,         /* P(X <= x) */
+    VARIATE_SURVIVAL,    /* P(X > x), which keeps its digits where the CDF rounds to 1 */
+    VARIATE_INVERSE_CDF, /* the least x at which the CDF reaches p */
+};
+
+/* One of those functions at `count` points, each of which has as many values as a draw. A joint
+ * law gives one result for each point, and any other one for each value. `out` may be `at`. NaN
+ * gives NaN; a parameter out of range or a p outside [0, 1] is an error. */
+VARIATE_API bool variate_evaluate(const variate_sampler *sampler, int function,
+                                  const variate_argument *arguments, const double *at, double *out,
+                                  size_t count, variate_error *error);
 
 /* Streams. A stream belongs to one thread at a time. */
 
@@ -73,8 +158,12 @@ VARIATE_API variate_stream *variate_stream_new(const variate_sampler *sampler, c
                                                uint64_t seed, uint64_t number,
                                                variate_error *error);
 
-/* Writes the next `count` values, one draw after another. A stream gives the same values however
- * they are split between calls of this and of variate_next. */
+/* Makes it what a new stream with this seed and number would be, at far less cost. */
+VARIATE_API bool variate_stream_seed(variate_stream *stream, uint64_t seed, uint64_t number,
+                                     variate_error *error);
+
+/* For a sampler with no parameters: writes the next `count` values, one draw after another. A
+ * stream gives the same values however they are split between calls. */
 VARIATE_API bool variate_fill(variate_stream *stream, double *values, size_t count,
                               variate_error *error);
 
@@ -94,6 +183,21 @@ VARIATE_API inline double variate_next(variate_stream *stream)
     double value;
     return variate_fill(stream, &value, 1, NULL) ? value : (double)NAN;
 }
+
+/* For any sampler: writes whole draws. With parameters, the values also depend on how the draws are
+ * split between calls, unless at multiples of 512. Arguments that the law refuses fail this call
+ * alone, and the message gives their index, from 0. */
+VARIATE_API bool variate_fill_with(variate_stream *stream, const variate_argument *arguments,
+                                   double *values, size_t draws, variate_error *error);
+
+/* The same, for a law whose values are whole numbers. */
+VARIATE_API bool variate_fill_integers(variate_stream *stream, const variate_argument *arguments,
+                                       int64_t *values, size_t draws, variate_error *error);
+
+/* One draw of a scalar law, for parameters that depend on the last draw. `arguments` has their
+ * values one after another. NaN if it fails. */
+VARIATE_API double variate_next_with(variate_stream *stream, const double *arguments,
+                                     variate_error *error);
 
 VARIATE_API void variate_stream_free(variate_stream *stream);
 
@@ -131,8 +235,7 @@ typedef struct variate_way {
     const variate_coordinate *point;
 } variate_way;
 
-/* The kept draws of one name, in the order of the sample file. Here and below, a number has 0 rows
- * and 0 columns, a vector has only rows, and a matrix goes row by row. */
+/* The kept draws of one name, in the order of the sample file. */
 typedef struct variate_draws {
     const char *name;
     size_t count;
@@ -235,24 +338,6 @@ VARIATE_API void variate_job_set_vector(variate_job *job, const char *name, cons
                                         size_t length);
 VARIATE_API void variate_job_set_matrix(variate_job *job, const char *name, const double *values,
                                         size_t rows, size_t columns);
-
-typedef struct variate_batch_argument {
-    const char *name; /* NULL if it is given by position */
-    size_t rows, columns;
-    bool varies;          /* only a constant vector or matrix does not */
-    const double *values; /* element j of case i is at [j * n + i], or at [j] if it does not vary */
-} variate_batch_argument;
-
-/* Independent cases for a function, in which no argument is NaN. It is valid during the call. */
-typedef struct variate_batch {
-    size_t n; /* from 1 to 512 */
-    size_t argument_count;
-    const variate_batch_argument *arguments; /* as the formula writes them */
-    double *values;                          /* element j of case i goes to [j * n + i] */
-} variate_batch;
-
-/* To fail the run, write the error's message and return false. */
-typedef bool variate_on_batch(const variate_batch *batch, void *data, variate_error *error);
 
 /* A function of yours that formulas call by name, as they do a function plugin. */
 typedef struct variate_function {

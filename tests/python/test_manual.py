@@ -1,4 +1,4 @@
-"""The manual's examples of experiments run, one after another."""
+"""The manual's examples run, one after another."""
 
 import contextlib
 import io
@@ -14,7 +14,7 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "python.md"
 
 class Manual(Case):
     def test_the_examples_run_with_no_warning(self):
-        text = PAGE.read_text().partition("## Running experiments")[2]
+        text = PAGE.read_text()
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(self.folder)
         names = {}
