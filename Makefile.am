@@ -16,7 +16,7 @@ EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz
 	tests/install core/rng/make_tables.py tests/support/checkpoints.sh tests/support/cli.sh \
 	tests/support/kill_after_save.c tests/support/reseed.c
 # Naming tests/cli itself would bring along the logs that the build folder keeps under that name.
-EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.sh *.txt)) tests/cli/stored \
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.py *.sh *.txt)) tests/cli/stored \
 	tests/plugins/unruly
 
 ## The library
@@ -341,7 +341,8 @@ $(plugin_files): $(numerics_headers)
 .PHONY: update-laws
 update-laws: variate$(EXEEXT) $(plugin_files)
 	{ sed '/^<!--/q' $(srcdir)/docs/laws.md && echo && \
-	  ./variate list --markdown $(plugin_files:%=--plugin %); } >laws.tmp
+	  ./variate list --markdown $(plugin_files:%=--plugin %) | \
+	  $(PYTHON) $(srcdir)/docs/generate/laws.py; } >laws.tmp
 	mv laws.tmp $(srcdir)/docs/laws.md
 
 ## The Python package
@@ -415,7 +416,7 @@ script_tests = \
 	tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh tests/cli/pipes.sh \
 	tests/cli/plugins.sh tests/cli/processes.sh tests/cli/report.sh tests/cli/resume.sh \
 	tests/cli/same_bytes.sh tests/cli/sensitivity.sh tests/cli/signals.sh tests/cli/stored.sh \
-	tests/cli/table.sh tests/cli/python.sh
+	tests/cli/densities.sh tests/cli/table.sh tests/cli/python.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif
@@ -443,9 +444,17 @@ installcheck-local:
 
 ## Long statistical checks
 
-.PHONY: calibrate dieharder
+.PHONY: calibrate update-calibration dieharder
 calibrate: tests/statistical/calibration$(EXEEXT) $(plugin_files) tests/plugins/dawdle.so
 	$(AM_TESTS_ENVIRONMENT) VARIATE_CALIBRATE='$(ROWS)' tests/statistical/calibration$(EXEEXT)
+
+# A row that fails stops this before the page is changed. With ROWS, the page gets only those.
+update-calibration:
+	$(MAKE) -s calibrate >calibration.txt
+	{ sed '/^<!--/q' $(srcdir)/docs/calibration.md && echo && \
+	  $(PYTHON) $(srcdir)/docs/generate/calibration.py <calibration.txt; } >calibration.tmp
+	mv calibration.tmp $(srcdir)/docs/calibration.md
+CLEANFILES += calibration.txt
 
 # -Y 1 runs a weak result again on more data, until it passes or fails.
 EXTRA_PROGRAMS = tests/statistical/battery

@@ -40,6 +40,6 @@ bundled=()
 for file in "$BUILD_DIR"/variate-plugins/*.so; do
     bundled+=(--plugin "$file")
 done
-variate list --markdown "${bundled[@]}" >current
+variate list --markdown "${bundled[@]}" | /usr/bin/python3 "$SOURCE_DIR/docs/generate/laws.py" >current
 sed '1,/^<!--/d' "$SOURCE_DIR/docs/laws.md" | sed 1d >committed
 diff committed current || fail "docs/laws.md is out of date: run make update-laws"

@@ -644,7 +644,7 @@ START_TEST(intervals_cover_the_truth)
         sharp += !truths[i].may_exceed;
         blind += !truths[i].may_exceed && passes(&truths[i], shortened[i], full);
         if (full || !passed)
-            printf("%-28s %-12s covered %6.2f%%  mean square %4.2f  flagged %5.2f%%%s\n",
+            printf("%-28s  %-12s covered %6.2f%%  mean square %4.2f  flagged %5.2f%%%s\n",
                    row->title, truths[i].name, 100 * coverage_of(scores[i]),
                    mean_square_of(scores[i]), 100.0 * scores[i].flagged / scores[i].seeds,
                    passed ? "" : "  FAILED");
