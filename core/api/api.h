@@ -18,17 +18,6 @@ struct boundary {
 
 void boundary_enter(struct boundary *boundary);
 
-/* Whether arithmetic is surely in its default mode, for a call that cannot afford to set it. */
-static inline bool boundary_mode_is_default(void)
-{
-#ifdef __x86_64__
-    enum { RAISED_FLAGS = 0x3f, DEFAULT_CONTROLS = 0x1f80 };
-    return (__builtin_ia32_stmxcsr() & ~(unsigned)RAISED_FLAGS) == DEFAULT_CONTROLS;
-#else
-    return false;
-#endif
-}
-
 /* Returns `succeeded`. */
 bool boundary_leave(struct boundary *boundary, bool succeeded, variate_error *error);
 

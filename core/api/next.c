@@ -3,7 +3,9 @@
 #include "api/sampler.h"
 #include "law/plugin_law.h"
 #include "plugin/single.h"
+#include "rng/engine.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -57,6 +59,14 @@ static bool draw(variate_stream *self, const double *arguments, double *x, struc
            (!isnan(*x) || stream_draw(self, self->one_row, 0, 1, x, error));
 }
 
+/* Asking for the mode would cost more than a draw, so this tries it. */
+static bool rounds_by_default(void)
+{
+    static const volatile double one = 1, quarter = 0x1p-54, three_quarters = 0x3p-54;
+    static const volatile double subnormal = DBL_TRUE_MIN;
+    return (one + three_quarters > one + quarter) & (subnormal + subnormal > 0);
+}
+
 /* Out of line, so that the short way needs no frame for an error. */
 __attribute__((noinline)) static double draw_in_full(variate_stream *self, const double *arguments,
                                                      variate_error *error)
@@ -65,15 +75,18 @@ __attribute__((noinline)) static double draw_in_full(variate_stream *self, const
     if (!self->source->to_arguments)
         return variate_fill(self, &x, 1, error) ? x : NAN;
     femode_t callers;
-    bool is_default = boundary_mode_is_default();
-    if (!is_default) {
+    bool must_set_mode = !self->traps_nothing || !rounds_by_default();
+    if (must_set_mode) {
+        self->traps_nothing = fegetexcept() == 0;
         fegetmode(&callers);
         fesetmode(FE_DFL_MODE);
     }
     struct error failure;
     bool drawn = draw(self, arguments, &x, &failure);
-    if (!is_default)
+    if (must_set_mode)
         fesetmode(&callers);
+    self->is_quick =
+        drawn && self->passes_through && self->traps_nothing && !self->engine->exhausted;
     if (!drawn)
         boundary_export(&failure, error);
     return drawn ? x : NAN;
@@ -81,9 +94,9 @@ __attribute__((noinline)) static double draw_in_full(variate_stream *self, const
 
 double variate_next_with(variate_stream *stream, const double *arguments, variate_error *error)
 {
-    if (stream->passes_through && arguments && boundary_mode_is_default()) {
+    if (stream->is_quick && arguments && rounds_by_default()) {
         double x = plugin_single_draw(stream->single, arguments);
-        if (!isnan(x) && !rng_stream_exhausted(stream->rng))
+        if (!isnan(x))
             return x;
     }
     return draw_in_full(stream, arguments, error);

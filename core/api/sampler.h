@@ -42,6 +42,8 @@ struct variate_stream {
     /* For variate_next_with. */
     struct plugin_single *single; /* or NULL */
     bool passes_through;          /* the law's arguments are the parameters themselves */
+    bool traps_nothing; /* the caller had enabled no floating-point trap at its first call */
+    bool is_quick;      /* both hold, and the engine cannot fail */
     variate_argument *one_row;
 
     struct error error; /* its kind is ERROR_NONE until the stream fails for good */

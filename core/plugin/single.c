@@ -5,26 +5,6 @@
 /* No run is long enough to meet a tail of this probability. */
 #define NEGLIGIBLE_TAIL 1e-30
 
-struct plugin_single {
-    size_t count;
-    struct single_argument {
-        double *place; /* in p */
-        struct admitted admitted;
-    } arguments[VARIATE_MOST_PARAMETERS];
-    double p[VARIATE_MOST_PARAMETERS];
-
-    /* For placing; else NULL. */
-    struct plugin_work *standard;
-    const double *location, *scale;
-    struct variate_random_block z;
-
-    /* For `draw_one`. */
-    struct variate_random random;
-    struct variate_context block;
-    struct session session;
-    struct error error;
-};
-
 static bool takes_numbers(const struct plugin_call *call)
 {
     const struct variate_plugin *declared = &call->plugin->declared;
@@ -127,6 +107,7 @@ bool plugin_single_new(const struct plugin_call *call, struct rng_stream *stream
     self->block.tile.state = call->instance.state;
     lay_parameters(self, call);
     plugin_single_restart(self, stream);
+    self->direct = call->plugin->status ? NULL : call->plugin->code->draw_one;
     if (self->standard || call->plugin->declared.draw_one)
         *single = self;
     return true;
@@ -139,42 +120,22 @@ void plugin_single_restart(struct plugin_single *single, struct rng_stream *stre
     variate_random_begin(&single->random, &single->block.tile);
 }
 
-static double place_next(struct plugin_single *self)
-{
-    return *self->location + *self->scale * self->z.values[self->z.used++];
-}
-
-__attribute__((noinline)) static double refill_and_place(struct plugin_single *self)
+double plugin_single_refill(struct plugin_single *self)
 {
     if (!plugin_draw(self->standard, tile_of(VARIATE_RANDOM_BLOCK, NULL), self->session.stream,
                      self->z.values, &self->error))
         return NAN;
     self->z.used = 0;
-    return place_next(self);
+    return plugin_single_place(self);
 }
 
-__attribute__((noinline)) static double call_plugin(struct plugin_single *self)
+double plugin_single_call(struct plugin_single *self)
 {
     double x = NAN;
     self->session.scratch.top.used = 0;
     self->session.failed = false;
     slot_call(&self->block,
               (struct slot_call){CALL_DRAW_ONE, self->p, &x, {.random = &self->random}});
-    bool is_inexact = self->block.integer && !(fabs(x) <= VARIATE_LARGEST_COUNT);
+    bool is_inexact = self->block.integer && parameter_find_outside(ADMITTED_COUNTS, 1, &x) == 0;
     return self->session.failed || is_inexact ? NAN : x;
-}
-
-double plugin_single_draw(struct plugin_single *single, const double *arguments)
-{
-    for (size_t i = 0; i < single->count; i++) {
-        const struct single_argument *argument = &single->arguments[i];
-        double value = arguments[i];
-        if (!(value >= argument->admitted.lower && value <= argument->admitted.upper) ||
-            (argument->admitted.whole && value != (double)(int64_t)value))
-            return NAN;
-        *argument->place = value;
-    }
-    if (!single->standard)
-        return call_plugin(single);
-    return single->z.used < VARIATE_RANDOM_BLOCK ? place_next(single) : refill_and_place(single);
 }

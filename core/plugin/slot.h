@@ -67,7 +67,7 @@ __attribute__((always_inline)) static inline void slot_dispatch(const struct var
     case CALL_ADAPT:           block->plugin->declared.adapt(tile, call->in, extra.columns); break;
     case CALL_VALUE:           code->value(tile, call->out); break;
     case CALL_GRADIENT:        code->gradient(tile, call->in, call->out, extra.columns); break;
-    case CALL_DRAW_ONE:        *call->out = block->plugin->declared.draw_one(extra.random, call->in); break;
+    case CALL_DRAW_ONE:        *call->out = code->draw_one(extra.random, call->in); break;
     case CALL_LOG_DENSITY_AT:
     case CALL_VALUE_AT:        code->points(tile, call->in, call->out); break;
     }

@@ -9,6 +9,16 @@
         SIMD_PICK(math_kernels)->kernel(n, x, out);                                                \
     }
 
+/* One value is common for these, from a plugin's `draw_one`, and a kernel is slow to start. */
+#define ARRAY_OR_ONE(name, kernel)                                                                 \
+    void name(size_t n, const double *x, double *out)                                              \
+    {                                                                                              \
+        if (n == 1)                                                                                \
+            *out = math_##kernel(*x);                                                              \
+        else                                                                                       \
+            SIMD_PICK(math_kernels)->kernel(n, x, out);                                            \
+    }
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `first` and `second` declare parameters */
 #define ARRAY2(name, kernel, first, second)                                                        \
     void name(size_t n, const double first[], const double second[], double *out)                  \
@@ -35,10 +45,10 @@ ARRAY(array_sqrt, sqrt)
 ARRAY(array_floor, floor)
 ARRAY(array_ceil, ceil)
 ARRAY(array_round, round)
-ARRAY(array_exp, exp)
+ARRAY_OR_ONE(array_exp, exp)
 ARRAY(array_expm1, expm1)
-ARRAY(array_log, log)
-ARRAY(array_log1p, log1p)
+ARRAY_OR_ONE(array_log, log)
+ARRAY_OR_ONE(array_log1p, log1p)
 ARRAY(array_log2, log2)
 ARRAY(array_log10, log10)
 ARRAY(array_sin, sin)

@@ -67,20 +67,16 @@ static void bounds(const struct variate_tile *tile, double *lower, double *upper
     copy_ends(tile, tile->columns[LOWER], tile->columns[UPPER], lower, upper);
 }
 
-/* It is measured from the nearer end, and so rounds least. */
-static double x_at_odds(double odds, double lower, double upper, double width)
-{
-    double rest = 1 / (1 + odds);
-    double high = upper - width * rest;
-    double low = lower + width * (odds * rest);
-    return odds > 1 ? high : low;
-}
-
+/* From the odds of z to x, in place. It is measured from the nearer end, and so rounds least. */
 static void place(const struct variate_tile *tile, double *restrict odds)
 {
-    for (size_t i = 0; i < tile->n; i++)
-        odds[i] = x_at_odds(odds[i], tile->columns[LOWER][i], tile->columns[UPPER][i],
-                            tile->columns[WIDTH][i]);
+    for (size_t i = 0; i < tile->n; i++) {
+        double rest = 1 / (1 + odds[i]);
+        double width = tile->columns[WIDTH][i];
+        double high = tile->columns[UPPER][i] - width * rest;
+        double low = tile->columns[LOWER][i] + width * (odds[i] * rest);
+        odds[i] = odds[i] > 1 ? high : low;
+    }
     for (size_t i = 0; tile->columns[SD] && i < tile->n; i++)
         odds[i] = tile->columns[SD][i] > 0 ? odds[i] : tile->columns[MEAN][i];
 }
@@ -132,12 +128,10 @@ static void draw(const struct variate_tile *tile, double *x)
 
 static double draw_one(struct variate_random *random, const double *p)
 {
-    double width = p[UPPER] - p[LOWER];
-    if (!(p[A] >= GAMMA_LEAST_SHAPE_FOR_ONE && p[B] >= GAMMA_LEAST_SHAPE_FOR_ONE &&
-          p[A] + p[B] < 1e100 && width >= 0 && width < INFINITY))
+    if (!(gamma_can_draw_one(p[A]) && gamma_can_draw_one(p[B]) && p[LOWER] == 0 && p[UPPER] == 1))
         return NAN;
-    double successes = gamma_draw_one(random, p[A]);
-    return x_at_odds(successes / gamma_draw_one(random, p[B]), p[LOWER], p[UPPER], width);
+    double share = gamma_draw_one(random, p[A]);
+    return share / (share + gamma_draw_one(random, p[B]));
 }
 
 /* Takes away the deviance of a shape from (a + b) z: the form of Loader (2000), in which large

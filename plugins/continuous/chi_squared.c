@@ -1,5 +1,5 @@
 /* The same law as gamma(df / 2, scale=2). */
-#include <variate/plugin.h>
+#include "../numerics/marsaglia_tsang.h"
 
 enum { DF, SHAPE, SCALE };
 
@@ -25,6 +25,11 @@ static void draw(const struct variate_tile *tile, double *x)
 {
     struct variate_call law = as_gamma(tile);
     tile->host->draw(tile, &law, x);
+}
+
+static double draw_one(struct variate_random *random, const double *p)
+{
+    return gamma_can_draw_one(p[DF] / 2) ? 2 * gamma_draw_one(random, p[DF] / 2) : NAN;
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
@@ -59,4 +64,5 @@ VARIATE_PLUGIN(.name = "chi_squared", .help = "a sum of squared standard normals
                VARIATE_PARAMETERS(parameters), .uses = {"gamma"}, .support = VARIATE_FROM(0),
                .prepare = {2, prepare}, .draw = draw, .log_density = log_density,
                .log_tail = log_tail, .quantile = quantile, .setup = setup,
-               .formula = "-df / 2 * log(2) - lgamma(df / 2) + (df / 2 - 1) * log(x) - x / 2")
+               .formula = "-df / 2 * log(2) - lgamma(df / 2) + (df / 2 - 1) * log(x) - x / 2",
+               .draw_one = draw_one)

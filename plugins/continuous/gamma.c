@@ -114,6 +114,14 @@ static void scale_and_lower(const struct variate_tile *tile, double *x)
         x[i] = (x[i] * half[i]) * (tile->columns[UNIT][i] * half[i]);
 }
 
+/* At a huge shape, 1 + t would round the candidate to a coarse grid. */
+static double candidate(double centre, double t)
+{
+    double root = 1 + t;
+    double unrounded = centre + centre * (t * (3 + t * (3 + t)));
+    return root > 0.9 ? unrounded : centre * (root * root * root);
+}
+
 static void attempt(const struct variate_tile *tile, double *x)
 {
     double t[VARIATE_TILE];
@@ -124,7 +132,7 @@ static void attempt(const struct variate_tile *tile, double *x)
     tile->host->uniform(tile, tile->n, u);
     for (size_t i = 0; i < tile->n; i++) {
         t[i] *= tile->columns[SPREAD][i];
-        x[i] = gamma_candidate(tile->columns[CENTRE][i], t[i]);
+        x[i] = candidate(tile->columns[CENTRE][i], t[i]);
         doubtful[i] = gamma_is_doubtful(tile->columns[CENTRE][i], t[i], u[i]);
         raised += shape_of(tile)[i] < 1;
     }
@@ -142,7 +150,7 @@ static void attempt(const struct variate_tile *tile, double *x)
 static double draw_one(struct variate_random *random, const double *p)
 {
     double unit = isnan(p[RATE]) ? p[SCALE] : 1 / p[RATE];
-    bool is_plain = p[SHAPE] >= GAMMA_LEAST_SHAPE_FOR_ONE && unit < INFINITY;
+    bool is_plain = gamma_can_draw_one(p[SHAPE]) && unit < INFINITY;
     return is_plain ? unit * gamma_draw_one(random, p[SHAPE]) : NAN;
 }
 

@@ -1,6 +1,6 @@
 /* p(x) = (1 + t^2 / df)^(-(df + 1) / 2) / (scale sqrt(df) B(df / 2, 1 / 2)), with
  * t = (x - loc) / scale. So df / t^2 is the odds of a beta(df / 2, 1 / 2). */
-#include <variate/plugin.h>
+#include "../numerics/marsaglia_tsang.h"
 
 enum { DF, LOC, SCALE, MEAN, SD, MATCHED_SCALE, HALF_DF, HALF, LOG_WIDTH, LOG_PEAK };
 
@@ -87,6 +87,15 @@ static double log_odds(const struct variate_tile *tile, size_t i, double log_dis
     return 2 * (tile->columns[LOG_WIDTH][i] - log_distance);
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double shape = p[DF] / 2;
+    if (isnan(p[SCALE]) || !gamma_can_draw_one(shape))
+        return NAN;
+    double widening = sqrt(shape / gamma_draw_one(random, shape));
+    return p[LOC] + p[SCALE] * (widening * variate_normal(random));
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     size_t overflows = 0;
@@ -152,4 +161,5 @@ VARIATE_PLUGIN(.name = "student_t", .help = "a bell with heavy tails",
                .formula = "lgamma((df + 1) / 2) - lgamma(df / 2) - log(pi * df) / 2 - "
                           "log(scale) - (df + 1) / 2 * log1p((x - loc)^2 / (df * scale^2))",
                .second_formula = "lgamma((df + 1) / 2) - lgamma(df / 2) - log(pi * (df - 2)) / 2 - "
-                                 "log(sd) - (df + 1) / 2 * log1p((x - mean)^2 / ((df - 2) * sd^2))")
+                                 "log(sd) - (df + 1) / 2 * log1p((x - mean)^2 / ((df - 2) * sd^2))",
+               .draw_one = draw_one)

@@ -59,6 +59,16 @@ static void draw(const struct variate_tile *tile, double *x)
     from_exponential(tile, x);
 }
 
+/* At a smaller shape the power may leave the doubles where the draw does not. */
+static double draw_one(struct variate_random *random, const double *p)
+{
+    const struct variate_host *host = random->tile->host;
+    if (!(p[SHAPE] >= 0.1))
+        return NAN;
+    double log_power = variate_at(host->log, variate_exponential(random));
+    return p[SCALE] * variate_at(host->exp, log_power / p[SHAPE]);
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     double logs[VARIATE_TILE];
@@ -131,4 +141,5 @@ VARIATE_PLUGIN(.name = "weibull", .help = "a lifetime, or the strength of the we
                .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .gradient = gradient,
                .formula = "log(shape) - shape * log(scale) + (shape - 1) * log(x) - "
-                          "exp(shape * (log(x) - log(scale)))")
+                          "exp(shape * (log(x) - log(scale)))",
+               .draw_one = draw_one)

@@ -137,15 +137,32 @@ static void attempt(const struct variate_tile *tile, double *x)
     }
 }
 
-/* Each trial succeeds if its own exponential wait ends in time, and the gaps between the sorted
- * waits are exponential too (Devroye 1986, X.4.3). */
-static double count_waits(struct variate_random *random, double n, double p)
+/* By squaring, which for these few trials is quicker than a log and an exp. */
+static double chance_of_none(double n, double p)
 {
-    double time_left = -variate_at(random->tile->host->log1p, -p);
-    double waiting = n;
-    while (waiting > 0 && (time_left -= variate_exponential(random) / waiting) > 0)
-        waiting--;
-    return n - waiting;
+    double chance = 1;
+    double power = 1 - p;
+    for (unsigned left = (unsigned)n; left > 0; left /= 2, power *= power)
+        chance *= left % 2 ? power : 1;
+    return chance;
+}
+
+/* Inversion. A uniform that rounding has left beyond all the masses is drawn again. */
+static double count_up_one(struct variate_random *random, double n, double p)
+{
+    const struct variate_host *host = random->tile->host;
+    double odds = p / (1 - p);
+    double first =
+        n < 256 ? chance_of_none(n, p) : variate_at(host->exp, n * variate_at(host->log1p, -p));
+    for (;;) {
+        double left = variate_uniform(random);
+        double mass = first;
+        for (int k = 0; mass > 0; k++) {
+            if ((left -= mass) < 0)
+                return k;
+            mass *= (n - k) * odds / (k + 1);
+        }
+    }
 }
 
 static double reject_until_accepted(struct variate_random *random, double n, double p)
@@ -167,8 +184,8 @@ static double reject_until_accepted(struct variate_random *random, double n, dou
 static double draw_one(struct variate_random *random, const double *p)
 {
     double rarer = p[P] > 0.5 ? 1 - p[P] : p[P];
-    double count =
-        (p[N] * rarer < SMALL ? count_waits : reject_until_accepted)(random, p[N], rarer);
+    double count = p[N] * rarer < SMALL ? count_up_one(random, p[N], rarer)
+                                        : reject_until_accepted(random, p[N], rarer);
     return p[P] > 0.5 ? p[N] - count : count;
 }
 

@@ -17,13 +17,6 @@ static inline double gamma_spread(double centre)
     return 1.0 / 3 / sqrt(centre);
 }
 
-static inline double gamma_candidate(double centre, double t)
-{
-    double root = 1 + t;
-    double unrounded = centre + centre * (t * (3 + t * (3 + t)));
-    return root > 0.9 ? unrounded : centre * (root * root * root);
-}
-
 /* The exact test, given log(1 - u) and log |1 + t|. */
 static inline bool gamma_passes(double centre, double t, const double logs[2])
 {
@@ -35,13 +28,16 @@ static inline bool gamma_passes(double centre, double t, const double logs[2])
  * and all of them at the huge shapes where the exact test would cancel. */
 static inline bool gamma_is_doubtful(double centre, double t, double u)
 {
-    double root = 1 + t;
+    double capped_root = 1 + (t - fabs(t)) / 2; /* a branch would often be mispredicted */
     double square = t * t;
-    return u * (root < 1 ? root : 1) < 0.75 * centre * square * square;
+    return u * capped_root < 0.75 * centre * square * square;
 }
 
-/* For a smaller shape a draw may underflow, which only a tile deals with. */
-#define GAMMA_LEAST_SHAPE_FOR_ONE 0.1
+/* Beyond these shapes a draw may underflow or round, which only a tile deals with. */
+static inline bool gamma_can_draw_one(double shape)
+{
+    return shape >= 0.1 && shape <= 1e12;
+}
 
 static inline double gamma_draw_one(struct variate_random *random, double shape)
 {
@@ -51,15 +47,12 @@ static inline double gamma_draw_one(struct variate_random *random, double shape)
     double t;
     for (;;) {
         t = variate_normal(random) * spread;
-        double u = variate_uniform(random);
-        if (!gamma_is_doubtful(centre, t, u))
-            break;
-        double logs[2] = {1 - u, fabs(1 + t)};
-        host->log(2, logs, logs);
-        if (gamma_passes(centre, t, logs))
+        double minus_log = variate_exponential(random); /* of 1 - u, and so at least u */
+        if (!gamma_is_doubtful(centre, t, minus_log) ||
+            gamma_passes(centre, t, (double[]){-minus_log, variate_at(host->log, fabs(1 + t))}))
             break;
     }
-    double x = gamma_candidate(centre, t);
+    double x = centre * ((1 + t) * (1 + t) * (1 + t));
     return shape < 1 ? x * variate_at(host->exp, -variate_exponential(random) / shape) : x;
 }
 

@@ -21,6 +21,7 @@ wait  scale          draws  +[0-9.]+% of [0-9]+ draws
 wait  small_scale    draws
 wait  cut            draws
 wait  lane           draws  +when its parameters differ between lanes
+wait  one            draws  +from its draw_one
 wait  between        truncation .*between [0-9.e-]+ and inf
 wait  support        [a-z]+ .*outside the support from 0 to inf
 wait  forgotten      support .*drew NaN

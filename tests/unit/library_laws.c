@@ -47,6 +47,11 @@ static double exponential_cdf(double x, double a, double b)
     return gsl_cdf_exponential_P(x, 1 / (a + b));
 }
 
+static double chi_squared_cdf(double x, double a, double b)
+{
+    return gsl_cdf_chisq_P(x, a + b);
+}
+
 static double weibull_cdf(double x, double a, double b)
 {
     return gsl_cdf_weibull_P(x, b, a);
@@ -82,11 +87,13 @@ static const struct family {
     {"gamma(a, scale=b)", gsl_cdf_gamma_P, {{0.3, 2}, {1, 0.1}}},
     {"gamma(a, rate=b)", gamma_by_rate_cdf, {{0.05, 2}, {40, 7}}},
     {"beta(a, b)", gsl_cdf_beta_P, {{0.5, 2}, {30, 4}}},
+    {"chi_squared(a + b)", chi_squared_cdf, {{0.5, 0.25}, {3, 4}}},
     {"weibull(a, scale=b)", weibull_cdf, {{0.5, 2}, {3, 4}}},
     {"student_t(a, loc=b)", t_cdf, {{1.5, 2}, {12, 0}}},
     {"poisson(a * b)", poisson_cdf, {{0.3, 1}, {31, 1}}},
     {"poisson(a * b)", poisson_cdf, {{32, 1}, {70, 10}}},
     {"binomial(a, b)", binomial_cdf, {{1, 0.3}, {70, 0.55}}},
+    {"binomial(a, b)", binomial_cdf, {{255, 0.99}, {3000, 0.01}}},
     {"binomial(a, b)", binomial_cdf, {{80, 0.5}, {2000, 0.9}}},
 };
 

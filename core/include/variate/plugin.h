@@ -630,9 +630,9 @@ struct variate_plugin {
 
     /* Optional, for a scalar law whose parameters are numbers: one draw, for a program that changes
      * them each time (variate_next_with). p is as for `log_density_at`, with NaN in a way of
-     * writing the call that was not taken. No stage runs first. Return NaN, for reasons that depend
-     * on p alone, to leave the draw to a tile of one lane. A law whose only varying parameters are
-     * its location and scale is as quick without this. */
+     * writing the call that was not taken. No stage runs first, and even a standard law gives x.
+     * Return NaN, for reasons that depend on p alone, to leave the draw to a tile of one lane. A
+     * law in which only the location and the scale vary is as quick without this. */
     double (*draw_one)(struct variate_random *random, const double *p);
 };
 
@@ -755,6 +755,11 @@ static inline void variate_on_vectors(const struct variate_plugin *plugin,
     VARIATE_COPY(set, gradient, gradient,                                                          \
                  (const struct variate_tile *t, const double *x, double *y, double *const *d),     \
                  (t, x, y, d))                                                                     \
+    __attribute__((flatten VARIATE_TARGET_##set))                                                  \
+    static double variate_draw_one_##set(struct variate_random *r, const double *p)                \
+    {                                                                                              \
+        return variate_source.draw_one ? variate_source.draw_one(r, p) : 0;                        \
+    }                                                                                              \
     VARIATE_APART(set, variate_on_numbers)                                                         \
     VARIATE_APART(set, variate_on_vectors)                                                         \
     static void variate_points_##set(const struct variate_tile *t, const double *x, double *y)     \
@@ -770,7 +775,7 @@ static inline void variate_on_vectors(const struct variate_plugin *plugin,
         variate_log_density_##set, variate_log_tail_##set, variate_quantile_##set,                 \
         variate_from_uniforms_##set, variate_step_##set, variate_value_##set,                      \
         variate_points_##set, variate_attempt_between_##set, variate_prepare_in_logs_##set,        \
-        variate_log_density_in_logs_##set, variate_gradient_##set};
+        variate_log_density_in_logs_##set, variate_gradient_##set, variate_draw_one_##set};
 /* clang-format on */
 
 /* One instruction set's copies of the slots. The host calls those whose originals are there. */
@@ -792,6 +797,7 @@ struct variate_compiled {
     void (*prepare_in_logs)(const struct variate_tile *, double *const *);
     void (*log_density_in_logs)(const struct variate_tile *, const double *, double *);
     void (*gradient)(const struct variate_tile *, const double *, double *, double *const *);
+    double (*draw_one)(struct variate_random *, const double *);
 };
 
 #define VARIATE_TARGET_baseline

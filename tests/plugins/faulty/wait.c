@@ -31,6 +31,13 @@ static void draw(const struct variate_tile *tile, double *x)
         x[i] = factor * tile->columns[0][i * lane_step] * fmin(e[i] + shift, cut);
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    static _Thread_local double factor; /* getenv would take longer than the draw */
+    factor = factor > 0 ? factor : has("one") ? 1.05 : 1;
+    return factor * p[0] * variate_exponential(random);
+}
+
 /* The law has no memory, so its tail is the same law moved along. */
 static void attempt_between(const struct variate_tile *tile, const double *lower,
                             const double *upper, double *x)
@@ -76,4 +83,4 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 VARIATE_PLUGIN(.name = "wait", .flags = VARIATE_NORMALISED | VARIATE_TABLED,
                VARIATE_PARAMETERS(parameters), .support = VARIATE_FROM(0), .setup = setup,
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
-               .attempt_between = attempt_between)
+               .attempt_between = attempt_between, .draw_one = draw_one)
