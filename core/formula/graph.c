@@ -210,8 +210,10 @@ static bool complete(struct formula_graph *graph, struct formula *node, struct e
         node->is_opaque |= operand->is_opaque || node_is_plugin_call(node);
         varies = true;
     }
-    if (node_is_random(node))
+    if (node_is_random(node)) {
+        node->is_opaque |= node_is_plugin_call(node);
         return true;
+    }
     if (!varies)
         return node->kind == NODE_LITERAL || fold(graph, node, error);
     /* A transform of all the values of a draw also gives its Jacobian. */
@@ -292,6 +294,11 @@ const struct formula *formula_computed_input(struct formula_graph *graph, const 
     return input;
 }
 
+void formula_make_opaque(const struct formula *input)
+{
+    ((struct formula *)input)->is_opaque = true;
+}
+
 const struct formula *formula_constant(struct formula_graph *graph, struct shape shape,
                                        const double *values, struct error *error)
 {
@@ -306,8 +313,10 @@ const struct formula *graph_add_written(struct formula_graph *graph, struct shap
     for (size_t i = 0; i < shape_width(shape); i++) {
         uint64_t bits;
         memcpy(&bits, &values[i], sizeof bits);
-        literal.number = node_scatter(literal.number + bits) | 1;
+        /* A sum, so that no term waits for the last. */
+        literal.number += node_scatter(bits + node_scatter(i));
     }
+    literal.number |= 1;
     return graph_add(graph, literal, error);
 }
 

@@ -35,6 +35,8 @@ const struct formula *formula_input(struct formula_graph *graph, const char *nam
 const struct formula *formula_computed_input(struct formula_graph *graph, const char *name,
                                              size_t id, struct shape shape, bool opaque,
                                              struct error *error);
+/* For an input that no formula uses yet. */
+void formula_make_opaque(const struct formula *input);
 /* Borrows the values, which must outlive the graph. */
 const struct formula *formula_constant(struct formula_graph *graph, struct shape shape,
                                        const double *values, struct error *error);

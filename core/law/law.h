@@ -143,6 +143,7 @@ struct law {
         size_t uniforms; /* that `from_uniforms` takes, whatever the law's shape */
         size_t batch;    /* a fixed law gains from drawing up to so many at once, past a tile */
         double draw_work, map_work; /* of one draw, in arithmetic operations */
+        bool opaque;                /* it calls a user's function */
     } program;
 };
 

@@ -245,10 +245,13 @@ static const struct formula *add_sampler(const struct draw_variable *variable,
         return NULL;
     const struct law *law = variable->sampler->target;
     double work = fmax(law->program.draw_work / (double)shape_width(law->shape), DRAW_WORK);
-    *self = (struct sampler_function){
-        {.random = true, .work = work, .start = start_sampler, .run = run_sampler},
-        variable,
-        source.family};
+    *self = (struct sampler_function){{.random = true,
+                                       .opaque = law->program.opaque,
+                                       .work = work,
+                                       .start = start_sampler,
+                                       .run = run_sampler},
+                                      variable,
+                                      source.family};
     size_t width = 0;
     for (size_t i = 0; i < DRAW_PRODUCTS; i++)
         width += product_width(variable, i);

@@ -308,6 +308,17 @@ static const struct law *own_law(const struct model *model, const struct model_v
     return law && source->sum ? compound_count(law) : law;
 }
 
+/* To draw such a variable calls a user's function, so the search for unseen mass must leave it. A
+ * chain's state holds the variable, and so a formula of it calls nothing. */
+static bool is_drawn_through_function(const struct model *model, const struct law *law)
+{
+    bool opaque = false;
+    for (size_t i = 0; i < law->arguments.count; i++)
+        opaque |= formula_is_opaque(law->arguments.items[i]);
+    return opaque && plugin_first_guarded(model->scope.plugins) &&
+           !model->experiment->method->runs_chains;
+}
+
 /* Sets *reshaped when formulas that came before were lowered with a wrong guess. */
 static bool define(struct model *model, struct model_variable *variable, bool *reshaped,
                    struct error *error)
@@ -331,6 +342,8 @@ static bool define(struct model *model, struct model_variable *variable, bool *r
         if (!set_shape(model, variable, variable->law->shape, error))
             return false;
     }
+    if (is_drawn_through_function(model, variable->law))
+        formula_make_opaque(variable->value);
     return make_movable(model, variable, error);
 }
 

@@ -66,7 +66,11 @@ struct kept *kept_new(const struct job *job, const struct method *method, struct
     double copies = (double)job->sweep.points * (job->checkpoint ? 3 : 1);
     kept->bytes_per_row = (double)(columns->count * sizeof(double)) * copies;
     bool is_known = !job->experiment.has_stop && !job->experiment.where;
-    return make_room(kept, is_known ? method->samples : 1, ERROR_INPUT, error) ? kept : NULL;
+    /* Room that a cut leaves untouched costs nothing, and growing does. */
+    struct error unused;
+    bool has_room = !job->experiment.has_stop &&
+                    make_room(kept, method->samples, ERROR_INPUT, is_known ? error : &unused);
+    return has_room || (!is_known && make_room(kept, 1, ERROR_INPUT, error)) ? kept : NULL;
 }
 
 bool kept_add(struct kept *kept, const struct collect_part *part, struct error *error)

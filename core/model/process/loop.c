@@ -301,6 +301,7 @@ static bool build_law(struct builder *self)
     law->program.map_work = maps ? work_of(self, LOOP_PLACES) : 0;
 
     /* A user's function is not called for draws that the run may not need. */
+    law->program.opaque = is_opaque(loop);
     size_t batch = loop->lockstep == 0 && law_is_fixed(law) && !is_opaque(loop) ? MOST_BATCH : 0;
     while (batch * self->columns > BATCH_VALUES)
         batch /= 2;
