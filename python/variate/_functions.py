@@ -2,7 +2,9 @@
 
 import ctypes
 import math
+import struct
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Callable, Optional, Union
 
 import numpy as np
@@ -67,7 +69,8 @@ class _Layout:
         batch = Batch.from_address(address)
         arguments = batch.arguments[: batch.argument_count]
         table = (_Argument * len(arguments)).from_address(ctypes.addressof(arguments[0]))
-        self._table, self._contents = table, bytes(table)
+        self._fields = partial(struct.Struct("PNN?P" * len(arguments)).unpack, table)
+        self._first_fields = self._fields()
         self.by_position = [each.reader(batch.n) for each in arguments if not each.name]
         self.by_name = [(each, each.reader(batch.n)) for each in arguments if each.name]
         self.out = _draws_first(batch.values, shape, batch.n)
@@ -75,7 +78,7 @@ class _Layout:
         self.is_square = batch.n > 1 and any(batch.n in lengths for lengths in shapes)
 
     def still_holds(self) -> bool:
-        return bytes(self._table) == self._contents
+        return self._fields() == self._first_fields
 
 
 class Declaration(ctypes.Structure):
@@ -144,6 +147,6 @@ class Callback:
         if value.shape[:1] == out.shape[:1] and value.ndim <= 3:
             mend = f"if that is meant, pass it as variate.Function(f, shape={value.shape[1:]})"
         raise Error(
-            f"{self._what} for {len(out)} draws has the shape {value.shape}, "
+            f"{self._what} for a batch of {len(out)} has the shape {value.shape}, "
             f"and not {out.shape}; {mend}"
         )

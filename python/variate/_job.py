@@ -11,12 +11,14 @@ import time
 import weakref
 from typing import Callable, NamedTuple, Optional, Union
 
+import numpy as np
+
 from ._callbacks import Callbacks
 from ._library import Error, Failure, function
 from ._results import Results
 
 _SECONDS_BETWEEN_REPORTS = 0.1
-_SECONDS_TO_STOP = 1.0
+_SECONDS_TO_STOP = 0.5
 
 _handle = ctypes.c_void_p
 _free = function("job_free", None, _handle)
@@ -79,15 +81,18 @@ class Job:
     def _run_here(self) -> None:
         if self.callbacks or self._on_progress:
             _set_progress(self.handle, self.callbacks.add(self._note_and_report), None)
-        self._call()
+        # A search tries a density far out, where to overflow is right. Formulas do it quietly too.
+        with np.errstate(over="ignore" if np.geterr()["over"] == "warn" else None):
+            self._call()
 
     def _run_aside(self) -> None:
         if self._on_progress:
             _set_progress(self.handle, self.callbacks.add(self._note), None)
-        running = threading.Lock()
+        running = threading.Lock()  # unlike a join, a wait for it is sound after Ctrl-C
         running.acquire()
+        thread = threading.Thread(target=self._call_and_release, args=[running], daemon=True)
         try:
-            threading.Thread(target=self._call_and_release, args=[running], daemon=True).start()
+            thread.start()
             while not running.acquire(timeout=_SECONDS_BETWEEN_REPORTS):
                 self._report()
         except BaseException:
@@ -97,6 +102,7 @@ class Job:
             finally:
                 _abandon(self.handle)
             raise
+        thread.join()
 
     def _call_and_release(self, running: threading.Lock) -> None:
         try:

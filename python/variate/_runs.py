@@ -82,8 +82,10 @@ def _set_constant(job: Job, name: str, value: ArrayLike) -> None:
         setter(job.handle, label, array.ctypes.data, *array.shape)
 
 
-def _locate(error: Error, source: Union[PathLike, Document]) -> Error:
+def _locate(error: Error, source: Union[PathLike, Document], has_functions: bool) -> Error:
     message = error.message.removeprefix("on the command line: ")
+    if has_functions and "a single number" in message:
+        message += "; a function gives one number, unless it is a variate.Function with a shape"
     if isinstance(source, Document):
         return source.locate(Error(message, error.line or 0))
     where = os.fsdecode(source) if error.line else None
@@ -140,6 +142,8 @@ def run(
     "method=sobol". `progress` is called up to ten times a second. The rest are the options of
     `variate run`.
     """
+    if progress is not None and not callable(progress):
+        raise Error(f"progress must be a function such as print, not {progress!r}")
     source = Document(experiment) if isinstance(experiment, Mapping) else experiment
     job = Job(_open(source), progress)
     _set_options(job, seed=seed, samples=samples, threads=threads, engine=engine,
@@ -159,7 +163,7 @@ def run(
 
     outcome = job.run()
     if isinstance(outcome, Error):
-        raise _locate(outcome, source)
+        raise _locate(outcome, source, bool(functions))
     found = outcome.convert()
     _warn(found if isinstance(found, Sweep) else [found], kept)
     return found

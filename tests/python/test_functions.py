@@ -32,8 +32,7 @@ class Counted:
             raise self.exception
         self.seen.extend(x)
         self.threads.add(threading.current_thread())
-        with np.errstate(over="ignore"):
-            return x * x
+        return x * x
 
 
 class Functions(Case):
@@ -48,6 +47,18 @@ class Functions(Case):
                 self.assertAlmostEqual(mean.value, 2, delta=5 * mean.error)
                 self.assertEqual(len(f.seen), result.evaluations or result.samples)
                 self.assertEqual(f.threads, {threading.current_thread()})
+
+    def test_a_process_calls_it_once_for_each_step(self):
+        walk = {"start": {"z": 0}, "step": {"e": "normal(0, 1)", "z": "z + f(e)"}, "steps": 5}
+        experiment = {"variables": {"walk": walk, "k": "poisson(walk.z)"}, "samples": 5001}
+        experiment["estimates"] = {"k": "mean(k)"}
+        for method in METHODS[:3]:
+            f = Counted()
+            result = variate.run({**experiment, "method": method}, seed=1, functions={"f": f})
+            self.assertEqual(len(f.seen), 5 * result.samples)
+            mean = result.estimates["k"]
+            self.assertAlmostEqual(mean.value, 5, delta=5 * mean.error)
+        self.refused("NaN", experiment, functions={"f": lambda e: np.where(e > 3, np.nan, 1)})
 
     def test_arguments_and_values_have_the_draws_first(self):
         def f(x, v, M, *, scale):
@@ -103,6 +114,7 @@ class Functions(Case):
             ("NaN", lambda v: np.where(v[:, 0] < 0, np.nan, 1)),
         ]:
             self.refused(words, mean_of("f(v)"), seed=1, functions={"f": f})
+        self.refused("with a shape", mean_of("f(v)[2]"), functions={"f": lambda v: v})
         self.refused("first axis", mean_of("f(v)", samples=3), functions={"f": lambda v: v[0]})
 
     def test_a_name_that_would_not_reach_the_function_is_refused(self):
