@@ -412,7 +412,8 @@ unit_tests = \
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \
 	tests/cli/check.sh tests/cli/command.sh tests/cli/conventions.sh tests/cli/data.sh \
-	tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh tests/cli/list.sh \
+	tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
+	tests/cli/library_manual.sh tests/cli/list.sh \
 	tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh tests/cli/pipes.sh \
 	tests/cli/plugins.sh tests/cli/processes.sh tests/cli/report.sh tests/cli/resume.sh \
 	tests/cli/same_bytes.sh tests/cli/sensitivity.sh tests/cli/signals.sh tests/cli/stored.sh \
@@ -434,7 +435,7 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export VARIATE='$(abs_builddir)/variate' SOURCE_DIR='$(abs_srcdir)' \
 	BUILD_DIR='$(abs_builddir)' VARIATE_PLUGIN_PATH='$(abs_builddir)/variate-plugins' CC='$(CC)' \
-	CXX='$(CXX)';
+	CXX='$(CXX)' LINK_FLAGS='$(LDFLAGS)';
 
 installcheck-local:
 	SOURCE_DIR='$(abs_srcdir)' VARIATE='$(DESTDIR)$(bindir)/variate' DOC_DIR='$(DESTDIR)$(docdir)' \
