@@ -6,6 +6,8 @@
 faulty=$BUILD_DIR/tests/plugins/faulty
 for plugin in "$BUILD_DIR"/variate-plugins/*.so "$BUILD_DIR"/plugins/examples/*.so "$faulty"/*.so \
     "$BUILD_DIR"/tests/plugins/horner.so "$BUILD_DIR"/tests/plugins/standard/*.so; do
+    # These take half of the time. The statistical tests run their slots, and other laws these checks.
+    if [[ $plugin == */@(t_copula|stable|landau).so ]] && checks_addresses; then continue; fi
     # Each density of stable is an integral, so it gets one setting and not three.
     call=()
     [[ $plugin != */stable.so ]] || call=(--call 'stable(1.2, 0.3, 4, 3)')

@@ -5,11 +5,15 @@
 # shellcheck source=tests/support/checkpoints.sh
 . "$SOURCE_DIR/tests/support/checkpoints.sh"
 
+# The first makes each run three times, to show that its draws are kept.
+resume=resume_with_its_draws
+! checks_addresses || resume=resume
+
 cp "$SOURCE_DIR"/tests/cli/stored/shapes.csv .
 for stored in "$SOURCE_DIR"/tests/cli/stored/*.[0-9]; do
     cp "${stored%.*}.yaml" run.yaml
     options=()
     [[ $stored != */pictured.* ]] || options=(--report page.html)
-    resume_with_its_draws "$stored" "$stored.csv" "${options[@]}"
+    $resume "$stored" "$stored.csv" "${options[@]}"
     [[ $stored != */pictured.* ]] || contains page.html 'shift = -1'
 done

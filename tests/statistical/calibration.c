@@ -10,6 +10,14 @@
 
 #include <math.h>
 #include <stdio.h>
+
+/* Under AddressSanitizer, more seeds would only take the same paths again. These are too few for a
+ * verdict, which the plain build gives. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SEEDS = 12, JUDGED = false };
+#else
+enum { SEEDS = 250, JUDGED = true };
+#endif
 #include <stdlib.h>
 #include <string.h>
 
@@ -624,7 +632,7 @@ START_TEST(intervals_cover_the_truth)
     snprintf(text, sizeof text, "%s%s", row->model, row->problem->estimates);
     struct score scores[MOST_TRUTHS] = {0};
     struct score shortened[MOST_TRUTHS] = {0};
-    for (uint64_t seed = 1; seed <= (full ? 4000 : 250); seed++) {
+    for (uint64_t seed = 1; seed <= (full ? 4000 : SEEDS); seed++) {
         struct outcome outcome;
         outcome_run(&outcome, text, (uint64_t)_i << 32 | seed, 1);
         for (size_t i = 0; truths[i].name; i++) {
@@ -634,6 +642,8 @@ START_TEST(intervals_cover_the_truth)
         }
         arena_free(&outcome.arena);
     }
+    if (!JUDGED && !full)
+        return;
 
     int failures = 0;
     int blind = 0;

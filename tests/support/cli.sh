@@ -11,6 +11,11 @@ variate() {
     "$VARIATE" "$@"
 }
 
+# Under AddressSanitizer, long loops take five times as long and reach no new code.
+checks_addresses() {
+    grep -q __asan_init "$VARIATE"
+}
+
 fail() {
     echo "${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
     exit 1

@@ -379,7 +379,7 @@ static const struct formula *smooth_at(struct trial *trial, const struct formula
                                                &trial->error));
 }
 
-static const double *evaluate(struct trial *trial, const struct formula *formula)
+static struct formula_machine *compile(struct trial *trial, const struct formula *formula)
 {
     ASSERT_OK(formula, trial->error);
     const struct formula_program *program =
@@ -387,10 +387,20 @@ static const double *evaluate(struct trial *trial, const struct formula *formula
                         &trial->arena, &trial->error);
     struct formula_machine *machine =
         program ? formula_machine_new(program, 1, &trial->arena, &trial->error) : NULL;
+    ASSERT_OK(machine, trial->error);
+    return machine;
+}
+
+static const double *run(struct trial *trial, struct formula_machine *machine)
+{
     const double *at = trial->at;
-    ASSERT_OK(machine && formula_run(machine, tile_quiet(1, &at), 0, 1, &trial->error),
-              trial->error);
+    ASSERT_OK(formula_run(machine, tile_quiet(1, &at), 0, 1, &trial->error), trial->error);
     return formula_outputs(machine)[0];
+}
+
+static const double *evaluate(struct trial *trial, const struct formula *formula)
+{
+    return run(trial, compile(trial, formula));
 }
 
 static void assert_same(struct trial *trial, const char *what, const struct formula *smooth,
@@ -404,7 +414,7 @@ static void assert_same(struct trial *trial, const char *what, const struct form
 
 /* Of the exact density in one coordinate, by Richardson's rule. Of steps from a thousandth of the
  * coordinate down, it takes that at which the next agrees best; and says how well. */
-static double differentiate(struct trial *trial, const struct formula *exact, size_t k,
+static double differentiate(struct trial *trial, struct formula_machine *exact, size_t k,
                             double *doubt)
 {
     double centre = trial->at[k];
@@ -416,7 +426,7 @@ static double differentiate(struct trial *trial, const struct formula *exact, si
         double f[4];
         for (int i = 0; i < 4; i++) {
             trial->at[k] = centre + step * (i < 2 ? i - 2 : i - 1);
-            f[i] = *evaluate(trial, exact);
+            f[i] = *run(trial, exact);
         }
         double slope = (8 * (f[2] - f[1]) - (f[3] - f[0])) / (12 * step);
         double gap = fabs(slope - last) + 1e-15 * (1 + fabs(f[0])) / step;
@@ -438,10 +448,11 @@ static void assert_same_slopes(struct trial *trial, const char *what, const stru
                                (struct formula_list){1, &trial->point}, &gradients, &trial->error),
               trial->error);
     const double *got = evaluate(trial, gradients.items[0]);
-    double size = fabs(*evaluate(trial, exact));
+    struct formula_machine *machine = compile(trial, exact);
+    double size = fabs(*run(trial, machine));
     for (size_t k = 0; k < (law_is_discrete(trial->law) ? NAMES : COUNT_OF(trial->at)); k++) {
         double doubt;
-        double wanted = differentiate(trial, exact, k, &doubt);
+        double wanted = differentiate(trial, machine, k, &doubt);
         double unit = fabs(wanted) + (trial->at[k] != 0 ? 1 / fabs(trial->at[k]) : 1);
         ck_assert_msg(doubt < 1e-5 * unit + 1e-11 * size, "%s: no difference settles in value %zu",
                       what, k);
