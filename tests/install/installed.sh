@@ -58,6 +58,7 @@ expect 0 "$python" "$SOURCE_DIR/docs/examples/library.py" "$library"
 equal "$(cat out)" '(1000000, 3) [0.1 0.2 0.7]'
 
 if [ -n "${PYTHON_DIR:-}" ]; then
-    PYTHONPATH=$PYTHON_DIR expect 0 "$python" -c 'import variate; print(variate.__file__, variate.__version__)'
-    equal "$(cat out)" "$PYTHON_DIR/variate/__init__.py $(pkg-config --modversion variate)"
+    PYTHONPATH=$PYTHON_DIR expect 0 "$python" -c \
+        'import variate; print(variate.__file__, variate.law("uniform(1, 5)").cdf(2))'
+    equal "$(cat out)" "$PYTHON_DIR/variate/__init__.py 0.25"
 fi
