@@ -17,7 +17,7 @@ EXTRA_DIST = $(headers) README.md CHANGELOG.md bootstrap configs docs tests/fuzz
 	tests/support/kill_after_save.c tests/support/reseed.c
 # Naming tests/cli itself would bring along the logs that the build folder keeps under that name.
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/tests/cli/,*.py *.sh *.txt)) tests/cli/stored \
-	tests/plugins/unruly
+	tests/plugins/unruly tests/plugins/engine.c
 
 ## The library
 
@@ -38,21 +38,22 @@ core_sources = \
 	core/plugin/in_logs.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \
 	core/plugin/parameters.c core/plugin/registry.c core/plugin/run.c core/plugin/services.c \
 	core/plugin/setup.c core/plugin/single.c core/plugin/slot.c core/plugin/standard.c \
-	core/plugin/validate.c core/plugin/guard/exception.c core/plugin/guard/fatal.c \
-	core/plugin/guard/guard.c core/plugin/guard/image.c core/plugin/guard/linked.c \
-	core/plugin/guard/module.c core/plugin/guard/object.c core/plugin/guard/shared.c \
-	core/plugin/guard/sharing.c core/plugin/guard/signals.c core/plugin/guard/writable.c \
-	core/formula/apply.c core/formula/arrange.c core/formula/bounds.c core/formula/builtin.c \
-	core/formula/call.c core/formula/cancellation.c core/formula/cholesky.c \
-	core/formula/derivative.c core/formula/difference.c core/formula/evaluate.c \
-	core/formula/explain.c core/formula/gradient.c core/formula/graph.c \
-	core/formula/interpolate.c core/formula/interval.c core/formula/interval_functions.c \
-	core/formula/jitter.c core/formula/kernel.c core/formula/lanes.c core/formula/logarithm.c \
-	core/formula/lower.c core/formula/margin.c core/formula/monomial.c \
-	core/formula/operation.c core/formula/overflow.c core/formula/padding.c \
-	core/formula/pass.c core/formula/plan.c core/formula/plan_memory.c \
-	core/formula/plan_passes.c core/formula/plugin_gradient.c core/formula/program.c \
-	core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
+	core/plugin/validate.c core/plugin/engine.c core/plugin/engine_call.c \
+	core/plugin/engine_find.c core/plugin/engine_vet.c core/plugin/guard/status.c \
+	core/plugin/guard/exception.c core/plugin/guard/fatal.c core/plugin/guard/guard.c \
+	core/plugin/guard/image.c core/plugin/guard/linked.c core/plugin/guard/module.c \
+	core/plugin/guard/object.c core/plugin/guard/shared.c core/plugin/guard/sharing.c \
+	core/plugin/guard/signals.c core/plugin/guard/writable.c core/formula/apply.c \
+	core/formula/arrange.c core/formula/bounds.c core/formula/builtin.c core/formula/call.c \
+	core/formula/cancellation.c core/formula/cholesky.c core/formula/derivative.c \
+	core/formula/difference.c core/formula/evaluate.c core/formula/explain.c \
+	core/formula/gradient.c core/formula/graph.c core/formula/interpolate.c \
+	core/formula/interval.c core/formula/interval_functions.c core/formula/jitter.c \
+	core/formula/kernel.c core/formula/lanes.c core/formula/logarithm.c core/formula/lower.c \
+	core/formula/margin.c core/formula/monomial.c core/formula/operation.c \
+	core/formula/overflow.c core/formula/padding.c core/formula/pass.c core/formula/plan.c \
+	core/formula/plan_memory.c core/formula/plan_passes.c core/formula/plugin_gradient.c \
+	core/formula/program.c core/formula/reads.c core/formula/rewrite.c core/formula/roundoff.c \
 	core/formula/saturation.c core/formula/scalar_code.c core/formula/simplify.c \
 	core/formula/splice.c core/formula/squares.c core/formula/structure.c \
 	core/formula/subprogram.c core/formula/substitute.c core/formula/syntax.c \
@@ -112,40 +113,40 @@ core_sources = \
 	core/check/joint.c core/check/placing.c core/check/points.c core/check/sameness.c \
 	core/check/scalar.c core/check/setting.c core/check/setting_pick.c core/check/step.c \
 	core/check/subject.c core/api/job_run.c core/api/arguments.c core/api/density.c \
-	core/api/evaluate.c core/api/evaluation.c core/api/next.c core/api/boundary.c \
-	core/api/catalogue.c core/api/engine.c core/api/job.c core/api/reporter.c \
-	core/api/results.c core/api/sampler.c core/api/stream.c core/experiment/data/cell.c \
-	core/experiment/data/column.c core/experiment/data/data.c core/experiment/data/header.c \
-	core/experiment/data/npy.c core/experiment/data/table.c core/experiment/data/totals.c \
-	core/search/branch.c core/search/climb.c core/search/maximise.c core/search/rare_boxes.c \
-	core/search/rare_tempering.c core/model/constants.c core/model/cube.c \
-	core/model/cube_plan.c core/model/density.c core/model/density_bound.c \
-	core/model/density_edge.c core/model/density_nodes.c core/model/density_program.c \
-	core/model/density_work.c core/model/draws.c core/model/excess.c core/model/factors.c \
-	core/model/force.c core/model/impossible.c core/model/input_groups.c core/model/integral.c \
-	core/model/lone_law.c core/model/model.c core/model/noncentred.c core/model/order.c \
-	core/model/pick_freeze.c core/model/poles.c core/model/reference.c core/model/scope.c \
-	core/model/transform.c core/model/twins.c core/model/unseen.c \
-	core/method/chain/kernel/draw.c core/method/chain/kernel/interweaving.c \
-	core/method/chain/kernel/pcn.c core/method/chain/kernel/prior.c \
-	core/method/chain/kernel/proposal.c core/method/chain/kernel/slice.c \
-	core/method/chain/kernel/stretch.c core/method/chain/kernel/walk.c \
-	core/law/conditional/cells.c core/law/conditional/conditional.c \
-	core/law/conditional/family.c core/law/conditional/hat.c core/law/conditional/heights.c \
-	core/law/conditional/member.c core/law/conditional/normalizer.c \
-	core/law/conditional/reject.c core/law/conditional/slots.c core/method/adaptive/aims.c \
-	core/method/adaptive/boxes.c core/method/adaptive/centres.c core/method/adaptive/driver.c \
-	core/method/adaptive/ends.c core/method/adaptive/gaussian.c \
-	core/method/adaptive/gaussian_fit.c core/method/adaptive/journal.c \
-	core/method/adaptive/learning.c core/method/adaptive/locate.c \
-	core/method/adaptive/measure.c core/method/adaptive/peaks.c core/method/adaptive/polish.c \
-	core/method/adaptive/proposal.c core/method/adaptive/seeds.c core/method/adaptive/starts.c \
-	core/method/adaptive/tasks.c core/method/adaptive/tilt.c core/method/adaptive/tilting.c \
-	core/method/adaptive/vegas.c core/method/adaptive/ways.c core/model/dependence/correlate.c \
-	core/model/dependence/dependence.c core/model/dependence/nataf.c \
-	core/model/process/lanes.c core/model/process/loop.c core/model/process/members.c \
-	core/model/process/phase.c core/model/process/process.c core/model/process/rows.c \
-	core/model/process/unroll.c core/method/chain/stuck/relax.c \
+	core/api/evaluate.c core/api/evaluation.c core/api/next.c core/check/engine.c \
+	core/api/boundary.c core/api/catalogue.c core/api/engine.c core/api/job.c \
+	core/api/reporter.c core/api/results.c core/api/sampler.c core/api/stream.c \
+	core/experiment/data/cell.c core/experiment/data/column.c core/experiment/data/data.c \
+	core/experiment/data/header.c core/experiment/data/npy.c core/experiment/data/table.c \
+	core/experiment/data/totals.c core/search/branch.c core/search/climb.c \
+	core/search/maximise.c core/search/rare_boxes.c core/search/rare_tempering.c \
+	core/model/constants.c core/model/cube.c core/model/cube_plan.c core/model/density.c \
+	core/model/density_bound.c core/model/density_edge.c core/model/density_nodes.c \
+	core/model/density_program.c core/model/density_work.c core/model/draws.c \
+	core/model/excess.c core/model/factors.c core/model/force.c core/model/impossible.c \
+	core/model/input_groups.c core/model/integral.c core/model/lone_law.c core/model/model.c \
+	core/model/noncentred.c core/model/order.c core/model/pick_freeze.c core/model/poles.c \
+	core/model/reference.c core/model/scope.c core/model/transform.c core/model/twins.c \
+	core/model/unseen.c core/method/chain/kernel/draw.c \
+	core/method/chain/kernel/interweaving.c core/method/chain/kernel/pcn.c \
+	core/method/chain/kernel/prior.c core/method/chain/kernel/proposal.c \
+	core/method/chain/kernel/slice.c core/method/chain/kernel/stretch.c \
+	core/method/chain/kernel/walk.c core/law/conditional/cells.c \
+	core/law/conditional/conditional.c core/law/conditional/family.c \
+	core/law/conditional/hat.c core/law/conditional/heights.c core/law/conditional/member.c \
+	core/law/conditional/normalizer.c core/law/conditional/reject.c \
+	core/law/conditional/slots.c core/method/adaptive/aims.c core/method/adaptive/boxes.c \
+	core/method/adaptive/centres.c core/method/adaptive/driver.c core/method/adaptive/ends.c \
+	core/method/adaptive/gaussian.c core/method/adaptive/gaussian_fit.c \
+	core/method/adaptive/journal.c core/method/adaptive/learning.c \
+	core/method/adaptive/locate.c core/method/adaptive/measure.c core/method/adaptive/peaks.c \
+	core/method/adaptive/polish.c core/method/adaptive/proposal.c core/method/adaptive/seeds.c \
+	core/method/adaptive/starts.c core/method/adaptive/tasks.c core/method/adaptive/tilt.c \
+	core/method/adaptive/tilting.c core/method/adaptive/vegas.c core/method/adaptive/ways.c \
+	core/model/dependence/correlate.c core/model/dependence/dependence.c \
+	core/model/dependence/nataf.c core/model/process/lanes.c core/model/process/loop.c \
+	core/model/process/members.c core/model/process/phase.c core/model/process/process.c \
+	core/model/process/rows.c core/model/process/unroll.c core/method/chain/stuck/relax.c \
 	core/method/chain/stuck/stuck.c core/method/chain/stuck/trips.c \
 	core/method/chain/stuck/visits.c core/method/chain/hamiltonian/ascent.c \
 	core/method/chain/hamiltonian/fisher.c core/method/chain/hamiltonian/kernel.c \
@@ -193,7 +194,8 @@ libvariate_la_LDFLAGS = -version-info 1:0:1 -Wl,-z,nodelete
 holds_prefix = core/plugin/folders.lo
 $(holds_prefix): config.status
 
-pkginclude_HEADERS = core/include/variate/plugin.h core/include/variate/variate.h
+pkginclude_HEADERS = core/include/variate/engine.h \
+	core/include/variate/plugin.h core/include/variate/variate.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = variate.pc variate-plugin.pc
 
@@ -256,15 +258,19 @@ bundled_plugins = \
 	plugins/continuous/stable.c plugins/continuous/student_t.c plugins/continuous/tabulated.c \
 	plugins/continuous/trapezoid.c plugins/continuous/triangular.c \
 	plugins/continuous/uniform.c plugins/continuous/voigt.c plugins/continuous/von_mises.c \
-	plugins/continuous/weibull.c plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c \
-	plugins/discrete/binomial.c plugins/discrete/categorical.c plugins/discrete/empirical.c \
-	plugins/discrete/geometric.c plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
+	plugins/continuous/weibull.c \
+	plugins/discrete/bernoulli.c plugins/discrete/beta_binomial.c plugins/discrete/binomial.c \
+	plugins/discrete/categorical.c plugins/discrete/empirical.c plugins/discrete/geometric.c \
+	plugins/discrete/hypergeometric.c plugins/discrete/integers.c \
 	plugins/discrete/negative_binomial.c plugins/discrete/ordered_logistic.c \
-	plugins/discrete/poisson.c plugins/discrete/zipf.c plugins/multivariate/dirichlet.c \
-	plugins/multivariate/multinomial.c plugins/multivariate/multivariate_normal.c \
-	plugins/multivariate/multivariate_t.c plugins/multivariate/sphere.c \
+	plugins/discrete/poisson.c plugins/discrete/zipf.c \
+	plugins/multivariate/dirichlet.c plugins/multivariate/multinomial.c \
+	plugins/multivariate/multivariate_normal.c plugins/multivariate/multivariate_t.c \
+	plugins/multivariate/sphere.c \
 	plugins/copulas/clayton_copula.c plugins/copulas/frank_copula.c \
 	plugins/copulas/gumbel_copula.c plugins/copulas/normal_copula.c plugins/copulas/t_copula.c \
+	plugins/engines/ranlux.c plugins/engines/ranlux++.c plugins/engines/ranlux389.c \
+	plugins/engines/ranlux48.c plugins/engines/ranlxd2.c \
 	plugins/steps/log_walk.c plugins/steps/random_walk.c
 
 numerics_headers = plugins/numerics/bessel.h plugins/numerics/lanes.h \
@@ -276,7 +282,7 @@ example_plugins = \
 	plugins/examples/banana.c plugins/examples/broad.c plugins/examples/fgm_copula.c \
 	plugins/examples/log_series.c plugins/examples/maxwell.c plugins/examples/parallel.c \
 	plugins/examples/pendulum.c plugins/examples/slab.c plugins/examples/stride.c \
-	plugins/examples/wiggle.c
+	plugins/examples/wiggle.c plugins/examples/sfc64.c
 
 test_plugins = $(example_plugins) \
 	tests/plugins/dawdle.c tests/plugins/formula_weigh.c tests/plugins/horner.c \
@@ -296,13 +302,14 @@ joint_headers = \
 copula_headers = \
 	plugins/copulas/archimedean.h plugins/copulas/copula.h plugins/copulas/elliptical.h \
 	plugins/copulas/polynomial.h
+engine_headers = core/include/variate/engine.h plugins/engines/james.h plugins/engines/ranlux.h
 
 plugin_files = $(patsubst %.c,variate-plugins/%.so,$(notdir $(bundled_plugins)))
 plugin_DATA = $(plugin_files)
 check_DATA = $(test_plugins:.c=.so)
 EXTRA_DIST += $(bundled_plugins) $(test_plugins) $(example_plugins:.c=.yaml) \
 	plugins/continuous/extreme_value.h plugins/continuous/interval.h \
-	plugins/continuous/weibull_moments.h $(joint_headers) $(copula_headers)
+	plugins/continuous/weibull_moments.h $(joint_headers) $(copula_headers) $(engine_headers)
 CLEANFILES += $(plugin_files) $(check_DATA)
 
 # A build that only tests can set this lower, which changes no result.
@@ -318,7 +325,8 @@ build_plugin = $(AM_V_CC)$(MKDIR_P) $(@D) && \
 # A bundled plugin stays loaded, since loading it costs more than ten thousand draws. A user's
 # plugin is unloaded after use, so that a program sees it when it has been built again.
 # The symbol tells a checkpoint which plugins go with Variate's version.
-variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete,--defsym=variate_bundled=variate_plugin
+variate-plugins/%.so: plugin_ldflags = -Wl,-z,nodelete,--defsym=variate_bundled=$(declaration)
+declaration = variate_$(if $(findstring plugins/engines/,$<),engine_)plugin
 
 # These spend their time in the host's functions, and are long to compile.
 variate-plugins/%_copula.so: unroll =
@@ -329,6 +337,7 @@ variate-plugins/%.so: plugins/multivariate/%.c $(plugin_header) ; $(build_plugin
 variate-plugins/%.so: plugins/copulas/%.c $(joint_headers) $(copula_headers) $(plugin_header)
 	$(build_plugin)
 variate-plugins/%.so: plugins/steps/%.c $(plugin_header) ; $(build_plugin)
+variate-plugins/%.so: plugins/engines/%.c $(engine_headers) $(plugin_header) ; $(build_plugin)
 %.so: %.c $(plugin_header) ; $(build_plugin)
 variate-plugins/generalized_pareto.so variate-plugins/gev.so: plugins/continuous/extreme_value.h
 $(patsubst %,variate-plugins/%.so,arcsine beta log_uniform pert trapezoid triangular uniform): \
@@ -400,24 +409,24 @@ unit_tests = \
 	tests/unit/force tests/unit/formula_blocks tests/unit/formula_errors \
 	tests/unit/formula_properties tests/unit/formula_values tests/unit/gradient \
 	tests/unit/inverse tests/unit/latin tests/unit/laws_in_logs tests/unit/lcg \
-	tests/unit/library tests/unit/library_jobs tests/unit/library_laws \
-	tests/unit/piecewise tests/unit/library_memory tests/unit/mapper \
-	tests/unit/math tests/unit/matrix tests/unit/model tests/unit/number tests/unit/plugin_abi \
-	tests/unit/plugin_call tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print \
-	tests/unit/process tests/unit/quiet_tiles tests/unit/resources tests/unit/rng \
-	tests/unit/sample_files tests/unit/search tests/unit/sketch tests/unit/smooth_laws \
-	tests/unit/sobol tests/unit/special tests/unit/splice tests/unit/statistics \
-	tests/unit/strips tests/unit/tabled tests/unit/ways tests/unit/pack
+	tests/unit/library tests/unit/library_jobs tests/unit/library_laws tests/unit/piecewise \
+	tests/unit/library_memory tests/unit/mapper tests/unit/math tests/unit/matrix \
+	tests/unit/model tests/unit/number tests/unit/plugin_abi tests/unit/plugin_call \
+	tests/unit/plugin_guard tests/unit/plugin_load tests/unit/print tests/unit/process \
+	tests/unit/quiet_tiles tests/unit/resources tests/unit/rng tests/unit/sample_files \
+	tests/unit/search tests/unit/sketch tests/unit/smooth_laws tests/unit/sobol \
+	tests/unit/special tests/unit/splice tests/unit/statistics tests/unit/strips \
+	tests/unit/tabled tests/unit/ways tests/unit/pack tests/unit/ranlux
 
 script_tests = \
 	tests/cli/adaptive.sh tests/cli/bits.sh tests/cli/calls.sh tests/cli/chains.sh \
 	tests/cli/check.sh tests/cli/command.sh tests/cli/conventions.sh tests/cli/data.sh \
-	tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
-	tests/cli/library_manual.sh tests/cli/list.sh \
-	tests/cli/manual.sh tests/cli/memory.sh tests/cli/new.sh tests/cli/pipes.sh \
-	tests/cli/plugins.sh tests/cli/processes.sh tests/cli/report.sh tests/cli/resume.sh \
-	tests/cli/same_bytes.sh tests/cli/sensitivity.sh tests/cli/signals.sh tests/cli/stored.sh \
-	tests/cli/densities.sh tests/cli/table.sh tests/cli/python.sh
+	tests/cli/engines.sh tests/cli/examples.sh tests/cli/files.sh tests/cli/layers.sh \
+	tests/cli/library_manual.sh tests/cli/list.sh tests/cli/manual.sh tests/cli/memory.sh \
+	tests/cli/new.sh tests/cli/pipes.sh tests/cli/plugins.sh tests/cli/processes.sh \
+	tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/sensitivity.sh \
+	tests/cli/signals.sh tests/cli/stored.sh tests/cli/densities.sh tests/cli/table.sh \
+	tests/cli/python.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif

@@ -31,6 +31,8 @@ static bool add(variate_catalogue *self, variate_entry entry, struct error *erro
 
 static int group_of(const struct variate_plugin *declared)
 {
+    if (declared->kind == PLUGIN_ENGINE)
+        return VARIATE_ENGINES;
     if (declared->kind != VARIATE_LAW)
         return declared->kind == VARIATE_STEP ? VARIATE_STEPS : VARIATE_FUNCTIONS;
     if (plugin_is_joint(declared))
@@ -88,7 +90,9 @@ static bool add_plugin(variate_catalogue *self, const struct plugin *plugin, str
     variate_entry entry = {
         .group = group_of(declared),
         .name = declared->name,
-        .form = arena_format(&self->arena, error, "%s", plugin_form(declared).text),
+        .form = plugin->engine
+                    ? declared->name
+                    : arena_format(&self->arena, error, "%s", plugin_form(declared).text),
         .help = declared->help ? declared->help : "",
         .path = plugin->path,
         .parameter_count = declared->parameter_count,
@@ -230,6 +234,9 @@ static const char *what_has_name(const char *name, const struct plugin_registry 
     for (size_t i = 0; law_builtin_at(i, &other, &ignored, &ignored); i++)
         if (plugin_same_name(name, other))
             return "a built-in law";
+    struct error unused;
+    if (rng_engine_find(name, &unused))
+        return "a built-in engine";
     if (formula_is_builtin(name) || !syntax_is_name(name))
         return "a part of the formula language";
     return estimate_is_statistic(name) ? "a statistic" : NULL;

@@ -62,8 +62,8 @@ static bool apply_to_law(const variate_job *job, struct experiment *experiment, 
             "write an experiment");
     if (job->has_samples && (job->samples < 1 || job->samples > (uint64_t)LIMIT_COUNT))
         return error_input(error, NOWHERE, "samples must be from 1 to 2^53");
-    if (job->engine && !(experiment->rng.engine = rng_engine_find(job->engine, error)))
-        return false;
+    if (job->engine)
+        experiment_name_engine(experiment, (struct experiment_text){job->engine, NOWHERE});
     experiment->samples = job->has_samples ? job->samples : experiment->samples;
     experiment->has_seed = job->has_seed;
     experiment->rng.seed = job->seed;

@@ -3,7 +3,7 @@
 #include "api/sampler.h"
 #include "base/whole.h"
 #include "method/chunks.h"
-#include "plugin/registry.h"
+#include "plugin/engine.h"
 #include "plugin/single.h"
 #include "simd/array.h"
 
@@ -58,7 +58,9 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
     boundary_enter(&boundary);
     variate_stream *self = BOUNDARY_NEW_HANDLE(variate_stream, &boundary.error);
     if (self)
-        self->engine = engine ? rng_engine_find(engine, &boundary.error) : rng_defaults().engine;
+        self->engine =
+            engine ? engine_find_shared(sampler->plugins, engine, &self->arena, &boundary.error)
+                   : rng_defaults().engine;
     bool opened =
         self && self->engine && arena_adopt(&self->arena, &self->rng_arena, &boundary.error) &&
         open_rng(self, seed, number, &boundary.error) && open_tiles(self, sampler, &boundary.error);
@@ -83,9 +85,8 @@ bool variate_stream_seed(variate_stream *stream, uint64_t seed, uint64_t number,
 
 bool stream_is_sound(variate_stream *self, struct error *error)
 {
-    if (self->error.kind == ERROR_NONE &&
-        plugin_none_crashed(self->source->plugins, &self->error) && rng_stream_exhausted(self->rng))
-        error_run(&self->error, NOWHERE, "the engine's period is used up; use another engine");
+    if (self->error.kind == ERROR_NONE && plugin_none_crashed(self->source->plugins, &self->error))
+        rng_stream_is_sound(self->rng, &self->error);
     if (self->error.kind != ERROR_NONE)
         *error = self->error;
     return self->error.kind == ERROR_NONE;

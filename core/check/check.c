@@ -140,8 +140,8 @@ static bool passes(const struct check *check, struct trial *trial, struct error 
     return true;
 }
 
-static void report(const struct check_request *request, int outcome, const char *name,
-                   const char *text)
+void check_report(const struct check_request *request, int outcome, const char *name,
+                  const char *text)
 {
     if (text)
         request->on_finding(&(variate_finding){outcome, name, text}, request->data);
@@ -152,7 +152,7 @@ static void run_checks(const struct check_request *request, struct trial *trial)
     unsigned traits = traits_of(trial->few);
     for (const struct gap *gap = gaps; gap < gaps + COUNT_OF(gaps); gap++)
         if ((traits & (gap->has | gap->lacks)) == gap->has)
-            report(request, VARIATE_CHECK_SKIPPED, gap->name, gap->reason);
+            check_report(request, VARIATE_CHECK_SKIPPED, gap->name, gap->reason);
     for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++) {
         if (check->needs & ~traits)
             continue;
@@ -160,8 +160,8 @@ static void run_checks(const struct check_request *request, struct trial *trial)
         bool passed = passes(check, trial, &fault);
         if (trial->few->plan.setting->plugin->status->crashed)
             return;
-        report(request, passed ? VARIATE_CHECK_PASSED : VARIATE_CHECK_FAILED, check->name,
-               passed ? check->claim : fault.message);
+        check_report(request, passed ? VARIATE_CHECK_PASSED : VARIATE_CHECK_FAILED, check->name,
+                     passed ? check->claim : fault.message);
         if (!passed && check->reach == FOUNDATION)
             return;
     }
@@ -245,7 +245,7 @@ static bool try_setting(const struct check_request *request, const struct settin
     const char *text = request->call ? request->call : setting_text(setting, arena, error);
     if (!text)
         return false;
-    report(request, VARIATE_CHECK_BEGUN, text, "");
+    check_report(request, VARIATE_CHECK_BEGUN, text, "");
 
     struct setting decoy;
     struct setting_request wanted = {(size + 1) % SETTING_SIZES, .like = setting};
@@ -287,6 +287,8 @@ static bool check_in(const struct check_request *request, struct plugin_registry
                      struct arena *arena, struct error *error)
 {
     const struct plugin *plugin = plugin_load(registry, request->path, error);
+    if (plugin && plugin->engine)
+        return check_engine(request, plugin, arena, error);
     struct rng_stream *stream = plugin ? subject_stream(1, arena, error) : NULL;
     if (!stream)
         return false;

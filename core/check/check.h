@@ -2,7 +2,7 @@
 #ifndef CHECK_CHECK_H
 #define CHECK_CHECK_H
 
-#include "base/error.h"
+#include "plugin/registry.h"
 #include "variate/variate.h"
 
 struct check_request {
@@ -14,5 +14,13 @@ struct check_request {
 
 /* As variate_check_plugin. */
 bool check_plugin(const struct check_request *request, struct error *error);
+
+/* Nothing is reported if the text is NULL. */
+void check_report(const struct check_request *request, int outcome, const char *name,
+                  const char *text);
+
+/* engine.c. The caller asks whether the plugin crashed. */
+bool check_engine(const struct check_request *request, const struct plugin *plugin,
+                  struct arena *arena, struct error *error);
 
 #endif

@@ -12,6 +12,7 @@ enum { BATCH = 4096, LONGEST_LINE = 21, TEXT_COUNT = 10 };
 
 struct request {
     const char *engine, *format, *m;
+    struct cli_list plugins;
     struct cli_whole seed, count, a, c;
 };
 
@@ -35,7 +36,8 @@ static bool check_engine(const struct request *request, variate_error *error)
 {
     if (is_lcg(request))
         return true;
-    variate_engine *engine = variate_engine_new(request->engine, 1, error);
+    variate_engine *engine =
+        variate_engine_from_plugins(request->engine, request->plugins.items, 1, error);
     bool known = engine != NULL;
     variate_engine_free(engine);
     if (known && (request->a.given || request->c.given || request->m))
@@ -55,7 +57,7 @@ static variate_engine *start_engine(const struct request *request, variate_error
         fprintf(stderr, "variate: seed %" PRIu64 "\n", seed);
     }
     if (!is_lcg(request))
-        return variate_engine_new(request->engine, seed, error);
+        return variate_engine_from_plugins(request->engine, request->plugins.items, seed, error);
     return variate_engine_new_lcg(request->a.given ? &request->a.value : NULL,
                                   request->c.given ? &request->c.value : NULL,
                                   request->m ? &m : NULL, seed, error);
@@ -81,12 +83,9 @@ static char *put_raw(char *out, uint64_t word, size_t bytes)
     return out + bytes;
 }
 
-static bool write_batch(variate_engine *engine, bool raw, size_t count)
+static bool write_batch(const uint64_t *words, size_t count, size_t bytes, bool raw)
 {
     static char text[BATCH * LONGEST_LINE];
-    uint64_t words[BATCH];
-    variate_engine_fill(engine, words, count);
-    size_t bytes = variate_engine_word_bytes(engine);
     char *end = text;
     for (size_t i = 0; i < count; i++)
         end = raw ? put_raw(end, words[i], bytes) : put_line(end, words[i]);
@@ -98,7 +97,11 @@ static bool write_outputs(variate_engine *engine, bool raw, uint64_t left, varia
     bool written = true;
     while (written && left > 0) {
         size_t count = left < BATCH ? left : BATCH;
-        written = write_batch(engine, raw, count);
+        uint64_t words[BATCH];
+        variate_engine_fill(engine, words, count);
+        if (!variate_engine_is_sound(engine, error))
+            return false;
+        written = write_batch(words, count, variate_engine_word_bytes(engine), raw);
         left -= count;
     }
     if ((written && fflush(stdout) == 0) || errno == EPIPE)
@@ -112,6 +115,7 @@ int cli_bits(int argc, char **argv)
     struct request request = {.format = "text"};
     const struct cli_option options[] = {
         {"engine", "E", "one of those in 'variate list' (xoshiro256++)", .text = &request.engine},
+        {"plugin", "FILE.so", "load a plugin", .list = &request.plugins},
         {"seed", "S", "the seed (a fresh one, which is reported)", .whole = &request.seed},
         {"count", "N", "how many words (10 as text; without end as raw)", 'n',
          .whole = &request.count},

@@ -35,6 +35,35 @@ static const char EXPERIMENT[] = "plugins: [~.so]\n"
                                  "  spread: sd(x)\n"
                                  "  fourth_moment: mean(x^4)  # exactly scale^4 / 4\n";
 
+static const char ENGINE_SOURCE[] =
+    "#include <variate/engine.h>\n"
+    "\n"
+    "/* Starts a stream. Fill the whole state from the words, which are random. */\n"
+    "static void key(void *state, const uint64_t *words)\n"
+    "{\n"
+    "    *(uint64_t *)state = words[0];\n"
+    "}\n"
+    "\n"
+    "/* Uniform from .min to .max. All that changes must be in the state. */\n"
+    "static uint64_t next(void *state)\n"
+    "{\n"
+    "    uint64_t z = *(uint64_t *)state += 0x9E3779B97F4A7C15;\n"
+    "    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;\n"
+    "    z = (z ^ z >> 27) * 0x94D049BB133111EB;\n"
+    "    return z ^ z >> 31;\n"
+    "}\n"
+    "\n"
+    "VARIATE_ENGINE(.name = \"~\", .help = \"SplitMix64\", .period_bits = 64,\n"
+    "               .state_size = sizeof(uint64_t), .min = 0, .max = UINT64_MAX,\n"
+    "               .key = key, .next = next)\n";
+
+static const char ENGINE_EXPERIMENT[] = "plugins: [~.so]\n"
+                                        "rng: {engine: \"~\"}\n"
+                                        "variables:\n"
+                                        "  x: normal()\n"
+                                        "estimates:\n"
+                                        "  fourth_moment: mean(x^4)  # exactly 3\n";
+
 static const char MAKEFILE[] =
     "PKG_CONFIG ?= pkg-config\n"
     "# The last folder searched is that of the Variate which wrote this file.\n"
@@ -59,11 +88,14 @@ static const char MAKEFILE[] =
 
 static const struct pattern {
     const char *path;
-    const char *text;
-} patterns[] = {{"~/~.c", SOURCE}, {"~/~.yaml", EXPERIMENT}, {"~/Makefile", MAKEFILE}};
+    const char *for_law, *for_engine;
+} patterns[] = {{"~/~.c", SOURCE, ENGINE_SOURCE},
+                {"~/~.yaml", EXPERIMENT, ENGINE_EXPERIMENT},
+                {"~/Makefile", MAKEFILE, MAKEFILE}};
 
 struct project {
     const char *name;
+    bool is_engine;
     char package_folder[PATH_MAX]; /* empty if it was not found */
 };
 
@@ -117,7 +149,7 @@ static bool write_file(const struct project *project, const struct pattern *patt
     struct path path = path_of(project, pattern);
     FILE *file = fopen(path.text, "wx");
     if (file)
-        expand(project, pattern->text, file);
+        expand(project, project->is_engine ? pattern->for_engine : pattern->for_law, file);
     return (file && fclose(file) == 0) ||
            cli_error(error, VARIATE_RUN_FAILED, "cannot write %s: %s", path.text, strerror(errno));
 }
@@ -143,11 +175,18 @@ static bool write_project(const struct project *project, variate_error *error)
 
 int cli_new(int argc, char **argv)
 {
+    struct project project = {0};
+    const struct cli_option options[] = {
+        {"random-engine", NULL, "start a random engine, and not a law", .flag = &project.is_engine},
+    };
     const struct cli_syntax syntax = {
         .command = "new",
         .operand = "NAME",
-        .summary = "Make the folder NAME, with a plugin to edit, an experiment and a Makefile."};
-    struct project project = {.name = cli_parse(&syntax, argc, argv)};
+        .summary = "Make the folder NAME, with a plugin to edit, an experiment and a Makefile.",
+        .option_count = COUNT_OF(options),
+        .options = options,
+    };
+    project.name = cli_parse(&syntax, argc, argv);
     variate_error error;
     variate_each_plugin_folder(seek_package, project.package_folder);
     if (!variate_check_plugin_name(project.name, &error) || !write_project(&project, &error))

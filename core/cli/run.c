@@ -7,6 +7,7 @@ struct request {
     const char *path;
     struct cli_whole samples, seed, threads;
     struct cli_list settings;
+    const char *engine;
     const char *output;
     const char *report;
     const char *table;
@@ -26,6 +27,7 @@ static void read_request(struct request *request, int argc, char **argv)
     const struct cli_option options[] = {
         {"samples", "N", "how many draws", 'n', .whole = &request->samples},
         {"seed", "S", "repeat the run that had this seed", .whole = &request->seed},
+        {"engine", "E", "the random engine; 'variate list' shows them", .text = &request->engine},
         {"threads", "T", "how many threads (default: every core)", .whole = &request->threads},
         {"set", "PATH=VALUE", "change the experiment, as in rng.engine=pcg64",
          .list = &request->settings},
@@ -68,6 +70,7 @@ static void apply(const struct request *request, variate_job *job)
         variate_job_set_samples(job, request->samples.value);
     if (request->seed.given)
         variate_job_set_seed(job, request->seed.value);
+    variate_job_set_engine(job, request->engine);
     variate_job_set_output(job, request->output);
     variate_job_set_report(job, request->report);
     variate_job_set_table(job, request->table);

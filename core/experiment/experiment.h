@@ -104,6 +104,7 @@ struct experiment {
     struct experiment_text *plugins;
 
     struct rng_settings rng;
+    struct experiment_text engine; /* as named. A job finds a plugin's, and puts it in `rng` */
     bool has_seed;
 
     /* It resumes a checkpoint of format 1 or 2. What is now refused as ambiguous keeps the meaning
@@ -180,6 +181,9 @@ struct experiment *experiment_read_file(const char *path, struct experiment_over
 struct experiment *experiment_read_text(const char *text, size_t length, const char *path,
                                         struct experiment_overrides overrides, struct arena *arena,
                                         struct error *error);
+
+/* A built-in engine takes effect at once. */
+void experiment_name_engine(struct experiment *experiment, struct experiment_text name);
 
 /* The experiment that a lone law stands for, with one variable, x, the default engine and no seed.
  * Places in errors are within the law's text. */

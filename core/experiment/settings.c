@@ -30,7 +30,15 @@ bool experiment_has_goal(const struct experiment *experiment)
     return goal->relative_error > 0 || goal->absolute_error > 0 || goal->min_ess > 0;
 }
 
-static bool read_engine(const struct node *node, struct rng_settings *rng, struct error *error)
+void experiment_name_engine(struct experiment *experiment, struct experiment_text name)
+{
+    struct error unused;
+    const struct rng_engine *built_in = rng_engine_find(name.text, &unused);
+    experiment->engine = name;
+    experiment->rng.engine = built_in ? built_in : experiment->rng.engine;
+}
+
+static bool read_engine(const struct node *node, struct experiment *experiment, struct error *error)
 {
     double unused;
     if (!field_expect(node, NODE_TEXT, "engine", error))
@@ -39,8 +47,8 @@ static bool read_engine(const struct node *node, struct rng_settings *rng, struc
         return error_input(error, node->where,
                            "an engine has a name; for a seed, write rng: {seed: %.80s}",
                            node->text);
-    rng->engine = rng_engine_find(node->text, error);
-    return rng->engine || error_locate(error, node->where);
+    experiment_name_engine(experiment, (struct experiment_text){node->text, node->where});
+    return true;
 }
 
 bool reader_take_rng(struct reader *reader, const struct node_entry *section)
@@ -51,7 +59,7 @@ bool reader_take_rng(struct reader *reader, const struct node_entry *section)
     struct error *error = reader->error;
     struct node_entry found[KEYS];
     if (!field_keys_or_first(section->value, FIELD_WORDS("rng", keys), found, error) ||
-        (found[ENGINE].value && !read_engine(found[ENGINE].value, rng, error)))
+        (found[ENGINE].value && !read_engine(found[ENGINE].value, reader->experiment, error)))
         return false;
     for (size_t i = A; i <= M; i++)
         if (found[i].value && rng->engine != rng_engine_find("lcg", error))

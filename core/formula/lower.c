@@ -125,6 +125,9 @@ static const struct formula *lower_call(const struct formula_scope *scope,
         return lower_builtin(scope, call, error);
     if (!plugin)
         unknown_call(scope, call, error);
+    else if (plugin->engine)
+        error_input(error, call->where, "'%s' is an engine; choose it with rng: {engine: %s}",
+                    call->name, call->name);
     else
         error_input(error, call->where,
                     "'%s' is a step; give it as a variable's proposal, with method: metropolis",

@@ -1,5 +1,6 @@
 #include "plugin/load.h"
 
+#include "plugin/engine.h"
 #include "plugin/guard/status.h"
 #include "plugin/parameters.h"
 #include "simd/dispatch.h"
@@ -61,7 +62,8 @@ static bool read_declaration(void *library, struct plugin *plugin, struct error 
     const struct variate_plugin *exported = dlsym(library, "variate_plugin");
     if (!exported)
         return error_input(error, NOWHERE,
-                           "it is not a Variate plugin; its source must end with VARIATE_PLUGIN");
+                           "it is not a Variate plugin; its source must end with VARIATE_PLUGIN or "
+                           "VARIATE_ENGINE");
     if (exported->abi > VARIATE_ABI || exported->size > sizeof plugin->declared)
         return error_input(error, NOWHERE,
                            "it is for a newer Variate (plugin ABI %u, and this one has %d); "
@@ -72,7 +74,6 @@ static bool read_declaration(void *library, struct plugin *plugin, struct error 
     if (plugin->declared.abi == 0 || !plugin->declared.compiled_for)
         return error_input(error, NOWHERE, "its declaration was not made by VARIATE_PLUGIN");
     plugin->code = plugin->declared.compiled_for(simd_isa());
-    plugin->bundled = dlsym(library, BUNDLED) != NULL;
     return plugin_validate(&plugin->declared, error);
 }
 
@@ -87,7 +88,12 @@ static bool open_into(struct plugin *plugin, const char *path, bool installed, s
         return false;
     plugin->path = absolute;
     void *library = open_library(plugin, installed, arena, error);
-    return library && read_declaration(library, plugin, error);
+    if (!library)
+        return false;
+    plugin->bundled = dlsym(library, BUNDLED) != NULL;
+    const struct variate_engine_plugin *engine = dlsym(library, "variate_engine_plugin");
+    return engine ? engine_read(engine, plugin, arena, error)
+                  : read_declaration(library, plugin, error);
 }
 
 struct plugin *plugin_open(const char *path, bool installed, struct arena *arena,

@@ -8,6 +8,9 @@
 
 enum { PLUGIN_MOST_USES = COUNT_OF(((struct variate_plugin *)NULL)->uses) };
 
+/* The kind of a plugin made by VARIATE_ENGINE. Of `declared` it has only the name and the help. */
+#define PLUGIN_ENGINE ((enum variate_kind)(VARIATE_FUNCTION + 1))
+
 struct plugin {
     struct variate_plugin declared;      /* with zeros for what an older header lacked */
     const struct variate_compiled *code; /* its slots, for this processor */
@@ -15,6 +18,7 @@ struct plugin {
     const char *path; /* absolute, with no links */
     bool bundled;     /* it came with Variate */
 
+    const struct variate_engine_plugin *engine; /* NULL unless it is one */
     const struct plugin_in_logs *in_logs; /* NULL unless it stands for another's density in logs */
 
     const struct plugin_callback *callback; /* NULL unless it is the calling program's function */

@@ -251,6 +251,12 @@ bool plugin_find(struct plugin_registry *registry, const char *name, const struc
     return !entry || *found;
 }
 
+const struct plugin *plugin_own(const struct plugin_registry *registry, const char *name)
+{
+    const struct entry *entry = find_entry(registry, name);
+    return entry ? entry->own : NULL;
+}
+
 const struct plugin *plugin_installed(struct plugin_registry *registry, const char *name,
                                       struct error *error)
 {

@@ -26,6 +26,9 @@ bool plugin_add(struct plugin_registry *registry, struct plugin *plugin, struct 
 bool plugin_find(struct plugin_registry *registry, const char *name, const struct plugin **found,
                  struct error *error);
 
+/* The user's of this name, or NULL. It changes nothing, so threads may ask at once. */
+const struct plugin *plugin_own(const struct plugin_registry *registry, const char *name);
+
 /* The installed one, even if a user's has its name. */
 const struct plugin *plugin_installed(struct plugin_registry *registry, const char *name,
                                       struct error *error);

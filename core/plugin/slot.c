@@ -1,7 +1,6 @@
 #include "plugin/slot.h"
 
 #include "plugin/callback.h"
-#include "plugin/guard/fatal.h"
 #include "plugin/guard/guard.h"
 #include "plugin/guard/status.h"
 
@@ -85,11 +84,7 @@ static void append_mend(const struct slot_call *call, enum guard_end end, struct
 
 static void fail(struct session *session, const struct error *error)
 {
-    struct guard_task *task = guard_task();
-    if (task && !task->failed) {
-        task->failed = true;
-        *task->error = *error;
-    }
+    guard_fail_task(error);
     if (!session->failed || session->refused_quietly)
         *session->error = *error;
     session->failed = true;
@@ -133,24 +128,6 @@ static void describe_crash(struct guarded_call *guarded, struct error *error)
     append_mend(call, end, error);
 }
 
-static void keep_first_failure(struct plugin_status *status, const struct error *error)
-{
-    if (!atomic_exchange(&status->crashing, true)) {
-        status->crash = *error;
-        status->crashed = true;
-    }
-}
-
-static void record_crash(const struct guarded_call *guarded, const struct error *error)
-{
-    struct plugin_status *status = guarded->block->plugin->status;
-    fatal_watch_over(error);
-    module_retire(status->module);
-    keep_first_failure(status, error);
-    if (guarded->guard.hold != SHARED_READING)
-        status->unusable = true;
-}
-
 /* The program's own code needs no guard. Its failure is kept as a crash is, since a search or a
  * chain may pass over an error. */
 static void call_back(const struct variate_context *block, double *out)
@@ -166,7 +143,7 @@ static void call_back(const struct variate_context *block, double *out)
     bool succeeded = callback_value(block, out, &error);
     guard_set_task(task);
     if (!succeeded) {
-        keep_first_failure(status, &error);
+        status_record_failure(status, &error);
         fail(block->session, &error);
     }
 }
@@ -187,11 +164,7 @@ void slot_call_guarded(const struct variate_context *block, enum slot_name name,
     guarded.block = block;
     guarded.call = &call;
     guarded.repeated = guarded.marked = false;
-    guarded.guard.function = run_guarded;
-    guarded.guard.argument = &guarded;
-    guarded.guard.name = plugin->declared.name;
-    guarded.guard.library = plugin->status->module->library;
-    guarded.guard.shared = plugin->status->module->shared;
+    guard_aim(&guarded.guard, plugin, run_guarded, &guarded);
     guarded.guard.alone = name == CALL_SETUP;
     if (guard_call(&guarded.guard) == GUARD_RETURNED)
         return;
@@ -201,7 +174,7 @@ void slot_call_guarded(const struct variate_context *block, enum slot_name name,
         error_run(&error, NOWHERE, "%s %s", plugin->declared.name, guarded.guard.cause);
     } else {
         describe_crash(&guarded, &error);
-        record_crash(&guarded, &error);
+        status_record_crash(plugin->status, guarded.guard.hold, &error);
     }
     fail(block->session, &error);
 }

@@ -1,7 +1,5 @@
 #include "rng/engine.h"
 
-#include "base/suggest.h"
-
 #include <strings.h>
 #include <sys/random.h>
 
@@ -16,16 +14,10 @@ const struct rng_engine *rng_engine_at(size_t index)
 
 const struct rng_engine *rng_engine_find(const char *name, struct error *error)
 {
-    struct suggestion suggestion = {.typed = name};
-    for (size_t i = 0; rng_engine_at(i); i++) {
+    for (size_t i = 0; rng_engine_at(i); i++)
         if (strcasecmp(name, rng_engine_at(i)->name) == 0)
             return rng_engine_at(i);
-        suggest_offer(&suggestion, rng_engine_at(i)->name);
-    }
-    error_set(error, ERROR_INPUT, NOWHERE, "unknown engine '%s'", name);
-    if (!suggest_append(&suggestion, error))
-        for (size_t i = 0; rng_engine_at(i); i++)
-            error_append(error, "%s%s", i ? ", " : "; the engines are ", rng_engine_at(i)->name);
+    error_set(error, ERROR_INPUT, NOWHERE, "no engine '%s' is built in", name);
     return NULL;
 }
 
@@ -56,15 +48,9 @@ bool rng_check(const struct rng_settings *settings, struct error *error)
 const char *rng_explain_exhaustion(const struct rng_settings *settings, struct arena *arena,
                                    struct error *error)
 {
-    const struct rng_engine *engine = settings->engine;
-    unsigned dimension = engine->poor_dimension ? engine->poor_dimension(settings) : 0;
-    if (dimension == 0)
-        return "the engine's period is used up; draw fewer samples, or use another a, m or engine";
-    return arena_format(
-        arena, error,
-        "the engine's multiplier is very poor: any %u outputs in a row lie on a few "
-        "%s; use another a, m or engine",
-        dimension, dimension == 2 ? "lines" : "planes");
+    struct error reason;
+    settings->engine->explain(settings, &reason);
+    return arena_format(arena, error, "%s", reason.message);
 }
 
 bool rng_fresh_seed(uint64_t *seed, struct error *error)

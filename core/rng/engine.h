@@ -52,8 +52,12 @@ struct rng_engine {
     const void *(*prepare)(const struct rng_settings *settings, struct arena *arena,
                            struct error *error);
     bool (*exhausted)(const void *state);
-    unsigned (*poor_dimension)(const struct rng_settings *settings);
+    void (*explain)(const struct rng_settings *settings,
+                    struct error *error); /* with `exhausted` */
 };
+
+/* False, with the reason, once the stream is exhausted. */
+bool rng_stream_is_sound(const struct rng_stream *stream, struct error *error);
 
 /* The state of the philox engine, which is also the hash. */
 struct philox {

@@ -51,6 +51,20 @@ unsigned lcg_poor_dimension(const struct rng_settings *settings)
     return spectral_poor_dimension(settings->a, quartered ? m / 4 : m);
 }
 
+void lcg_explain(const struct rng_settings *settings, struct error *error)
+{
+    unsigned dimension = lcg_poor_dimension(settings);
+    if (dimension == 0)
+        error_run(
+            error, NOWHERE,
+            "the engine's period is used up; draw fewer samples, or use another a, m or engine");
+    else
+        error_run(error, NOWHERE,
+                  "the engine's multiplier is very poor: any %u outputs in a row lie on a few "
+                  "%s; use another a, m or engine",
+                  dimension, dimension == 2 ? "lines" : "planes");
+}
+
 static struct lcg_step step_of(struct affine map, wide m)
 {
     return (struct lcg_step){map, (uint64_t)(((wide)map.a << 32) / m)};

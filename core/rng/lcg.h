@@ -33,6 +33,7 @@ struct lcg_plan {
 wide lcg_modulus(const struct rng_settings *settings);
 bool lcg_check(const struct rng_settings *settings, struct error *error);
 unsigned lcg_poor_dimension(const struct rng_settings *settings);
+void lcg_explain(const struct rng_settings *settings, struct error *error);
 
 /* Returns a struct lcg_plan. */
 const void *lcg_prepare(const struct rng_settings *settings, struct arena *arena,

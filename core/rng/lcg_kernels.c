@@ -196,5 +196,5 @@ const struct rng_engine SIMD_TABLE(lcg_engine) = {
     .check = lcg_check,
     .prepare = lcg_prepare,
     .exhausted = exhausted,
-    .poor_dimension = lcg_poor_dimension,
+    .explain = lcg_explain,
 };

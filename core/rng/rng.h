@@ -6,7 +6,7 @@
 
 struct rng_engine;
 
-/* In any letter case. An unknown name is an error that suggests or lists the known ones. */
+/* A built-in engine, in any letter case. plugin/engine.h finds those of plugins too. */
 const struct rng_engine *rng_engine_find(const char *name, struct error *error);
 /* For listing; NULL past the last. The first is the default. */
 const struct rng_engine *rng_engine_at(size_t index);
@@ -43,7 +43,7 @@ struct rng_stream *rng_stream_single(struct rng_settings settings, uint64_t chun
                                      struct arena *arena, struct error *error);
 
 /* Whether, since it was keyed, the stream gave numbers that another stream gives too, or that it
- * gave before. Only an LCG's period is short enough. A poor multiplier exhausts it at once. */
+ * gave before. A plugin's is exhausted once that is a risk, and a poor LCG's at once. */
 bool rng_stream_exhausted(const struct rng_stream *stream);
 
 /* Why a stream with these settings is exhausted, and the mend. NULL only with an error. */

@@ -51,6 +51,14 @@ bool rng_stream_exhausted(const struct rng_stream *stream)
     return stream->engine->exhausted && stream->engine->exhausted(stream->state);
 }
 
+bool rng_stream_is_sound(const struct rng_stream *stream, struct error *error)
+{
+    if (!rng_stream_exhausted(stream))
+        return true;
+    stream->engine->explain(&stream->family->settings, error);
+    return false;
+}
+
 void rng_words(struct rng_stream *stream, size_t n, uint64_t *out)
 {
     if (n >= RNG_BLOCK)

@@ -1,7 +1,7 @@
 #include "run/job.h"
 
 #include "plugin/callback.h"
-#include "plugin/registry.h"
+#include "plugin/engine.h"
 #include "report/sketch.h"
 #include "run/cluster.h"
 #include "run/record.h"
@@ -42,6 +42,15 @@ static bool add_functions(struct job *job, struct error *error)
         if (!add_function(job, i, error))
             return false;
     return job->witnesses != NULL;
+}
+
+static bool find_engine(struct job *job, struct error *error)
+{
+    struct experiment_text name = job->experiment.engine;
+    if (name.text)
+        job->experiment.rng.engine =
+            engine_find(job->plugins, name.text, ENGINE_FOR_STREAMS, &job->arena, error);
+    return job->experiment.rng.engine || error_locate(error, name.where);
 }
 
 static bool choose_format(struct job *job, struct error *error)
@@ -93,8 +102,8 @@ bool job_open(struct job *job, const struct experiment *experiment,
 
     bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);
-    return job->plugins && add_functions(job, error) && choose_format(job, error) &&
-           list_kept(job, error) &&
+    return job->plugins && add_functions(job, error) && find_engine(job, error) &&
+           choose_format(job, error) && list_kept(job, error) &&
            (experiment->has_seed || rng_fresh_seed(&job->experiment.rng.seed, error)) &&
            sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error) &&
            (!compared || fingerprint_job(job, CHECKPOINT_FORMAT, &job->fingerprint, error));

@@ -107,6 +107,7 @@ EACH_DRAW(hypergeometric, integers,
           (int)gsl_ran_hypergeometric(rng, (unsigned)a[i], (unsigned)b[i], (unsigned)c[i]))
 EACH_DRAW(integers, integers, (int)a[i] + (int)gsl_rng_uniform_int(rng, (unsigned)(b[i] - a[i]) + 1))
 EACH_DRAW(categorical, integers, 1 + (int)gsl_ran_discrete(rng, categories))
+EACH_DRAW(uniforms, reals, gsl_rng_uniform(rng))
 EACH_DRAW(words, words, two_outputs())
 /* clang-format on */
 
@@ -222,6 +223,7 @@ static const struct way ways[] = {
     {"multinomial", "multinomial", multinomial, INTEGERS, PARTS},
     {"mt19937", "two outputs", words, WORDS, 0},
     {"lcg", "two outputs", words, WORDS, 0},
+    {"ranlxd2", "one output of 48 bits", uniforms, REALS, 0},
     {"text", "printf %.17g", print, NOTHING, 0},
 };
 
@@ -229,6 +231,8 @@ static const gsl_rng_type *engine_for(const char *job)
 {
     if (strcmp(job, "mt19937") == 0)
         return gsl_rng_mt19937;
+    if (strcmp(job, "ranlxd2") == 0)
+        return gsl_rng_ranlxd2;
     return strcmp(job, "lcg") == 0 ? gsl_rng_rand48 : gsl_rng_taus2;
 }
 

@@ -13,6 +13,13 @@ for name in no Makefile; do
     contains out '"fourth_moment": ?\{"value": ?(3\.9[7-9]|4\.0[0-2])'
 done
 
+expect 0 variate new --random-engine null
+expect 0 make -C null
+equal "$(cat err)" ''
+expect 0 variate check null/null.so
+expect 0 variate run null/null.yaml --seed 1 --json
+near fourth_moment 3
+
 expect 0 make -C no install PLUGINDIR="$PWD/my plugins"
 VARIATE_PLUGIN_PATH="$PWD/my plugins" expect 0 variate sample 'no(3)' --seed 1
 expect 0 make -C no install DESTDIR="$PWD/stage"

@@ -125,9 +125,6 @@ START_TEST(engines_are_found_by_name)
     ck_assert_ptr_eq(rng_engine_find("XoShiRo256++", &error), rng_defaults().engine);
     ck_assert_ptr_null(rng_engine_at(ENGINE_COUNT));
     ck_assert_ptr_null(rng_engine_find("pgc64", &error));
-    ASSERT_CONTAINS(error.message, "did you mean 'pcg64'");
-    ck_assert_ptr_null(rng_engine_find("ranlux", &error));
-    ASSERT_CONTAINS(error.message, "xoshiro256++, philox, pcg64, mt19937, lcg");
 }
 END_TEST
 

@@ -454,14 +454,21 @@ VARIATE_API bool variate_fresh_seed(uint64_t *seed, variate_error *error);
 VARIATE_API variate_engine *variate_engine_new(const char *name, uint64_t seed,
                                                variate_error *error);
 
+/* The same, after loading these plugins: a list that ends in NULL, or NULL. */
+VARIATE_API variate_engine *variate_engine_from_plugins(const char *name,
+                                                        const char *const *plugins, uint64_t seed,
+                                                        variate_error *error);
+
 /* x -> (a x + c) mod m. Each is NULL for its default; an m of 0 stands for 2^64. */
 VARIATE_API variate_engine *variate_engine_new_lcg(const uint64_t *a, const uint64_t *c,
                                                    const uint64_t *m, uint64_t seed,
                                                    variate_error *error);
 
-/* How many of each word's low bytes it fills: 4 or 8. */
+/* How many of each word's low bytes hold its range: 4 or 8. */
 VARIATE_API size_t variate_engine_word_bytes(const variate_engine *engine);
 VARIATE_API void variate_engine_fill(variate_engine *engine, uint64_t *words, size_t count);
+/* False once a plugin's engine has crashed. It then fills with zeros. */
+VARIATE_API bool variate_engine_is_sound(const variate_engine *engine, variate_error *error);
 VARIATE_API void variate_engine_free(variate_engine *engine);
 
 /* The catalogue of what an experiment may name, as `variate list` shows it */

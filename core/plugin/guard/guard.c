@@ -289,3 +289,11 @@ struct guard_task *guard_task(void)
 {
     return thread.task;
 }
+
+void guard_fail_task(const struct error *error)
+{
+    if (thread.task && !thread.task->failed) {
+        thread.task->failed = true;
+        *thread.task->error = *error;
+    }
+}

@@ -52,4 +52,7 @@ struct guard_task {
 void guard_set_task(struct guard_task *task);
 struct guard_task *guard_task(void);
 
+/* Unless there is none, or it has failed already. */
+void guard_fail_task(const struct error *error);
+
 #endif

@@ -1,7 +1,7 @@
 #include "plugin/guard/module.h"
 
 #include "plugin/guard/guard.h"
-#include "variate/plugin.h"
+#include "variate/engine.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -104,7 +104,9 @@ static bool share_variables(struct entry *entry, struct object_list objects, con
                             struct error *error)
 {
     const struct variate_plugin *declared = dlsym(entry->module.library, "variate_plugin");
-    if (declared && declared->flags & VARIATE_THREAD_SAFE)
+    const struct variate_engine_plugin *engine =
+        dlsym(entry->module.library, "variate_engine_plugin");
+    if ((engine ? engine->flags : declared ? declared->flags : 0) & VARIATE_THREAD_SAFE)
         return true;
     struct arena *arena = &entry->arena;
     bool is_private = objects.count == 1 && entry->name == entry->copy_name;
