@@ -27,7 +27,8 @@ core_sources = \
 	core/base/shape.c core/base/suggest.c core/simd/array.c core/simd/dispatch.c \
 	core/simd/log_factorials.c core/simd/math.c core/simd/matrix.c core/simd/special.c \
 	core/rng/engine.c core/rng/latin.c core/rng/layers.c core/rng/lcg.c core/rng/modular.c \
-	core/rng/pack.c core/rng/sobol.c core/rng/sobol_numbers.c core/rng/spectral.c \
+	core/rng/pack.c core/rng/sobol.c core/rng/sobol_numbers.c core/rng/source.c core/rng/spectral.c \
+	\
 	core/rng/stream.c core/table/alias.c core/table/cell.c core/table/extrapolate.c \
 	core/table/invalid.c core/table/inverse.c core/table/inverse_build.c core/table/mass.c \
 	core/table/mesh.c core/table/needles.c core/table/panel.c core/table/piecewise.c \

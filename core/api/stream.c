@@ -5,6 +5,7 @@
 #include "method/chunks.h"
 #include "plugin/engine.h"
 #include "plugin/single.h"
+#include "rng/source.h"
 #include "simd/array.h"
 
 #include <string.h>
@@ -51,6 +52,17 @@ static bool open_tiles(variate_stream *self, const variate_sampler *source, stru
     return self->columns && self->column_starts;
 }
 
+/* Ends a call that makes a stream, which has its engine unless the boundary holds an error. */
+static variate_stream *finish(variate_stream *self, const variate_sampler *sampler, uint64_t seed,
+                              uint64_t number, struct boundary *boundary, variate_error *error)
+{
+    bool opened = self && self->engine &&
+                  arena_adopt(&self->arena, &self->rng_arena, &boundary->error) &&
+                  open_rng(self, seed, number, &boundary->error) &&
+                  open_tiles(self, sampler, &boundary->error);
+    return BOUNDARY_RETURN(boundary, self, opened, error);
+}
+
 variate_stream *variate_stream_new(const variate_sampler *sampler, const char *engine,
                                    uint64_t seed, uint64_t number, variate_error *error)
 {
@@ -61,10 +73,27 @@ variate_stream *variate_stream_new(const variate_sampler *sampler, const char *e
         self->engine =
             engine ? engine_find_shared(sampler->plugins, engine, &self->arena, &boundary.error)
                    : rng_defaults().engine;
-    bool opened =
-        self && self->engine && arena_adopt(&self->arena, &self->rng_arena, &boundary.error) &&
-        open_rng(self, seed, number, &boundary.error) && open_tiles(self, sampler, &boundary.error);
-    return BOUNDARY_RETURN(&boundary, self, opened, error);
+    return finish(self, sampler, seed, number, &boundary, error);
+}
+
+static void take_outputs(void *data, size_t n, uint64_t *outputs)
+{
+    variate_words words = *(const variate_words *)data;
+    for (size_t i = 0; i < n; i++)
+        outputs[i] = words.next(words.data);
+}
+
+variate_stream *variate_stream_from_words(const variate_sampler *sampler, variate_words words,
+                                          variate_error *error)
+{
+    struct boundary boundary;
+    boundary_enter(&boundary);
+    variate_stream *self = BOUNDARY_NEW_HANDLE(variate_stream, &boundary.error);
+    void *kept = self ? arena_copy(&self->arena, &words, 1, sizeof words, &boundary.error) : NULL;
+    if (kept && (words.next || error_input(&boundary.error, NOWHERE, "next is NULL")))
+        self->engine = rng_engine_of_source((struct rng_source){take_outputs, kept}, words.min,
+                                            words.max, &self->arena, &boundary.error);
+    return finish(self, sampler, 0, 0, &boundary, error);
 }
 
 bool variate_stream_seed(variate_stream *stream, uint64_t seed, uint64_t number,

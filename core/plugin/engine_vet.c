@@ -5,14 +5,12 @@
 #include "base/hash.h"
 #include "plugin/guard/status.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
-    START = 64,      /* outputs taken from each stream */
-    LONG = 2000,     /* outputs that outlast the buffer of most engines */
-    SIGMAS = 8,      /* by Hoeffding's bound, 5000 counts stay within these but once in 1e9 */
-    WIDEST_GAP = 22, /* in mean gaps between outputs: each end has a wider one with chance e^-22 */
+    START = 64,  /* outputs taken from each stream */
+    LONG = 2000, /* outputs that outlast the buffer of most engines */
+    SIGMAS = 8,  /* by Hoeffding's bound, 5000 counts stay within these but once in 1e9 */
     STREAMS_BEFORE_A_RUN = 128,
 };
 
@@ -89,26 +87,14 @@ unsigned engine_count_key_bits(struct engine_state *state)
 
 bool engine_vet_range(struct engine_state *state, size_t streams, struct error *error)
 {
-    uint64_t min = state->packing.min;
-    uint64_t max = state->packing.max;
-    uint64_t least = UINT64_MAX;
-    uint64_t most = 0;
+    struct rng_extremes seen = RNG_NO_EXTREMES;
     for (size_t stream = 0; stream < streams; stream++) {
         uint64_t outputs[START];
         key_stream(state, stream);
         engine_outputs(state, START, outputs);
-        for (size_t i = 0; i < START; i++) {
-            least = outputs[i] < least ? outputs[i] : least;
-            most = outputs[i] > most ? outputs[i] : most;
-        }
+        rng_note_extremes(&seen, START, outputs);
     }
-    double widest = ((double)(max - min) + 1) * WIDEST_GAP / (double)(streams * START);
-    return (least >= min && most <= max && (double)(least - min) <= widest &&
-            (double)(max - most) <= widest) ||
-           error_run(error, NOWHERE,
-                     "gives outputs from %" PRIu64 " to %" PRIu64 ", but declares %" PRIu64
-                     " to %" PRIu64 "; correct .min and .max",
-                     least, most, min, max);
+    return rng_check_extremes(&state->packing, seen, error);
 }
 
 /* How often each bit is set, on the diagonal, and how often two differ. */

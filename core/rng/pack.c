@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum {
+    WIDEST_GAP = 22, /* in mean gaps between outputs: each end has a wider one with chance e^-22 */
     BLOCK_BITS = 64 * RNG_BLOCK,
     MOST_DROPPED = 128, /* in a row; a sound source drops fewer than half of its outputs */
 };
@@ -27,6 +28,29 @@ struct rng_packing rng_packing_for(uint64_t min, uint64_t max)
         }
     }
     return best;
+}
+
+void rng_note_extremes(struct rng_extremes *seen, size_t n, const uint64_t *outputs)
+{
+    for (size_t i = 0; i < n; i++) {
+        seen->least = outputs[i] < seen->least ? outputs[i] : seen->least;
+        seen->most = outputs[i] > seen->most ? outputs[i] : seen->most;
+    }
+    seen->count += n;
+}
+
+bool rng_check_extremes(const struct rng_packing *packing, struct rng_extremes seen,
+                        struct error *error)
+{
+    uint64_t min = packing->min;
+    uint64_t max = packing->max;
+    double widest = ((double)(max - min) + 1) * WIDEST_GAP / (double)seen.count;
+    return (seen.least >= min && seen.most <= max && (double)(seen.least - min) <= widest &&
+            (double)(max - seen.most) <= widest) ||
+           error_run(error, NOWHERE,
+                     "gives outputs from %" PRIu64 " to %" PRIu64 ", but declares %" PRIu64
+                     " to %" PRIu64 "; correct .min and .max",
+                     seen.least, seen.most, min, max);
 }
 
 static bool refuse_output(const struct rng_packing *packing, const uint64_t *offsets,

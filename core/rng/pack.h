@@ -17,6 +17,18 @@ struct rng_packing {
 /* Needs min < max. */
 struct rng_packing rng_packing_for(uint64_t min, uint64_t max);
 
+struct rng_extremes {
+    uint64_t least, most;
+    size_t count;
+};
+
+#define RNG_NO_EXTREMES ((struct rng_extremes){.least = UINT64_MAX})
+void rng_note_extremes(struct rng_extremes *seen, size_t n, const uint64_t *outputs);
+
+/* Fails unless they lie within the range and near its ends. The message is as those below. */
+bool rng_check_extremes(const struct rng_packing *packing, struct rng_extremes seen,
+                        struct error *error);
+
 struct rng_source {
     void (*fill)(void *data, size_t n, uint64_t *outputs);
     void *data;

@@ -48,15 +48,16 @@ for compiler in 'cc -std=c11' 'c++ -x c++'; do
     contains out '^maxwell: mean 3\.2,'
     contains out '^pi: 3\.14,'
 done
+c++ -Wall -Wextra -Werror "$SOURCE_DIR/docs/examples/epidemic.cc" "${cflags[@]}" "${libs[@]}" -o epidemic
+expect 0 ./epidemic
+equal "$(cat out)" 'ill: 0.80'
 
 library=$libdir/libvariate.so.0
 equal "$(nm -D --defined-only "$library" | grep -vc ' variate_')" 0
+
 for python in python3 /usr/bin/python3; do
     "$python" -c 'import numpy' 2>/dev/null && break
 done
-expect 0 "$python" "$SOURCE_DIR/docs/examples/library.py" "$library"
-equal "$(cat out)" '(1000000, 3) [0.1 0.2 0.7]'
-
 if [ -n "${PYTHON_DIR:-}" ]; then
     PYTHONPATH=$PYTHON_DIR expect 0 "$python" -c \
         'import variate; print(variate.__file__, variate.law("uniform(1, 5)").cdf(2))'

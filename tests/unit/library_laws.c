@@ -360,6 +360,60 @@ START_TEST(an_array_callback_is_a_law_and_its_failure_is_final)
 }
 END_TEST
 
+static uint64_t next_from_gsl(void *rng)
+{
+    return gsl_rng_get(rng);
+}
+
+/* Their outputs have 32 bits, 24 bits, and a range that is no power of two. */
+static const gsl_rng_type *const *const generators[] = {&gsl_rng_mt19937, &gsl_rng_ranlux,
+                                                        &gsl_rng_mrg};
+
+START_TEST(a_stream_draws_on_the_callers_generator)
+{
+    static double x[DRAWS];
+    variate_error error;
+    gsl_rng *rng = gsl_rng_alloc(*generators[_i]);
+    variate_words words = {next_from_gsl, rng, gsl_rng_min(rng), gsl_rng_max(rng)};
+    variate_sampler *sampler = sampler_of("normal(1, 2)", 0);
+    variate_stream *stream = variate_stream_from_words(sampler, words, &error);
+    ASSERT_OK(stream != NULL, error);
+    gsl_rng_set(rng, 5);
+    ASSERT_OK(variate_fill(stream, x, DRAWS, &error), error);
+    assert_follows(&families[0], 0, x);
+    gsl_rng_set(rng, 5);
+    ck_assert(variate_stream_seed(stream, 0, 0, &error) && variate_next(stream) == x[0]);
+    variate_stream_free(stream);
+
+    words.max = 2 * words.max + 1;
+    ck_assert_ptr_null(variate_stream_from_words(sampler, words, &error));
+    ASSERT_CONTAINS(error.message, "the source gives outputs from");
+    variate_sampler_free(sampler);
+    gsl_rng_free(rng);
+}
+END_TEST
+
+static uint64_t count_past_a_byte(void *count)
+{
+    uint64_t next = (*(uint64_t *)count)++;
+    return next < 2000 ? next % 256 : 256;
+}
+
+START_TEST(a_generator_that_leaves_its_range_fails_the_stream)
+{
+    uint64_t count = 0;
+    variate_error error;
+    variate_sampler *sampler = sampler_of("gamma(a)", 1);
+    variate_stream *stream = variate_stream_from_words(
+        sampler, (variate_words){count_past_a_byte, &count, 0, 255}, &error);
+    ASSERT_OK(stream != NULL, error);
+    ck_assert(isnan(variate_next_with(stream, &(double){2}, &error)));
+    ASSERT_CONTAINS(error.message, "the source gave 256, outside its range");
+    variate_stream_free(stream);
+    variate_sampler_free(sampler);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_draw_follows_its_own_parameters, 0, 2 * COUNT_OF(families));
@@ -371,6 +425,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, integers_are_the_same_draws_and_a_seed_starts_afresh);
     tcase_add_loop_test(tests, one_draw_does_not_depend_on_the_rounding_mode, 0,
                         COUNT_OF(families));
+    tcase_add_loop_test(tests, a_stream_draws_on_the_callers_generator, 0, COUNT_OF(generators));
+    tcase_add_test(tests, a_generator_that_leaves_its_range_fails_the_stream);
     tcase_add_test(tests, vectors_go_in_and_out_by_rows);
     tcase_add_test(tests, an_array_callback_is_a_law_and_its_failure_is_final);
 }

@@ -158,7 +158,21 @@ VARIATE_API variate_stream *variate_stream_new(const variate_sampler *sampler, c
                                                uint64_t seed, uint64_t number,
                                                variate_error *error);
 
-/* Makes it what a new stream with this seed and number would be, at far less cost. */
+/* A generator of your own, such as a gsl_rng. In C++, variate_words_of(engine) gives this for any
+ * engine with the standard's interface. */
+typedef struct variate_words {
+    uint64_t (*next)(void *data); /* it must not throw */
+    void *data;
+    uint64_t min, max; /* its outputs are uniform on these whole numbers, ends included */
+} variate_words;
+
+/* A stream that draws on that generator, which must outlive it. It takes 1024 outputs now, to test
+ * their range, and later takes them ahead of its need. The struct is copied. */
+VARIATE_API variate_stream *variate_stream_from_words(const variate_sampler *sampler,
+                                                      variate_words words, variate_error *error);
+
+/* Makes it what a new stream with this seed and number would be, at far less cost. A stream
+ * on your own generator ignores both, and drops what it has taken ahead. */
 VARIATE_API bool variate_stream_seed(variate_stream *stream, uint64_t seed, uint64_t number,
                                      variate_error *error);
 
@@ -568,6 +582,18 @@ VARIATE_API void variate_exit_on_fatal_failures(int descriptor);
 VARIATE_API void variate_abandon_stalled_readers(void);
 
 #ifdef __cplusplus
+extern "C++" {
+template <class Engine> uint64_t variate_next_word(void *engine)
+{
+    return (*static_cast<Engine *>(engine))();
+}
+
+template <class Engine> variate_words variate_words_of(Engine &engine)
+{
+    variate_words words = {variate_next_word<Engine>, &engine, Engine::min(), Engine::max()};
+    return words;
+}
+}
 }
 #endif
 
