@@ -53,11 +53,11 @@ static bool evaluate(struct law_work *work, struct tile tile, const double *x, d
     double results[TILE_DRAWS];
     size_t lanes[TILE_DRAWS];
     size_t count = 0;
-    for (size_t i = 0; i < tile.n; i++) {
-        inside[count] = x[i];
-        lanes[count] = i;
-        count += is_inside(law, x[i]);
-    }
+    for (size_t i = 0; i < tile.n; i++)
+        if (is_inside(law, x[i])) {
+            inside[count] = x[i];
+            lanes[count++] = i;
+        }
     if (count > 0 && !call_back(law, count, inside, results, error))
         return false;
     array_fill(tile.n, -INFINITY, out);

@@ -41,7 +41,7 @@ static double draw_from_formulas(variate_stream *self)
     struct error repeated;
     if (!formula_run(given->machine, tile_of(1, given->tiles), 0, count, &repeated))
         return NAN;
-    double values[VARIATE_MOST_PARAMETERS];
+    double values[VARIATE_MOST_PARAMETERS] = {0};
     for (size_t k = 0; k < count; k++)
         values[k] = *formula_outputs(given->machine)[k];
     return plugin_single_draw(self->single, values);

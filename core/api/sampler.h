@@ -49,7 +49,7 @@ struct variate_stream {
     struct error error; /* its kind is ERROR_NONE until the stream fails for good */
 };
 
-/* Makes n draws, at most a tile, for the arguments from `first` on. */
+/* Makes n draws, at most a tile, for the arguments from `first` on; NULL if the law takes none. */
 bool stream_draw(variate_stream *self, const variate_argument *arguments, size_t first, size_t n,
                  double *rows, struct error *error);
 

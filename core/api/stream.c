@@ -126,7 +126,7 @@ bool stream_draw(variate_stream *self, const variate_argument *arguments, size_t
 {
     struct argument_tiles *given = &self->arguments;
     struct tile tile = tile_of(n, given->tiles);
-    if (given->machine) {
+    if (arguments) {
         for (size_t k = 0; k < given->given.count; k++)
             arguments_lay(given, k, arguments[k], first, n);
         if (!formula_run(given->machine, tile, 0, self->source->sampler->arguments.count, error))

@@ -195,7 +195,7 @@ static bool call_step(struct subject *subject, struct error *error)
 static void draw_singly(struct subject *subject)
 {
     for (size_t i = 0; i < subject->plan.lanes; i++) {
-        double arguments[VARIATE_MOST_PARAMETERS];
+        double arguments[VARIATE_MOST_PARAMETERS] = {0};
         for (size_t k = 0; k < VARIATE_MOST_PARAMETERS && subject->arguments[k]; k++)
             arguments[k] = subject->arguments[k][i];
         double x = plugin_single_draw(subject->single, arguments);

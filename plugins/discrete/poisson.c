@@ -31,6 +31,7 @@ static void count_up(const struct variate_tile *tile, double *x)
     }
     size_t count = list_flagged(tile->n, lanes);
     for (size_t k = 0; k < count; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `count` are listed */
         u[k] = u[lanes[k]];
         mean[k] = tile->columns[MEAN][lanes[k]];
         first[k] = -mean[k];
@@ -79,6 +80,7 @@ static void reject(const struct variate_tile *tile, double *x)
     }
     size_t count = list_flagged(tile->n, doubtful);
     for (size_t k = 0; k < count; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `count` are listed */
         height[k] = height[doubtful[k]];
         mean[k] = tile->columns[MEAN][doubtful[k]];
         log_mass[k] = x[doubtful[k]];
