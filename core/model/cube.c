@@ -421,6 +421,16 @@ bool cube_build(struct cube *cube, const struct cube_request *request, struct er
     return true;
 }
 
+bool cube_streams_exhausted(const struct cube *cube, const struct formula_machine *machine)
+{
+    for (size_t i = 0; i < cube->samplers.count; i++) {
+        const struct draw_work *work = formula_find_work(machine, cube->samplers.items[i]);
+        if (work && rng_stream_exhausted(work->stream))
+            return true;
+    }
+    return false;
+}
+
 void cube_key_streams(const struct cube *cube, const struct formula_machine *machine,
                       uint64_t chunk)
 {

@@ -85,6 +85,7 @@ bool cube_build(struct cube *cube, const struct cube_request *request, struct er
  * fixed ones. This keys their streams for a task, in a machine of any program of the cube. */
 void cube_key_streams(const struct cube *cube, const struct formula_machine *machine,
                       uint64_t chunk);
+bool cube_streams_exhausted(const struct cube *cube, const struct formula_machine *machine);
 
 /* For formulas of the cube: a condition that fails near each pole that lies six or more scores from
  * the centre, and beyond it. It is the number 1 if there are none. */

@@ -192,7 +192,9 @@ static bool draw_chunk(const struct adaptive *self, struct worker *worker, uint6
         if (!draw_units(self, worker, units, task, error))
             return false;
     }
-    return run_tile(self, worker, task, error);
+    bool ran = run_tile(self, worker, task, error);
+    task->base.part.exhausted = cube_streams_exhausted(&self->cube, worker->machine);
+    return ran;
 }
 
 static size_t points_per_task(const struct adaptive *self)
