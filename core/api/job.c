@@ -69,6 +69,12 @@ void variate_job_free(variate_job *job)
     arena_free(&job->arena);
 }
 
+void variate_job_add_plugin(variate_job *job, const char *path)
+{
+    job_list_add(&job->plugins, job_copy_text(job, path), &job->arena, &job->failure);
+    job_unprepare(job);
+}
+
 void variate_job_set(variate_job *job, const char *setting)
 {
     job_list_add(&job->settings, job_copy_text(job, setting), &job->arena, &job->failure);

@@ -34,6 +34,28 @@ static bool gather_overrides(const variate_job *job, struct prepared *into, stru
     return added;
 }
 
+/* They count as inputs, so that a checkpoint's fingerprint covers them. */
+static bool add_plugins(const variate_job *job, struct experiment *experiment, struct arena *arena,
+                        struct error *error)
+{
+    size_t count = job->plugins.count;
+    struct experiment_text *plugins =
+        ARENA_NEW(arena, struct experiment_text, experiment->plugin_count + count, error);
+    const char **inputs = ARENA_NEW(arena, const char *, experiment->input_count + count, error);
+    if (!plugins || !inputs)
+        return false;
+    for (size_t i = 0; i < experiment->plugin_count; i++)
+        plugins[i] = experiment->plugins[i];
+    for (size_t i = 0; i < experiment->input_count; i++)
+        inputs[i] = experiment->inputs[i];
+    for (size_t i = 0; i < count; i++)
+        plugins[experiment->plugin_count++].text = inputs[experiment->input_count++] =
+            job->plugins.items[i];
+    experiment->plugins = plugins;
+    experiment->inputs = inputs;
+    return true;
+}
+
 static struct experiment *read_file(const variate_job *job, struct prepared *into,
                                     struct error *error)
 {
@@ -74,8 +96,7 @@ static bool apply_to_law(const variate_job *job, struct experiment *experiment, 
 static struct experiment *read_law(const variate_job *job, struct prepared *into,
                                    struct error *error)
 {
-    struct experiment *experiment =
-        experiment_of_law(job->source, job->plugins.items, job->plugins.count, &into->arena, error);
+    struct experiment *experiment = experiment_of_law(job->source, NULL, 0, &into->arena, error);
     return experiment && apply_to_law(job, experiment, error) ? experiment : NULL;
 }
 
@@ -96,6 +117,7 @@ static bool read_job(const variate_job *job, struct prepared *into, struct error
         return error_memory(error);
     if (!gather_overrides(job, into, error) ||
         !(into->experiment = readers[job->kind](job, into, error)) ||
+        !add_plugins(job, into->experiment, &into->arena, error) ||
         (job->format && !(options->format = output_format_named(job->format, error))))
         return false;
     if ((job->kind != FROM_FILE || job->format) &&

@@ -6,7 +6,7 @@
 struct request {
     const char *path;
     struct cli_whole samples, seed, threads;
-    struct cli_list settings;
+    struct cli_list settings, plugins;
     const char *engine;
     const char *output;
     const char *report;
@@ -28,6 +28,7 @@ static void read_request(struct request *request, int argc, char **argv)
         {"samples", "N", "how many draws", 'n', .whole = &request->samples},
         {"seed", "S", "repeat the run that had this seed", .whole = &request->seed},
         {"engine", "E", "the random engine; 'variate list' shows them", .text = &request->engine},
+        {"plugin", "FILE.so", "load a plugin, beside the file's", .list = &request->plugins},
         {"threads", "T", "how many threads (default: every core)", .whole = &request->threads},
         {"set", "PATH=VALUE", "change the experiment, as in rng.engine=pcg64",
          .list = &request->settings},
@@ -66,6 +67,8 @@ static void apply(const struct request *request, variate_job *job)
 {
     for (size_t i = 0; i < request->settings.count; i++)
         variate_job_set(job, request->settings.items[i]);
+    for (size_t i = 0; i < request->plugins.count; i++)
+        variate_job_add_plugin(job, request->plugins.items[i]);
     if (request->samples.given)
         variate_job_set_samples(job, request->samples.value);
     if (request->seed.given)

@@ -32,6 +32,7 @@ for bits in 24 31 32 48 64; do
 done
 contains out '"engine": ?"mine"'
 same_on_threads --engine RANLUX++
+same_on_threads --plugin "$BUILD_DIR/plugins/examples/sfc64.so" --engine sfc64
 expect 0 variate sample 'normal()' --plugin mine.so --engine mine
 expect 0 variate bits --plugin mine.so --engine mine --seed 1
 expect 0 variate list --plugin mine.so
@@ -57,6 +58,9 @@ for method in monte_carlo metropolis; do
     same got wanted
 done
 
+sed 's/engine: mine/engine: pgc64/' model.yaml >typo.yaml
+expect 2 variate check typo.yaml
+contains err "^typo.yaml:2:15: .*did you mean 'pcg64'"
 expect 2 variate run model.yaml --engine ranlux49
 contains err "did you mean 'ranlux48'"
 expect 2 variate run model.yaml --engine normal
@@ -129,3 +133,23 @@ wrap minstd_rand 31
 expect 0 variate run model.yaml -n 1000
 expect 3 variate run model.yaml
 contains out 'period of 2\^31 is too short'
+
+# Under `adaptive`, only a law with no quantile draws from the engine.
+options=(model.yaml -n 100000 --set method=adaptive --set 'variables.y=compound(poisson(1), exponential())')
+expect 0 variate run "${options[@]}" --engine ranlux
+expect 3 variate run "${options[@]}"
+contains out 'period of 2\^31 is too short'
+
+while IFS='|' read -r change message; do
+    sed "$change" "$SOURCE_DIR/plugins/examples/sfc64.c" | $CC "${flags[@]}" -x c - -o mine.so
+    expect 2 variate list --plugin mine.so
+    contains err "$message"
+done <<'END'
+s/"sfc64"/"PCG64"/|a built-in engine has its name
+s/"sfc64"/"a b"/|needs a .name
+s/.period_bits = 255,//|needs .period_bits
+s/= 255/= 257/|more than the bits
+s/.max = UINT64_MAX,//|needs .max
+s/.state_size = sizeof(struct sfc),//|needs a .state_size
+s/.key = key,//|needs .key
+END

@@ -215,7 +215,6 @@ static const struct refusal {
     {X "rng: {seed: 2^63}", 2, 13, "2^63-1"},
     {X "rng: {seed: -1}", 2, 13, "2^63-1"},
     {X "rng: {a: 5}", 2, 7, "lcg"},
-    {X "rng: {engine: pgc64}", 2, 15, "pcg64"},
     {X "method: sobel", 2, 9, "did you mean 'sobol'"},
     {X "method: {name: sobol, thin: 2}", 2, 23, "not of sobol"},
     {X "stop: {relative_error: 1%}", 2, 24, "positive number"},

@@ -340,6 +340,9 @@ VARIATE_API variate_job *variate_job_from_law(const char *law, const char *const
 
 VARIATE_API void variate_job_free(variate_job *job);
 
+/* Loads a plugin after those that the experiment names. */
+VARIATE_API void variate_job_add_plugin(variate_job *job, const char *path);
+
 /* Adds a change such as "constants.load=2.5", as --set does. The three after it override these. */
 VARIATE_API void variate_job_set(variate_job *job, const char *setting);
 VARIATE_API void variate_job_set_samples(variate_job *job, uint64_t samples);
