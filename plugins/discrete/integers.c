@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-enum { LOWER, UPPER, COUNT, SHARE };
+enum { LOWER, UPPER, COUNT, LEFT_OVER };
+
+/* Up to here, half a word times the count is exact in a double. */
+static const double NARROW = 0x1p20;
 
 static const struct variate_parameter parameters[] = {
     {.name = "lower", .help = "the least value", .type = VARIATE_WHOLE, .flags = VARIATE_ENCLOSES},
@@ -24,8 +27,9 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
 
 static void prepare_draw(const struct variate_tile *tile, double *const *derived)
 {
+    const double *count = tile->columns[COUNT];
     for (size_t i = 0; i < tile->n; i++)
-        derived[SHARE][i] = floor(0x1p52 / tile->columns[COUNT][i]);
+        derived[LEFT_OVER][i] = 1 - floor(0x1p32 / count[i]) * count[i] * 0x1p-32;
 }
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)
@@ -43,26 +47,54 @@ static double top_bits(uint64_t word)
     return value - 0x1p52;
 }
 
+/* Lemire (2019), on half a word for each lane: the whole part of u count is the offset, and those
+ * whose fraction is among the few left over fail. */
+static void attempt_narrow(const struct variate_tile *tile, double *restrict x)
+{
+    _Alignas(64) union {
+        uint64_t words[VARIATE_TILE / 2];
+        int32_t halves[VARIATE_TILE];
+    } random;
+    tile->host->words(tile, (tile->n + 1) / 2, random.words);
+    for (size_t i = 0; i < tile->n; i++) {
+        double scaled = (random.halves[i] * 0x1p-32 + 0.5) * tile->columns[COUNT][i];
+        double offset = floor(scaled);
+        double value = tile->columns[LOWER][i] + offset;
+        x[i] = scaled - offset >= tile->columns[LEFT_OVER][i] ? value : NAN;
+    }
+}
+
 /* Each value has an equal share of the words, and those left over fail. */
-static void attempt(const struct variate_tile *tile, double *x)
+static void attempt_wide(const struct variate_tile *tile, double *x)
 {
     const double *lower = tile->columns[LOWER];
     const double *upper = tile->columns[UPPER];
-    const double *share = tile->columns[SHARE];
     _Alignas(64) uint64_t words[VARIATE_TILE];
-    size_t wide = 0;
+    size_t widest = 0;
     tile->host->words(tile, tile->n, words);
     for (size_t i = 0; i < tile->n; i++) {
-        double offset = floor(top_bits(words[i]) / share[i]);
+        double share = floor(0x1p52 / tile->columns[COUNT][i]);
+        double offset = floor(top_bits(words[i]) / share);
         x[i] = offset < tile->columns[COUNT][i] ? lower[i] + offset : NAN;
-        wide += share[i] < 16;
+        widest += share < 16;
     }
     /* Ranges that 52 bits would hardly cover take all 64. */
-    for (size_t i = 0; i < tile->n && wide > 0; i++) {
+    for (size_t i = 0; i < tile->n && widest > 0; i++) {
         uint64_t count = (uint64_t)((int64_t)upper[i] - (int64_t)lower[i]) + 1;
         uint64_t offset = words[i] / (UINT64_MAX / count);
         x[i] = offset < count ? (double)((int64_t)lower[i] + (int64_t)offset) : NAN;
     }
+}
+
+static void attempt(const struct variate_tile *tile, double *x)
+{
+    size_t wide = 0;
+    for (size_t i = 0; i < (tile->constant ? 1 : tile->n); i++)
+        wide += tile->columns[COUNT][i] > NARROW;
+    if (wide > 0)
+        attempt_wide(tile, x);
+    else
+        attempt_narrow(tile, x);
 }
 
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
@@ -97,7 +129,7 @@ static void quantile(const struct variate_tile *tile, enum variate_tail tail, co
 
 VARIATE_PLUGIN(.name = "integers",
                .help = "each whole number in a range, ends included, equally likely",
-               .flags = VARIATE_NORMALISED | VARIATE_FLAT | VARIATE_UNIMODAL,
+               .flags = VARIATE_NORMALISED | VARIATE_FLAT | VARIATE_UNIMODAL | VARIATE_SURE_DRAW,
                VARIATE_PARAMETERS(parameters), .constraint = VARIATE_INTEGER,
                .prepare = {1, prepare}, .prepare_draw = {1, prepare_draw}, .bounds = bounds,
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,

@@ -5,7 +5,7 @@ from jobs import Group, Job
 from measure import ask
 
 PYTHON = "Variate in Python"
-LAWS = ("uniform", "normal", "exponential", "gamma", "beta", "student_t", "poisson")
+LAWS = ("uniform", "normal", "exponential", "gamma", "beta", "student_t", "poisson", "integers")
 MILLION = 1_000_000
 
 
@@ -29,7 +29,7 @@ def python_jobs() -> list[Job]:
         *(from_python(f"poisson_means_to_{high}", 2, "poisson", f"{low} {high}", MILLION)
           for low, high in ((0, 10), (1, 100), (100, 10000))),
         *(from_python(f"{job}_{law}", 3, job, law, MILLION)
-          for job in ("cdf", "inverse_cdf") for law in LAWS[1:]),
+          for job in ("cdf", "inverse_cdf") for law in LAWS[1:-1]),
     ]
 
 

@@ -25,6 +25,7 @@ LAWS: dict[str, tuple[str, Callable[[int], Any], Any]] = {
     "gamma": ("gamma(2, scale=3)", lambda n: RNG.gamma(2, 3, n), stats.gamma(2, 0, 3)),
     "beta": ("beta(2, 5)", lambda n: RNG.beta(2, 5, n), stats.beta(2, 5)),
     "student_t": ("student_t(4.5)", lambda n: RNG.standard_t(4.5, n), stats.t(4.5)),
+    "integers": ("integers(1, 6)", lambda n: RNG.integers(1, 7, n), stats.randint(1, 7)),
     "poisson": ("poisson(20)", lambda n: RNG.poisson(20, n), stats.poisson(20)),
 }
 
