@@ -12,7 +12,7 @@ from ._densities import Density
 from ._library import Error, PathLike
 from ._names import LawText, broadcast, laid_out
 from ._samplers import Sampler, Shape
-from ._values import Array, doubles, whole
+from ._values import Array, doubles, read_seed, whole
 
 _DENSITY, _LOG_DENSITY, _CDF, _SURVIVAL, _INVERSE_CDF = range(5)
 _OPTIONS = ("size", "seed", "stream", "engine")
@@ -23,12 +23,6 @@ def _read_size(size: Any) -> Shape:
         return (size,)
     lengths = size if isinstance(size, (tuple, list)) else (size,)
     return tuple(whole(length, "size", 0, 53) for length in lengths)
-
-
-def _read_seed(seed: Any) -> int:
-    if isinstance(seed, np.random.Generator):
-        return int(seed.integers(2**63))
-    return whole(seed, "seed", 0, 63)
 
 
 class Law:
@@ -62,7 +56,7 @@ class Law:
         gives new draws. Calls with one seed are independent only if their `stream` differs.
         """
         batch = None if size is None else _read_size(size)
-        key = None if seed is None else _read_seed(seed)
+        key = None if seed is None else read_seed(seed)
         number = stream and whole(stream, "stream", 0, 63)
         if self._fixed and not values:
             draws = self._fixed.draw(batch or (), (), engine, key, number)

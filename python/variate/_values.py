@@ -60,6 +60,13 @@ def whole(value: Any, what: str, least: int, bits: int) -> int:
     return int(value)
 
 
+def read_seed(seed: Any) -> int:
+    """A NumPy generator gives one, and moves on."""
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**63))
+    return whole(seed, "seed", 0, 63)
+
+
 def text(value: PathLike, what: str) -> bytes:
     """C would end the text at a NUL."""
     if not isinstance(value, (str, os.PathLike)) or b"\0" in os.fsencode(value):
