@@ -204,10 +204,13 @@ static bool fill_tile(void *context, size_t first, size_t n, struct error *error
     const struct request *request = context;
     variate_stream *stream = request->stream;
     double *rows = request->values + first * stream->width;
-    if (!stream_draw(stream, request->arguments, first, n, rows, error))
+    /* By way of the stream's own rows, since the caller's may be an argument too. */
+    if (!stream_draw(stream, request->arguments, first, n, stream->rows, error))
         return false;
     if (request->as_integers)
-        array_to_integers(n * stream->width, rows, (int64_t *)rows);
+        array_to_integers(n * stream->width, stream->rows, (int64_t *)rows);
+    else
+        memcpy(rows, stream->rows, n * stream->width * sizeof *rows);
     return true;
 }
 
@@ -232,12 +235,20 @@ static bool fill_tiles(struct request request, size_t draws, variate_error *erro
     return drawn;
 }
 
+static void drop_begun_draw(variate_stream *self)
+{
+    size_t rest = (size_t)(self->ready.end - self->ready.next) % self->width;
+    if (rest > 0)
+        self->ready.next += rest;
+}
+
 bool variate_fill_with(variate_stream *stream, const variate_argument *arguments, double *values,
                        size_t draws, variate_error *error)
 {
-    if (!stream->source->to_arguments)
-        return variate_fill(stream, values, draws * stream->width, error);
-    return fill_tiles((struct request){stream, arguments, values, false}, draws, error);
+    if (stream->source->to_arguments)
+        return fill_tiles((struct request){stream, arguments, values, false}, draws, error);
+    drop_begun_draw(stream);
+    return variate_fill(stream, values, draws * stream->width, error);
 }
 
 bool variate_fill_integers(variate_stream *stream, const variate_argument *arguments,
@@ -252,6 +263,7 @@ bool variate_fill_integers(variate_stream *stream, const variate_argument *argum
     if (stream->source->to_arguments)
         return fill_tiles((struct request){stream, arguments, (double *)values, true}, draws,
                           error);
+    drop_begun_draw(stream);
     for (size_t done = 0, count = draws * stream->width; done < count; done += CACHED_VALUES) {
         size_t n = whole_min(count - done, CACHED_VALUES);
         if (!variate_fill(stream, (double *)(values + done), n, error))

@@ -459,7 +459,8 @@ static const struct formula *read_constant(const struct law_request *request,
     error_input(error, part.where,
                 values ? "a law cannot be shifted or scaled by '%.*s%s', which makes it infinite"
                        : "a law can be shifted or scaled only by a constant, and '%.*s%s' differs "
-                         "between draws; give the law a variable of its own and use that name here",
+                         "between draws; put it among the law's arguments, or give the law a "
+                         "variable of its own and use that name here",
                 QUOTED(&part));
     return NULL;
 }

@@ -90,13 +90,29 @@ static bool note_name(struct name_search *search, const struct syntax *name, uns
     return true;
 }
 
+/* Such a function takes a number too, so `sum(w)` would pass with the wrong meaning. */
+static bool takes_vectors(const struct syntax *syntax)
+{
+    static const char *const of_vectors[] = {"sum",  "prod",    "average",     "dot",    "cumsum",
+                                             "sort", "softmax", "log_sum_exp", "length", "norm"};
+    bool is_call = syntax->kind == SYNTAX_CALL;
+    for (size_t i = 0; is_call && i < COUNT_OF(of_vectors); i++)
+        if (strcasecmp(syntax->name, of_vectors[i]) == 0)
+            return true;
+    return is_call && syntax->count == 1 &&
+           (strcasecmp(syntax->name, "min") == 0 || strcasecmp(syntax->name, "max") == 0);
+}
+
 /* The rank that a call asks of each of its arguments. */
 static unsigned *find_ranks(struct name_search *search, const struct syntax *call)
 {
     unsigned *ranks = ARENA_NEW(search->arena, unsigned, call->count + 1, search->error);
-    if (!ranks || call->kind != SYNTAX_CALL)
+    if (!ranks)
+        return NULL;
+    ranks[0] = call->kind == SYNTAX_INDEX || call->kind == SYNTAX_SLICE ||
+               (call->kind == SYNTAX_CALL && strcasecmp(call->name, "mixture") == 0);
+    if (call->kind != SYNTAX_CALL)
         return ranks;
-    ranks[0] = strcasecmp(call->name, "mixture") == 0;
     struct plugin_argument *arguments =
         ARENA_NEW(search->arena, struct plugin_argument, call->count, search->error);
     struct plugin_request request = {.count = call->count, .arguments = arguments};
@@ -118,20 +134,28 @@ static unsigned *find_ranks(struct name_search *search, const struct syntax *cal
     return ranks;
 }
 
+struct place {
+    unsigned rank;  /* of a name that stands here alone */
+    bool in_vector; /* within the argument of a function of vectors, and in no list */
+    bool in_density;
+};
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the law is written */
-static bool find_names(struct name_search *search, const struct syntax *syntax, unsigned rank,
-                       bool in_density)
+static bool find_names(struct name_search *search, const struct syntax *syntax, struct place place)
 {
     if (syntax->kind == SYNTAX_NAME) {
         bool is_switch = syntax->label && strcasecmp(syntax->label, "normalize") == 0;
-        bool is_defined = in_density && (is_switch || strcmp(syntax->name, "x") == 0);
-        return is_defined || note_name(search, syntax, rank);
+        bool is_defined = place.in_density && (is_switch || strcmp(syntax->name, "x") == 0);
+        return is_defined || note_name(search, syntax, place.rank ? place.rank : place.in_vector);
     }
+    place.in_vector = (place.in_vector && syntax->kind != SYNTAX_LIST) || takes_vectors(syntax);
+    place.in_density |= law_is_density_call(syntax);
     const unsigned *ranks = find_ranks(search, syntax);
-    for (size_t i = 0; ranks && i < syntax->count; i++)
-        if (!find_names(search, &syntax->children[i], ranks[i],
-                        in_density || law_is_density_call(syntax)))
+    for (size_t i = 0; ranks && i < syntax->count; i++) {
+        place.rank = ranks[i];
+        if (!find_names(search, &syntax->children[i], place))
             return false;
+    }
     return ranks != NULL;
 }
 
@@ -147,5 +171,5 @@ bool lone_law_free_names(const struct experiment *experiment, struct plugin_regi
         return law_build(&(struct law_request){&scope, .arena = arena}, call, error) != NULL;
     *names = (struct lone_names){0};
     struct name_search search = {&scope, names, .arena = arena, .error = error};
-    return find_names(&search, call, 0, false);
+    return find_names(&search, call, (struct place){0});
 }

@@ -58,7 +58,7 @@ void block_append_point(const struct variate_context *block, struct block_values
             shown = (struct block_values){declared->parameters[k - 1].name, block->columns[k - 1],
                                           block->tile.shapes[k - 1],
                                           !parameter_is_number(&declared->parameters[k - 1])};
-        if (!shown.values)
+        if (!shown.values || !shown.name)
             continue;
         error_append(error, "%s", separator);
         append_values(shown, block->tile.n, lanes, error);

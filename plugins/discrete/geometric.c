@@ -66,6 +66,12 @@ static void draw(const struct variate_tile *tile, double *x)
         redraw_low_bits(tile, x);
 }
 
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double rate = -variate_at(random->tile->host->log1p, -p[P]);
+    return rate >= 0x1p-24 ? floor(variate_exponential(random) / rate) + 1 : NAN;
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     for (size_t i = 0; i < tile->n; i++) {
@@ -119,4 +125,4 @@ VARIATE_PLUGIN(.name = "geometric", .help = "the trials up to and including the 
                .prepare_draw = {0, prepare_draw}, .prepare_density = {1, prepare_density},
                .draw = draw, .log_density = log_density, .log_tail = log_tail, .quantile = quantile,
                .log_density_in_logs = log_density_in_logs,
-               .formula = "log(p) + (x - 1) * log(1 - p)")
+               .formula = "log(p) + (x - 1) * log(1 - p)", .draw_one = draw_one)

@@ -25,11 +25,16 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
         derived[COUNT][i] = upper[i] - lower[i] + 1;
 }
 
+/* 2^32 mod count, as a share of 2^32. */
+static double left_over(double count)
+{
+    return 1 - floor(0x1p32 / count) * count * 0x1p-32;
+}
+
 static void prepare_draw(const struct variate_tile *tile, double *const *derived)
 {
-    const double *count = tile->columns[COUNT];
     for (size_t i = 0; i < tile->n; i++)
-        derived[LEFT_OVER][i] = 1 - floor(0x1p32 / count[i]) * count[i] * 0x1p-32;
+        derived[LEFT_OVER][i] = left_over(tile->columns[COUNT][i]);
 }
 
 static void bounds(const struct variate_tile *tile, double *lower, double *upper)
@@ -97,6 +102,20 @@ static void attempt(const struct variate_tile *tile, double *x)
         attempt_narrow(tile, x);
 }
 
+/* As a narrow attempt, with the first 32 bits of a uniform. */
+static double draw_one(struct variate_random *random, const double *p)
+{
+    double count = p[UPPER] - p[LOWER] + 1;
+    if (!(count >= 1 && count <= NARROW))
+        return NAN;
+    for (;;) {
+        double scaled = floor(variate_uniform(random) * 0x1p32) * 0x1p-32 * count;
+        double fraction = scaled - floor(scaled);
+        if (fraction >= count * 0x1p-32 || fraction >= left_over(count))
+            return p[LOWER] + floor(scaled);
+    }
+}
+
 static void log_density(const struct variate_tile *tile, const double *x, double *out)
 {
     (void)x;
@@ -134,4 +153,4 @@ VARIATE_PLUGIN(.name = "integers",
                .prepare = {1, prepare}, .prepare_draw = {1, prepare_draw}, .bounds = bounds,
                .attempt = attempt, .log_density = log_density, .log_tail = log_tail,
                .quantile = quantile, .formula = "-log(upper - lower + 1)", .lower_formula = "lower",
-               .upper_formula = "upper")
+               .upper_formula = "upper", .draw_one = draw_one)

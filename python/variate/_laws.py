@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._densities import Density
 from ._library import Error, PathLike
-from ._names import LawText, broadcast, laid_out
+from ._names import Call, LawText, laid_out
 from ._samplers import Sampler, Shape
 from ._values import Array, doubles, read_seed, whole
 
@@ -28,24 +28,20 @@ def _read_size(size: Any) -> Shape:
 class Law:
     """A probability law, from `variate.law`. Threads may share it.
 
-    Each method takes the law's free names as keywords, and broadcasts their arrays as NumPy does.
+    Each method takes the law's free `names` as keywords, and broadcasts their arrays as NumPy does.
     """
 
     def __init__(self, source: Union[LawText, Density]) -> None:
         self._source = source
-        self._names = source if isinstance(source, LawText) and source.ranks else None
-        self._fixed: Optional[Sampler] = None if self._names else source.fixed_sampler()
+        self.names: tuple[str, ...] = tuple(source.ranks) if isinstance(source, LawText) else ()
+        self._fixed: Optional[Sampler] = None if self.names else source.fixed_sampler()
+        self._for_numbers: Optional[Sampler] = None
 
     def __repr__(self) -> str:
         return f"variate.law({self._source})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Law, (self._source,)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The free names, which each call must give."""
-        return tuple(self._names.ranks) if self._names else ()
 
     def sample(self, size: Union[int, tuple[int, ...], None] = None, *,
                seed: Union[int, np.random.Generator, None] = None, stream: int = 0,
@@ -62,14 +58,17 @@ class Law:
             draws = self._fixed.draw(batch or (), (), engine, key, number)
             return draws if draws.ndim else draws.item()
 
-        names = self._free_names(values)
-        arrays, batches = names.read(values)
-        needed = broadcast(batches if batch is None else {"size": batch, **batches})
+        numbers = batch is None and self._as_numbers(values)
+        if numbers and self._for_numbers:
+            return self._for_numbers.draw_one(numbers, engine, key, number)
+        call = self._bind(values)
+        if numbers and len(call.parameters) == len(numbers) and not call.sampler.shape:
+            self._for_numbers = call.sampler
+            return call.sampler.draw_one(numbers, engine, key, number)
+        needed = call.batch("size", batch or ())
         if batch is not None and needed != batch:
             raise Error(f"size is {batch}, but the names' arrays make {needed} draws")
-        sampler, parameters = names.bind(arrays, math.prod(needed))
-        arguments = [names.argument(name, arrays[name], needed) for name in parameters]
-        draws = sampler.draw(needed, arguments, engine, key, number)
+        draws = call.sampler.draw(needed, call.arguments(needed), engine, key, number)
         return draws if draws.ndim else draws.item()
 
     def density(self, x: ArrayLike, /, **values: ArrayLike) -> Any:
@@ -92,28 +91,30 @@ class Law:
         """The quantile: the least x at which the CDF reaches p."""
         return self._evaluate(_INVERSE_CDF, doubles(p, "p"), values)
 
-    def _free_names(self, values: dict[str, ArrayLike]) -> LawText:
-        if not self._names:
-            raise Error(f"{self!r} has no free names, but was given {', '.join(values)}")
-        return self._names
+    def _as_numbers(self, values: dict[str, ArrayLike]) -> list[Any]:
+        """The names' values if each is a plain number, as in a loop that needs no arrays."""
+        numbers: list[Any] = [values.get(name) for name in self.names]
+        for number in numbers:
+            if not (isinstance(number, float) or type(number) is int and abs(number) <= 2**53):
+                return []
+        return numbers if len(numbers) == len(values) else []
+
+    def _bind(self, values: dict[str, ArrayLike]) -> Call:
+        if self._fixed and not values:
+            return Call(self._fixed, [])
+        if not isinstance(self._source, LawText):
+            raise Error(f"a density has no free names, but was given {', '.join(values)}")
+        return self._source.bind(values)
 
     def _evaluate(self, function: int, at: Array, values: dict[str, ArrayLike]) -> Any:
-        batches: dict[str, Shape] = {}
-        if self._fixed and not values:
-            sampler = self._fixed
-        else:
-            names = self._free_names(values)
-            arrays, batches = names.read(values)
-            sampler, parameters = names.bind(arrays, at.size)
-
-        rank = len(sampler.shape)
-        core = at.shape[max(at.ndim - rank, 0) :]
-        if core != sampler.shape and (sampler.joint or math.prod(core) != 1):
-            raise Error(f"a point of this law has the shape {sampler.shape}, not {core}")
-        batch = broadcast({"the points": at.shape[: at.ndim - len(core)], **batches})
-        arguments = ([names.argument(name, arrays[name], batch) for name in parameters]
-                     if batches else [])
-        results = sampler.evaluate(function, batch, arguments, laid_out(at, batch + sampler.shape))
+        call = self._bind(values)
+        sampler = call.sampler
+        point = at.shape[max(at.ndim - len(sampler.shape), 0) :]
+        if point != sampler.shape and (sampler.joint or math.prod(point) != 1):
+            raise Error(f"a point of this law has the shape {sampler.shape}, not {point}")
+        batch = call.batch("the point", at.shape[: at.ndim - len(point)])
+        results = sampler.evaluate(function, batch, call.arguments(batch),
+                                   laid_out(at, batch + sampler.shape))
         return results if results.ndim else results.item()
 
 
@@ -130,10 +131,14 @@ def law(text: Optional[str] = None, /, *, plugins: Union[PathLike, Iterable[Path
     """
     if sum(given is not None for given in (text, log_density, density)) != 1:
         raise Error("a law needs one of these: its text, log_density= or density=")
+    if callable(text):
+        raise Error("pass a function as density= or as log_density=")
     if text is None:
         call = log_density if density is None else density
         if not callable(call):
             raise Error(f"a density must be a function of an array, not {call!r:.80}")
+        if keywords.get("discrete"):
+            keywords.setdefault("lower", 0)
         return Law(Density(call, density is None, **keywords))
     paths = [plugins] if isinstance(plugins, (str, os.PathLike)) else plugins
     source = LawText(text, keywords, paths)

@@ -24,8 +24,6 @@ _each_free_name = function("each_free_name", c_bool, c_char_p, c_void_p, _OnName
 _new_sampler = function("sampler_with_names", c_void_p, c_char_p, POINTER(_Name), c_size_t,
                         c_void_p, POINTER(Failure))
 
-# From here on, a sampler with tables for one value of a number repays the time to build it.
-_MANY_DRAWS = 1 << 16
 _KEPT_SAMPLERS = 8
 
 
@@ -41,22 +39,45 @@ def constant(name: str, value: Array) -> Binding:
     return Binding(name, value.shape, value.tobytes())
 
 
-def broadcast(shapes: Mapping[str, Shape]) -> Shape:
-    distinct = set(shapes.values()) - {()}
-    if len(distinct) <= 1:
-        return distinct.pop() if distinct else ()
-    try:
-        return np.broadcast_shapes(*distinct)
-    except ValueError:
-        listed = ", ".join(f"{name} has {shape}" for name, shape in shapes.items())
-        raise Error(f"the shapes do not broadcast together: {listed}") from None
-
-
 def laid_out(array: Array, shape: Shape) -> Array:
     """The array with this shape, row by row in memory."""
     if array.shape != shape:
         array = np.broadcast_to(array, shape)
     return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
+
+
+class Parameter(NamedTuple):
+    name: str
+    array: Array
+    batch: Shape  # the array's first axes, which count draws
+
+    def argument(self, batch: Shape) -> Argument:
+        """For draws of a shape that its own broadcasts to."""
+        shape = self.array.shape[len(self.batch) :]
+        width = math.prod(shape)
+        if self.array.size == width:
+            return Argument(laid_out(self.array, self.array.shape), 0)
+        return Argument(laid_out(self.array, batch + shape), width)
+
+
+class Call(NamedTuple):
+    sampler: Sampler
+    parameters: list[Parameter]
+
+    def batch(self, name: str, shape: Shape) -> Shape:
+        """The shape that the parameters and one more broadcast to, as in NumPy."""
+        distinct = {shape, *(parameter.batch for parameter in self.parameters)} - {()}
+        if len(distinct) <= 1:
+            return distinct.pop() if distinct else ()
+        try:
+            return np.broadcast_shapes(*distinct)
+        except ValueError:
+            listed = [(name, shape), *((one.name, one.batch) for one in self.parameters)]
+            shapes = ", ".join(f"{label} has {own}" for label, own in listed if own)
+            raise Error(f"the shapes do not broadcast together: {shapes}") from None
+
+    def arguments(self, batch: Shape) -> list[Argument]:
+        return [parameter.argument(batch) for parameter in self.parameters]
 
 
 class LawText:
@@ -67,7 +88,7 @@ class LawText:
         self.plugins = [os.fsdecode(os.path.abspath(text(path, "a plugin"))) for path in plugins]
         self.ranks = self._find_free_names()
         self.constants = {name: doubles(value, name).copy() for name, value in constants.items()}
-        self._refuse_unknown(constants)
+        self.refuse_unknown(constants)
         self._fixed = tuple(constant(name, value) for name, value in self.constants.items())
         self.ranks = {name: rank for name, rank in self.ranks.items() if name not in constants}
         self._samplers: dict[tuple[Binding, ...], Sampler] = {}
@@ -89,11 +110,12 @@ class LawText:
             raise failure.error()
         return ranks
 
-    def _refuse_unknown(self, given: Iterable[str]) -> None:
+    def refuse_unknown(self, given: Iterable[str]) -> None:
         for name in given:
             if name not in self.ranks:
                 known = ", ".join(self.ranks) or "none"
-                raise Error(f"{self.text} has no free name {name}; it has {known}")
+                hint = "; pass that as seed=" if name in ("random_state", "rng") else ""
+                raise Error(f"{self.text} has no free name {name}; it has {known}{hint}")
 
     def _build(self, bindings: tuple[Binding, ...]) -> Sampler:
         names = []
@@ -108,45 +130,38 @@ class LawText:
             raise failure.error()
         return Sampler(handle)
 
-    def read(self, given: Mapping[str, Any]) -> tuple[dict[str, Array], dict[str, Shape]]:
-        """Each free name's values, and the shape of the draws that they are for."""
-        self._refuse_unknown(given)
-        arrays, batches = {}, {}
+    def bind(self, given: Mapping[str, Any]) -> Call:
+        """The sampler for one call's values of the free names."""
+        if given.keys() != self.ranks.keys():
+            self.refuse_unknown(given)
+            name = next(name for name in self.ranks if name not in given)
+            hint = "; a density is a formula in x" if "pdf(" in self.text.lower() else ""
+            raise Error(f"{self.text} needs a value for {name}, as in {name}=1{hint}")
+
+        bindings, parameters = [], []
         for name, rank in self.ranks.items():
-            if name not in given:
-                hint = "; a density is a formula in x" if "pdf(" in self.text.lower() else ""
-                raise Error(f"{self.text} needs a value for {name}, as in {name}=1{hint}")
-            array = arrays[name] = doubles(given[name], name)
-            if array.ndim < rank:
-                raise Error(f"{name} must be a {('vector', 'matrix')[rank - 1]}, or many of them")
-            batches[name] = array.shape[: array.ndim - rank]
-        return arrays, batches
+            array = doubles(given[name], name)
+            axes = max(array.ndim - rank, 0)
+            if array.ndim > 0 and axes == 0:  # so a covariance is factored once, not for each draw
+                bindings.append(constant(name, array))
+            else:
+                bindings.append(Binding(name, array.shape[axes:]))
+                parameters.append(Parameter(name, array, array.shape[:axes]))
+        try:
+            return Call(self._sampler(tuple(bindings)), parameters)
+        except Error:
+            numbers = {name: constant(name, array) for name, array, _ in parameters
+                       if array.ndim == 0}
+            if not numbers:
+                raise
+        # A number may have to be constant, as a length does.
+        return Call(self._sampler(tuple(numbers.get(one.name, one) for one in bindings)),
+                    [parameter for parameter in parameters if parameter.name not in numbers])
 
-    def bind(self, arrays: Mapping[str, Array], draws: int) -> tuple[Sampler, list[str]]:
-        """A sampler, and the names that are its parameters."""
-        shared = {name for name, array in arrays.items() if array.ndim == self.ranks[name]}
-        numbers = {name for name in shared if self.ranks[name] == 0}
-        if numbers and draws < _MANY_DRAWS:
-            try:  # so that a loop over a number's values builds one sampler
-                return self._bind(arrays, shared - numbers)
-            except Error:  # it may have to be constant, as a length does
-                pass
-        return self._bind(arrays, shared)
-
-    def _bind(self, arrays: Mapping[str, Array], fixed: set[str]) -> tuple[Sampler, list[str]]:
-        bindings = tuple(constant(name, array) if name in fixed
-                         else Binding(name, array.shape[array.ndim - self.ranks[name] :])
-                         for name, array in arrays.items())
+    def _sampler(self, bindings: tuple[Binding, ...]) -> Sampler:
         sampler = self._samplers.get(bindings)
         if not sampler:
             if len(self._samplers) >= _KEPT_SAMPLERS:
                 self._samplers = {}
             sampler = self._samplers[bindings] = self._build(bindings)
-        return sampler, [name for name in arrays if name not in fixed]
-
-    def argument(self, name: str, array: Array, batch: Shape) -> Argument:
-        shape = array.shape[array.ndim - self.ranks[name] :]
-        width = math.prod(shape)
-        if array.size == width:
-            return Argument(laid_out(array, array.shape), 0)
-        return Argument(laid_out(array, batch + shape), width)
+        return sampler

@@ -1,9 +1,11 @@
 """The library's samplers and streams, on arrays that are already laid out as it takes them."""
 
 import ctypes
+import math
 import os
 import re
 import secrets
+import struct
 import time
 import weakref
 from collections.abc import Iterator, Sequence
@@ -14,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import Error, Failure, function
-from ._values import shape_of
+from ._values import shape_of, text
 
 Shape = tuple[int, ...]
 
@@ -37,11 +39,12 @@ _seed_stream = function("stream_seed", c_bool, c_void_p, c_uint64, c_uint64, c_v
 _free_stream = function("stream_free", None, c_void_p)
 _fill = function("fill_with", c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p)
 _fill_integers = function("fill_integers", c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p)
+_next_with = function("next_with", c_double, c_void_p, c_char_p, c_void_p)
 _evaluate = function("evaluate", c_bool, c_void_p, c_int, c_void_p, c_void_p, c_void_p, c_size_t,
                      c_void_p)
 
 # A multiple of the library's tile, so that draws do not depend on where a call is cut.
-_FIRST_PIECE = 4096
+_FIRST_PIECE = 1024
 _PIECE_SECONDS = 0.02
 
 # A child process must not go on with its parent's unseeded streams.
@@ -89,61 +92,76 @@ def _with_index(failure: Failure, first: int, batch: Shape) -> Error:
 
 
 class _Stream:
-    def __init__(self, sampler: int, engine: Optional[str], seed: int, number: int) -> None:
+    def __init__(self, sampler: "_Handle", engine: Optional[str], seed: int, number: int) -> None:
         self.failure = Failure()
         self.failure_address = ctypes.addressof(self.failure)
-        name = None if engine is None else engine.encode()
-        self.handle: int = _new_stream(sampler, name, seed, number, self.failure_address)
+        name = None if engine is None else text(engine, "engine")
+        self.handle: int = _new_stream(sampler.value, name, seed, number, self.failure_address)
         if not self.handle:
             raise self.failure.error()
+        weakref.finalize(self, _free_stream_of, self.handle, sampler).atexit = False
 
 
-def _free(sampler: int, idle: dict[Any, list[_Stream]]) -> None:
-    for streams in idle.values():
-        for stream in streams:
-            _free_stream(stream.handle)
-    _free_sampler(sampler)
+class _Handle:
+    """Frees a sampler once its streams are gone. At exit, another thread may still be drawing."""
+
+    def __init__(self, value: int) -> None:
+        self.value = value
+        weakref.finalize(self, _free_sampler, value).atexit = False
+
+
+def _free_stream_of(stream: int, sampler: _Handle) -> None:
+    """Takes the sampler only to keep it until now."""
+    _free_stream(stream)
 
 
 class Sampler:
     """Owns a variate_sampler. Threads may share it: each call takes a stream that is idle."""
 
     def __init__(self, handle: int) -> None:
-        self._handle = handle
+        self._handle = _Handle(handle)
         self._idle: dict[Any, list[_Stream]] = {}
-        # At exit, another thread may still be drawing.
-        weakref.finalize(self, _free, handle, self._idle).atexit = False
         form = _form(handle).contents
         self.shape: Shape = shape_of(form.rows, form.columns)
         self.joint: bool = form.joint
         self.type: type = np.int64 if form.integer else np.float64
         self._fill = _fill_integers if form.integer else _fill
-        self._draw_bytes = ctypes.sizeof(c_double) * int(np.prod(self.shape))
+        self._draw_bytes = ctypes.sizeof(c_double) * math.prod(self.shape)
 
-    def draw(self, batch: Shape, arguments: Sequence[Argument], engine: Optional[str],
-             seed: Optional[int], number: int) -> NDArray[Any]:
-        out: NDArray[Any] = np.empty(batch + self.shape, self.type)
-        # Streams are kept, since each builds tables of its own.
+    def _take(self, engine: Optional[str], seed: Optional[int],
+              number: int) -> tuple[_Stream, list[_Stream]]:
+        """A stream, and where to put it back unless it fails: each builds tables of its own."""
         idle = self._idle.setdefault((engine, seed is None and _process[0]), [])
         try:
             stream = idle.pop()
         except IndexError:
-            stream = _Stream(self._handle, engine, secrets.randbits(63) if seed is None else seed,
-                             number)
-        try:
-            failure = stream.failure_address
-            if seed is not None and not _seed_stream(stream.handle, seed, number, failure):
-                raise stream.failure.error()
-            for first, count in _pieces(out.nbytes // self._draw_bytes):
-                given = _arguments_from(first, arguments) if arguments else None
-                rows = _address(out) + first * self._draw_bytes
-                if not self._fill(stream.handle, given, rows, count, failure):
-                    raise _with_index(stream.failure, first, batch)
-        except BaseException:
-            _free_stream(stream.handle)
-            raise
+            first = secrets.randbits(63) if seed is None else seed
+            return _Stream(self._handle, engine, first, number), idle
+        if seed is None or _seed_stream(stream.handle, seed, number, stream.failure_address):
+            return stream, idle
+        raise stream.failure.error()
+
+    def draw(self, batch: Shape, arguments: Sequence[Argument], engine: Optional[str],
+             seed: Optional[int], number: int) -> NDArray[Any]:
+        out: NDArray[Any] = np.empty(batch + self.shape, self.type)
+        stream, idle = self._take(engine, seed, number)
+        for first, count in _pieces(out.nbytes // self._draw_bytes):
+            given = _arguments_from(first, arguments) if arguments else None
+            rows = _address(out) + first * self._draw_bytes
+            if not self._fill(stream.handle, given, rows, count, stream.failure_address):
+                raise _with_index(stream.failure, first, batch)
         idle.append(stream)
         return out
+
+    def draw_one(self, arguments: Sequence[float], engine: Optional[str], seed: Optional[int],
+                 number: int) -> float:
+        stream, idle = self._take(engine, seed, number)
+        packed = struct.pack(f"{len(arguments)}d", *arguments)
+        x: float = _next_with(stream.handle, packed, stream.failure_address)
+        if math.isnan(x):
+            raise stream.failure.error()
+        idle.append(stream)
+        return int(x) if self.type is np.int64 else x
 
     def evaluate(self, number: int, batch: Shape, arguments: Sequence[Argument],
                  at: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -152,7 +170,7 @@ class Sampler:
         result_bytes = out.itemsize if self.joint else self._draw_bytes
         failure = Failure()
         for first, count in _pieces(out.nbytes // result_bytes):
-            if not _evaluate(self._handle, number, _arguments_from(first, arguments),
+            if not _evaluate(self._handle.value, number, _arguments_from(first, arguments),
                              _address(at) + first * self._draw_bytes,
                              _address(out) + first * result_bytes, count, ctypes.byref(failure)):
                 raise _with_index(failure, first, batch)

@@ -49,6 +49,8 @@ def real_array(value: Any, what: str) -> NDArray[Any]:
 
 
 def doubles(value: Any, what: str) -> Array:
+    if type(value) is float:
+        return np.array(value)
     return real_array(value, what).astype(np.float64, copy=False)
 
 

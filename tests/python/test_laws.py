@@ -71,6 +71,15 @@ class Draws(Case):
         self.refuses("do not broadcast", law.sample, m=[1, 2], s=[1, 2, 3])
         self.refuses("size is (1,)", law.sample, 1, m=[1, 2], s=1)
 
+    def test_one_draw_follows_its_numbers(self):
+        law = variate.law("uniform(a, b)")
+        for k in range(3):
+            self.assertTrue(k < law.sample(b=k + 0.5, a=k) < k + 0.5)
+        self.assertEqual(law.sample(a=0, b=1, seed=1), variate.law("uniform(a, b)").sample(
+            a=0, b=1, seed=1))
+        self.refuses("lower must not be above upper", law.sample, a=2, b=1)
+        self.refuses("no free name c", law.sample, a=1, b=2, c=3)
+
     def test_counts_are_integers(self):
         counts = variate.law("binomial(n, 1)").sample(n=[0, 3, 2**53])
         self.assertEqual(counts.dtype, np.int64)
@@ -82,6 +91,9 @@ class Draws(Case):
         assert_array_equal(law.sample(w=np.eye(3)), [1, 2, 3])
         assert_array_equal(law.sample(2, w=[0, 1]), [2, 2])
         self.assertEqual(variate.law("empirical(2 * v)", v=[4]).sample(), 8)
+        assert_array_equal(variate.law("normal(sum(s * w^2), 0)").sample(w=np.eye(2) + 1, s=2),
+                           [10, 10])
+        self.assertEqual(variate.law("normal(w[2], 0)").sample(w=[1, 2, 30]), 2)
         self.assertEqual(variate.law("sphere(d)").sample(5, d=3).shape, (5, 3))
 
     def test_a_name_may_be_x_outside_a_density(self):
@@ -96,7 +108,7 @@ class Draws(Case):
         self.refuses("at index [2, 17]: poisson: mean", law.sample, m=means)
         self.refuses("needs a value for m", law.sample, 3)
         self.refuses("no free name mean", law.sample, mean=3)
-        self.refuses("no free names", variate.law("poisson(3)").sample, m=3)
+        self.refuses("as seed=", variate.law("poisson(3)").sample, random_state=3)
         self.refuses("real numbers", law.sample, m=[1j])
         self.refuses("masked", law.sample, m=np.ma.array([1, 2], mask=[0, 1]))
         self.refuses("seed", law.sample, m=1, seed=-1)
@@ -134,6 +146,11 @@ class Functions(Case):
         assert_allclose(variate.law("exponential(rate=x)").survival(x, x=rate), np.exp(-rate * x))
         assert_allclose(variate.law("pdf(exp(-r * x), lower=0)").survival(x, r=rate),
                         np.exp(-rate * x), rtol=1e-8)
+
+    def test_a_number_means_what_an_array_of_it_does(self):
+        law = variate.law("gamma(a)")
+        for count in 3, 100_000:
+            assert_array_equal(law.sample(count, a=2, seed=1), law.sample(a=[2] * count, seed=1))
 
     def test_vectors(self):
         assert_allclose(variate.law("dirichlet(a)").density([[0.2, 0.8]] * 2, a=[[1, 1], [2, 1]]),

@@ -306,6 +306,31 @@ START_TEST(one_draw_does_not_depend_on_the_rounding_mode)
 }
 END_TEST
 
+START_TEST(draws_may_replace_their_arguments)
+{
+    double x[] = {100, 200, 300};
+    variate_sampler *sampler = sampler_of("normal(a, 1)", 1);
+    variate_stream *stream = variate_stream_new(sampler, NULL, 1, 0, NULL);
+    ck_assert(variate_fill_with(stream, &(variate_argument){x, 1}, x, 3, NULL));
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_double_eq_tol(x[i], 100 * (double)(i + 1), 5);
+    variate_stream_free(stream);
+    variate_sampler_free(sampler);
+}
+END_TEST
+
+START_TEST(whole_draws_begin_with_their_first_value)
+{
+    double x[3];
+    variate_sampler *sampler = sampler_of("normal([1, 2, 3], 0)", 0);
+    variate_stream *stream = variate_stream_new(sampler, NULL, 1, 0, NULL);
+    ck_assert(variate_next(stream) == 1 && variate_fill_with(stream, NULL, x, 1, NULL));
+    ck_assert(x[0] == 1 && x[2] == 3);
+    variate_stream_free(stream);
+    variate_sampler_free(sampler);
+}
+END_TEST
+
 START_TEST(vectors_go_in_and_out_by_rows)
 {
     const variate_name names[] = {{"mu", .rows = 2},
@@ -427,6 +452,8 @@ void add_tests(TCase *tests)
                         COUNT_OF(families));
     tcase_add_loop_test(tests, a_stream_draws_on_the_callers_generator, 0, COUNT_OF(generators));
     tcase_add_test(tests, a_generator_that_leaves_its_range_fails_the_stream);
+    tcase_add_test(tests, draws_may_replace_their_arguments);
+    tcase_add_test(tests, whole_draws_begin_with_their_first_value);
     tcase_add_test(tests, vectors_go_in_and_out_by_rows);
     tcase_add_test(tests, an_array_callback_is_a_law_and_its_failure_is_final);
 }

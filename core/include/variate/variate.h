@@ -80,7 +80,7 @@ VARIATE_API variate_sampler *variate_sampler_with_names(const char *law, const v
                                                         variate_error *error);
 
 /* Visits once each name that the law's text leaves to be given. The rank is 0, but 1 or 2 if the
- * name stands alone where a vector or a matrix belongs. */
+ * name stands alone where a vector or a matrix belongs, or within a function such as sum. */
 typedef void variate_on_name(const char *name, unsigned rank, void *data);
 VARIATE_API bool variate_each_free_name(const char *law, const char *const *plugins,
                                         variate_on_name *on_name, void *data, variate_error *error);
@@ -198,9 +198,10 @@ VARIATE_API inline double variate_next(variate_stream *stream)
     return variate_fill(stream, &value, 1, NULL) ? value : (double)NAN;
 }
 
-/* For any sampler: writes whole draws. With parameters, the values also depend on how the draws are
- * split between calls, unless at multiples of 512. Arguments that the law refuses fail this call
- * alone, and the message gives their index, from 0. */
+/* For any sampler: writes whole draws, each of which may replace its own argument. With parameters,
+ * the values also depend on how the draws are split between calls, unless at multiples of 512.
+ * Arguments that the law refuses fail this call alone, and the message gives their index, from 0.
+ */
 VARIATE_API bool variate_fill_with(variate_stream *stream, const variate_argument *arguments,
                                    double *values, size_t draws, variate_error *error);
 
