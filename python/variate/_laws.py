@@ -18,9 +18,9 @@ _DENSITY, _LOG_DENSITY, _CDF, _SURVIVAL, _INVERSE_CDF = range(5)
 _OPTIONS = ("size", "seed", "stream", "engine")
 
 
-def _read_size(size: Any) -> Shape:
-    if type(size) is int and size >= 0:
-        return (size,)
+def _read_size(size: Any) -> Optional[Shape]:
+    if size is None:
+        return None
     lengths = size if isinstance(size, (tuple, list)) else (size,)
     return tuple(whole(length, "size", 0, 53) for length in lengths)
 
@@ -51,7 +51,7 @@ class Law:
         With no `size` there is one draw for each value of the names. With no `seed`, each call
         gives new draws. Calls with one seed are independent only if their `stream` differs.
         """
-        batch = None if size is None else _read_size(size)
+        batch = (size,) if type(size) is int and size >= 0 else _read_size(size)
         key = None if seed is None else read_seed(seed)
         number = stream and whole(stream, "stream", 0, 63)
         if self._fixed and not values:

@@ -37,8 +37,11 @@ _free_sampler = function("sampler_free", None, c_void_p)
 _new_stream = function("stream_new", c_void_p, c_void_p, c_char_p, c_uint64, c_uint64, c_void_p)
 _seed_stream = function("stream_seed", c_bool, c_void_p, c_uint64, c_uint64, c_void_p)
 _free_stream = function("stream_free", None, c_void_p)
-_fill = function("fill_with", c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p)
-_fill_integers = function("fill_integers", c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p)
+
+# An array of no length is the quickest way to pass a place in a buffer that can be written.
+_rows_of: Any = (c_double * 0).from_buffer
+_fill, _fill_integers = (function(name, c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p)
+                         for name in ("fill_with", "fill_integers"))
 _next_with = function("next_with", c_double, c_void_p, c_char_p, c_void_p)
 _evaluate = function("evaluate", c_bool, c_void_p, c_int, c_void_p, c_void_p, c_void_p, c_size_t,
                      c_void_p)
@@ -147,7 +150,7 @@ class Sampler:
         stream, idle = self._take(engine, seed, number)
         for first, count in _pieces(out.nbytes // self._draw_bytes):
             given = _arguments_from(first, arguments) if arguments else None
-            rows = _address(out) + first * self._draw_bytes
+            rows = _rows_of(out, first * self._draw_bytes)
             if not self._fill(stream.handle, given, rows, count, stream.failure_address):
                 raise _with_index(stream.failure, first, batch)
         idle.append(stream)
