@@ -210,12 +210,28 @@ START_TEST(an_unfinished_search_leaves_no_estimate_reliable)
 }
 END_TEST
 
+/* No count lies in the second bin or the third, and learning cannot know that. */
+START_TEST(an_empty_bin_leaves_a_histogram_reliable)
+{
+    struct outcome outcome;
+    outcome_run(&outcome,
+                "method: adaptive\nsamples: 4e4\nvariables: {n: poisson(2), b: bernoulli(0.5)}\n"
+                "estimates:\n  bins: histogram(n + b, [0, 0.2, 0.5, 0.8, 2])\n",
+                1, 1);
+    assert_estimate(&outcome, "bins[1]", 0.5 * exp(-2), 1e-3);
+    assert_estimate(&outcome, "bins[2]", 0, 1e-3);
+    assert_estimate(&outcome, "bins[4]", 1.5 * exp(-2), 1e-3);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, finds_the_answer, 0, 2 * COUNT_OF(problems));
     tcase_add_loop_test(tests, finds_every_needle_of_a_formula, 0, COUNT_OF(needles));
     tcase_add_loop_test(tests, what_is_infinite_is_not_reliable, 0, 2 * COUNT_OF(infinite));
     tcase_add_test(tests, an_unfinished_search_leaves_no_estimate_reliable);
+    tcase_add_test(tests, an_empty_bin_leaves_a_histogram_reliable);
     tcase_add_loop_test(tests, finds_a_second_way, 0, COUNT_OF(second_ways));
     tcase_add_test(tests, a_way_that_is_lost_is_not_left_out);
     tcase_add_test(tests, serves_several_estimates_at_once);

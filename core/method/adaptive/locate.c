@@ -130,6 +130,17 @@ static void step_tilts(struct learner *self, size_t k, bool seldom, bool moving)
         tuning->points *= 2;
 }
 
+/* A histogram may well have a bin that nothing can fall in. An empty bin has a sound error, so
+ * trying to hit it must not use up the part of the budget that is kept for the search. */
+static bool is_for_an_empty_bin(const struct learner *self, const struct tuning *tuning)
+{
+    const struct aim *aim = &self->aims->items[tuning->aim];
+    const struct statistic *statistics = self->aims->estimands->statistics;
+    return aim->kind == AIM_MEAN && statistics[aim->statistic].kind == STATISTIC_HISTOGRAM &&
+           aim->source == statistics[aim->statistic].guide &&
+           self->states[tuning->aim].peak_count == 0 && share_of_hits(self, tuning) == 0;
+}
+
 static void fit(struct learner *self, size_t k)
 {
     const struct sample *sample = &self->sample;
@@ -141,8 +152,9 @@ static void fit(struct learner *self, size_t k)
     bool seldom =
         share_of_hits(self, tuning) < (tilts ? FEWEST_TILT_HITS / (double)sample->n : ELITE);
     tuning->misses += seldom;
-    tuning->settled = tuning->misses > MOST_MISSES ||
-                      (tuning->rounds > 0 && !moving && !learner_can_spare(self, sample->n));
+    bool may_stop = (tuning->rounds > 0 && !moving) || is_for_an_empty_bin(self, tuning);
+    tuning->settled =
+        tuning->misses > MOST_MISSES || (may_stop && !learner_can_spare(self, sample->n));
     if (!seldom || tuning->settled)
         learner_measure(self, k);
 
