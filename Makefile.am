@@ -34,6 +34,7 @@ core_sources = \
 	core/table/mesh.c core/table/needles.c core/table/panel.c core/table/piecewise.c \
 	core/table/quadrature.c core/table/refine.c core/table/scan.c core/table/series.c \
 	core/table/staircase.c core/table/strips.c core/plugin/callback.c core/plugin/witness.c \
+	core/plugin/audit.c core/plugin/batch.c core/formula/noise.c \
 	core/plugin/bind.c core/plugin/block.c core/plugin/block_density.c \
 	core/plugin/block_draw.c core/plugin/block_search.c core/plugin/folders.c \
 	core/plugin/in_logs.c core/plugin/load.c core/plugin/match.c core/plugin/nested.c \

@@ -1,5 +1,6 @@
 #include "estimate/result.h"
 #include "estimate/statistic.h"
+#include "formula/noise.h"
 #include "formula/structure.h"
 #include "law/function.h"
 
@@ -291,6 +292,7 @@ static const struct formula *lower(struct estimands *estimands, const struct syn
                                    struct error *error)
 {
     struct formula_scope scope = scope_of(estimands);
+    formula_bar_noise(scope.graph, "a formula of statistics");
     return formula_lower(&scope, formula, error);
 }
 

@@ -123,7 +123,7 @@ struct result {
     struct result_summary *summaries;
     size_t warning_count;
     const char **warnings;
-    const char *remark; /* on its speed, which varies with the threads; so it is not saved */
+    const char *remark; /* on its threads or its resumption, which vary; so it is not saved */
 
     struct pictures *pictures;  /* for a report; or NULL */
     struct result_draws *draws; /* those that are kept in memory; or NULL */

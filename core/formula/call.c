@@ -3,6 +3,7 @@
 #include "formula/node.h"
 #include "formula/plugin_gradient.h"
 #include "plugin/call.h"
+#include "plugin/callback.h"
 
 const struct formula *formula_call(struct formula_graph *graph,
                                    const struct formula_function *function, struct shape shape,
@@ -68,8 +69,10 @@ static const struct formula *add_call(struct formula_graph *graph, const struct 
         return NULL;
     self->call = call;
     self->earlier = earlier;
+    bool noisy = callback_is_noisy(call->plugin);
     self->function = (struct formula_function){
-        .elementwise = !call->arrays_vary && !plugin_is_joint(&call->plugin->declared),
+        .random = noisy,
+        .elementwise = !noisy && !call->arrays_vary && !plugin_is_joint(&call->plugin->declared),
         .opaque = true,
         .work = FUNCTION_WORK,
         .start = start_plugin,
@@ -121,6 +124,8 @@ const struct formula *formula_call_plugin(struct formula_graph *graph, const str
     }
     struct plugin_request request = {plugin, call->where, call->count, arguments, 0};
     const struct plugin_call *bound = plugin_bind(&request, arena, error);
+    if (bound && callback_is_noisy(plugin))
+        return add_call(graph, bound, NULL, varying, error);
     const char *key = bound ? key_of_call(plugin, call, operands, arena, error) : NULL;
     if (!key)
         return NULL;

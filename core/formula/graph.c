@@ -10,7 +10,7 @@ struct formula_graph *formula_graph_new(struct arena *arena, struct error *error
 {
     struct formula_graph *graph = ARENA_NEW(arena, struct formula_graph, 1, error);
     if (graph)
-        graph->arena = arena;
+        *graph = (struct formula_graph){arena, .bars_noise = "a constant"};
     return graph;
 }
 
@@ -208,10 +208,15 @@ static bool complete(struct formula_graph *graph, struct formula *node, struct e
         node->has_branch |= operand->has_branch || is_branch(node);
         node->has_jump |= operand->has_jump || is_jump(node);
         node->is_opaque |= operand->is_opaque || node_is_plugin_call(node);
+        node->noise = operand->noise ? operand->noise : node->noise;
         varies = true;
     }
     if (node_is_random(node)) {
         node->is_opaque |= node_is_plugin_call(node);
+        if (formula_plugin_call(node->function)) {
+            graph->noise = node->noise = node;
+            node->has_branch = node->has_jump = true; /* it may be a rare count */
+        }
         return true;
     }
     if (!varies)

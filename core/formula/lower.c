@@ -1,6 +1,7 @@
 #include "formula/lower.h"
 
 #include "formula/apply.h"
+#include "formula/noise.h"
 #include "formula/token.h"
 #include "plugin/load.h"
 #include "plugin/registry.h"
@@ -241,6 +242,8 @@ const struct formula *formula_lower(const struct formula_scope *scope, const str
         explain_constant(formula, error);
         formula = NULL;
     }
+    if (formula && !formula_check_noise(scope->graph, formula, error))
+        formula = NULL;
     if (!formula)
         error_locate(error, syntax->where);
     return formula;

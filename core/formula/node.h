@@ -51,6 +51,7 @@ struct formula {
     bool has_branch;
     bool has_jump;
     bool is_opaque;
+    const struct formula *noise;   /* a noisy call that it depends on; or NULL */
     const struct formula *same_as; /* see node_original; or NULL */
     struct origin origin;
     const char *context; /* see formula_set_context */
@@ -68,6 +69,9 @@ struct formula_graph {
     /* The first call of a plugin with each list of arguments, and its place by a key. */
     struct formula_list calls;
     struct names call_places;
+
+    const struct formula *noise; /* its latest noisy call; or NULL */
+    const char *bars_noise;      /* see formula_bar_noise */
 };
 
 static inline size_t node_width(const struct formula *node)

@@ -2,6 +2,7 @@
 #include "law/formula_law.h"
 
 #include "formula/logarithm.h"
+#include "formula/noise.h"
 #include "formula/structure.h"
 #include "formula/substitute.h"
 #include "law/builtin.h"
@@ -280,9 +281,12 @@ struct law *formula_law_build(const struct law_request *request, const struct la
     size_t size = request->size;
     struct law_call parts;
     struct written written;
-    if (!law || !law_read_call(call, "formula", &parts, error) ||
-        !law_range_read(&law->range, request, parts, default_lower, &size, error) ||
-        !lower_density(request, parts.subject, size, &written, error))
+    const char *outer = formula_bar_noise(request->scope->graph, "a density");
+    bool read = law && law_read_call(call, "formula", &parts, error) &&
+                law_range_read(&law->range, request, parts, default_lower, &size, error) &&
+                lower_density(request, parts.subject, size, &written, error);
+    formula_bar_noise(request->scope->graph, outer);
+    if (!read)
         return NULL;
 
     law->law = law_blank(request, call, formula_shape(written.variable));

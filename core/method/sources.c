@@ -3,6 +3,7 @@
 #include "method/collect.h"
 
 #include "formula/bounds.h"
+#include "formula/noise.h"
 #include "formula/structure.h"
 #include "law/mapper.h"
 #include "model/cube.h"
@@ -122,7 +123,7 @@ static void describe(struct survey *survey, const struct formula *source,
     if (survey->work >= MOST_WORK ||
         !formula_inputs(survey->model->scope.graph, source, &inputs, survey->error))
         return;
-    facts->is_point = true;
+    facts->is_point = !formula_is_noisy(source);
     for (size_t i = 0; i < inputs.count; i++) {
         const struct model_variable *variable = variable_of(survey->model, inputs.items[i]);
         const struct law *law = variable->law;

@@ -1,6 +1,7 @@
 /* integral(f) as a mean: of f over the density that its variables were drawn from. */
 #include "model/draws.h"
 
+#include "formula/noise.h"
 #include "formula/overflow.h"
 #include "model/dependence/dependence.h"
 #include "model/reference.h"
@@ -252,6 +253,8 @@ static bool check_region(const struct integral *integral, const struct draw_vari
                            drawn->variable->name);
     for (size_t i = 0; law->support_varies && i < law->arguments.count; i++) {
         struct formula_list inputs = {0};
+        if (formula_is_noisy(law->arguments.items[i]))
+            return formula_check_noiseless(integral->graph, "the region of an integral", error);
         if (!formula_inputs(integral->graph, law->arguments.items[i], &inputs, error))
             return false;
         for (size_t j = 0; j < inputs.count; j++) {

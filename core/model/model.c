@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "formula/noise.h"
 #include "law/affine.h"
 #include "law/builtin.h"
 #include "law/censored.h"
@@ -353,6 +354,16 @@ bool model_define_row(struct model *model, struct model_variable *row, struct er
     return classify(model, row, error) && define(model, row, &reshaped, error);
 }
 
+/* Who must be able to evaluate the variable twice, if anyone; or with NULL, the estimates. */
+static const char *noise_barred_by(const struct model *model, const struct model_variable *variable)
+{
+    const struct experiment_method *method = model->experiment->method;
+    bool is_law = variable && (variable->has_law || variable->source->process);
+    if (method->adapts)
+        return "the adaptive method";
+    return method->runs_chains && is_law ? "a law or a process under chains" : NULL;
+}
+
 /* In a circle a failure may come of a wrong guess, so it stands only once no shape changes. A
  * process defines its members and its unrolled laws. */
 static bool define_all(struct model *model, struct error *error)
@@ -363,6 +374,7 @@ static bool define_all(struct model *model, struct error *error)
         struct error later;
         for (size_t i = 0; i < model->variable_count && (model->circular || !failed); i++) {
             struct model_variable *variable = &model->variables[model->order[i]];
+            formula_bar_noise(model->scope.graph, noise_barred_by(model, variable));
             if (variable->id < model->experiment->variable_count && !variable->source->is_member)
                 failed |= !define(model, variable, &reshaped, failed ? &later : error);
         }
@@ -412,6 +424,10 @@ struct model *model_build(const struct experiment *experiment, struct plugin_reg
         if (may_close_circle(model, variable) && !guess_shape(model, variable, error))
             return NULL;
     }
-    bool defined = define_all(model, error) && dependence_correlate(model, error);
+    if (!define_all(model, error))
+        return NULL;
+    formula_bar_noise(model->scope.graph, "a correlation");
+    bool defined = dependence_correlate(model, error);
+    formula_bar_noise(model->scope.graph, noise_barred_by(model, NULL));
     return defined && measure(model, error) ? model : NULL;
 }

@@ -2,6 +2,7 @@
  * mixes that pick some inputs from the second and freeze the rest at the first. All are formulas of
  * one graph, so a mix computes only what its inputs change. */
 #include "base/limits.h"
+#include "formula/noise.h"
 #include "formula/splice.h"
 #include "law/node.h"
 #include "model/input_groups.h"
@@ -144,7 +145,8 @@ bool draws_mix(void *context, const struct syntax *call, const struct formula *f
     struct mixer self = {draws, draws->model, draws->model->scope.graph, .mixes = mixes,
                          .error = error};
     *mixes = (struct estimate_mixes){0};
-    if (!check_unweighted(draws, call, error) || !write_processes_as_formulas(&self))
+    if (!formula_check_noiseless(self.graph, call->name, error) ||
+        !check_unweighted(draws, call, error) || !write_processes_as_formulas(&self))
         return false;
     const struct formula *written = formula_substitute(draws->as_formulas, f, error);
     if (!written || !input_groups_find(&self.groups, draws, written, of, error) ||

@@ -1,5 +1,6 @@
 #include "model/scope.h"
 
+#include "formula/noise.h"
 #include "law/function.h"
 #include "model/process/process.h"
 
@@ -149,7 +150,9 @@ const struct formula *scope_lower_constant(const struct formula_scope *scope,
                                            const struct syntax *syntax, const char *what,
                                            struct error *error)
 {
+    const char *outer = formula_bar_noise(scope->graph, "a constant");
     const struct formula *formula = formula_lower(scope, syntax, error);
+    formula_bar_noise(scope->graph, outer);
     if (formula && !formula_values(formula)) {
         error_input(error, syntax->where, "%s must be a formula of constants only", what);
         return NULL;

@@ -1,6 +1,7 @@
 #include "plugin/callback.h"
 
 #include "base/limits.h"
+#include "plugin/batch.h"
 #include "plugin/guard/status.h"
 #include "simd/array.h"
 
@@ -36,7 +37,7 @@ struct plugin *callback_plugin(const variate_function *function, struct witness 
 {
     if (!check_function(function, error))
         return NULL;
-    struct plugin_callback callback = {function, witness};
+    struct plugin_callback callback = {function, witness, NULL};
     struct plugin plugin = {
         .declared = {.name = function->name,
                      .kind = VARIATE_FUNCTION,
@@ -48,6 +49,14 @@ struct plugin *callback_plugin(const variate_function *function, struct witness 
     };
     return plugin.callback && plugin.status ? arena_copy(arena, &plugin, 1, sizeof plugin, error)
                                             : NULL;
+}
+
+static bool start_audit(struct plugin *plugin, struct arena *arena, struct error *error)
+{
+    struct plugin_callback own = *plugin->callback;
+    own.audit = ARENA_NEW(arena, struct audit, 1, error);
+    plugin->callback = own.audit ? arena_copy(arena, &own, 1, sizeof own, error) : NULL;
+    return plugin->callback != NULL;
 }
 
 const struct plugin *callback_for_call(const struct plugin_request *request, struct arena *arena,
@@ -76,7 +85,9 @@ const struct plugin *callback_for_call(const struct plugin_request *request, str
     }
     plugin.declared.parameter_count = request->count;
     plugin.declared.parameters = parameters;
-    return parameters ? arena_copy(arena, &plugin, 1, sizeof plugin, error) : NULL;
+    return parameters && start_audit(&plugin, arena, error)
+               ? arena_copy(arena, &plugin, 1, sizeof plugin, error)
+               : NULL;
 }
 
 static variate_batch_argument argument_of(const struct variate_context *block, size_t index)
@@ -95,26 +106,20 @@ static variate_batch_argument argument_of(const struct variate_context *block, s
 bool callback_value(const struct variate_context *block, double *out, struct error *error)
 {
     const struct plugin_callback *callback = block->plugin->callback;
+    const variate_function *function = callback->function;
+    /* A quiet tile is a probe and no draw, so the noise is not known in it. */
+    if (function->noisy && block->session->quiet) {
+        array_fill(block->tile.n * batch_width(function->rows, function->columns), NAN, out);
+        return true;
+    }
     variate_batch_argument arguments[VARIATE_MOST_PARAMETERS];
     variate_batch batch = {block->tile.n, block->plugin->declared.parameter_count, arguments, out};
     for (size_t k = 0; k < batch.argument_count; k++)
         arguments[k] = argument_of(block, k);
-    if (!callback_call(callback->function, &batch, error))
+    if (!batch_call(function, &batch, error) ||
+        !audit_batch(callback->audit, function, &batch, error))
         return error_locate(error, block->session->where);
     if (callback->witness)
         witness_note(callback->witness, &batch);
     return true;
-}
-
-bool callback_call(const variate_function *function, const variate_batch *batch,
-                   struct error *error)
-{
-    variate_error failure;
-    failure.message[0] = '\0';
-    /* A value that the callback forgets is then as loud as any NaN. */
-    array_fill(batch->n * callback_width(function->rows, function->columns), NAN, batch->values);
-    return function->call(batch, function->data, &failure) ||
-           error_run(error, NOWHERE, "%s failed%s%.*s", function->name,
-                     failure.message[0] ? ": " : "", (int)sizeof failure.message - 1,
-                     failure.message);
 }

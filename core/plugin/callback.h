@@ -3,7 +3,7 @@
 #ifndef PLUGIN_CALLBACK_H
 #define PLUGIN_CALLBACK_H
 
-#include "base/whole.h"
+#include "plugin/audit.h"
 #include "plugin/block.h"
 #include "plugin/witness.h"
 #include "variate/variate.h"
@@ -11,6 +11,7 @@
 struct plugin_callback {
     const variate_function *function;
     struct witness *witness; /* or NULL */
+    struct audit *audit;     /* of one call; NULL in the plugin that stands for them all */
 };
 
 /* Borrows both. */
@@ -24,13 +25,9 @@ const struct plugin *callback_for_call(const struct plugin_request *request, str
 /* The slot `value`, which unlike a plugin's can fail with a message. */
 bool callback_value(const struct variate_context *block, double *out, struct error *error);
 
-bool callback_call(const variate_function *function, const variate_batch *batch,
-                   struct error *error);
-
-/* How many numbers a value has, given its shape as variate.h has it. */
-static inline size_t callback_width(size_t rows, size_t columns)
+static inline bool callback_is_noisy(const struct plugin *plugin)
 {
-    return whole_max(rows, 1) * whole_max(columns, 1);
+    return plugin->callback && plugin->callback->function->noisy;
 }
 
 #endif

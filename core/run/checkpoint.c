@@ -59,13 +59,23 @@ static bool compare_functions(const struct checkpoint *checkpoint, struct archiv
         if (saved->failed)
             return checkpoint_refuse(checkpoint, saved, error);
         if (!same) {
-            error_input(error, NOWHERE,
-                        "is from when %s gave other values (if they are random, mark it as noisy)",
+            error_input(error, NOWHERE, "is from when %s gave other values",
                         job->options.functions[i].name);
             return refuse(checkpoint, error);
         }
     }
     return true;
+}
+
+/* Only the user knows for certain whether a function has changed. */
+static bool note_resumption(struct job *job, struct error *error)
+{
+    if (job->options.function_count == 0)
+        return true;
+    job->resumption = arena_format(
+        &job->arena, error, "resumed from the checkpoint %s, with the draws of an earlier run",
+        job->options.checkpoint);
+    return job->resumption != NULL;
 }
 
 static bool load(struct checkpoint *checkpoint, struct job *job, struct error *error)
@@ -91,7 +101,7 @@ static bool load(struct checkpoint *checkpoint, struct job *job, struct error *e
     }
     if (saved.finished > job->sweep.points)
         return checkpoint_refuse(checkpoint, &saved.results, error);
-    if (!compare_functions(checkpoint, &saved.witnesses, error))
+    if (!compare_functions(checkpoint, &saved.witnesses, error) || !note_resumption(job, error))
         return false;
 
     job->experiment.rng.seed = checkpoint->saved.seed = saved.seed;

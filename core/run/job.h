@@ -14,6 +14,7 @@ struct job {
     struct witness **witnesses; /* for each function; NULL for one that has none */
     struct sweep sweep;
     struct checkpoint *checkpoint; /* or NULL */
+    const char *resumption;        /* a remark for its results, if it resumed with functions */
     uint64_t fingerprint;          /* only with a checkpoint or several ranks */
 
     /* The files that samples must not replace: the inputs, the checkpoint and the report. */

@@ -271,7 +271,8 @@ static bool conclude(const struct point *point, struct result *result)
         return false;
     for (size_t i = 0; i < sweep->count; i++)
         settings[i] = sweep_setting(sweep, point->index, i);
-    result->remark = sharing_warning(point->job->plugins);
+    const char *resumption = point->job->resumption;
+    result->remark = resumption ? resumption : sharing_warning(point->job->plugins);
     result->sweep = settings;
     result->sweep_count = sweep->count;
     result->end = end_of(point);

@@ -18,6 +18,7 @@ static bool replay(const struct job *job, size_t *finished, struct error *error)
         struct arena arena = {0};
         struct result result;
         record_load(&result, &results, &arena);
+        result.remark = job->resumption;
         results.failed |= result.sweep_count != job->sweep.count;
         succeeded = results.failed ? checkpoint_refuse(job->checkpoint, &results, error)
                                    : job->options.deliver(job->options.context, &result, error);

@@ -20,8 +20,8 @@ class Function:
     """A function for `run`, where a bare one will not do.
 
     `shape` is that of its value for one draw. An `elementwise` function takes numbers, and is
-    applied to each element of a vector. A `noisy` one may give another value for the same
-    arguments, so a checkpoint does not test it.
+    applied to each element of a vector. A `noisy` one draws random numbers of its own, so each
+    call of it in a formula is a random variable.
     """
 
     call: Callable[..., Any]
@@ -74,8 +74,6 @@ class _Layout:
         self.by_position = [each.reader(batch.n) for each in arguments if not each.name]
         self.by_name = [(each, each.reader(batch.n)) for each in arguments if each.name]
         self.out = _draws_first(batch.values, shape, batch.n)
-        shapes = [shape, *((each.rows, each.columns) for each in arguments)]
-        self.is_square = batch.n > 1 and any(batch.n in lengths for lengths in shapes)
 
     def still_holds(self) -> bool:
         return self._fields() == self._first_fields
@@ -129,14 +127,7 @@ class Callback:
             layout = self._layouts[key] = _Layout(address, self.shape)
         by_position = [read() for read in layout.by_position]
         by_name = {argument.name.decode(): read() for argument, read in layout.by_name}
-        if not layout.is_square:
-            self._store(self.function.call(*by_position, **by_name), layout.out)
-            return
-        # Where two axes are of one length, a function that mixed them up would go unnoticed.
-        for part in slice(0, 1), slice(1, None):
-            positional = (array[part] for array in by_position)
-            named = {name: array[part] for name, array in by_name.items()}
-            self._store(self.function.call(*positional, **named), layout.out[part])
+        self._store(self.function.call(*by_position, **by_name), layout.out)
 
     def _store(self, given: Any, out: Array) -> None:
         value = real_array(given, self._what)

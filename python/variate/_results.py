@@ -144,14 +144,17 @@ class Result:
         caution = "; these are WEIGHTED, so average them with .weights"
         return kept and f"draws: {kept}{caution * self.weighted}"
 
+    def _notes(self) -> list[str]:
+        return [note for note in (self._kept(), self.remark) if note]
+
     def __repr__(self) -> str:
-        return (self._table + self._kept()).rstrip()
+        return (self._table + "\n".join(self._notes())).rstrip()
 
     def _repr_html_(self) -> str:
         from html import escape  # only a notebook pays for this import
 
-        kept = self._kept()
-        return self._html + (kept and f"<div class=variate><p class=note>{escape(kept)}</p></div>")
+        notes = (f"<div class=variate><p class=note>{escape(n)}</p></div>" for n in self._notes())
+        return self._html + "".join(notes)
 
 
 class Sweep(list[Result]):

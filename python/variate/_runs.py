@@ -14,13 +14,14 @@ from ._functions import Callback, Declaration, Function
 from ._job import Job, Progress
 from ._library import Error, Failure, PathLike, function
 from ._results import Result, Sweep
-from ._values import real_array, text, whole
+from ._values import read_seed, real_array, text, whole
 
 _handle, _text, _size = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
 _from_file = function("job_from_file", _handle, _text, ctypes.POINTER(Failure))
 _from_text = function("job_from_text", _handle, _text, ctypes.POINTER(Failure))
 _set = function("job_set", None, _handle, _text)
 _keep = function("job_keep", None, _handle, _text)
+_set_seed = function("job_set_seed", None, _handle, ctypes.c_uint64)
 _set_number = function("job_set_number", None, _handle, _text, ctypes.c_double)
 _set_vector = function("job_set_vector", None, _handle, _text, _handle, _size)
 _set_matrix = function("job_set_matrix", None, _handle, _text, _handle, _size, _size)
@@ -28,7 +29,6 @@ _set_function = function("job_set_function", None, _handle, ctypes.POINTER(Decla
 
 # Each with its least value, and the bits that it must fit in.
 _WHOLE_OPTIONS = {
-    "seed": (function("job_set_seed", None, _handle, ctypes.c_uint64), 0, 63),
     "samples": (function("job_set_samples", None, _handle, ctypes.c_uint64), 1, 54),
     "threads": (function("job_set_threads", None, _handle, _size), 0, 32),
 }
@@ -61,7 +61,9 @@ def _open(source: Union[PathLike, Document]) -> int:
     return int(handle)
 
 
-def _set_options(job: Job, **options: Any) -> None:
+def _set_options(job: Job, seed: Any, **options: Any) -> None:
+    if seed is not None:
+        _set_seed(job.handle, read_seed(seed))
     for name, (setter, least, bits) in _WHOLE_OPTIONS.items():
         if options[name] is not None:
             setter(job.handle, whole(options[name], name, least, bits))
@@ -118,7 +120,7 @@ def _warn(results: list[Result], kept: list[str]) -> None:
 def run(
     experiment: Union[PathLike, Mapping[str, Any]],
     *,
-    seed: Optional[int] = None,
+    seed: Union[int, np.random.Generator, None] = None,
     samples: Optional[float] = None,
     threads: Optional[int] = None,
     engine: Optional[str] = None,

@@ -109,7 +109,7 @@ START_TEST(a_function_gives_the_same_bytes_on_any_threads)
     ck_assert(variate_job_check(alone, NULL));
     variate_results *one = run(alone);
     variate_results *many = run(shared);
-    ck_assert_uint_eq(model.cases, 400004);
+    ck_assert_uint_eq(model.cases, 400004 + 12); /* each of the four points repeats three */
     assert_same_draws(draws_of(one, 1, "y"), draws_of(many, 1, "y"));
     const variate_draws *x = draws_of(many, 1, "x");
     for (size_t i = 0; i < x->count; i += 997)

@@ -271,7 +271,7 @@ typedef struct variate_result {
     bool partial;     /* the run was interrupted */
     size_t warning_count;
     const char *const *warnings;
-    const char *remark; /* on why the run was slower than it might be; or NULL */
+    const char *remark; /* that it resumed with functions, or why it was slow; or NULL */
 
     /* These are 0 unless the method is adaptive. */
     uint64_t evaluations; /* of the model, the learning included */
@@ -365,7 +365,7 @@ typedef struct variate_function {
     size_t rows, columns; /* of its value */
     bool elementwise;     /* it takes numbers, and each element of a vector is a case of its own */
     bool thread_safe;     /* else the run keeps to your thread, with the same results */
-    bool noisy; /* the same arguments may give another value, so a checkpoint does not test it */
+    bool noisy; /* it draws random numbers of its own, so each call is a random variable */
 } variate_function;
 
 /* Adds one, or replaces the one of that name. The struct is copied. */

@@ -6,6 +6,7 @@
 #include "method/chain/driver.h"
 
 #include "base/whole.h"
+#include "formula/noise.h"
 #include "method/chain/hamiltonian/hamiltonian.h"
 #include "method/chain/rates.h"
 
@@ -419,8 +420,10 @@ struct method *chain_method(const struct model *model, struct collect_request re
     };
     struct chain_plan *plan = &self->plan;
     struct chain_groups *groups = &self->groups;
-    if (!self->family || !chain_plan(plan, model, error) || !plan_outputs(self, request, error) ||
-        !chain_groups_size(groups, plan, error))
+    const char *outer = formula_bar_noise(model->scope.graph, "a chain's proposal");
+    bool planned = self->family && chain_plan(plan, model, error);
+    formula_bar_noise(model->scope.graph, outer);
+    if (!planned || !plan_outputs(self, request, error) || !chain_groups_size(groups, plan, error))
         return NULL;
     chain_size_tasks(self);
     double afforded = fmax(PILOT_WORK / chain_model_work(plan), LEAST_PILOT);
