@@ -47,6 +47,7 @@ bool evaluation_plan(struct evaluation_plan *plan, const struct lone_law *lone, 
     plan->result_width = shape_width(formula_shape(value));
     plan->tile =
         chunks_for(arguments_width(plan->given), formula_program_width(plan->program)).tile;
+    plan->steps = law_may_have_atoms(law);
     plan->is_fitted = lone->parameters.count == 0 && plan->tile >= PIECEWISE_POINTS &&
                       gains_by_fitting(law, function);
     return true;
@@ -165,7 +166,8 @@ struct evaluation *evaluation_new(const struct evaluation_plan *plan, struct err
     self->column_starts = ARENA_NEW(arena, const double *, plan->result_width, error);
     if (self->column_starts &&
         arguments_start(&self->tiles, plan->given, plan->program, plan->tile, arena, error) &&
-        (!plan->is_fitted || (self->polynomials = piecewise_new(run_on_cell, self, arena, error))))
+        (!plan->is_fitted ||
+         (self->polynomials = piecewise_new(run_on_cell, self, plan->steps, arena, error))))
         return self;
     evaluation_free(self);
     return NULL;

@@ -15,6 +15,7 @@ struct evaluation_plan {
     struct formula_list given; /* the parameters, then the point */
     size_t width, result_width, tile;
     bool is_fitted;  /* polynomials stand in for the program wherever they can */
+    bool steps;      /* its CDF may jump */
     bool calls_back; /* so a call that has failed is not repeated to find its index */
 };
 

@@ -38,6 +38,7 @@ struct cell {
 struct piecewise {
     piecewise_function *function;
     void *context;
+    bool steps;
     struct arena *arena;
     struct cell *unserved;
     struct cell *first[2][OCTAVES * CHILDREN]; /* by sign */
@@ -114,6 +115,8 @@ static double fit(const struct piecewise *self, struct cell *cell, uint64_t poin
         double miss = fabs(polynomial(cell, t[i]) - values[i]);
         error = miss <= error ? error : miss;
     }
+    if (self->steps && cell->least < cell->most)
+        return INFINITY;
     double distance_from_zero = fmax(fmax(cell->least, -cell->most), 0);
     return error == 0 ? 0 : error / distance_from_zero;
 }
@@ -153,8 +156,8 @@ descend(struct piecewise *self, struct cell **link, uint64_t point, struct error
     return cell;
 }
 
-struct piecewise *piecewise_new(piecewise_function *function, void *context, struct arena *arena,
-                                struct error *error)
+struct piecewise *piecewise_new(piecewise_function *function, void *context, bool steps,
+                                struct arena *arena, struct error *error)
 {
     struct piecewise *self = ARENA_NEW(arena, struct piecewise, 1, error);
     struct cell unserved = {.terms = {NAN}};
@@ -162,6 +165,7 @@ struct piecewise *piecewise_new(piecewise_function *function, void *context, str
         return NULL;
     self->function = function;
     self->context = context;
+    self->steps = steps;
     self->arena = arena;
     return self;
 }

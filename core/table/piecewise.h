@@ -21,8 +21,11 @@ typedef bool piecewise_function(void *context, const double x[PIECEWISE_POINTS],
 
 /* Belongs to one thread, and grows in the arena. */
 struct piecewise;
-struct piecewise *piecewise_new(piecewise_function *function, void *context, struct arena *arena,
-                                struct error *error);
+
+/* A function that `steps` may look smooth at a cell's points, as a CDF of counts does where they
+ * are all whole. So only its constant cells serve. */
+struct piecewise *piecewise_new(piecewise_function *function, void *context, bool steps,
+                                struct arena *arena, struct error *error);
 
 /* Gives NaN where no polynomial serves: by a kink, a jump or a zero, where the function is noisy,
  * and at an x that is not a number or is extremely large or small. */

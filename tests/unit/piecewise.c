@@ -42,7 +42,7 @@ START_TEST(a_value_is_right_or_left_to_the_caller)
     struct arena arena = {0};
     struct error error;
     struct counted counted = {functions[_i], 0};
-    struct piecewise *fitted = piecewise_new(call, &counted, &arena, &error);
+    struct piecewise *fitted = piecewise_new(call, &counted, false, &arena, &error);
     size_t unserved = 0;
     for (size_t i = 0; i < POINTS; i++) {
         double x = -4 + 10 * ((double)i + 0.37) / POINTS;
@@ -65,8 +65,8 @@ START_TEST(extreme_points_are_left_to_the_caller)
     struct error error;
     struct counted counted = {atan, 0};
     double x[] = {0, -0.0, 1e-300, 1e300, INFINITY, -INFINITY, NAN};
-    ASSERT_OK(piecewise_evaluate(piecewise_new(call, &counted, &arena, &error), COUNT_OF(x), x, x,
-                                 &error),
+    ASSERT_OK(piecewise_evaluate(piecewise_new(call, &counted, false, &arena, &error), COUNT_OF(x),
+                                 x, x, &error),
               error);
     for (size_t i = 0; i < COUNT_OF(x); i++)
         ck_assert(isnan(x[i]));
