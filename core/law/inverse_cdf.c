@@ -42,7 +42,8 @@ static double rounding(double p)
 /* Far more than that, and than the error of a table of masses, but seldom enough to hold a jump. */
 static double margin(double p)
 {
-    return p > 0 && p < 1 ? 1e-7 * smaller_tail(p) + 64 * DBL_EPSILON * p : 0;
+    double table_end = p < 2e-20 ? p / 2 : 1e-20;
+    return p > 0 && p < 1 ? 1e-7 * smaller_tail(p) + 64 * DBL_EPSILON * p + table_end : 0;
 }
 
 /* Fills the quantiles that are best taken from this tail. */
@@ -67,6 +68,31 @@ static bool find_quantiles_in(const struct inversion *self, enum variate_tail ta
     return true;
 }
 
+/* The support that a law declares may be wider than its values, as that of normal(1, 0) is. So an
+ * end moves in to a far quantile if no mass at all lies beyond that. Uses `level`. */
+static bool move_end_to_atom(const struct inversion *self, enum variate_tail end, const double *p,
+                             double *x)
+{
+    const struct law_slots *slots = &self->work->law->slots;
+    struct tile quiet = tile_quiet(self->tile.n, self->tile.arguments);
+    double *far = self->found;
+    double *log_beyond = self->level;
+    array_fill(self->count, 1e-18, self->asked);
+    if (!slots->quantile(self->work, quiet, end, self->asked, far, self->error))
+        return false;
+    for (size_t i = 0; i < self->count; i++) {
+        double edge = end == VARIATE_LOWER ? nextafter(far[i], -INFINITY) : far[i];
+        self->asked[i] = isfinite(edge) ? edge : 0;
+    }
+    if (!slots->log_tail(self->work, quiet, end, self->asked, log_beyond, self->error))
+        return false;
+    for (size_t i = 0; i < self->count; i++)
+        if (p[i] == (end == VARIATE_UPPER) && isinf(x[i]) && isfinite(far[i]) &&
+            log_beyond[i] == -INFINITY)
+            x[i] = far[i];
+    return true;
+}
+
 static bool find_quantiles(const struct inversion *self, const double *p, double *x)
 {
     double *lower = self->asked;
@@ -81,7 +107,11 @@ static bool find_quantiles(const struct inversion *self, const double *p, double
         return false;
     for (size_t i = 0; i < self->count; i++)
         x[i] = p[i] == 0 ? lower[i] : p[i] == 1 ? upper[i] : x[i];
-    return true;
+    const struct law *law = self->work->law;
+    bool has_atoms = law_may_have_atoms(law) || law->spread != LAW_SPREAD_POSITIVE;
+    return !has_atoms || !law->slots.log_tail ||
+           (move_end_to_atom(self, VARIATE_LOWER, p, x) &&
+            move_end_to_atom(self, VARIATE_UPPER, p, x));
 }
 
 static bool find_cdf(const struct inversion *self, const double *x, double *out)
