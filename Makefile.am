@@ -64,7 +64,8 @@ core_sources = \
 	core/law/angle.c core/law/build.c core/law/builtin.c core/law/bulk.c core/law/censored.c \
 	core/law/components.c core/law/compound.c core/law/copula.c core/law/copula_check.c \
 	core/law/density_bounds.c core/law/element.c core/law/flat.c core/law/formula_law.c \
-	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/inverse_cdf.c \
+	core/law/formula_slots.c core/law/function.c core/law/in_logs.c core/law/integral.c \
+	core/law/inverse_cdf.c \
 	core/law/law.c core/law/likelihood.c core/law/mapper.c core/law/mixture.c \
 	core/law/mixture_slots.c core/law/node.c core/law/node_table.c core/law/plugin_arguments.c \
 	core/law/plugin_law.c core/law/plugin_placing.c core/law/plugin_smooth.c \

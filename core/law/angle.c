@@ -2,9 +2,13 @@
 
 #include "base/whole.h"
 #include "law/conditional/conditional.h"
+#include "law/integral.h"
 #include "law/plugin_law.h"
 #include "law/smooth.h"
+#include "law/tabled.h"
 #include "simd/array.h"
+
+#include <float.h>
 
 #define TURN (2 * VARIATE_PI)
 
@@ -12,19 +16,22 @@
 #define TURN_SLACK 1e-12
 
 /* A law whose turn is moved, as little as may be, until it covers an arc or lies within it. Its
- * arguments are the inner law's, then the target's. */
+ * arguments are the inner law's, then the target's or the arc's. */
 struct turned {
     struct law law;
     const struct law *inner;
     const struct law *periodic;
     const struct law *target; /* whose support is the arc; or NULL, and `arc` is */
     struct law_range arc;
+    const struct law *tabled; /* the inner law, if it is fixed and the arc is not; else NULL */
 };
 
 struct turned_work {
     struct law_work work;
     struct law_work *inner, *periodic, *target;
     double *starts, *ends, *lower, *upper; /* tiles of the law's shape */
+    struct law_work *tabled;
+    struct law_integral *integral; /* of the periodic law */
 };
 
 /* Whether the length of every element's range is from `least` up to but not including infinity. */
@@ -41,14 +48,21 @@ static bool is_as_long(const struct law_range *range, double least)
     return true;
 }
 
+static bool may_be_finite(const struct formula *end)
+{
+    const double *values = formula_values(end);
+    size_t width = shape_width(formula_shape(end));
+    return !values || array_find_outside(width, values, -DBL_MAX, DBL_MAX) == width;
+}
+
 bool angle_is_arc(const struct law_range *range)
 {
-    return law_range_is_fixed(range) && is_as_long(range, 0);
+    return may_be_finite(range->formulas[0]) && may_be_finite(range->formulas[1]);
 }
 
 bool angle_is_circle(const struct law_range *arc)
 {
-    return is_as_long(arc, TURN - TURN_SLACK);
+    return law_range_is_fixed(arc) && is_as_long(arc, TURN - TURN_SLACK);
 }
 
 static struct law_work *start(const struct law *law, size_t capacity, struct arena *arena,
@@ -67,10 +81,14 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
                                  tiles,
                                  tiles + room,
                                  tiles + 2 * room,
-                                 tiles + 3 * room};
+                                 tiles + 3 * room,
+                                 NULL,
+                                 law_integral_new(turned->periodic, arena, error)};
+    if (turned->tabled && !(work->tabled = law_start(turned->tabled, capacity, arena, error)))
+        return NULL;
     if (turned->target && !(work->target = law_start(turned->target, capacity, arena, error)))
         return NULL;
-    return work->inner && work->periodic ? &work->work : NULL;
+    return work->inner && work->periodic && work->integral ? &work->work : NULL;
 }
 
 static size_t values_in(const struct law_work *work, struct tile tile)
@@ -161,6 +179,34 @@ static bool support(struct law_work *base, struct tile tile, double *lower, doub
     return true;
 }
 
+/* Only for an arc that varies, since no one table then serves. Where the turn has not moved, the
+ * inner law's table does. */
+static bool log_tail(struct law_work *base, struct tile tile, enum variate_tail tail,
+                     const double *x, double *out, struct error *error)
+{
+    struct turned_work *work = (struct turned_work *)base;
+    double *own_starts = work->lower;
+    double *tabled_tails = work->upper;
+    if (!find_starts(work, tile, error) ||
+        !work->inner->law->slots.support(work->inner, tile, own_starts, work->upper, error) ||
+        (work->tabled &&
+         !work->tabled->law->slots.log_tail(work->tabled, tile, tail, x, tabled_tails, error)))
+        return false;
+    for (size_t i = 0; i < values_in(base, tile); i++) {
+        double start = work->starts[i];
+        double inside = fmin(fmax(x[i], start), work->ends[i]);
+        struct law_interval interval = {tile, i, tail == VARIATE_LOWER ? start : inside,
+                                        tail == VARIATE_LOWER ? inside : work->ends[i]};
+        if (isnan(start) || isnan(x[i]))
+            out[i] = NAN;
+        else if (work->tabled && start == own_starts[i])
+            out[i] = tabled_tails[i];
+        else if (!law_integral_log_mass(work->integral, interval, &out[i], error))
+            return false;
+    }
+    return true;
+}
+
 static const struct formula *smooth_log_density(struct law_node node, const struct formula *x,
                                                 struct error *error)
 {
@@ -171,7 +217,7 @@ static const struct formula *smooth_log_density(struct law_node node, const stru
 /* The peaks move with the turn, which may lie on either side of the arc's lower end. */
 static bool move_points(struct turned *turned, struct arena *arena, struct error *error)
 {
-    if (turned->target && !law_is_fixed(turned->target))
+    if (turned->target ? !law_is_fixed(turned->target) : !law_range_is_fixed(&turned->arc))
         return true;
     struct turned_work *work = (struct turned_work *)start(&turned->law, 1, arena, error);
     if (!work || !find_arcs(work, law_fixed_tile(1), error))
@@ -244,6 +290,11 @@ const struct law *angle_law(const struct law_request *request, const struct law 
                                            .log_density = log_density,
                                            .support = support,
                                            .smooth_log_density = smooth_log_density};
+    if (!target && !law_range_is_fixed(&turned->arc) && law->normalised) {
+        turned->law.slots.log_tail = log_tail;
+        if (law_can_table(law) && !(turned->tabled = law_table(law, request->arena, error)))
+            return NULL;
+    }
     turned->law.unimodal = false;
     turned->law.element = law->shape.rank == 0 ? &turned->law : NULL;
     bool built = target ? take_arguments(turned, request->arena, error)

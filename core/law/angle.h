@@ -10,7 +10,7 @@
 const struct law *angle_law(const struct law_request *request, const struct law *law,
                             const struct plugin_call *call, struct error *error);
 
-/* Whether the range is constant and has two ends; and whether that arc is the whole circle. */
+/* Whether the range may have two ends; and whether that arc is always the whole circle. */
 bool angle_is_arc(const struct law_range *range);
 bool angle_is_circle(const struct law_range *arc);
 

@@ -15,6 +15,7 @@ struct law_request {
     bool may_be_factor; /* a pdf is then left as written, unless it says normalize=true */
     bool for_density;   /* its density will be a factor of a posterior, so far tails matter */
     bool for_tails;     /* it will be truncated, and so needs more than its density */
+    bool for_function;  /* it is the law of cdf, density or the like, whose value is a result */
     const struct syntax *may_be_improper; /* the one call that may be a flat range; or NULL */
     /* The one call whose log density will only weigh given values, and so may be a mass at some
      * and a density at others; or NULL. */

@@ -52,7 +52,7 @@ const struct law *law_function_build(struct law_request request,
                                      const struct law_function_row *function,
                                      const struct syntax *call, struct error *error)
 {
-    request.for_density = true;
+    request.for_density = request.for_function = true;
     request.for_tails = function->slot != SLOT_DENSITY;
     request.may_be_likelihood = request.for_tails ? NULL : call;
     const struct law *law =

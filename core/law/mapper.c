@@ -8,6 +8,7 @@
 #include "law/mixture.h"
 #include "law/quantile_fit.h"
 #include "law/subset.h"
+#include "law/tabled.h"
 #include "law/truncated.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -27,8 +28,7 @@ enum { MOST_BOUNDED_PARTS = 16, MOST_SORTED_PARTS = 256 };
  * quantile, and do not have to be taken apart. */
 #define FAR_TAIL 0x1p-10
 
-/* A table leaves out 1e-22 of its law, and a tail that is added to 1 is rounded by 1e-16. */
-#define LEAST_TABLED 1e-19
+/* A tail that is added to 1 is rounded by 1e-16. */
 #define LEAST_FROM_ONE 1e-14
 
 struct law_mapper {
@@ -88,7 +88,7 @@ double law_least_tail(const struct law *law, enum variate_tail tail)
     for (size_t k = 0; mixture && k < mixture->count; k++)
         least = fmax(least, law_least_tail(mixture->components[k], tail));
     if (!isnan(law->u_error))
-        return LEAST_TABLED;
+        return LAW_LEAST_TABLED_QUANTILE;
     if (law->slots.quantile == truncated_quantile && !law_is_discrete(law)) {
         const struct truncated *truncated = (const struct truncated *)law;
         least = fmax(least, LEAST_FROM_ONE * fmin(truncated_odds_beyond(truncated, tail), 1));

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/whole.h"
+#include "law/integral.h"
 #include "law/smooth.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -23,6 +24,13 @@ struct tabled_law {
 struct tabled_work {
     struct law_work work;
     struct law_work *inner;
+    struct law_integral *integral;
+
+    /* The last that was integrated on each side, as a constant end asks for it in every draw. */
+    struct far_tail {
+        const struct inverse *table;
+        double x, log_tail;
+    } far[INVERSE_SIDES];
 };
 
 static const struct tabled_law *tabled_of(const struct law_work *work)
@@ -50,7 +58,8 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
         return NULL;
     work->work.law = law;
     work->inner = law_start(inner, capacity, arena, error);
-    return work->inner ? &work->work : NULL;
+    work->integral = law_integral_new(inner, arena, error);
+    return work->inner && work->integral ? &work->work : NULL;
 }
 
 static bool check_counts(const struct law *law, const struct inverse *table, bool quiet, size_t n,
@@ -109,14 +118,67 @@ static bool support(struct law_work *work, struct tile tile, double *lower, doub
     return tabled_of(work)->inner->slots.support(inner_of(work), tile, lower, upper, error);
 }
 
+static bool refuse_far_tail(const struct law *law, struct error *error)
+{
+    return error_run(error, law->where,
+                     "%s is too rough to integrate so far into its tail; give it a narrower range",
+                     law->name);
+}
+
+/* Replaces what the table gives for one value. */
+static bool integrate_tail(struct law_work *work, struct tile tile, size_t at,
+                           enum variate_tail tail, double x, double *out, struct error *error)
+{
+    const struct tabled_law *tabled = tabled_of(work);
+    const struct inverse *table = tabled->tables[at / values_per_table(tabled, tile)];
+    struct far_tail *last = &((struct tabled_work *)work)->far[tail];
+    struct law_interval beyond = {tile, at, tail == VARIATE_LOWER ? -INFINITY : x,
+                                  tail == VARIATE_LOWER ? x : INFINITY};
+    if (last->table != table || last->x != x) {
+        if (!law_integral_log_mass(((struct tabled_work *)work)->integral, beyond, out, error))
+            return false;
+        *last = (struct far_tail){table, x, *out - table->log_normalizer};
+    }
+    *out = last->log_tail;
+    return !isnan(*out) || tile.quiet || refuse_far_tail(work->law, error);
+}
+
 static bool log_tail(struct law_work *work, struct tile tile, enum variate_tail tail,
                      const double *x, double *out, struct error *error)
 {
-    (void)error;
     const struct tabled_law *tabled = tabled_of(work);
     size_t n = values_per_table(tabled, tile);
-    for (size_t i = 0; i < n * tabled->table_count; i++)
-        out[i] = inverse_log_tail(tabled->tables[i / n], tail, x[i]);
+    for (size_t i = 0; i < n * tabled->table_count; i++) {
+        double point = x[i];
+        out[i] = inverse_log_tail(tabled->tables[i / n], tail, point);
+        if (out[i] < LAW_LOG_LEAST_TABLED &&
+            !integrate_tail(work, tile, i, tail, point, &out[i], error))
+            return false;
+    }
+    return true;
+}
+
+/* The quantiles of the values that share table j. `x` may be `p`. */
+static bool invert_table(struct law_work *work, struct tile tile, size_t j, enum variate_tail tail,
+                         const double *p, double *x, struct error *error)
+{
+    const struct inverse *table = tabled_of(work)->tables[j];
+    size_t n = values_per_table(tabled_of(work), tile);
+    for (size_t i = j * n, end = i + n; i < end; i++) {
+        size_t near = array_find_outside(end - i, p + i, LAW_LEAST_TABLED_QUANTILE, INFINITY);
+        inverse_quantile(table, tail, near, p + i, x + i);
+        if ((i += near) == end)
+            break;
+        if (!(p[i] > 0)) {
+            inverse_quantile(table, tail, 1, p + i, x + i);
+            continue;
+        }
+        if (!law_integral_quantile(((struct tabled_work *)work)->integral,
+                                   (struct law_interval){tile, i, -INFINITY, INFINITY}, tail,
+                                   math_log(p[i]) + table->log_normalizer, &x[i], error) ||
+            (isnan(x[i]) && !tile.quiet && !refuse_far_tail(work->law, error)))
+            return false;
+    }
     return true;
 }
 
@@ -125,11 +187,10 @@ static bool quantile(struct law_work *work, struct tile tile, enum variate_tail 
 {
     const struct tabled_law *tabled = tabled_of(work);
     size_t n = values_per_table(tabled, tile);
-    for (size_t j = 0; j < tabled->table_count; j++) {
-        inverse_quantile(tabled->tables[j], tail, n, p + j * n, x + j * n);
-        if (!check_counts(work->law, tabled->tables[j], tile.quiet, n, x + j * n, error))
+    for (size_t j = 0; j < tabled->table_count; j++)
+        if (!invert_table(work, tile, j, tail, p, x, error) ||
+            !check_counts(work->law, tabled->tables[j], tile.quiet, n, x + j * n, error))
             return false;
-    }
     return true;
 }
 

@@ -45,17 +45,22 @@ static struct law_work *start(const struct law *base, size_t capacity, struct ar
                         ? law_element_start(law->base, capacity, arena, error)
                         : work->base;
 
+    if (law->base->slots.log_density &&
+        !(work->integral = law_integral_new(law->base, arena, error)))
+        return NULL;
+
     size_t room = capacity * shape_width(base->shape);
-    size_t count = 3 + TRUNCATED_SCRATCH_TILES + 2 * TRUNCATED_CUT_TILES;
+    size_t count = 4 + TRUNCATED_SCRATCH_TILES + 2 * TRUNCATED_CUT_TILES;
     double *tiles = ARENA_NEW(arena, double, (count * room), error);
     if (!work->base || !work->element || !tiles)
         return NULL;
     work->lower = tiles;
     work->upper = tiles + room;
     work->candidates = tiles + 2 * room;
+    work->levels = tiles + 3 * room;
     for (size_t i = 0; i < TRUNCATED_SCRATCH_TILES; i++)
-        work->scratch[i] = tiles + (3 + i) * room;
-    work->cut_tiles = tiles + (3 + TRUNCATED_SCRATCH_TILES) * room;
+        work->scratch[i] = tiles + (4 + i) * room;
+    work->cut_tiles = tiles + (4 + TRUNCATED_SCRATCH_TILES) * room;
     work->part_tiles = work->cut_tiles + TRUNCATED_CUT_TILES * room;
     return &work->work;
 }
@@ -363,6 +368,7 @@ struct law *truncated_build(const struct law_request *request, const struct law_
     law->law.spike_free = base->spike_free;
     law->law.jump_free = base->jump_free;
     law->law.slow_quantile = true;
+    law->may_be_empty = request->for_density && !request->for_function;
     law->too_deep = law_can_table(base) && truncation_depth(call) > MOST_MEASURED_DEPTH;
     bool built = law_add_part(&law->law, base, arena, error) &&
                  law_range_attach(&law->range, &law->law, arena, error) &&

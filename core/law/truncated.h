@@ -4,6 +4,7 @@
 #define LAW_TRUNCATED_H
 
 #include "law/builtin.h"
+#include "law/integral.h"
 #include "law/subset.h"
 
 /* Its arguments begin with the base law's, so one tile serves both. */
@@ -13,6 +14,7 @@ struct truncated {
     struct law_range range;
     struct argument fixed_cut; /* of a fixed law with tails: its cut, for one draw */
     bool too_deep;             /* holds too many others to measure by their tails */
+    bool may_be_empty;         /* a range with no mass makes a chain's point impossible */
     bool redraws;              /* the base law can draw */
     bool mostly_kept;          /* fixed, with one element law, and redraws beat a table */
 };
@@ -34,14 +36,15 @@ enum { TRUNCATED_CUT_TILES = 4, TRUNCATED_SCRATCH_TILES = 6 };
 struct truncated_work {
     struct law_work work;
     struct law_work *base;
-    struct law_work *element; /* of the base, if mostly_kept */
+    struct law_work *element;      /* of the base, if mostly_kept */
+    struct law_integral *integral; /* of the base, if it has a density */
 
     double *lower, *upper;
     double *cut_tiles, *part_tiles;
     size_t measured; /* the n for which a fixed law's cut is in cut_tiles, or 0 */
     double *scratch[TRUNCATED_SCRATCH_TILES];
     struct law_subset pending;
-    double *candidates;
+    double *candidates, *levels;
 };
 
 static inline const struct truncated *truncated_of(const struct truncated_work *work)
@@ -49,7 +52,8 @@ static inline const struct truncated *truncated_of(const struct truncated_work *
     return (const struct truncated *)work->work.law;
 }
 
-/* Also fills the work's `lower` and `upper`. With `atoms`, mass at `lower` itself is counted. */
+/* Also fills the work's `lower` and `upper`. With `atoms`, mass at `lower` itself is counted.
+ * Refuses a range with no mass, unless the law is fixed or may_be_empty. */
 bool truncated_measure(struct truncated_work *work, struct tile tile, bool atoms,
                        struct truncated_cut *cut, struct error *error);
 

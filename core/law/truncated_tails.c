@@ -1,12 +1,14 @@
 /* The mass, tails and quantile of a truncated law, from its base law's tails.
  *
  * All are kept as logarithms and measured in the nearer tail, so a range that lies far out loses no
- * digits. The quantile is the base law's where that can be reached, and is otherwise found by
- * Newton's method on the log tail within a bracket, and then by bisection. On a quiet tile, a value
- * that the base law or the range refuses has a NaN mass, and so a NaN result. */
+ * digits. Where two tails cancel, as over a narrow range or between two modes, the density is
+ * integrated instead. The quantile is the base law's where that can be reached, and is otherwise
+ * found by Newton's method on the log tail within a bracket, and then by bisection. On a quiet
+ * tile, a value that the base law or the range refuses has a NaN mass, and so a NaN result. */
 #include "law/truncated.h"
 
 #include "base/number.h"
+#include "law/tabled.h"
 #include "simd/array.h"
 #include "simd/math.h"
 
@@ -17,11 +19,11 @@
 /* Below this a probability is near the end of the doubles, so it must stay a logarithm. */
 #define LOG_TINY (-690.0)
 
-/* A smaller share of a tail is lost in the rounding of the two tails that it lies between. */
-#define LEAST_SHARE 1e-13
+/* A smaller share of a tail keeps under ten digits as the difference of two tails. */
+#define LEAST_SHARE 1e-5
 
-/* A table's tails end, so a tail smaller than this is not known well enough to divide by. */
-#define LOG_LEAST_TABLED (-28.0)
+/* A smaller share may be nothing but the error of those tails. */
+#define NOISE 1e-9
 
 /* A tail that is this near 1 has lost half of the digits of the other tail. */
 #define FAR_FROM_WHOLE 1e-8
@@ -55,6 +57,33 @@ static bool base_tail(struct truncated_work *work, struct tile tile, enum variat
     return work->base->law->slots.log_tail(work->base, tile, tail, x, out, error);
 }
 
+static bool cancels(struct truncated_cut cut, size_t i)
+{
+    return cut.log_rest[i] - cut.log_whole[i] > -LEAST_SHARE;
+}
+
+/* Mends the masses whose tails cancel. The tails' own result stands if there is no integral, or if
+ * they show mass that it missed. */
+static bool integrate_between(struct truncated_work *work, struct tile tile, const double *after,
+                              const double *last, struct truncated_cut cut, struct error *error)
+{
+    for (size_t i = 0, count = values_in(work, tile); work->integral && i < count; i++) {
+        if (!cancels(cut, i) || isnan(cut.log_mass[i]) || !(after[i] < last[i]))
+            continue;
+        double log_mass;
+        struct law_interval interval = {tile, i, after[i], last[i]};
+        if (!law_integral_log_mass(work->integral, interval, &log_mass, error))
+            return false;
+        double whole = cut.log_whole[i];
+        double missed = math_exp(cut.log_mass[i] - whole) - math_exp(log_mass - whole);
+        if (missed < NOISE * fmax(1, -whole))
+            cut.log_mass[i] = log_mass;
+        else if (cut.log_mass[i] - whole < math_log(NOISE))
+            cut.log_mass[i] = -INFINITY;
+    }
+    return true;
+}
+
 /* The mass above `after`, up to and including `last`. */
 static bool measure_between(struct truncated_work *work, struct tile tile, const double *after,
                             const double *last, struct truncated_cut cut, struct error *error)
@@ -80,7 +109,7 @@ static bool measure_between(struct truncated_work *work, struct tile tile, const
         cut.log_whole[i] = whole;
         cut.log_rest[i] = rest;
         cut.above[i] = above;
-        cut.log_mass[i] = refused ? NAN : rest - whole < -LEAST_SHARE ? rest - whole : 0;
+        cut.log_mass[i] = refused ? NAN : rest < whole && after[i] < last[i] ? rest - whole : 0;
     }
     if (all_are(count, cut.log_mass, -INFINITY)) { /* the range is open at its outer end */
         memcpy(cut.log_mass, cut.log_whole, count * sizeof *cut.log_mass);
@@ -90,7 +119,7 @@ static bool measure_between(struct truncated_work *work, struct tile tile, const
     array_abs(count, cut.log_mass, cut.log_mass);
     array_log(count, cut.log_mass, cut.log_mass);
     array_add(count, cut.log_mass, cut.log_whole, cut.log_mass);
-    return true;
+    return integrate_between(work, tile, after, last, cut, error);
 }
 
 static bool may_have_atoms(const struct truncated_work *work)
@@ -123,16 +152,15 @@ bool truncated_refuse_empty(const struct truncated_work *work, size_t at, enum e
     return false;
 }
 
-/* Refuses each value whose `measure` is below `least`, or NaN. */
-static bool require_mass(const struct truncated_work *work, struct tile tile, const double *measure,
-                         double least, double *log_mass, struct error *error)
+static bool require_mass(const struct truncated_work *work, struct tile tile, double *log_mass,
+                         struct error *error)
 {
     size_t count = values_in(work, tile);
-    size_t first = array_find_outside(count, measure, least, INFINITY);
+    size_t first = array_find_outside(count, log_mass, -DBL_MAX, INFINITY);
     if (first < count && !tile.quiet)
         return truncated_refuse_empty(work, first, ERROR_RUN, error);
     for (size_t i = first; i < count; i++)
-        log_mass[i] = measure[i] >= least ? log_mass[i] : NAN;
+        log_mass[i] = log_mass[i] > -INFINITY ? log_mass[i] : NAN;
     return true;
 }
 
@@ -154,9 +182,11 @@ bool truncated_measure(struct truncated_work *work, struct tile tile, bool atoms
     const double *after = just_below(work, count, atoms, work->scratch[0]);
     if (!measure_between(work, tile, after, work->upper, *cut, error))
         return false;
-    if (isnan(law->base->u_error) || law_is_discrete(law->base))
-        return true;
-    return require_mass(work, tile, cut->log_whole, LOG_LEAST_TABLED, cut->log_mass, error);
+    for (size_t i = 0; !work->integral && i < count; i++)
+        if (cut->log_rest[i] - cut->log_whole[i] > -NOISE)
+            cut->log_mass[i] = -INFINITY;
+    return law->may_be_empty || law_is_fixed(&law->law) ||
+           require_mass(work, tile, cut->log_mass, error);
 }
 
 double truncated_odds_beyond(const struct truncated *law, enum variate_tail end)
@@ -196,7 +226,9 @@ bool truncated_log_tail(struct law_work *base, struct tile tile, enum variate_ta
                          error))
         return false;
     for (size_t i = 0; i < count; i++)
-        out[i] = part.log_mass[i] < cut.log_mass[i] ? part.log_mass[i] - cut.log_mass[i] : 0;
+        out[i] = cut.log_mass[i] == -INFINITY         ? -INFINITY
+                 : part.log_mass[i] < cut.log_mass[i] ? part.log_mass[i] - cut.log_mass[i]
+                                                      : 0;
     law_pass_nan(tile, count, cut.log_mass, out);
     law_pass_nan(tile, count, part.log_mass, out);
     return true;
@@ -302,17 +334,18 @@ static bool invert_side(struct truncated_work *work, struct tile tile, enum vari
         return true;
 
     const struct law_slots *slots = &work->base->law->slots;
+    double log_least = isnan(work->base->law->u_error) ? LOG_TINY : LAW_LOG_LEAST_TABLED;
     double *found = work->scratch[1];
     if (slots->quantile) {
         double *p = work->scratch[2];
         for (size_t i = 0; i < count; i++)
-            p[i] = log_goal[i] > LOG_TINY && cut.above[i] == mine ? log_goal[i] : -1;
+            p[i] = log_goal[i] > log_least && cut.above[i] == mine ? log_goal[i] : -1;
         array_exp(count, p, p);
         if (!slots->quantile(work->base, tile, side, p, found, error))
             return false;
     }
     for (size_t i = 0; i < count; i++) {
-        bool known = slots->quantile && log_goal[i] > LOG_TINY && isfinite(found[i]);
+        bool known = slots->quantile && log_goal[i] > log_least && isfinite(found[i]);
         found[i] = cut.above[i] != mine ? 0 : known ? found[i] : NAN;
     }
     if (array_find_nan(count, found) < count && !solve(work, tile, side, log_goal, found, error))
@@ -342,6 +375,27 @@ static double *turn_far_goals(struct truncated_work *work, size_t count, enum va
     return above;
 }
 
+/* Replaces the quantiles of the ranges whose tails cancel. */
+static bool invert_integrals(struct truncated_work *work, struct tile tile, enum variate_tail tail,
+                             const double *p, struct truncated_cut cut, double *x,
+                             struct error *error)
+{
+    for (size_t i = 0, count = values_in(work, tile); work->integral && i < count; i++) {
+        if (!cancels(cut, i) || isnan(cut.log_mass[i] + p[i]))
+            continue;
+        double after = work->lower[i] - law_is_discrete(work->work.law);
+        bool from_below = (tail == VARIATE_LOWER) == (p[i] <= 0.5);
+        double found;
+        if (!law_integral_quantile(work->integral,
+                                   (struct law_interval){tile, i, after, work->upper[i]},
+                                   from_below ? VARIATE_LOWER : VARIATE_UPPER,
+                                   math_log(fmin(p[i], 1 - p[i])) + cut.log_mass[i], &found, error))
+            return false;
+        x[i] = isnan(found) ? x[i] : found;
+    }
+    return true;
+}
+
 bool truncated_quantile(struct law_work *base, struct tile tile, enum variate_tail tail,
                         const double *p, double *x, struct error *error)
 {
@@ -350,8 +404,10 @@ bool truncated_quantile(struct law_work *base, struct tile tile, enum variate_ta
     struct truncated_cut cut;
     if (!truncated_measure(work, tile, may_have_atoms(work), &cut, error))
         return false;
-    if (!require_mass(work, tile, cut.log_mass, -DBL_MAX, cut.log_mass, error))
+    if (!require_mass(work, tile, cut.log_mass, error))
         return false;
+
+    p = memcpy(work->levels, p, count * sizeof *p); /* since `x` may be `p` */
 
     /* The base law's tail at the quantile, as a share of the whole tail. */
     double *log_goal = work->scratch[0];
@@ -370,7 +426,8 @@ bool truncated_quantile(struct law_work *base, struct tile tile, enum variate_ta
     law_pass_nan(tile, count, cut.log_mass, log_goal);
     cut.above = turn_far_goals(work, count, tail, p, cut, log_goal);
     if (!invert_side(work, tile, VARIATE_LOWER, cut, log_goal, x, error) ||
-        !invert_side(work, tile, VARIATE_UPPER, cut, log_goal, x, error))
+        !invert_side(work, tile, VARIATE_UPPER, cut, log_goal, x, error) ||
+        !invert_integrals(work, tile, tail, p, cut, x, error))
         return false;
     law_pass_nan(tile, count, cut.log_mass, x);
     return true;
