@@ -70,7 +70,7 @@ static const struct {
     AT(plugin, value_at, 296), AT(plugin, attempt_between, 304), AT(plugin, prepare_in_logs, 312),
     AT(plugin, log_density_in_logs, 328), AT(plugin, formula, 336), AT(plugin, second_formula, 344),
     AT(plugin, lower_formula, 352), AT(plugin, upper_formula, 360), AT(plugin, gradient, 368),
-    AT(plugin, third_formula, 376), AT(plugin, standard, 384),
+    AT(plugin, third_formula, 376), AT(plugin, standard, 384), AT(plugin, draw_one, 408),
 
     AT(standard, mode, 0), AT(standard, mean, 8), AT(standard, sd, 16),
 
@@ -80,11 +80,11 @@ static const struct {
     AT(compiled, from_uniforms, 72), AT(compiled, step, 80), AT(compiled, value, 88),
     AT(compiled, points, 96), AT(compiled, attempt_between, 104),
     AT(compiled, prepare_in_logs, 112), AT(compiled, log_density_in_logs, 120),
-    AT(compiled, gradient, 128),
+    AT(compiled, gradient, 128), AT(compiled, draw_one, 136),
 
     SIZE(range, 24), SIZE(parameter, 72), SIZE(shape, 24), SIZE(tile, 64), SIZE(call, 80),
     SIZE(peak, 16), SIZE(host, 448), SIZE(stage, 16), SIZE(instance, 72), SIZE(move, 40),
-    SIZE(plugin, 408), SIZE(compiled, 136), SIZE(standard, 24),
+    SIZE(plugin, 416), SIZE(compiled, 144), SIZE(standard, 24),
 
     IS(VARIATE_ABI, 2), IS(VARIATE_TILE, 512), IS(VARIATE_MOST_PARAMETERS, 32),
     IS(VARIATE_MOST_COLUMNS, 48), IS(VARIATE_REAL, 0), IS(VARIATE_WHOLE, 1), IS(VARIATE_VECTOR, 2),
