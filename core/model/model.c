@@ -374,9 +374,10 @@ static bool define_all(struct model *model, struct error *error)
         struct error later;
         for (size_t i = 0; i < model->variable_count && (model->circular || !failed); i++) {
             struct model_variable *variable = &model->variables[model->order[i]];
+            if (variable->id >= model->experiment->variable_count || variable->source->is_member)
+                continue;
             formula_bar_noise(model->scope.graph, noise_barred_by(model, variable));
-            if (variable->id < model->experiment->variable_count && !variable->source->is_member)
-                failed |= !define(model, variable, &reshaped, failed ? &later : error);
+            failed |= !define(model, variable, &reshaped, failed ? &later : error);
         }
         if (!reshaped)
             return !failed;
