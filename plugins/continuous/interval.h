@@ -22,6 +22,13 @@ static inline void measure_width(const struct variate_tile *tile, const double *
     VARIATE_REQUIRE(tile, i, width[i] < INFINITY, "upper - lower is too large for a double");
 }
 
+static inline void check_mode(const struct variate_tile *tile, const double *lower,
+                              const double *mode, const double *upper)
+{
+    VARIATE_REQUIRE(tile, i, (lower[i] <= mode[i]) & (mode[i] <= upper[i]),
+                    "mode must lie between lower and upper");
+}
+
 /* Keeps 0 / 0 out of a law, or a part of one, that has no width. */
 static inline double divisor(double width)
 {

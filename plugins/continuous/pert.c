@@ -21,8 +21,7 @@ static void prepare(const struct variate_tile *tile, double *const *derived)
     const double *upper = tile->columns[UPPER];
     double *width = derived[WIDTH];
     measure_width(tile, lower, upper, width);
-    VARIATE_REQUIRE(tile, i, (lower[i] <= mode[i]) & (mode[i] <= upper[i]),
-                    "mode must lie between lower and upper");
+    check_mode(tile, lower, mode, upper);
     for (size_t i = 0; i < tile->n; i++)
         derived[A][i] = 1 + tile->columns[SHAPE][i] * ((mode[i] - lower[i]) / divisor(width[i]));
     for (size_t i = 0; i < tile->n; i++)

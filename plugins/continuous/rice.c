@@ -59,8 +59,10 @@ static double argument(const struct variate_tile *tile, size_t i, double x)
 static void log_factor(const struct variate_tile *tile, size_t first, size_t step, size_t n,
                        const double *x, double *out)
 {
-    double log_x[VARIATE_TILE] = {0};
+    double log_x[VARIATE_TILE];
     double deficit[VARIATE_TILE];
+    if (n == 0) /* or GCC takes the arrays for unset */
+        return;
     for (size_t j = 0; j < n; j++)
         log_x[j] = argument(tile, first + j * step, x[j]);
     bessel_i0(tile->host, n, log_x, out, deficit);

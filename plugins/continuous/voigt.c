@@ -100,6 +100,8 @@ static void add_core(const struct variate_host *host, size_t n, struct profile *
 static void convolve(const struct variate_tile *tile, size_t first, size_t step, size_t n,
                      const double *z, struct profile *at)
 {
+    if (n == 0) /* or GCC takes the arrays for unset */
+        return;
     for (size_t j = 0; j < n; j++) {
         double sigma = tile->columns[SIGMA][first + j * step];
         double gamma = tile->columns[GAMMA][first + j * step];
@@ -118,6 +120,8 @@ static void log_profile(const struct variate_tile *tile, size_t first, size_t st
                         const double *z, double *out)
 {
     struct profile at;
+    if (n == 0) /* or GCC takes the arrays for unset */
+        return;
     convolve(tile, first, step, n, z, &at);
     tile->host->log_ratio(n, at.moments[0], at.sigma, out);
     for (size_t j = 0; j < n; j++) {

@@ -1,7 +1,7 @@
 /* The Weibull law that has a given mean and standard deviation. With t = 1 / shape,
  *
- *     mean = scale Gamma(1 + t),  and  log(1 + (sd / mean)^2) = g(t) = lgamma(1 + 2 t) - 2 lgamma(1
- * + t). */
+ *     mean = scale Gamma(1 + t)
+ *     log(1 + (sd / mean)^2) = g(t) = lgamma(1 + 2 t) - 2 lgamma(1 + t) */
 #ifndef WEIBULL_MOMENTS_H
 #define WEIBULL_MOMENTS_H
 
@@ -22,8 +22,10 @@ static inline void evaluate_g(const struct variate_tile *tile, const double *t, 
                               double *slope)
 {
     size_t n = tile->n;
-    double points[2 * VARIATE_TILE] = {0};
+    double points[2 * VARIATE_TILE];
     double values[2 * VARIATE_TILE];
+    if (n == 0) /* or GCC takes the arrays for unset */
+        return;
     for (size_t i = 0; i < n; i++) {
         points[i] = 1 + t[i];
         points[n + i] = 1 + 2 * t[i];

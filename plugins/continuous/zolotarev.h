@@ -9,6 +9,7 @@
 #ifndef CONTINUOUS_ZOLOTAREV_H
 #define CONTINUOUS_ZOLOTAREV_H
 
+#include "../numerics/min_max.h"
 #include "../numerics/quadrature.h"
 
 #include <float.h>
@@ -27,11 +28,6 @@ struct side {
 struct angles {
     double to, from, sum;
 };
-
-static inline double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
 
 static inline struct angles angles_at(struct side side, double from, double to)
 {

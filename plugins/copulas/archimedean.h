@@ -35,7 +35,7 @@ static inline void add_in_logs(const struct variate_tile *tile, const double *te
     double rest[VARIATE_TILE];
     for (size_t i = 0; i < tile->n; i++)
         rest[i] = -fabs(sum[i] - term[i]);
-    log1p_exp(tile, rest, rest);
+    tile->host->log1p_exp(tile->n, rest, rest);
     for (size_t i = 0; i < tile->n; i++)
         sum[i] = greater(sum[i], term[i]) + rest[i];
 }

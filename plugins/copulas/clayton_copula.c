@@ -19,7 +19,7 @@ static void add_to_one(const struct variate_tile *tile, const double *theta, dou
         less[i] = y[i] < 0 ? y[i] : y[i] < 1e-14 ? -DBL_EPSILON : 0;
         negatives += theta[i] < 0;
     }
-    log1p_exp(tile, y, y);
+    tile->host->log1p_exp(tile->n, y, y);
     tile->host->log_complement(negatives > 0 ? tile->n : 0, less, less);
     for (size_t i = 0; i < tile->n; i++)
         y[i] = theta[i] < 0 ? less[i] : y[i];

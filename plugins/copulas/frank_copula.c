@@ -131,7 +131,7 @@ static void invert_ratio(const struct derivative *self, const double *log_ratio,
         of_upper[i] = log_complement[i] + self->log_whole[i] + self->size[i];
     }
     tile->host->log_complement(tile->n, w, w);
-    log1p_exp(tile, of_upper, of_upper);
+    tile->host->log1p_exp(tile->n, of_upper, of_upper);
     for (size_t i = 0; i < tile->n; i++) {
         w[i] /= -self->size[i];
         of_upper[i] /= -self->size[i];

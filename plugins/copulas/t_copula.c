@@ -97,7 +97,7 @@ static bool find_point(const struct variate_tile *tile, const double *z, struct 
             log_t[i] = (log_df[i] + fall[i]) / 2;
             t->log_size[i] = greater(t->log_size[i], log_t[i]);
         }
-        log1p_exp(tile, fall, fall);
+        tile->host->log1p_exp(tile->n, fall, fall);
         for (size_t i = 0; i < n; i++) {
             point->log_slopes[first + i] =
                 (t->df[i] + 1) / 2 * fall[i] - log_peak[i] - z[first + i] * z[first + i] / 2;

@@ -38,39 +38,30 @@ static void setup(const struct variate_tile *tile, struct variate_instance *inst
     instance->upper = (double)cut_count(tile) + 1;
 }
 
-/* Replaces z by log(1 / (1 + exp(-z))), with no overflow. */
-static void log_logistic(const struct variate_tile *tile, double *z)
+/* F(b) - F(a) = F(b) F(-a) (1 - exp(a - b)) for the logistic F, and log F(z) is
+ * -log(1 + exp(-z)). */
+static void log_density_without_cancellation(const struct variate_tile *tile, const double *x,
+                                             double *out)
 {
-    double log_sum[VARIATE_TILE];
-    for (size_t i = 0; i < tile->n; i++)
-        log_sum[i] = -fabs(z[i]);
-    tile->host->exp(tile->n, log_sum, log_sum);
-    tile->host->log1p(tile->n, log_sum, log_sum);
-    for (size_t i = 0; i < tile->n; i++)
-        z[i] = (z[i] < 0 ? z[i] : 0) - log_sum[i];
-}
-
-/* F(b) - F(a) = F(b) F(-a) (1 - exp(a - b)) for the logistic F, in which nothing cancels. */
-static void weigh_carefully(const struct variate_tile *tile, const double *x, double *out)
-{
-    double below_top[VARIATE_TILE];
-    double above_bottom[VARIATE_TILE];
+    double past_top[VARIATE_TILE];
+    double short_of_bottom[VARIATE_TILE];
     for (size_t i = 0; i < tile->n; i++) {
         double bottom = edge(tile, (size_t)x[i] - 1, i);
         double top = edge(tile, (size_t)x[i], i);
-        below_top[i] = top - tile->columns[ETA][i];
-        above_bottom[i] = tile->columns[ETA][i] - bottom;
+        past_top[i] = tile->columns[ETA][i] - top;
+        short_of_bottom[i] = bottom - tile->columns[ETA][i];
         out[i] = bottom - top;
     }
-    log_logistic(tile, below_top);
-    log_logistic(tile, above_bottom);
+    tile->host->log1p_exp(tile->n, past_top, past_top);
+    tile->host->log1p_exp(tile->n, short_of_bottom, short_of_bottom);
     tile->host->log_complement(tile->n, out, out);
     for (size_t i = 0; i < tile->n; i++)
-        out[i] += below_top[i] + above_bottom[i];
+        out[i] += 0 - (past_top[i] + short_of_bottom[i]); /* a sure level gets 0, and not -0 */
 }
 
-/* A level that is narrower, or whose nearer edge is further from eta, would lose more than four
- * digits below. Beside one that is not, an edge that is FARTHEST away is as good as infinite. */
+/* The quick formula below would lose more than four digits on a level that is narrower than
+ * NARROWEST, or further from eta than FAR. On any other, an edge past FARTHEST counts as infinite.
+ */
 static const double NARROWEST = 0.01, FAR = 100, FARTHEST = 150;
 
 static bool is_easy(double a, double b)
@@ -107,7 +98,7 @@ static void log_density(const struct variate_tile *tile, const double *x, double
     tile->host->log(n, out, out);
     if (easy == n)
         return;
-    weigh_carefully(tile, x, p);
+    log_density_without_cancellation(tile, x, p);
     for (size_t i = 0; i < n; i++)
         out[i] = is_easy(a[i], b[i]) ? out[i] : p[i];
 }
@@ -117,8 +108,10 @@ static void log_tail(const struct variate_tile *tile, enum variate_tail tail, co
 {
     double sign = tail == VARIATE_LOWER ? 1 : -1;
     for (size_t i = 0; i < tile->n; i++)
-        out[i] = sign * (edge(tile, (size_t)x[i], i) - tile->columns[ETA][i]);
-    log_logistic(tile, out);
+        out[i] = sign * (tile->columns[ETA][i] - edge(tile, (size_t)x[i], i));
+    tile->host->log1p_exp(tile->n, out, out);
+    for (size_t i = 0; i < tile->n; i++)
+        out[i] = 0 - out[i];
 }
 
 static void quantile(const struct variate_tile *tile, enum variate_tail tail, const double *p,

@@ -1,6 +1,8 @@
-/* Arithmetic that several joint laws share. A result may overwrite an operand. */
+/* What the joint laws and the copulas share. */
 #ifndef JOINT_H
 #define JOINT_H
+
+#include "../numerics/min_max.h"
 
 #include <variate/plugin.h>
 
@@ -11,29 +13,6 @@
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
-
-/* Unlike fmin and fmax, these vectorise. */
-static inline double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
-
-/* log(1 + exp(x)), for each lane. */
-static inline void log1p_exp(const struct variate_tile *tile, const double *x, double *out)
-{
-    double rest[VARIATE_TILE];
-    for (size_t i = 0; i < tile->n; i++)
-        rest[i] = -fabs(x[i]);
-    tile->host->exp(tile->n, rest, rest);
-    tile->host->log1p(tile->n, rest, rest);
-    for (size_t i = 0; i < tile->n; i++)
-        out[i] = greater(x[i], 0) + rest[i];
-}
 
 /* A log density, at values of one parameter that stand in for the tile's. */
 typedef void density_with(const struct variate_tile *tile, const double *values, const double *x,

@@ -69,13 +69,13 @@ static inline void student_from_uniforms(const struct variate_tile *tile, const 
         for (size_t i = 0; i < n; i++)
             share[i] = lesser(fabs(places[i]), 1 - places[i]);
         student_log_odds(tile, t->df, k, share, log_odds);
-        log1p_exp(tile, log_odds, share);
+        tile->host->log1p_exp(tile->n, log_odds, share);
         for (size_t i = 0; i < n; i++) {
             share[i] = -share[i] / 2 - t->log_size[i];
             log_odds[i] = -log_odds[i];
         }
         tile->host->exp(n, share, share);
-        log1p_exp(tile, log_odds, log_odds);
+        tile->host->log1p_exp(tile->n, log_odds, log_odds);
         for (size_t i = 0; i < n; i++) {
             share[i] *= (places[i] < 0 || places[i] > 0.5 ? 1 : -1) * sqrt(t->df[i]);
             t->log_size[i] += log_odds[i] / 2;
@@ -110,7 +110,7 @@ static inline void student_weigh(const struct variate_tile *tile, const struct s
     tile->host->log_ratio(tile->n, fall, t->df, fall);
     for (size_t i = 0; i < tile->n; i++)
         fall[i] += 2 * t->log_size[i];
-    log1p_exp(tile, fall, fall);
+    tile->host->log1p_exp(tile->n, fall, fall);
 }
 
 static inline void student_log_density(const struct variate_tile *tile, const struct student *t,
