@@ -1,6 +1,7 @@
 /* Reads the entries of `correlations`, joins them into groups, and adds a variable for each. */
 #include "experiment/correlations.h"
 
+#include "base/disjoint_sets.h"
 #include "base/limits.h"
 #include "base/suggest.h"
 #include "experiment/reader.h"
@@ -11,26 +12,18 @@ static const char *const keys[KEYS] = {"rank", "linear", "copula", "between"};
 
 static const char example[] = "{between: [a, b], rank: 0.5}";
 
-/* What is known of a variable. Those that entries join form a tree, whose root is its own parent.
- */
+/* What is known of a variable. */
 struct link {
-    size_t parent;
     const struct experiment_correlation *last; /* entry that named it */
-    struct experiment_group *group;            /* of a root */
+    struct experiment_group *group;            /* of a set's root */
 };
 
 struct joiner {
     struct reader *reader;
     struct names variables;
     struct link *links;
+    size_t *sets; /* of the variables that entries join */
 };
-
-static size_t find_root(struct link *links, size_t index)
-{
-    while (links[index].parent != index)
-        index = links[index].parent = links[links[index].parent].parent;
-    return index;
-}
 
 static bool refuse_unknown(const struct reader *reader, const struct node *name)
 {
@@ -86,7 +79,9 @@ static bool read_member(const struct joiner *self, const struct node *name,
                            "another; give all their variables one copula, or use 'rank'",
                            name->text);
     self->links[*index].last = entry;
-    self->links[find_root(self->links, *index)].parent = find_root(self->links, entry->between[0]);
+    /* The roots order the copulas, and so their streams. That of the first name stays one. */
+    size_t root = disjoint_sets_find(self->sets, entry->between[0]);
+    self->sets[disjoint_sets_find(self->sets, *index)] = root;
     return check_keys(&self->reader->experiment->variables[*index], name, error);
 }
 
@@ -141,7 +136,7 @@ static bool add_member(struct reader *reader, struct experiment_group *group, si
 static bool join(const struct joiner *self, struct experiment_correlation entry)
 {
     struct reader *reader = self->reader;
-    struct link *root = &self->links[find_root(self->links, entry.between[0])];
+    struct link *root = &self->links[disjoint_sets_find(self->sets, entry.between[0])];
     if (!root->group)
         root->group = ARENA_NEW(reader->arena, struct experiment_group, 1, reader->error);
     struct experiment_group *group = root->group;
@@ -197,15 +192,14 @@ bool reader_take_correlations(struct reader *reader, const struct node_entry *se
                            "'correlations'; use 'method: metropolis'");
     size_t variables = experiment->variable_count;
     struct joiner self = {reader,
-                          .links = ARENA_NEW(reader->arena, struct link, variables, reader->error)};
+                          .links = ARENA_NEW(reader->arena, struct link, variables, reader->error),
+                          .sets = disjoint_sets_new(variables, reader->arena, reader->error)};
     struct experiment_correlation *entries =
         ARENA_NEW(reader->arena, struct experiment_correlation, count, reader->error);
-    bool read = self.links && entries;
-    for (size_t i = 0; read && i < variables; i++) {
-        self.links[i].parent = i;
+    bool read = self.links && self.sets && entries;
+    for (size_t i = 0; read && i < variables; i++)
         read = names_put(&self.variables, experiment->variables[i].name.text, i, reader->arena,
                          reader->error);
-    }
     for (size_t i = 0; read && i < count; i++)
         read = read_entry(&self, field_item(section->value, i), &entries[i]);
     for (size_t i = 0; read && i < count; i++)

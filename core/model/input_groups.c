@@ -1,6 +1,6 @@
 #include "model/input_groups.h"
 
-#include "base/whole.h"
+#include "base/disjoint_sets.h"
 #include "formula/reads.h"
 #include "model/dependence/dependence.h"
 #include "model/process/process.h"
@@ -81,25 +81,15 @@ static bool name_items(const struct input_groups *groups, const struct syntax *o
 
 /* -- The groups -------------------------------------------------------------------------------- */
 
-/* While groups are being joined, `group` leads to the first variable in several steps. */
-static size_t first_of(struct input_variable *variables, size_t i)
+/* Until all are joined, a variable's `group` only tells whether it is in any. */
+static void join(struct input_variable *variables, size_t *sets, size_t child, size_t parent)
 {
-    while (variables[i].group != i)
-        i = variables[i].group = variables[variables[i].group].group;
-    return i;
-}
-
-static void join(struct input_variable *variables, size_t child, size_t parent)
-{
-    if (variables[parent].group == INPUT_NO_GROUP)
-        variables[parent].group = parent;
-    size_t a = first_of(variables, child);
-    size_t b = first_of(variables, parent);
-    variables[whole_max(a, b)].group = whole_min(a, b);
+    disjoint_sets_join(sets, child, parent);
+    variables[parent].group = parent;
     variables[child].splits = variables[parent].splits = false;
 }
 
-static bool join_parents(const struct input_groups *groups, size_t child,
+static bool join_parents(const struct input_groups *groups, size_t *sets, size_t child,
                          struct formula_list arguments, struct error *error)
 {
     const struct draws *draws = groups->draws;
@@ -109,14 +99,14 @@ static bool join_parents(const struct input_groups *groups, size_t child,
         !formula_list_inputs(draws->model->scope.graph, written_out, &parents, error))
         return false;
     for (size_t i = 0; i < parents.count; i++)
-        join(groups->variables, child, formula_input_id(parents.items[i]));
+        join(groups->variables, sets, child, formula_input_id(parents.items[i]));
     return true;
 }
 
 /* A correlated variable is a formula of its copula and of what its own law names, so whatever uses
  * it has brought all of those into groups already. */
-static bool join_margin(const struct input_groups *groups, const struct model_variable *member,
-                        struct error *error)
+static bool join_margin(const struct input_groups *groups, size_t *sets,
+                        const struct model_variable *member, struct error *error)
 {
     const struct model *model = groups->draws->model;
     size_t copula = dependence_root(model, member)->id;
@@ -129,7 +119,7 @@ static bool join_margin(const struct input_groups *groups, const struct model_va
         if (groups->variables[formula_input_id(inputs.items[i])].group == INPUT_NO_GROUP)
             return true;
     for (size_t i = 0; i < inputs.count; i++)
-        join(groups->variables, formula_input_id(inputs.items[i]), copula);
+        join(groups->variables, sets, formula_input_id(inputs.items[i]), copula);
     return true;
 }
 
@@ -137,18 +127,22 @@ static bool join_all(const struct input_groups *groups, struct error *error)
 {
     const struct model *model = groups->draws->model;
     struct input_variable *variables = groups->variables;
+    size_t *sets = disjoint_sets_new(model->variable_count, model->arena, error);
+    if (!sets)
+        return false;
     for (size_t i = model->variable_count; i-- > 0;) {
         size_t child = model->order[i];
         if (variables[child].group != INPUT_NO_GROUP &&
-            !join_parents(groups, child, groups->draws->variables[child].sampler->arguments, error))
+            !join_parents(groups, sets, child, groups->draws->variables[child].sampler->arguments,
+                          error))
             return false;
     }
     for (size_t i = 0; i < model->variable_count; i++)
-        if (model->variables[i].margin && !join_margin(groups, &model->variables[i], error))
+        if (model->variables[i].margin && !join_margin(groups, sets, &model->variables[i], error))
             return false;
     for (size_t i = 0; i < model->variable_count; i++)
         if (variables[i].group != INPUT_NO_GROUP)
-            variables[i].group = first_of(variables, i);
+            variables[i].group = disjoint_sets_find(sets, i);
     return true;
 }
 

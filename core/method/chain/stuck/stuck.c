@@ -1,5 +1,6 @@
 #include "method/chain/stuck/stuck.h"
 
+#include "base/disjoint_sets.h"
 #include "base/number.h"
 #include "base/whole.h"
 #include "estimate/batches.h"
@@ -266,38 +267,32 @@ bool chain_stuck_has_weighed(const struct chain_stuck *self, const struct formul
 
 /* -- The estimates ----------------------------------------------------------------------------- */
 
-/* Gives one number to all the variables that factors link. A prediction links nothing. */
-static size_t root_of(size_t *links, size_t i)
-{
-    while (links[i] != i)
-        i = links[i] = links[links[i]];
-    return i;
-}
-
-static void link_variables(const struct chain_plan *plan, size_t *links)
+/* The sets of variables that factors link. A prediction links nothing. */
+static size_t *link_variables(const struct chain_plan *plan, struct arena *arena,
+                              struct error *error)
 {
     const struct model_density *density = plan->density;
-    for (size_t i = 0; i < density->model->variable_count; i++)
-        links[i] = i;
-    for (size_t i = 0; i < density->model->variable_count; i++) {
+    size_t *links = disjoint_sets_new(density->model->variable_count, arena, error);
+    for (size_t i = 0; links && i < density->model->variable_count; i++) {
         const struct density_variable *variable = &density->variables[i];
         for (size_t k = 0; !is_prediction(plan, variable) && k < variable->parents.count; k++)
-            links[root_of(links, variable->parents.items[k]->index)] = root_of(links, i);
+            disjoint_sets_join(links, variable->parents.items[k]->index, i);
     }
+    return links;
 }
 
-/* Marks the numbers of the variables that the inputs depend on. */
+/* Marks the root of each set that the inputs depend on. */
 static void mark_linked(const struct chain_plan *plan, struct formula_list inputs, size_t *links,
                         bool *linked)
 {
     const struct model_density *density = plan->density;
     for (size_t i = 0; i < inputs.count; i++)
-        linked[root_of(links, formula_input_id(inputs.items[i]))] = true;
+        linked[disjoint_sets_find(links, formula_input_id(inputs.items[i]))] = true;
     for (size_t place = density->model->variable_count; place-- > 0;) {
         const struct density_variable *variable = density_in_order(density, place);
         bool passes = is_prediction(plan, variable) && linked[variable->index];
         for (size_t k = 0; passes && k < variable->parents.count; k++)
-            linked[root_of(links, variable->parents.items[k]->index)] = true;
+            linked[disjoint_sets_find(links, variable->parents.items[k]->index)] = true;
     }
 }
 
@@ -359,7 +354,7 @@ static bool judge_term(const struct chain_stuck *self, const struct unseen_reque
     mark_linked(self->run.plan, work.inputs, links, linked);
     for (const struct finding *finding = self->findings; finding < self->findings + self->count;
          finding++)
-        if (!finding->harmless && linked[root_of(links, finding->variable->index)] &&
+        if (!finding->harmless && linked[disjoint_sets_find(links, finding->variable->index)] &&
             !judge_place(self, finding, work, request, term, error))
             return false;
     return true;
@@ -370,10 +365,7 @@ bool chain_stuck_judge(const struct chain_stuck *self, const struct unseen_reque
 {
     if (self->count == 0)
         return true;
-    size_t *links =
-        ARENA_NEW(request->arena, size_t, self->run.plan->density->model->variable_count, error);
-    if (links)
-        link_variables(self->run.plan, links);
+    size_t *links = link_variables(self->run.plan, request->arena, error);
     bool judged = links != NULL;
     for (size_t i = 0; judged && i < request->count + request->counts; i++) {
         struct arena scratch = {0};
