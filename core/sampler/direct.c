@@ -9,7 +9,7 @@
 
 struct direct {
     struct sampler sampler;
-    bool inverts; /* calls the quantile, where a table's `draw` would do the same by itself */
+    bool inverts; /* it calls the quantile itself; a table's `draw` inverts already */
 };
 
 struct direct_work {

@@ -24,7 +24,7 @@ static struct sampler_work *start(const struct sampler *sampler, size_t capacity
     return work->log_weight ? &work->work : NULL;
 }
 
-/* pair_mend has left the target's support in the work. */
+/* Moves the draws of weight zero into the target's support, which must be in the work. */
 static void move_weightless(const struct importance_work *work, size_t n, const double *log_weight,
                             double *x)
 {
@@ -38,8 +38,8 @@ static void move_weightless(const struct importance_work *work, size_t n, const 
         }
 }
 
-static bool weigh(struct importance_work *work, struct tile tile, double *x, double *log_weight,
-                  struct error *error)
+static bool find_log_weights(struct importance_work *work, struct tile tile, double *x,
+                             double *log_weight, struct error *error)
 {
     struct pair_work *pair = &work->pair;
     size_t n = tile.n;
@@ -75,7 +75,7 @@ static bool draw(struct sampler_work *base, struct tile tile, struct sampler_sou
     double *log_weight = draws->log_weight ? draws->log_weight : work->log_weight;
     if (!pair_propose(pair, tile, source, draws->x, error) ||
         (!pair_is_fixed(pair->pair) && !pair_check_support(pair, tile, draws->x, error)) ||
-        !weigh(work, tile, draws->x, log_weight, error))
+        !find_log_weights(work, tile, draws->x, log_weight, error))
         return false;
     if (isfinite(base->sampler->log_unit))
         add_weights(work, tile.n, log_weight);

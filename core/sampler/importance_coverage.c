@@ -29,7 +29,7 @@ enum {
 #define LOG_MISSED 11.5
 #define LOG_SUSPECT 2.0
 #define LOG_BIN 0.25
-enum { BINS = 38 }; /* from the one to the other */
+enum { BINS = 38 }; /* of width LOG_BIN, from LOG_SUSPECT to LOG_MISSED */
 #define FEW_DRAWS 5.0
 #define OUTWEIGHS 3.0
 

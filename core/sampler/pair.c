@@ -3,6 +3,7 @@
 #include "sampler/pair.h"
 
 #include "base/number.h"
+#include "base/tiles.h"
 #include "law/tabled.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -90,11 +91,8 @@ bool pair_start(struct pair_work *work, const struct pair *pair, size_t capacity
                         &work->lower,          &work->upper,        &work->proposal_lower,
                         &work->proposal_upper, &work->far_target,   &work->far_proposal};
     size_t room = capacity * shape_width(pair->target->shape);
-    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
-        *tiles[i] = ARENA_NEW(arena, double, room, error);
-        if (!*tiles[i])
-            return false;
-    }
+    if (!tiles_new(COUNT_OF(tiles), tiles, room, arena, error))
+        return false;
     work->target = law_start(pair->target, capacity, arena, error);
     if (work->target && pair->proposal)
         work->proposal = law_start(pair->proposal, capacity, arena, error);

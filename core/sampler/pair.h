@@ -52,8 +52,8 @@ bool pair_log_target(struct pair_work *work, struct tile tile, const double *x,
 bool pair_evaluate(struct pair_work *work, struct tile tile, const double *x, struct error *error);
 bool pair_supports(struct pair_work *work, struct tile tile, struct error *error);
 
-/* For when pair_evaluate has left a ratio that is NaN or infinite. Settles the harmless cases, and
- * fails on a density that is negative, or NaN amid the mass. */
+/* For when pair_evaluate has left a ratio that is NaN or infinite. Gives the harmless cases a
+ * value, and fails on a density that is negative, or NaN amid the mass. */
 bool pair_mend(struct pair_work *work, struct tile tile, const double *x, struct error *error);
 
 /* Fails if the target has density just beyond the proposal's support, beside the candidates x. */

@@ -1,6 +1,7 @@
 /* Tries points for the search, and keeps its records. ratio_starts.c picks them. */
 #include "sampler/ratio.h"
 
+#include "base/tiles.h"
 #include "law/tabled.h"
 #include "simd/array.h"
 #include "simd/math.h"
@@ -236,9 +237,8 @@ static bool allocate(struct ratio_search *search, struct arena *arena, struct er
     double **vectors[] = {&search->centre,   &search->scale,     &search->lower, &search->upper,
                           &search->mass_low, &search->mass_high, &points[0]->x,  &points[1]->x,
                           &points[2]->x,     &points[3]->x};
-    for (size_t i = 0; i < COUNT_OF(vectors); i++)
-        if (!(*vectors[i] = ARENA_NEW(arena, double, search->width, error)))
-            return false;
+    if (!tiles_new(COUNT_OF(vectors), vectors, search->width, arena, error))
+        return false;
     search->maximiser = (struct maximiser){
         .dimensions = search->width, .scales = search->scale, .score = score, .context = search};
     search->stream = rng_stream_single(rng_defaults(), 0, arena, error);

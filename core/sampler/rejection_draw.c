@@ -1,8 +1,9 @@
 /* Draws by rejection. The accepted candidates of a fixed pair suit any draw, so they are pooled,
- * and a squeeze settles most without the densities. Otherwise each draw tries until it succeeds.
+ * and a squeeze decides most without the densities. Otherwise each draw tries until it succeeds.
  * Any candidate whose densities are computed is also checked against k. */
 #include "sampler/rejection.h"
 
+#include "base/tiles.h"
 #include "base/whole.h"
 #include "law/law_kernels.h"
 #include "law/subset.h"
@@ -76,11 +77,8 @@ static struct sampler_work *start(const struct sampler *sampler, size_t capacity
 
     double **tiles[] = {&work->candidates, &work->boxes,    &work->variates, &work->verdicts,
                         &work->tries,      &work->spare[0], &work->spare[1]};
-    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
-        *tiles[i] = ARENA_NEW(arena, double, (batch * width), error);
-        if (!*tiles[i])
-            return NULL;
-    }
+    if (!tiles_new(COUNT_OF(tiles), tiles, batch * width, arena, error))
+        return NULL;
     work->spare[2] = ARENA_NEW(arena, double, whole_room + batch, error);
     work->whole = law_start(sampler->target, capacity, arena, error);
     return work->spare[2] && work->whole ? &work->work : NULL;

@@ -10,17 +10,19 @@
 #include <float.h>
 #include <math.h>
 
-/* In logs: what a found k adds to the greatest ratio seen, since a climber stops short of the top;
- * and a change that is more than that or noise. */
+/* In logs: what a found k adds to the greatest ratio seen, since the search ends short of the top.
+ */
 #define MARGIN 0.02
+
+/* In logs: a change in the ratio that neither that margin nor noise explains. */
 #define REAL_CHANGE 0.05
 
 /* In logs: how far a found k is raised above a ratio that broke it. The candidate was seldom at the
  * top, and each raise starts the run again. */
 #define RAISE 0.2
 
-/* The logs of how many candidates for each draw are a sign of a pole (1000), and are too many (10
- * million: a run of the default length would take days). */
+/* Logs of the candidates for each draw. 1000 are a sign of a pole. With 10 million, a run of the
+ * default length would take days. */
 #define LOG_COSTLY 7.0
 #define LOG_HOPELESS 16.0
 

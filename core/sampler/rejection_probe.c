@@ -1,16 +1,20 @@
 /* Laws that differ for each draw cannot be searched beforehand. So once a chunk k is tried where
  * candidates seldom fall: far beyond them, and on the target's highest spike. Each lane is another
  * law and has time for one path only, so the spike is sought by bisection of the bounds. */
+#include "base/tiles.h"
 #include "law/subset.h"
 #include "sampler/rejection.h"
 #include "simd/array.h"
 
 #include <math.h>
 
-/* Probes lie up to this many spreads from a candidate. In logs: how far below the candidates'
- * greatest density the target is negligible at one, and an excess over k that is not rounding. */
+/* Probes lie up to this many spreads from a candidate. */
 enum { FURTHEST = 81 };
+
+/* In logs: a probe this far below the candidates' greatest density is negligible. */
 #define DEPTH 30.0
+
+/* In logs: an excess over k that rounding cannot explain. */
 #define EXCESS 0.05
 
 /* Spikes are sought for one draw in so many, which costs three bounds a draw of one tile. The
@@ -48,11 +52,8 @@ struct rejection_probe *rejection_probe_start(struct sampler_work *work, struct 
     double **tiles[] = {&probe->low,           &probe->middle,       &probe->high,
                         &probe->left.floor,    &probe->left.ceiling, &probe->right.floor,
                         &probe->right.ceiling, &probe->best_floor};
-    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
-        *tiles[i] = ARENA_NEW(arena, double, (searches * width), error);
-        if (!*tiles[i])
-            return NULL;
-    }
+    if (!tiles_new(COUNT_OF(tiles), tiles, searches * width, arena, error))
+        return NULL;
     probe->x = ARENA_NEW(arena, double, (capacity * width), error);
     return probe->x ? probe : NULL;
 }
@@ -71,7 +72,7 @@ static bool try_points(struct rejection_probe *probe, struct tile tile, struct e
     return rejection_check_bound(probe->work, pair, tile.n, probe->x, error);
 }
 
-/* From a candidate, away from that of the draw before. */
+/* A point beyond a candidate. Its distance from the candidate before it serves as the spread. */
 static double reach_from(const double *candidates, size_t n, size_t at, int spreads)
 {
     double other = candidates[at % n == 0 ? at + n - 1 : at - 1];

@@ -46,7 +46,7 @@ struct sampler {
     double log_k;                  /* NaN unless rejection */
     double k;                      /* the same, exactly as given; it may overflow or underflow */
     double log_normalizer;         /* of a target that is not normalised, if known; else NaN */
-    double log_unit;               /* importance, if it is not known: a guess at that; else NaN */
+    double log_unit;               /* importance: a guess at an unknown normaliser; else NaN */
     enum sampler_coverage coverage;
 
     /* For rejection from a target that is not normalised, how many parts of a draw are accepted
@@ -113,9 +113,9 @@ bool sampler_explain_coverage(const struct sampler *sampler, struct error *error
 /* Takes a work's larger_log_k, while no tile is being drawn. Everything drawn before is biased. */
 void sampler_raise_k(struct sampler *sampler, double log_k);
 
-/* A variable's section, with its sampler's k and tally. Another release may have drawn the variable
- * in another way. Its draws still stand, so then the section is ignored, or missing, and the tally
- * counts from here on. */
+/* A variable's section, with its sampler's k and tally. If the release that saved it drew the
+ * variable in another way, the section is missing or is ignored. The earlier draws are still valid,
+ * and the tally counts only the later ones. */
 void sampler_archive(struct sampler *sampler, const char *variable, struct sampler_tally *tally,
                      struct archive *archive);
 

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-/* Bounds on the chance of acceptance, which settle most candidates without the densities. Row i
+/* Bounds on the chance of acceptance, which decide most candidates without the densities. Row i
  * serves the keys nearest to origin + i / scale, and the first and last all keys beyond. */
 struct squeeze {
     const double *rows; /* each holds the high halves of two doubles: the floor, then the ceiling */

@@ -17,8 +17,8 @@ enum { SAMPLES = 5 };
 /* Interval arithmetic does not round outwards. */
 #define ROUNDING 1e-9
 
-/* In logs, above the samples: for a cell in which they are all equal, and for a box of more
- * dimensions. */
+/* In logs: the least by which a step lies above its samples, in a cell of a mesh and in any other
+ * box. */
 #define CELL_MARGIN 0.005
 #define BOX_MARGIN 0.5
 

@@ -1,5 +1,6 @@
 #include "method/chain/work.h"
 
+#include "base/tiles.h"
 #include "base/whole.h"
 #include "method/chain/kernel.h"
 #include "method/chain/loop_kernels.h"
@@ -40,9 +41,8 @@ bool chain_work_start(struct chain_work *work, const struct chain_plan *plan,
         return false;
     double **tiles[] = {&work->saved_x,   &work->saved_u, &work->current, &work->proposed,
                         &work->log_ratio, &work->flags,   &work->noise,   &work->spare};
-    for (size_t i = 0; i < COUNT_OF(tiles); i++)
-        if (!(*tiles[i] = ARENA_NEW(arena, double, (width + 1) * capacity, error)))
-            return false;
+    if (!tiles_new(COUNT_OF(tiles), tiles, (width + 1) * capacity, arena, error))
+        return false;
     for (const struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
         if (move->kernel->start &&
             !(work->own[move->index] = move->kernel->start(move, capacity, arena, error)))

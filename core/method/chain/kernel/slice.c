@@ -5,6 +5,7 @@
  * It maps u to a bounded t through a law with Cauchy tails, which warm-up centres and scales, and
  * shrinks a bracket from the whole range of t, as the quantile slice sampler of Heiner et al.
  * (2024) does. It never steps out, so its work is bounded, and it can reach any mode. */
+#include "base/tiles.h"
 #include "law/conditional/conditional.h"
 #include "method/chain/kernel.h"
 #include "method/chain/loop_kernels.h"
@@ -51,11 +52,8 @@ static void *start(const struct chain_move *move, size_t capacity, struct arena 
         return NULL;
     double **tiles[] = {&bracket->start, &bracket->low,   &bracket->high,
                         &bracket->point, &bracket->level, &bracket->pending};
-    for (size_t i = 0; i < COUNT_OF(tiles); i++)
-        if (!(*tiles[i] =
-                  ARENA_NEW(arena, double, (law_factors(move->variable->law) * capacity), error)))
-            return NULL;
-    return bracket;
+    size_t length = law_factors(move->variable->law) * capacity;
+    return tiles_new(COUNT_OF(tiles), tiles, length, arena, error) ? bracket : NULL;
 }
 
 static bool evaluate(const struct slice *slice, double *log_density, struct error *error)
