@@ -98,6 +98,7 @@ core_sources = \
 	core/output/table.c core/method/chunks.c core/method/collect.c core/method/columns.c \
 	core/method/independent.c core/method/method.c core/method/result.c core/method/sources.c \
 	core/method/chain/chain.c core/method/chain/checkpoint.c core/method/chain/describe.c \
+	core/method/chain/strain.c \
 	core/method/chain/gibbs.c core/method/chain/gibbs_conditionals.c \
 	core/method/chain/gibbs_order.c core/method/chain/gibbs_turns.c core/method/chain/group.c \
 	core/method/chain/leaders.c core/method/chain/metric.c core/method/chain/metropolis.c \
@@ -155,7 +156,7 @@ core_sources = \
 	core/method/chain/hamiltonian/fisher.c core/method/chain/hamiltonian/kernel.c \
 	core/method/chain/hamiltonian/lbfgs.c core/method/chain/hamiltonian/learn.c \
 	core/method/chain/hamiltonian/sites.c core/method/chain/hamiltonian/slopes.c \
-	core/method/chain/hamiltonian/whitening.c
+	core/method/chain/hamiltonian/records.c core/method/chain/hamiltonian/whitening.c
 
 kernel_sources = \
 	core/simd/array_kernels.c core/simd/beta_kernels.c core/simd/gamma_kernels.c \
@@ -277,7 +278,7 @@ bundled_plugins = \
 	plugins/steps/log_walk.c plugins/steps/random_walk.c
 
 numerics_headers = plugins/numerics/bessel.h plugins/numerics/lanes.h \
-	plugins/numerics/marsaglia_tsang.h \
+	plugins/numerics/marsaglia_tsang.h plugins/numerics/min_max.h \
 	plugins/numerics/quadrature.h plugins/numerics/solve.h
 EXTRA_DIST += $(numerics_headers) plugins/continuous/zolotarev.h
 

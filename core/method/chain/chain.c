@@ -180,14 +180,16 @@ static bool warm_up(const struct chain_driver *self, struct worker *worker, stru
     const struct chain_warmup *warmup = &self->warmup;
     struct chain_work *work = &worker->work;
     uint64_t middle = warmup->window_start + (warmup->window_end - warmup->window_start) / 2;
-    if (self->plan.hamiltonian && warmup->climbing && self->done == warmup->window_start &&
-        !(hamiltonian_ascend(work, self->plan.hamiltonian, error) &&
-          hamiltonian_leave_slopes(work, self->plan.hamiltonian, error)))
-        return false;
+    if (chain_can_ascend(&self->plan) && warmup->climbing && self->done == warmup->window_start) {
+        const struct chain_move *move = chain_last_joint_move(&self->plan);
+        if (!move->kernel->ascend(work, move, error))
+            return false;
+    }
     memcpy(worker->before, work->group.x, chain_position_size(&work->group) * sizeof(double));
     for (uint64_t time = self->done; time < self->done + self->span; time++)
-        if (warmup->frozen ? !chain_make_moves(work, 0, self->plan.first_kept, time, error)
-                           : !chain_watch(work, time, time >= middle, worker->before, error))
+        if (warmup->frozen
+                ? !chain_make_moves(work, 0, self->plan.first_kept, time, error)
+                : !chain_record_transition(work, time, time >= middle, worker->before, error))
             return false;
     return true;
 }
@@ -198,7 +200,7 @@ static bool writes_log_density(const struct chain_driver *self)
            self->method.model->experiment->writes_log_density;
 }
 
-/* The last draws of a run may be wanted of its first chains alone. */
+/* Where `samples` is no multiple of the chains, only the first chains keep their last draw. */
 static bool keep(const struct chain_driver *self, struct worker *worker, size_t first_chain,
                  uint64_t draw, struct collect_part *part, struct error *error)
 {
@@ -361,16 +363,16 @@ static bool plan_outputs(struct chain_driver *self, struct collect_request reque
 /* What is written or summarised besides the estimates must not change the rounds. */
 static double count_columns(const struct model *model, const struct collector *collector)
 {
-    double asked = 2;
+    double estimated = 2;
     double variables = 0;
     for (size_t i = 0; i < collector->estimate_source_count; i++)
-        asked += (double)shape_width(formula_shape(collector->outputs.items[i]));
+        estimated += (double)shape_width(formula_shape(collector->outputs.items[i]));
     for (size_t i = 0; i < model->variable_count; i++)
         if (!model->variables[i].source->observed)
             variables += (double)shape_width(formula_shape(model->variables[i].value));
-    return asked + (collector->estimate_source_count > 0
-                        ? fmin(variables, (double)model->width + 1024)
-                        : variables);
+    return estimated + (collector->estimate_source_count > 0
+                            ? fmin(variables, (double)model->width + 1024)
+                            : variables);
 }
 
 static bool estimates_are_opaque(const struct collector *collector)

@@ -45,7 +45,7 @@ static void archive_sizes(struct chain_driver *self, struct archive *archive)
     self->pilot_length = pilot_length;
 }
 
-void chain_archive_course(struct chain_warmup *warmup, struct archive *archive)
+void chain_archive_warmup(struct chain_warmup *warmup, struct archive *archive)
 {
     ARCHIVE(archive, &warmup->tuning.gain, 1);
     ARCHIVE(archive, &warmup->window_start, 1);
@@ -95,23 +95,29 @@ static void archive_move(struct chain_move *move, const struct chain_groups *gro
     archive_end(archive, section);
 }
 
-static void archive_all(struct chain_driver *self, struct archive *archive)
+static void archive_gradients(struct chain_driver *self, struct archive *archive)
 {
-    bool had_gradients = self->plan.hamiltonian != NULL;
-    if (archive->version >= 2)
+    bool had_gradients = false;
+    if (archive->version >= 2) {
+        had_gradients = self->plan.hamiltonian != NULL;
         archive_flag(archive, &had_gradients);
+    }
     archive->failed |= had_gradients && !self->plan.hamiltonian;
     if (!had_gradients && self->plan.hamiltonian)
         chain_forgo_gradients(&self->plan, &self->groups);
+}
+
+static void archive_all(struct chain_driver *self, struct archive *archive)
+{
     archive_sizes(self, archive);
     if (archive->failed)
         return;
     chain_archive_progress(self, archive);
     archive_count(archive, &self->doubts.rounded, self->method.model->variable_count);
-    chain_archive_course(&self->warmup, archive);
+    chain_archive_warmup(&self->warmup, archive);
     archive_positions(self, archive);
     if (archive->loading)
-        chain_set_rates(&self->plan, self->warmup.climbing, 1, 1);
+        chain_reset_rates(&self->plan, self->warmup.climbing);
     for (size_t i = 0; i < self->plan.count; i++)
         archive_move(&self->plan.moves[i], &self->groups, archive);
 }
@@ -130,8 +136,7 @@ static void archive_visits(struct chain_driver *self, struct archive *archive)
 void chain_archive(struct method *method, struct archive *archive)
 {
     struct chain_driver *self = (struct chain_driver *)method;
-    if (archive->version < 2 && self->plan.hamiltonian)
-        chain_forgo_gradients(&self->plan, &self->groups);
+    archive_gradients(self, archive);
     if (archive->version == 0)
         chain_migrate(self, archive);
     else

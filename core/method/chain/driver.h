@@ -62,7 +62,7 @@ bool chain_describe(const struct method *method, struct result *result, struct a
                     struct error *error);
 /* Sets the method's `doubt`. */
 void chain_describe_doubts(struct chain_driver *self);
-/* A variable that some chain of the group has strained, as in struct chain_doubts. */
+/* strain.c: a variable that some chain of the group has strained, as in struct chain_doubts. */
 size_t chain_find_strained(const struct chain_plan *plan, const struct chain_group *group);
 /* Fails if some value has run away in all of a group's chains. */
 bool chain_check_divergence(const struct model_density *density, const struct chain_group *group,
@@ -80,7 +80,7 @@ enum { CHAIN_ARCHIVE_VERSION = 2 };
 void chain_archive(struct method *method, struct archive *archive);
 /* While loading, gives the run the groups that it began with. Fails the archive if it cannot. */
 void chain_regroup(struct chain_driver *self, size_t chains, size_t lanes, struct archive *archive);
-void chain_archive_course(struct chain_warmup *warmup, struct archive *archive);
+void chain_archive_warmup(struct chain_warmup *warmup, struct archive *archive);
 void chain_archive_progress(struct chain_driver *self, struct archive *archive);
 
 /* migrate.c: loads version 0. */

@@ -50,7 +50,7 @@ static bool assign_role(struct chain_plan *plan, struct density_variable *variab
                        variable->source->name);
 }
 
-/* An older run is let go on, but in doubt. */
+/* A run from an older checkpoint goes on, with a doubt on its result. */
 static bool refuse_slice(struct chain_plan *plan, const struct density_variable *sliced,
                          struct gibbs_obstacle obstacle, struct error *error)
 {
@@ -123,8 +123,9 @@ bool gibbs_review_slices(struct chain_plan *plan, struct chain_starts starts, st
     return true;
 }
 
-/* Full conditionals are never periodic. Laws are none if one is a recursion, or names another that
- * does not name it back; but a mere prediction, which no law names, does no harm. */
+/* A scan of full conditionals is never periodic. The laws are not full conditionals if one is a
+ * recursion, or names another that does not name it back. A prediction, which no law names, is
+ * exempt. */
 static bool may_cycle(const struct chain_plan *plan, const struct gibbs_variable *planned)
 {
     for (size_t i = 0; i < plan->density->model->variable_count; i++) {

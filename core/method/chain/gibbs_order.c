@@ -34,7 +34,8 @@ static bool is_in_circle(const struct scan *scan, const struct density_variable 
     return density_names_itself(variable);
 }
 
-/* A formula is written as empirical([formula]) only so that it keeps a value for later. */
+/* A variable whose law only copies a formula, as empirical([formula]) does, to keep its value for
+ * the next transition. */
 struct delay {
     const struct scan *scan;
     const struct model_variable *variable;

@@ -4,10 +4,10 @@
 
 #include "method/chain/plan.h"
 
-/* The least fill one vector of the widest instruction set. */
+/* The least number of lanes fills one vector of the widest instruction set. */
 enum { CHAIN_LEAST_LANES = 8, CHAIN_MOST_LANES = 64 };
 
-/* The chains of a costly model, and the most work of a cheap one. */
+/* How many chains a costly model gets, and the most work at which a model counts as cheap. */
 enum { CHAIN_FEW = 16 };
 #define CHAIN_CHEAP_WORK 150.0
 

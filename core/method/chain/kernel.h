@@ -56,6 +56,17 @@ struct chain_kernel {
     /* Between rounds: pools what all chains have gathered. */
     void (*adapt)(const struct chain_move *move, const struct chain_window *window);
 
+    /* The next two serve warm-up, and only the last joint move is asked for them. */
+
+    /* Takes chains uphill at the start of a window: at first all, and later those that do not
+     * lead. It is no Markov move. */
+    bool (*ascend)(struct chain_work *work, const struct chain_move *move, struct error *error);
+
+    /* The log of the mass around each chain in the last window, up to a constant. Unlike the log
+     * density, it ranks a wide and low mode as it should. */
+    void (*find_log_masses)(const struct chain_move *move, const struct chain_groups *groups,
+                            double *log_masses);
+
     /* All that it has learnt, and its columns and sums in each group. */
     void (*archive)(const struct chain_move *move, const struct chain_groups *groups,
                     struct archive *archive);
@@ -71,6 +82,17 @@ extern const struct chain_kernel chain_hamiltonian;  /* a trajectory of all the 
 extern const struct chain_kernel chain_proposal;     /* the user's step or law */
 extern const struct chain_kernel chain_draw;         /* an exact draw from the variable's law */
 extern const struct chain_kernel chain_slice;        /* a slice step in a full conditional */
+
+static inline bool chain_can_ascend(const struct chain_plan *plan)
+{
+    return plan->first_kept > plan->first_joint && chain_last_joint_move(plan)->kernel->ascend;
+}
+
+static inline bool chain_knows_masses(const struct chain_plan *plan)
+{
+    return plan->first_kept > plan->first_joint &&
+           chain_last_joint_move(plan)->kernel->find_log_masses;
+}
 
 /* The work of a move beside its densities. A proposed value takes a random number, its transform
  * both ways and its copies. A trial takes the random numbers of its length and of its test. */

@@ -1,7 +1,5 @@
 #include "method/chain/leaders.h"
 
-#include "method/chain/hamiltonian/hamiltonian.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,19 +17,24 @@ static void find_levels(const struct chain_warmup *warmup)
 {
     const struct chain_plan *plan = warmup->plan;
     double *level = warmup->levels;
-    if (plan->hamiltonian)
-        hamiltonian_weigh_chains(plan->hamiltonian, warmup->groups, level);
-    EACH_GROUP (group, warmup->groups)
-        for (size_t i = 0; i < group->n; i++, level++)
-            *level =
-                fmax(plan->hamiltonian ? *level : group->u[plan->density->width * group->n + i],
-                     -INFINITY);
+    if (chain_knows_masses(plan)) {
+        const struct chain_move *move = chain_last_joint_move(plan);
+        move->kernel->find_log_masses(move, warmup->groups, level);
+    } else {
+        EACH_GROUP (group, warmup->groups)
+            for (size_t i = 0; i < group->n; i++)
+                *level++ = group->u[plan->density->width * group->n + i];
+    }
+    for (size_t chain = 0; chain < warmup->groups->chains; chain++)
+        warmup->levels[chain] = fmax(warmup->levels[chain], -INFINITY); /* NaN ranks last */
 }
 
 /* Under a normal law in d dimensions, the log density lies d / 2 below its peak, with a standard
- * deviation of sqrt(d / 2). A rise of less than about that is noise. The reach of the leaders is
- * six times the usual depth and 12 more, so that funnels and minor modes stay among them. Between
- * masses it is a factor of a million, and of e for the error in each dimension's width. */
+ * deviation of sqrt(d / 2). A rise of less than about that is noise.
+ *
+ * A chain leads if it is within `reach` of the top. For log densities that is six times the usual
+ * depth plus 12, so that chains in funnels and minor modes still lead. For masses it is a factor
+ * of a million, times e for each dimension, whose width is only roughly known. */
 void chain_choose_leaders(struct chain_warmup *warmup)
 {
     const struct chain_groups *groups = warmup->groups;
@@ -46,7 +49,7 @@ void chain_choose_leaders(struct chain_warmup *warmup)
     warmup->level = level;
     warmup->climbing &= warmup->window_end < (rose ? MOST_CLIMB : LEAST_CLIMB);
 
-    double reach = warmup->plan->hamiltonian ? 14 + width : 12 + 3 * width;
+    double reach = chain_knows_masses(warmup->plan) ? 14 + width : 12 + 3 * width;
     double least = (warmup->climbing ? level : sorted[0]) - reach;
     const double *own = warmup->levels;
     EACH_GROUP (group, groups)

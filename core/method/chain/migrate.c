@@ -146,10 +146,10 @@ static void load_warmup(const struct old *old)
         peek(archive, old->moves + COURSE_WORDS + i, &plan->moves[i].rate_factor, 1);
     }
     skip(archive, old->moves);
-    chain_archive_course(warmup, archive);
+    chain_archive_warmup(warmup, archive);
     skip(archive, old->moves);
     if (!same_moves)
-        chain_set_rates(plan, warmup->climbing, 1, 1);
+        chain_reset_rates(plan, warmup->climbing);
 }
 
 void chain_migrate(struct chain_driver *self, struct archive *archive)

@@ -72,6 +72,12 @@ struct chain_plan {
     size_t columns, sums, records; /* of all the moves */
 };
 
+/* For a plan that has any. */
+static inline const struct chain_move *chain_last_joint_move(const struct chain_plan *plan)
+{
+    return &plan->moves[plan->first_kept - 1];
+}
+
 /* The main moves are the Hamiltonian one, or without it the joint ones. The lesser come first. */
 static inline size_t chain_first_main_move(const struct chain_plan *plan)
 {

@@ -80,7 +80,8 @@ bool chain_has_weighed(const struct method *method, const struct formula *source
     return examine(self, &unused) && chain_stuck_has_weighed(self->stuck, source);
 }
 
-/* Estimates have their own reasons. Without any, it is the draws that the run is for. */
+/* Each estimate carries its own doubt. A run with no estimates is for its draws, so it gets a
+ * warning instead. */
 bool chain_warn_if_stuck(const struct chain_driver *self, struct result *result,
                          struct arena *arena, struct error *error)
 {

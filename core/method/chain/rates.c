@@ -32,7 +32,8 @@
 
 #define FEWEST_TRAJECTORIES 8.0
 
-/* An autocorrelation time. No window shows it before trajectories have had several to grow in. */
+/* Chains with an autocorrelation time above this are slow. Only a late window is long enough to
+ * show it, and by then trajectories have had time to grow. */
 #define LONG_TIME 64.0
 
 double chain_move_work(const struct chain_move *move)
@@ -58,8 +59,9 @@ static bool is_shared(const struct chain_plan *plan, const struct chain_move *mo
     return move->use == CHAIN_USE_LOCALLY && !law_is_discrete(move->variable->law);
 }
 
-/* `lesser` and `main` are what each family does for its work. Trajectories that stay short though
- * the chains are slow have the length of a mode. They go to and fro in it, which counts for little.
+/* `lesser` and `main` are what each family does for its work. If the chains are slow and the
+ * trajectories still short, those only cross one mode back and forth, so their jumps are
+ * discounted.
  */
 static double share_beside_trajectories(struct hamiltonian_report report,
                                         const struct chain_findings *findings, double lesser,
@@ -115,47 +117,84 @@ static double work_of_use(const struct chain_plan *plan, enum chain_use use)
     return work;
 }
 
-/* The share is split evenly between the joint moves and the single ones. Once they are all made in
- * full, a greater share means fewer trajectories, but enough in a window to learn from. */
-static void share_with_trajectories(struct chain_plan *plan, double share, uint64_t length)
+/* Without trajectories, the single moves take the share. */
+static void share_with_joint_moves(struct chain_plan *plan, double share)
 {
-    enum { SINGLE, JOINT, FAR };
-    double works[] = {1, 1, 1};
+    double factor =
+        share * work_of_use(plan, CHAIN_USE_ALWAYS) / (work_of_use(plan, CHAIN_USE_LOCALLY) + 1);
+    for (struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
+        if (is_shared(plan, move))
+            move->rate *= fmin(factor, 1);
+}
+
+/* Of the moves that share with trajectories, if all are made in full. None is 0. */
+struct shared_work {
+    double single, joint, far;
+};
+
+static struct shared_work shared_work_of(const struct chain_plan *plan)
+{
+    struct shared_work work = {1, 1, 1};
     for (const struct chain_move *move = plan->moves; move < plan->hamiltonian; move++) {
-        works[move->variable ? SINGLE : JOINT] += is_shared(plan, move) ? full_work(move) : 0;
-        works[FAR] += is_shared(plan, move) && move->far ? full_work(move) : 0;
+        if (!is_shared(plan, move))
+            continue;
+        *(move->variable ? &work.single : &work.joint) += full_work(move);
+        work.far += move->far ? full_work(move) : 0;
     }
+    return work;
+}
+
+/* The share is split evenly between the joint moves and the single ones. */
+static void share_with_trajectories(struct chain_plan *plan, double share)
+{
+    struct shared_work work = shared_work_of(plan);
     double trajectory = chain_move_work(plan->hamiltonian);
     for (struct chain_move *move = plan->moves; move < plan->hamiltonian; move++) {
-        double factor = share / 2 * trajectory / works[move->variable ? SINGLE : JOINT];
+        double factor = share / 2 * trajectory / (move->variable ? work.single : work.joint);
         if (is_shared(plan, move))
-            move->rate *= fmin(fmax(factor, move->far * FAR_SHARE * trajectory / works[FAR]), 1);
+            move->rate *= fmin(fmax(factor, move->far * FAR_SHARE * trajectory / work.far), 1);
     }
+}
+
+/* Once the other moves are all made in full, a greater share means fewer trajectories. A window
+ * keeps enough of them to learn from. */
+static void thin_trajectories(struct chain_plan *plan, double share, uint64_t length)
+{
+    struct shared_work work = shared_work_of(plan);
+    double rate = (work.single + work.joint) / (share * chain_move_work(plan->hamiltonian));
     double least = fmin(FEWEST_TRAJECTORIES / (double)length, 1 / LARGE_SHARE);
-    if (share > EQUAL_SHARE)
-        plan->moves[plan->hamiltonian->index].rate =
-            fmin(fmax((works[SINGLE] + works[JOINT]) / (share * trajectory), least), 1);
+    plan->moves[plan->hamiltonian->index].rate = fmin(fmax(rate, least), 1);
+}
+
+static void share_out(struct chain_plan *plan, bool climbing, double share)
+{
+    bool helping = climbing && !plan->density->model->experiment->has_warmup;
+    const bool in_use[] = {
+        [CHAIN_USE_ALWAYS] = true,       [CHAIN_USE_LOCALLY] = true,
+        [CHAIN_USE_CLIMBED] = !climbing, [CHAIN_USE_HELPING] = helping,
+        [CHAIN_USE_GIVEN] = !helping,
+    };
+    for (struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
+        move->rate = in_use[move->use] ? move->rate_factor * move->most_rate : 0;
+    if (plan->hamiltonian)
+        share_with_trajectories(plan, climbing ? 0 : share);
+    else
+        share_with_joint_moves(plan, climbing ? CHAIN_CLIMBING_SHARE : share);
+}
+
+void chain_reset_rates(struct chain_plan *plan, bool climbing)
+{
+    share_out(plan, climbing, EQUAL_SHARE);
 }
 
 void chain_set_rates(struct chain_plan *plan, bool climbing, double share, uint64_t length)
 {
-    bool helping = climbing && !plan->density->model->experiment->has_warmup;
-    double local = (climbing ? CHAIN_CLIMBING_SHARE : share) * work_of_use(plan, CHAIN_USE_ALWAYS) /
-                   (work_of_use(plan, CHAIN_USE_LOCALLY) + 1);
-    const double factors[] = {
-        [CHAIN_USE_ALWAYS] = 1,
-        [CHAIN_USE_LOCALLY] = plan->hamiltonian ? 1 : fmin(local, 1),
-        [CHAIN_USE_CLIMBED] = !climbing,
-        [CHAIN_USE_HELPING] = helping,
-        [CHAIN_USE_GIVEN] = !helping,
-    };
-    for (struct chain_move *move = plan->moves; move < plan->moves + plan->count; move++)
-        move->rate = factors[move->use] * move->rate_factor * move->most_rate;
-    if (plan->hamiltonian)
-        share_with_trajectories(plan, climbing ? 0 : share, length);
+    share_out(plan, climbing, share);
+    if (plan->hamiltonian && !climbing && share > EQUAL_SHARE)
+        thin_trajectories(plan, share, length);
 }
 
-void chain_rest_integers(struct chain_plan *plan)
+void chain_pause_integers(struct chain_plan *plan)
 {
     for (struct chain_move *move = plan->moves; move < plan->moves + plan->first_joint; move++)
         move->rate *= !law_is_discrete(move->variable->law);

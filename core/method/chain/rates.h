@@ -5,10 +5,10 @@
 
 #include "method/chain/window.h"
 
-/* Of making it once, for one chain. */
+/* The work of making it once, for one chain. */
 double chain_move_work(const struct chain_move *move);
 
-/* Of one transition of one chain, at the present rates. */
+/* The work of one transition of one chain, at the present rates. */
 double chain_transition_work(const struct chain_plan *plan);
 
 /* How many times the work of the main moves may go to the lesser moves of joint variables. While
@@ -20,10 +20,13 @@ double chain_choose_share(const struct chain_plan *plan, const struct chain_grou
 /* Cuts the rates of optional moves that seldom succeeded in the window, and restores the others. */
 void chain_review_optional_moves(struct chain_plan *plan, const struct chain_groups *groups);
 
-/* For a window of that length. */
+/* Gives the two families equal shares, for moves whose rates a checkpoint does not have. */
+void chain_reset_rates(struct chain_plan *plan, bool climbing);
+
+/* For a window of `length` transitions. */
 void chain_set_rates(struct chain_plan *plan, bool climbing, double share, uint64_t length);
 
-/* Until the rates are next set. */
-void chain_rest_integers(struct chain_plan *plan);
+/* Stops the moves of integers, until the rates are next set. */
+void chain_pause_integers(struct chain_plan *plan);
 
 #endif

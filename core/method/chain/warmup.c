@@ -16,11 +16,11 @@ enum {
     MOST_THIN = 64,
 };
 
-/* Of a column's variance, between the means of half chains. Half a window then spans about seven
- * autocorrelation times. */
-#define SETTLED_BETWEEN 0.15
+/* Converged chains have less than this share of a column's variance between the means of half
+ * chains. Half a window then spans about seven autocorrelation times. */
+#define MOST_BETWEEN 0.15
 
-/* Budgets of work over all chains: for a warm-up that does not settle, and for a last window that
+/* Budgets of work over all chains: for a warm-up that does not converge, and for a last window that
  * is longer than it need be for the chains to agree. */
 #define MOST_WORK 2e9
 #define LAST_WINDOW_WORK 3e8
@@ -51,7 +51,8 @@ static void adapt_kernels(const struct chain_warmup *warmup, struct chain_window
             move->kernel->adapt(move, &window);
 }
 
-/* Only the default moves are thinned unasked: other chains are the user's own, step for step. */
+/* Only chains with default moves are thinned by default. A user who chose the moves expects to see
+ * every step. */
 static uint64_t choose_thin(const struct chain_warmup *warmup, double autocorrelation_time)
 {
     const struct chain_plan *plan = warmup->plan;
@@ -91,7 +92,7 @@ static void open_window(struct chain_warmup *warmup, double share)
 {
     uint64_t start = warmup->window_end;
     uint64_t length = whole_max(warmup->climbing ? start / 8 : start / 2, SHORTEST_WINDOW);
-    length = start == 0 && warmup->plan->hamiltonian ? ASCENT_WINDOW : length;
+    length = start == 0 && chain_can_ascend(warmup->plan) ? ASCENT_WINDOW : length;
     length = (learning_end(warmup) - start) / 2 < length ? learning_end(warmup) - start : length;
     warmup->window_start = start;
     warmup->window_end = start + length;
@@ -99,21 +100,22 @@ static void open_window(struct chain_warmup *warmup, double share)
     chain_set_rates(warmup->plan, warmup->climbing, share, length);
     /* An ascent ends at a peak, from which an integer could step into a trap that no typical point
      * would let it enter. */
-    if (warmup->plan->hamiltonian && start <= ASCENT_WINDOW)
-        chain_rest_integers(warmup->plan);
+    if (chain_can_ascend(warmup->plan) && start <= ASCENT_WINDOW)
+        chain_pause_integers(warmup->plan);
 }
 
 /* The errors in the metric of pCN add up over all its entries, so it wants draws in proportion to
- * their number. They are worth having where they are cheap, and that step is a main one. */
-static bool is_settled(const struct chain_warmup *warmup, const struct chain_findings *findings,
-                       double length)
+ * their number. Warm-up waits for them if they are cheap, unless trajectories do the work. */
+static bool has_converged(const struct chain_warmup *warmup, const struct chain_findings *findings,
+                          double length)
 {
     const struct chain_plan *plan = warmup->plan;
     double dense = (double)plan->dense_width;
     double wanted = 4096 + 8 * dense * dense + 16 * (double)plan->density->joint_width;
-    wanted *= !plan->hamiltonian || plan->hamiltonian->rate < 1;
+    if (plan->hamiltonian && plan->hamiltonian->rate >= 1)
+        wanted = 0;
     double draws = length * (double)warmup->groups->chains;
-    return !warmup->climbing && !findings->changing && findings->between < SETTLED_BETWEEN &&
+    return !warmup->climbing && !findings->changing && findings->between < MOST_BETWEEN &&
            length >= SHORTEST_LAST_WINDOW &&
            draws >= fmin(wanted, LAST_WINDOW_WORK / chain_transition_work(plan));
 }
@@ -123,7 +125,7 @@ static bool is_over(struct chain_warmup *warmup, const struct chain_findings *fi
 {
     if (experiment_of(warmup)->has_warmup)
         return warmup->window_end == learning_end(warmup);
-    if (is_settled(warmup, findings, length))
+    if (has_converged(warmup, findings, length))
         return true;
     warmup->gave_up = warmup->window_end >= MOST_TRANSITIONS ||
                       (warmup->window_end >= PATIENCE && warmup->spent > MOST_WORK);
@@ -138,8 +140,9 @@ void chain_warmup_learn(struct chain_warmup *warmup)
     double length = (double)transitions;
     struct chain_findings findings = chain_read_window(plan, groups, transitions, &warmup->tuning);
     warmup->spent += length * (double)groups->chains * chain_transition_work(plan);
-    bool tells = !(plan->hamiltonian && warmup->climbing);
-    double share = tells ? chain_choose_share(plan, groups, &findings) : 0;
+    /* The jumps of an ascent say nothing of the moves. */
+    bool ascended = chain_can_ascend(plan) && warmup->climbing;
+    double share = ascended ? 0 : chain_choose_share(plan, groups, &findings);
 
     /* A chain whose squared jumps are j variances has an autocorrelation time of about 4 / j. */
     struct chain_window window = {
@@ -152,7 +155,7 @@ void chain_warmup_learn(struct chain_warmup *warmup)
     chain_review_optional_moves(plan, groups);
     chain_choose_leaders(warmup);
     adapt_kernels(warmup, window);
-    if (plan->hamiltonian && (window.last || !warmup->climbing))
+    if (chain_knows_masses(plan) && (window.last || !warmup->climbing))
         chain_restart_stragglers(warmup);
     EACH_GROUP (group, groups)
         chain_group_clear_sums(group);

@@ -13,10 +13,10 @@
 /* A spread that changes fourfold within a window is still on its way. */
 #define MOST_VARIANCE_RATIO 16.0
 
-/* Any share that is not near 0 or 1 breaks a period. */
+/* The chance that a chain skips a transition. Any that is not near 0 or 1 breaks a period. */
 #define HOLDING_BACK 0.25
 
-/* The log density in u, which no pole makes large. */
+/* The log density in u. Unlike that in x, it stays finite at a pole on a bound. */
 static bool find_level(struct chain_work *work, double *level, struct error *error)
 {
     if (!chain_evaluate_current(work, &work->plan->joint->all, error))
@@ -27,7 +27,8 @@ static bool find_level(struct chain_work *work, double *level, struct error *err
     return true;
 }
 
-/* Chains that hold back at random fall out of step, so that a periodic one has a true error. */
+/* Chains that skip transitions at random fall out of step. If they are periodic, their spread then
+ * shows the whole cycle. */
 static void hold_some_back(struct chain_work *work, double *before)
 {
     const struct chain_group *group = &work->group;
@@ -39,8 +40,8 @@ static void hold_some_back(struct chain_work *work, double *before)
     memcpy(before, group->x, chain_position_size(group) * sizeof *before);
 }
 
-bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, double *before,
-                 struct error *error)
+bool chain_record_transition(struct chain_work *work, uint64_t transition, size_t half,
+                             double *before, struct error *error)
 {
     const struct chain_loops *loops = SIMD_PICK(chain_loops);
     const struct chain_plan *plan = work->plan;
@@ -137,7 +138,7 @@ static void recentre(struct moments leading, double least, double *centre, doubl
     *spread = variance > 0 ? sqrt(variance) : *spread;
 }
 
-struct reading {
+struct window_reader {
     const struct chain_groups *groups;
     uint64_t length;
     struct chain_tuning *tuning;
@@ -145,17 +146,17 @@ struct reading {
 };
 
 /* The jumps of a `joint` column show how well the main moves do. */
-static void read_column(struct reading *reading, size_t j, bool joint, double least)
+static void read_column(struct window_reader *reader, size_t j, bool joint, double least)
 {
     struct column_sums column = {0};
-    EACH_GROUP (group, reading->groups)
+    EACH_GROUP (group, reader->groups)
         for (size_t at = j * group->n; at < (j + 1) * group->n; at++)
-            add_chain(&column, group, at, joint, reading->length);
-    judge(&column, least, &reading->findings);
+            add_chain(&column, group, at, joint, reader->length);
+    judge(&column, least, &reader->findings);
     if (joint)
-        note_jumps(&column, j, &reading->findings);
-    recentre(column.leading, least, &reading->tuning->centres[j], &reading->tuning->spreads[j]);
-    reading->findings.leading = column.leading.draws / (double)reading->length;
+        note_jumps(&column, j, &reader->findings);
+    recentre(column.leading, least, &reader->tuning->centres[j], &reader->tuning->spreads[j]);
+    reader->findings.leading = column.leading.draws / (double)reader->length;
 }
 
 struct chain_findings chain_read_window(const struct chain_plan *plan,
@@ -163,7 +164,7 @@ struct chain_findings chain_read_window(const struct chain_plan *plan,
                                         struct chain_tuning *tuning)
 {
     const struct model_density *density = plan->density;
-    struct reading reading = {groups, length, tuning, {.slowest = {INFINITY, INFINITY}}};
+    struct window_reader reader = {groups, length, tuning, {.slowest = {INFINITY, INFINITY}}};
     for (size_t i = 0; i < density->model->variable_count; i++) {
         const struct density_variable *variable = &density->variables[i];
         if (plan->roles[i] == CHAIN_DRAWN && !plan->gibbs)
@@ -171,11 +172,11 @@ struct chain_findings chain_read_window(const struct chain_plan *plan,
         bool whole = variable->width > 0 && law_is_discrete(variable->law);
 
         for (size_t j = variable->first; j < variable->first + variable->width; j++)
-            read_column(&reading, j, chain_moves_mainly(plan, variable),
+            read_column(&reader, j, chain_moves_mainly(plan, variable),
                         whole ? INTEGER_VARIANCE : 0);
     }
-    read_column(&reading, density->width, false, INTEGER_VARIANCE);
-    reading.findings.average /= fmax((double)density->joint_width, 1);
-    reading.findings.autocorrelation_time = reading.findings.between * (double)length / 2;
-    return reading.findings;
+    read_column(&reader, density->width, false, INTEGER_VARIANCE);
+    reader.findings.average /= fmax((double)density->joint_width, 1);
+    reader.findings.autocorrelation_time = reader.findings.between * (double)length / 2;
+    return reader.findings;
 }

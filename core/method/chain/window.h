@@ -6,8 +6,8 @@
 
 /* Makes a transition, and adds it to the sums of one half of the window. `before` starts as a copy
  * of x and u, and is left fit for the next transition. */
-bool chain_watch(struct chain_work *work, uint64_t transition, size_t half, double *before,
-                 struct error *error);
+bool chain_record_transition(struct chain_work *work, uint64_t transition, size_t half,
+                             double *before, struct error *error);
 
 struct chain_findings {
     /* The greatest share of a column's variance that lies between the means of half chains. Times

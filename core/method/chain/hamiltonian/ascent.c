@@ -167,7 +167,7 @@ static bool climb(struct ascent *ascent, struct arena *scratch, struct error *er
     return true;
 }
 
-bool hamiltonian_ascend(struct chain_work *work, const struct chain_move *move, struct error *error)
+bool hamiltonian_climb(struct chain_work *work, const struct chain_move *move, struct error *error)
 {
     const struct hamiltonian *self = move->state;
     if (self->stage != HAMILTONIAN_UNSCALED && array_least(work->group.n, work->group.leading) > 0)

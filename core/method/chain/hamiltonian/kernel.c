@@ -9,6 +9,7 @@
  * trajectory would stop there too, so the target is kept. Only its end need have a density. */
 #include "method/chain/hamiltonian/state.h"
 
+#include "base/tiles.h"
 #include "base/whole.h"
 #include "method/chain/hamiltonian/lane_kernels.h"
 #include "method/chain/loop_kernels.h"
@@ -21,8 +22,8 @@
 /* A trajectory has diverged once its kinetic energy is this far above the usual, as in Stan. */
 #define DIVERGENCE 1000.0
 
-/* One whose squared momentum ends within this of the usual has felt nothing. If the density has
- * fallen as far as in a divergence, that was over a cliff. */
+/* A squared momentum that ends within this of the usual has met no steep gradient. If the density
+ * has still fallen as far as in a divergence, it has a jump there. */
 #define CALM 100.0
 
 /* A first half kick that adds this much to the squared momentum is 20 times too long. A long
@@ -109,10 +110,8 @@ static void *start(const struct chain_move *move, size_t capacity, struct arena 
     double **tiles[] = {&own->current.q, &own->current.gradient,  &own->proposed.q, &own->momentum,
                         &own->slopes,    &own->proposed.gradient, &own->tile,       &own->spare,
                         &own->room};
-    for (size_t i = 0; i < COUNT_OF(tiles); i++)
-        if (!(*tiles[i] = ARENA_NEW(arena, double, (self->force->width * capacity), error)))
-            return NULL;
-    return own;
+    return tiles_new(COUNT_OF(tiles), tiles, self->force->width * capacity, arena, error) ? own
+                                                                                          : NULL;
 }
 
 static bool find_values(const struct chain_work *work, struct hamiltonian_work *own,
@@ -150,7 +149,7 @@ struct hamiltonian_work *hamiltonian_locate(struct chain_work *work, const struc
     return own;
 }
 
-/* Nothing here looks at where the chains are. */
+/* The lengths must not depend on where the chains are, or the move would not be reversible. */
 static void choose_lengths(const struct chain_work *work, const struct chain_move *move,
                            struct trajectories *made)
 {
@@ -324,6 +323,11 @@ static bool transition(struct chain_work *work, const struct chain_move *move, s
            (!probes || hamiltonian_probe_sites(work, move, error));
 }
 
+static bool ascend(struct chain_work *work, const struct chain_move *move, struct error *error)
+{
+    return hamiltonian_climb(work, move, error) && hamiltonian_leave_slopes(work, move, error);
+}
+
 /* Careful trajectories diverge where the target is narrower than any step that is tried with much
  * frequency. About as much mass may then be missed as is seen there, which matters once it passes
  * the errors. Fewer than three can be chance. A chain that stays in such a place shows that it may
@@ -397,5 +401,7 @@ const struct chain_kernel chain_hamiltonian = {
     .start = start,
     .transition = transition,
     .adapt = hamiltonian_adapt,
+    .ascend = ascend,
+    .find_log_masses = hamiltonian_find_log_masses,
     .archive = archive,
 };

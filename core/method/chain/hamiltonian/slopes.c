@@ -55,7 +55,8 @@ static bool stride(const struct hamiltonian *self, struct hamiltonian_work *own,
     return true;
 }
 
-/* A gradient knows nothing of walls, so a chain that ends where there is no density goes back. */
+/* A stride may cross a bound that the gradient does not show, so a chain that ends where there is
+ * no density goes back. */
 bool hamiltonian_leave_slopes(struct chain_work *work, const struct chain_move *move,
                               struct error *error)
 {

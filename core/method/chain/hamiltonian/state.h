@@ -1,6 +1,6 @@
-/* What the files of the Hamiltonian kernel share. kernel.c makes trajectories, ascent.c and
- * slopes.c bring chains to the mass, learn.c tunes the metric and the lengths, and sites.c the map.
- */
+/* What the files of the Hamiltonian kernel share. kernel.c makes trajectories, and ascent.c and
+ * slopes.c bring chains to the mass. learn.c tunes the lengths, records.c the metric, and sites.c
+ * the map. */
 #ifndef METHOD_CHAIN_HAMILTONIAN_STATE_H
 #define METHOD_CHAIN_HAMILTONIAN_STATE_H
 
@@ -8,8 +8,8 @@
 #include "method/chain/hamiltonian/whitening.h"
 #include "model/force.h"
 
-/* An angle on the circles that a standard normal's trajectories are. A quarter turn gives
- * independent draws, and a little more makes up for those that are rejected. */
+/* The trajectories of a standard normal are circles, and this is an angle on them. A quarter turn
+ * gives independent draws, and a little more makes up for those that are rejected. */
 #define HAMILTONIAN_TURN 1.85
 
 /* Of a trajectory, on average. Stan stops at about the same. */
@@ -98,6 +98,12 @@ struct hamiltonian_work *hamiltonian_locate(struct chain_work *work, const struc
 bool hamiltonian_place(struct chain_work *work, struct hamiltonian_work *own,
                        struct phase_point *point, struct error *error);
 
+/* ascent.c and slopes.c, which make the kernel's `ascend` in turn */
+
+bool hamiltonian_climb(struct chain_work *work, const struct chain_move *move, struct error *error);
+bool hamiltonian_leave_slopes(struct chain_work *work, const struct chain_move *move,
+                              struct error *error);
+
 /* learn.c */
 
 /* What became of the trajectories of a tile. */
@@ -108,13 +114,24 @@ struct trajectories {
     bool careful[CHAIN_MOST_LANES], diverged[CHAIN_MOST_LANES], walled[CHAIN_MOST_LANES];
 };
 
-/* In warm-up: before the chains take their proposals, and after. */
+/* In warm-up, before the chains take their proposals. */
 void hamiltonian_learn_from(struct chain_work *work, const struct chain_move *move,
                             const struct trajectories *made);
-void hamiltonian_record(struct chain_work *work, const struct chain_move *move);
+
+void hamiltonian_adapt(const struct chain_move *move, const struct chain_window *window);
+
+/* records.c */
 
 bool hamiltonian_make_room(struct hamiltonian *self, struct arena *arena, struct error *error);
-void hamiltonian_adapt(const struct chain_move *move, const struct chain_window *window);
+
+/* In warm-up, after the chains have taken their proposals. */
+void hamiltonian_record(struct chain_work *work, const struct chain_move *move);
+
+/* Each is the chain's log density plus the log of the volume that its curvature allows. */
+void hamiltonian_find_log_masses(const struct chain_move *move, const struct chain_groups *groups,
+                                 double *log_masses);
+
+void hamiltonian_fit_metric(const struct chain_move *move, const struct chain_groups *groups);
 
 /* sites.c */
 
