@@ -58,7 +58,7 @@ static void send_after(struct learner *self, size_t a, double mass)
             state[1].components--;
         }
         if (tuning->aim == a) {
-            tuning->settled = tuning->scouted = false;
+            tuning->settled = tuning->established = false;
             tuning->rounds = 0;
             proposal_drop_maps(self->proposal, &self->proposal->components[k]);
         }

@@ -48,7 +48,7 @@ struct tuning {
     size_t rounds, misses; /* of fitting in which it hit its aim often, and seldom */
     bool on_design_point;  /* it has yet to move from there */
     bool settled;
-    bool scouted; /* seeds have been scattered around it */
+    bool established; /* it has been fitted and kept, and seeds have been scattered around it */
     struct polish polish;
     double stray_chance; /* of a term that differs from the mean by its whole size */
 };
@@ -137,6 +137,16 @@ static inline double square_between(size_t d, const double *a, const double *b, 
     for (size_t j = 0; j < d; j++)
         square += (a[j] - b[j * stride]) * (a[j] - b[j * stride]);
     return square;
+}
+
+/* Doubles `least` until each dimension has so many points. */
+static inline size_t learner_points_for(const struct learner *self, size_t least,
+                                        size_t per_dimension)
+{
+    size_t points = least;
+    while (points < per_dimension * self->dimensions)
+        points *= 2;
+    return points;
 }
 
 static inline double learner_size_at(const struct learner *self, size_t aim,

@@ -18,9 +18,9 @@
 enum {
     MOST_PASSES = 24,
     FIRST_BATCH = 4, /* of new components for each aim; it doubles with each pass that fills it */
-    FEWEST_SCOUTS = 32,
-    LEAST_SCOUTS = 256,
-    SCOUTS_PER_DIMENSION = 12,
+    SHORTEST_PILOT = 32, /* draws from the model's own law; with fewer, nothing is learnt */
+    USUAL_PILOT = 256,
+    PILOT_PER_DIMENSION = 12,
     WIDE_SPREADS = 8, /* from sqrt(2) to 16, which reaches a chance of 1e-100 at 1.3 spreads */
     MOST_LOOKS = 1 << 16,
     MOST_OPAQUE_LOOKS = 1 << 20,
@@ -29,7 +29,7 @@ enum {
 /* Beyond this, a region that counts as covered may get too few draws to show in the error. */
 #define MOST_LENIENCY 16.0
 
-static bool start(struct learner *self, size_t scouts)
+static bool start(struct learner *self, size_t pilot)
 {
     const struct learning_request *request = self->request;
     struct arena *arena = &self->arena;
@@ -46,13 +46,13 @@ static bool start(struct learner *self, size_t scouts)
     if (!self->machine || !self->tile || !self->work || !self->climber || !self->stream ||
         !self->states || !self->tunings || !moments)
         return false;
-    self->tunings[0] = (struct tuning){SIZE_MAX, moments, .points = scouts, .settled = true};
+    self->tunings[0] = (struct tuning){SIZE_MAX, moments, .points = pilot, .settled = true};
     rng_stream_key(self->stream, 0, 0);
     cube_key_streams(self->aims->cube, self->machine, 0);
     return true;
 }
 
-static bool scout(struct learner *self)
+static bool run_pilot(struct learner *self)
 {
     size_t n = self->tunings[0].points;
     if (!learner_draw(self, 0, n) || !learner_centre(self))
@@ -95,21 +95,22 @@ static void prune(struct learner *self)
     keep_only(self, matters);
 }
 
-/* Every component takes some of the mass of the others. One that has just been fitted knows that.
+/* A new component takes mass from the others, so their moments are stale. Those of one that has
+ * just been fitted are not.
  */
 static bool renew_moments(struct learner *self, bool of_all)
 {
     for (size_t k = of_all ? 0 : 1; k < self->proposal->count; k++) {
-        bool is_fresh = !self->tunings[k].scouted && self->tunings[k].rounds > 0;
+        bool is_fresh = !self->tunings[k].established && self->tunings[k].rounds > 0;
         if ((of_all || !is_fresh) && !learner_renew(self, k))
             return false;
     }
     return true;
 }
 
-/* Each component makes every draw dearer. So new ones go again, unless they have cut their aim's
+/* Each component makes every draw dearer. So new ones are dropped, unless they have cut their aim's
  * variance, or hold a region that would add much to it. */
-static bool dismiss_the_useless(struct learner *self)
+static bool drop_useless_components(struct learner *self)
 {
     const double worth_keeping = 1.5;
     const double harmless = 8; /* a region with such terms is drawn often enough */
@@ -119,7 +120,7 @@ static bool dismiss_the_useless(struct learner *self)
         const struct tuning *tuning = &self->tunings[k];
         const struct aim_state *state = &self->states[tuning->aim];
         double share = tuning->moments[tuning->aim].mass / state->mass;
-        useful[k] = tuning->scouted || state->variance * worth_keeping < state->last_variance ||
+        useful[k] = tuning->established || state->variance * worth_keeping < state->last_variance ||
                     !(share * (tuning->relief - harmless) < state->variance / 4);
     }
     keep_only(self, useful);
@@ -153,7 +154,7 @@ static void note_lost_ways(struct learner *self)
     for (size_t k = 1; k < self->proposal->count; k++) {
         const struct tuning *tuning = &self->tunings[k];
         struct aim_state *state = &self->states[tuning->aim];
-        if (tuning->scouted || tuning->margin == AIM_ANY_MARGIN ||
+        if (tuning->established || tuning->margin == AIM_ANY_MARGIN ||
             !self->aims->items[tuning->aim].is_event)
             continue;
         state->has_lost_a_peak |=
@@ -171,13 +172,13 @@ static bool fit_new_components(struct learner *self)
         return false;
     note_lost_ways(self);
     prune(self);
-    if (!learner_polish(self) || !dismiss_the_useless(self))
+    if (!learner_polish(self) || !drop_useless_components(self))
         return false;
     double spread = fmin(1 + 3 / sqrt((double)self->dimensions), 2.5);
     for (size_t k = 1, last_aim = SIZE_MAX; k < self->proposal->count; k++) {
-        if (self->tunings[k].scouted)
+        if (self->tunings[k].established)
             continue;
-        self->tunings[k].scouted = true;
+        self->tunings[k].established = true;
         if (!learner_scatter(self, k, spread, AROUND, SEEDS_ALL) ||
             (self->tunings[k].aim != last_aim && !scatter_at_its_distance(self, k)))
             return false;
@@ -353,16 +354,14 @@ bool learn_proposal(struct learning *learning, const struct learning_request *re
     learning->ways = NULL;
     if (!proposal_reset(&learning->proposal, error))
         return false;
-    size_t scouts = LEAST_SCOUTS;
-    while (scouts < SCOUTS_PER_DIMENSION * self.dimensions)
-        scouts *= 2;
-    while (12 * scouts > self.budget)
-        scouts /= 2;
-    learning->searched = scouts >= FEWEST_SCOUTS && self.dimensions > 0 && self.aims->count > 0;
+    size_t pilot = learner_points_for(&self, USUAL_PILOT, PILOT_PER_DIMENSION);
+    while (12 * pilot > self.budget)
+        pilot /= 2;
+    learning->searched = pilot >= SHORTEST_PILOT && self.dimensions > 0 && self.aims->count > 0;
     if (!learning->searched)
         return true;
     bool learnt =
-        start(&self, scouts) && scout(&self) && run_passes(&self) && learner_weigh_ends(&self);
+        start(&self, pilot) && run_pilot(&self) && run_passes(&self) && learner_weigh_ends(&self);
     for (size_t a = 0; learnt && a < self.aims->count; a++)
         learning->omissions[a] = omission_of(&self, self.aims->items[a].twin);
     /* Under the model's own law, the search that every method has can finish what is left. */

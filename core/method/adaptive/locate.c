@@ -141,12 +141,37 @@ static bool is_for_an_empty_bin(const struct learner *self, const struct tuning 
            self->states[tuning->aim].peak_count == 0 && share_of_hits(self, tuning) == 0;
 }
 
+static void step_gaussian(struct learner *self, size_t k, bool seldom, bool moving)
+{
+    const struct sample *sample = &self->sample;
+    struct gaussian *gaussian = &self->proposal->components[k].gaussian;
+    gaussian_whiten(gaussian, sample->n, self->z, self->z, sample->spare);
+    enum gaussian_step step =
+        gaussian_fit(gaussian, (struct gaussian_sample){sample->n, self->z, sample->terms,
+                                                        sample->spare, moving});
+    if (seldom || moving)
+        return;
+    self->tunings[k].rounds++;
+    judge_step(self, &self->tunings[k], step);
+}
+
+/* A flat boundary needs no fit to draws. Any other gets as many points as a fit needs. */
+static void leave_design_point(struct learner *self, size_t k, bool moving)
+{
+    struct tuning *tuning = &self->tunings[k];
+    struct gaussian *gaussian = &self->proposal->components[k].gaussian;
+    tuning->on_design_point = false;
+    tuning->settled = !moving && lies_on_a_plane(self, &self->aims->items[tuning->aim], gaussian);
+    if (tuning->settled)
+        gaussian_fit_half_space(gaussian);
+    else
+        tuning->points = learner_points_for(self, tuning->points, POINTS_PER_DIMENSION);
+}
+
 static void fit(struct learner *self, size_t k)
 {
     const struct sample *sample = &self->sample;
     struct tuning *tuning = &self->tunings[k];
-    const struct aim *aim = &self->aims->items[tuning->aim];
-    struct gaussian *gaussian = &self->proposal->components[k].gaussian;
     bool moving = self->states[tuning->aim].moving;
     bool tilts = self->proposal->components[k].tilts != NULL;
     bool seldom =
@@ -161,49 +186,28 @@ static void fit(struct learner *self, size_t k)
     if (!seldom || !weigh_by_margins(self, tuning, sample->terms))
         weigh_by_terms(self, tuning, sample->terms);
     special_normal_score(sample->n * self->dimensions, sample->tails, self->z);
-    if (tuning->on_design_point) {
-        tuning->on_design_point = false;
-        tuning->settled = !moving && lies_on_a_plane(self, aim, gaussian);
-        if (tuning->settled)
-            gaussian_fit_half_space(gaussian);
-        while (!tuning->settled && tuning->points < POINTS_PER_DIMENSION * self->dimensions)
-            tuning->points *= 2;
-        if (tuning->points > sample->n)
-            return;
-    }
+    if (tuning->on_design_point)
+        leave_design_point(self, k, moving);
+    if (tuning->settled || tuning->points > sample->n)
+        return;
     double largest = array_greatest(sample->n, sample->terms);
-    if (tuning->settled)
-        return;
     bool has_weights = largest > 0 && largest < INFINITY;
-    if (tilts) {
-        tuning->settled = !has_weights;
-        if (has_weights)
-            step_tilts(self, k, seldom, moving);
-        return;
-    }
-    if (!has_weights) {
-        gaussian_shrink(gaussian, 0.5);
-        return;
-    }
-    gaussian_whiten(gaussian, sample->n, self->z, self->z, sample->spare);
-    enum gaussian_step step =
-        gaussian_fit(gaussian, (struct gaussian_sample){sample->n, self->z, sample->terms,
-                                                        sample->spare, moving});
-    if (seldom || moving)
-        return;
-    tuning->rounds++;
-    judge_step(self, tuning, step);
+    if (has_weights)
+        (tilts ? step_tilts : step_gaussian)(self, k, seldom, moving);
+    else if (tilts)
+        tuning->settled = true;
+    else
+        gaussian_shrink(&self->proposal->components[k].gaussian, 0.5);
 }
 
 struct tuning learner_new_tuning(struct learner *self, size_t aim, enum summit_kind kind)
 {
     struct tuning tuning = {
         aim, ARENA_NEW(&self->arena, struct moments, self->aims->count, self->error),
-
         .points = LEAST_POINTS, .settled = kind == SUMMIT_POLE,
         .on_design_point = kind == SUMMIT_BOUNDARY && aim_is_step(&self->aims->items[aim])};
-    while (!tuning.on_design_point && tuning.points < POINTS_PER_DIMENSION * self->dimensions)
-        tuning.points *= 2;
+    if (!tuning.on_design_point)
+        tuning.points = learner_points_for(self, LEAST_POINTS, POINTS_PER_DIMENSION);
     return tuning;
 }
 

@@ -245,9 +245,7 @@ static bool flare(struct learner *self, size_t k)
 bool learner_polish(struct learner *self)
 {
     struct proposal *proposal = self->proposal;
-    size_t n = LEAST_POINTS;
-    while (n < POINTS_PER_DIMENSION * self->dimensions)
-        n *= 2;
+    size_t n = learner_points_for(self, LEAST_POINTS, POINTS_PER_DIMENSION);
     bool defends = proposal->components[0].weight < LEAST_WEIGHT;
     if (defends)
         proposal_drop_maps(proposal, &proposal->components[0]);

@@ -277,8 +277,8 @@ static bool is_due(const struct learner *self, size_t aim)
 {
     const struct aim *own = &self->aims->items[aim];
     const struct tuning *last = &self->tunings[self->proposal->count - 1];
-    bool waits =
-        own->cut != AIM_NO_CUT && !last->scouted && last->aim == self->aims->items[own->cut].twin;
+    bool waits = own->cut != AIM_NO_CUT && !last->established &&
+                 last->aim == self->aims->items[own->cut].twin;
     return own->twin == aim && !waits;
 }
 
