@@ -45,6 +45,17 @@ static void load_called_plugins(struct plugin_registry *plugins, const struct sy
         load_called_plugins(plugins, &syntax->children[i]);
 }
 
+/* The same for formulas that are kept as text until the plan. */
+static void load_plugins_in_texts(struct plugin_registry *plugins, size_t count,
+                                  const struct experiment_text *texts)
+{
+    struct arena arena = {0};
+    struct error unused;
+    for (size_t i = 0; i < count; i++)
+        load_called_plugins(plugins, syntax_parse(texts[i].text, texts[i].where, &arena, &unused));
+    arena_free(&arena);
+}
+
 /* Those that the experiment calls by name. The bundled ones are left out, so that a later version
  * can resume. */
 static bool hash_added_plugins(const struct job *job, uint64_t *hash, struct error *error)
@@ -55,6 +66,9 @@ static bool hash_added_plugins(const struct job *job, uint64_t *hash, struct err
     for (size_t i = 0; i < experiment->estimate_count; i++)
         load_called_plugins(job->plugins, experiment->estimates[i].value);
     load_called_plugins(job->plugins, experiment->where);
+    if (experiment->output.text)
+        load_plugins_in_texts(job->plugins, experiment->column_count, experiment->columns);
+    load_plugins_in_texts(job->plugins, experiment->kept_count, experiment->kept);
     for (size_t i = 0; i < experiment->variable_count; i++) {
         const struct experiment_variable *variable = &experiment->variables[i];
         const struct syntax *parts[] = {variable->target, variable->size,     variable->proposal,

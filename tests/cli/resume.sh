@@ -132,6 +132,19 @@ refused 'another experiment' named.yaml
 cp "$BUILD_DIR/plugins/examples/maxwell.so" installed
 expect 0 variate run named.yaml --checkpoint saved
 
+# So is one that only a column of the samples calls.
+cat >column.yaml <<'END'
+variables: {x: "uniform(0, 1)"}
+samples: 100
+estimates: {m: mean(x)}
+output: {file: column.csv, columns: ["density(maxwell(1), x)"]}
+END
+variate run column.yaml --checkpoint saved >/dev/full 2>err || true
+echo rebuilt >>installed/maxwell.so
+refused 'another experiment' column.yaml
+cp "$BUILD_DIR/plugins/examples/maxwell.so" installed
+expect 0 variate run column.yaml --checkpoint saved
+
 # If the unfinished samples are lost, the run starts again.
 experiment monte_carlo 1e6 >run.yaml
 variate run run.yaml --seed 3 --quiet --output whole.f64
