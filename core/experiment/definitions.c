@@ -150,8 +150,24 @@ static bool any_uses(const struct experiment_formula *formulas, size_t count,
     return false;
 }
 
+/* Columns and kept draws stay text until the plan. */
+static bool text_uses(const char *text, struct suggestion *name)
+{
+    struct arena scratch = {0};
+    struct error unused;
+    bool used = uses(syntax_parse(text, NOWHERE, &scratch, &unused), name);
+    arena_free(&scratch);
+    return used;
+}
+
 static bool is_used(const struct experiment *experiment, struct suggestion *name)
 {
+    for (size_t i = 0; i < experiment->column_count; i++)
+        if (text_uses(experiment->columns[i].text, name))
+            return true;
+    for (size_t i = 0; i < experiment->kept_count; i++)
+        if (text_uses(experiment->kept[i].text, name))
+            return true;
     for (size_t i = 0; i < experiment->variable_count; i++) {
         const struct experiment_variable *variable = &experiment->variables[i];
         if (uses(variable->target, name) || uses(variable->size, name) ||

@@ -137,8 +137,10 @@ static bool read_experiment(struct reader *reader, const char *text, size_t leng
     root = override_apply(root, overrides, reader->arena, error);
     if (!root)
         return false;
+    if (!reader_take_kept(reader, overrides))
+        return false;
     if (read_sections(reader, root))
-        return reader_take_kept(reader, overrides);
+        return true;
     if (error->kind == ERROR_INPUT && error->where.line == 0 &&
         (overrides.count > 0 || overrides.output))
         error_prepend(error, "on the command line: ");

@@ -49,6 +49,10 @@ expect 0 variate run pair.yaml --output - --samples 3000
 equal "$(wc -l <out)" 3001
 contains err '\bm\b'
 
+# A constant that only a column uses may be given on the command line.
+echo '{variables: {x: 3 + 0 * u, u: uniform(0, 1)}, output: {file: -, columns: [a * x]}}' >scaled.yaml
+equal "$(variate run scaled.yaml --samples 1 --quiet --set constants.a=2 | tail -n 1)" 6
+
 # A failed run leaves an old file as it was, and nothing else.
 cp pair.csv before.csv
 files=$(ls -A)
