@@ -10,7 +10,8 @@ static bool is_another(void *own_name, const struct syntax *name)
     return strcmp(name->name, own_name) != 0;
 }
 
-/* NULL unless it is a call. One that has the variable's name is a pmf of it, and stays. */
+/* The count of a compound, if it is a call; else NULL. A compound that names its own variable has
+ * a pmf in it, and is left whole. */
 static const struct syntax *find_count(const struct experiment_variable *variable)
 {
     const struct syntax *call = variable->target;

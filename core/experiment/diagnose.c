@@ -9,7 +9,7 @@
 #define INDENT "line it up with its neighbours"
 #define QUOTE "put quotes around a formula that begins with this sign"
 
-/* By a part of libyaml's words. */
+/* Each row is found by a part of libyaml's message. */
 static const struct advice {
     const char *problem;
     bool at_start; /* the fault lies where the unfinished thing began */

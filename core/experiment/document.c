@@ -185,7 +185,7 @@ static bool load_entries(struct loader *loader, struct node *node, enum node_kin
     loader->depth++;
     if (!grow(loader, (struct extent){.values = 1}))
         return false;
-    /* No key is a number, so a map needs no other comma to show up the one in {a: 1,500}. */
+    /* No key is a number, so in a map one comma is enough to reveal a slip such as {a: 1,500}. */
     struct thousands thousands = {.spaced = kind == NODE_MAPPING};
     for (const struct node *last = node;;) {
         if (!next_event(loader))

@@ -34,7 +34,6 @@ static bool check_keys(const struct node *name, const struct node_entry *found, 
                        name->text);
 }
 
-/* Returns NULL on failure. */
 static struct experiment_row *add_row(struct reader *reader, struct experiment_process *process,
                                       const struct node_entry *entry)
 {
@@ -102,7 +101,8 @@ static bool read_rows(struct reader *reader, struct experiment_process *process,
     return true;
 }
 
-/* So whatever looks through the variables' targets for a name or a call looks through the rows. */
+/* Lists the rows' formulas as the process's target, so that a search of all targets for a name or
+ * a call covers them too. */
 static const struct syntax *list_formulas(struct reader *reader,
                                           const struct experiment_process *process,
                                           struct position where)

@@ -29,7 +29,8 @@ static size_t fit(size_t budget, size_t width, size_t least, size_t most)
 
 struct chunks chunks_for(size_t width, size_t working_width)
 {
-    /* Each kernel call must cover enough draws to pay for itself, so the floor gives way slowly. */
+    /* Each kernel call must cover enough draws to pay for itself, so tiles go below 128 draws only
+     * to stay in the second-level cache. */
     size_t least_tile = fit(SECOND_LEVEL_CACHE, width, 32, 128);
     size_t tile = fit(TILE_VALUES, width, least_tile, TILE_DRAWS);
     tile = fit(THREAD_MEMORY, width + working_width, 8, tile);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Of the sources from `first` on. Without chains, the context of integrals is the draws. */
+/* Checks the sources from `first` on. Under a method that adapts, the hooks' context is the draws.
+ */
 static bool check_proper(const struct estimands *estimands, size_t first, const struct model *model,
                          const struct estimate_model *hooks, struct error *error)
 {
@@ -146,7 +147,7 @@ bool collect_part_new(struct collect_part *part, const struct collector *collect
     part->columns = ARENA_NEW(arena, const double *, count, error);
     bool cuts = count > 0 && estimands_where(collector->estimands) != SIZE_MAX;
     if (cuts &&
-        !(part->cut = ARENA_NEW(arena, double, count *whole_min(most_draws, TILE_DRAWS), error)))
+        !(part->cut = ARENA_NEW(arena, double, (count * whole_min(most_draws, TILE_DRAWS)), error)))
         return false;
     part->tally = estimate_tally_new(collector->totals, arena, error);
     return part->rows && part->columns && part->tally &&
@@ -163,7 +164,7 @@ void collect_begin(struct collect_part *part, struct estimate_task task)
     part->exhausted = false;
 }
 
-/* A draw that is cut may hold one. */
+/* A draw that `where` cuts may be NaN. */
 static bool refuse_nan(const struct collect_tile *tile, size_t output, const double *values,
                        const double *kept, struct error *error)
 {

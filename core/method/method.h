@@ -121,7 +121,7 @@ bool method_look_early(struct method *method, struct error *error);
 /* After a look that did not meet the goal: how many times the draws so far are worth the next. */
 double method_growth_to_goal(const struct method *method);
 
-/* The result of the draws merged so far, with its warnings. */
+/* result.c: the result of the draws merged so far, with its warnings. */
 bool method_read(const struct method *method, struct result *result, struct arena *arena,
                  struct error *error);
 

@@ -14,7 +14,7 @@ enum { PATIENCE = 2000, RETRY_AFTER = 5, FOR_EVER = -1 };
 static atomic_int being_written = -1;
 static atomic_bool out_of_patience;
 
-/* A blocking open would start again after every signal. */
+/* It polls, since a blocking open would be restarted after a signal and so never give up. */
 int pipe_open(const char *path, bool is_fifo)
 {
     for (;; poll(NULL, 0, RETRY_AFTER)) {

@@ -1,3 +1,4 @@
+/* A result as the tables and notes that a terminal shows. */
 #include "output/print.h"
 
 #include "base/arena.h"
@@ -26,6 +27,18 @@ PRINTF_LIKE(1, 2) static struct phrase phrase(const char *format, ...)
     vsnprintf(out.text, sizeof out.text, format, arguments);
     va_end(arguments);
     return out;
+}
+
+/* For short texts of our own. A user's name may be longer than a phrase. */
+PRINTF_LIKE(3, 4)
+static void span(struct sheet *sheet, enum sheet_style style, const char *format, ...)
+{
+    struct phrase out;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof out.text, format, arguments);
+    va_end(arguments);
+    sheet_span(sheet, style, out.text);
 }
 
 static void headings(struct sheet *sheet, const char *const *texts, size_t count)
@@ -72,10 +85,8 @@ static void estimate_row(struct sheet *sheet, const struct result_estimate *esti
     if (!estimate->reason && chains)
         chain_cells(sheet, estimate);
     if (!estimate->reason && result_is_bin(estimate))
-        sheet_span(
-            sheet, SHEET_FAINT,
-            phrase("from %s to %s", output_edge(estimate, 0).text, output_edge(estimate, 1).text)
-                .text);
+        span(sheet, SHEET_FAINT, "from %s to %s", output_edge(estimate, 0).text,
+             output_edge(estimate, 1).text);
     sheet_end_row(sheet);
 }
 
@@ -87,10 +98,8 @@ static void fill_estimates(struct sheet *sheet, const struct result *result)
     sheet_end_row(sheet);
     for (struct output_rows rows = {.result = result}; output_next_row(&rows);) {
         if (rows.skipped > 0) {
-            sheet_span(
-                sheet, SHEET_FAINT,
-                phrase("… %s more, which --table and --json list", output_count(rows.skipped).text)
-                    .text);
+            span(sheet, SHEET_FAINT, "… %s more, which --table and --json list",
+                 output_count(rows.skipped).text);
             sheet_end_row(sheet);
         }
         estimate_row(sheet, &result->estimates[rows.row], result->chains > 0);
@@ -108,8 +117,8 @@ static void way_cells(struct sheet *sheet, const struct result_way *way)
         const struct result_coordinate *coordinate = &way->point[shown[i]];
         sheet_span(sheet, SHEET_PLAIN, i > 0 ? ", " : "");
         sheet_span(sheet, SHEET_PLAIN, coordinate->name);
-        sheet_span(sheet, SHEET_PLAIN, phrase(" = %s", output_coordinate(coordinate).text).text);
-        sheet_span(sheet, SHEET_FAINT, phrase(" (%s)", output_score(coordinate->score).text).text);
+        span(sheet, SHEET_PLAIN, " = %s", output_coordinate(coordinate).text);
+        span(sheet, SHEET_FAINT, " (%s)", output_score(coordinate->score).text);
     }
     if (count < way->count)
         sheet_span(sheet, SHEET_FAINT,
@@ -132,9 +141,8 @@ static void way_rows(struct sheet *sheet, const struct result_way *ways, size_t 
     if (count > SHOWN_WAYS) {
         sheet_text(sheet, SHEET_PLAIN, "");
         sheet_number(sheet, SHEET_PLAIN, output_share(rest).text);
-        sheet_span(
-            sheet, SHEET_FAINT,
-            phrase("… %s more, which --json lists", output_count(count - SHOWN_WAYS).text).text);
+        span(sheet, SHEET_FAINT, "… %s more, which --json lists",
+             output_count(count - SHOWN_WAYS).text);
         sheet_end_row(sheet);
     }
 }
@@ -237,8 +245,7 @@ static void variable_rows(struct sheet *sheet, const struct result_summary *elem
         if (count > LONGEST_WHOLE && i == SHOWN_AT_EACH_END) {
             i = count - SHOWN_AT_EACH_END;
             struct number_text hidden = output_count(i - SHOWN_AT_EACH_END);
-            sheet_span(sheet, SHEET_FAINT,
-                       phrase("… %s more, which --json lists", hidden.text).text);
+            span(sheet, SHEET_FAINT, "… %s more, which --json lists", hidden.text);
             sheet_end_row(sheet);
         }
         const char *row_reason = summary_row(sheet, &elements[i], chains);
@@ -270,8 +277,7 @@ static void detail(struct sheet *sheet, const char *label, double value, int dig
                    const char *unit)
 {
     if (!isnan(value))
-        sheet_span(sheet, SHEET_PLAIN,
-                   phrase("%s %s%s", label, output_round_digits(value, digits).text, unit).text);
+        span(sheet, SHEET_PLAIN, "%s %s%s", label, output_round_digits(value, digits).text, unit);
 }
 
 /* A direct draw is what a reader assumes, and goes unsaid. */
@@ -297,11 +303,9 @@ static void moves_row(struct sheet *sheet, const struct result *result)
         sheet_span(sheet, SHEET_PLAIN, move == result->moves ? "moves: " : ", ");
         sheet_span(sheet, SHEET_PLAIN, move->name);
         if (move->metric)
-            sheet_span(sheet, SHEET_PLAIN,
-                       phrase(" (%s metric, %s steps, %s divergent)", move->metric,
-                              output_round_digits(move->steps, 2).text,
-                              output_count((uint64_t)move->divergences).text)
-                           .text);
+            span(sheet, SHEET_PLAIN, " (%s metric, %s steps, %s divergent)", move->metric,
+                 output_round_digits(move->steps, 2).text,
+                 output_count((uint64_t)move->divergences).text);
     }
     sheet_end_row(sheet);
 }
@@ -309,30 +313,23 @@ static void moves_row(struct sheet *sheet, const struct result *result)
 static void run_row(struct sheet *sheet, const struct result *result)
 {
     const char *noun = result->samples == 1 ? "draw" : "draws";
-    sheet_span(
-        sheet, SHEET_FAINT,
-        phrase("%s %s by %s", output_count(result->samples).text, noun, result->method).text);
+    span(sheet, SHEET_FAINT, "%s %s by %s", output_count(result->samples).text, noun,
+         result->method);
     if (result->chains > 0)
-        sheet_span(sheet, SHEET_FAINT,
-                   phrase(" (%s chains, warm-up %s, thin %s)", output_count(result->chains).text,
-                          output_count(result->warmup).text, output_count(result->thin).text)
-                       .text);
+        span(sheet, SHEET_FAINT, " (%s chains, warm-up %s, thin %s)",
+             output_count(result->chains).text, output_count(result->warmup).text,
+             output_count(result->thin).text);
     if (result->evaluations > 0)
-        sheet_span(sheet, SHEET_FAINT,
-                   phrase(" (%s evaluations)", output_count(result->evaluations).text).text);
+        span(sheet, SHEET_FAINT, " (%s evaluations)", output_count(result->evaluations).text);
     else if (result->weights_ess >= 0 && result->weights_ess < 0x1p63)
-        sheet_span(
-            sheet, SHEET_FAINT,
-            phrase(" (ess of the weights %s)", output_count((uint64_t)result->weights_ess).text)
-                .text);
-    sheet_span(sheet, SHEET_FAINT,
-               phrase(" in %s s; %s, seed %" PRIu64, output_round_digits(result->seconds, 2).text,
-                      result->engine, result->seed)
-                   .text);
+        span(sheet, SHEET_FAINT, " (ess of the weights %s)",
+             output_count((uint64_t)result->weights_ess).text);
+    span(sheet, SHEET_FAINT, " in %s s; %s, seed %" PRIu64,
+         output_round_digits(result->seconds, 2).text, result->engine, result->seed);
     sheet_end_row(sheet);
 }
 
-/* Says what `ess` and `rhat` are, if none of them is what other tools give. */
+/* Other tools find `ess` and `rhat` from ranks. This says so if none of the result's are. */
 static void batches_row(struct sheet *sheet, const struct result *result)
 {
     bool ranked = false;
@@ -348,12 +345,10 @@ static void batches_row(struct sheet *sheet, const struct result *result)
 
 static void efficiency_row(struct sheet *sheet, const struct result_estimate *efficiency)
 {
-    sheet_span(
-        sheet, SHEET_PLAIN,
-        phrase("where: efficiency %s", output_round_like(efficiency->value, efficiency).text).text);
+    span(sheet, SHEET_PLAIN, "where: efficiency %s",
+         output_round_like(efficiency->value, efficiency).text);
     if (!efficiency->reason)
-        sheet_span(sheet, SHEET_PLAIN,
-                   phrase(" ± %s", output_round_like(efficiency->error, efficiency).text).text);
+        span(sheet, SHEET_PLAIN, " ± %s", output_round_like(efficiency->error, efficiency).text);
     sheet_end_row(sheet);
 }
 
@@ -390,8 +385,7 @@ static void fill_sweep(struct sheet *sheet, const struct result *result)
     for (size_t i = 0; i < result->sweep_count; i++) {
         sheet_span(sheet, SHEET_STRONG, i > 0 ? ", " : "");
         sheet_span(sheet, SHEET_STRONG, result->sweep[i].name);
-        sheet_span(sheet, SHEET_STRONG,
-                   phrase(" = %s", number_format(result->sweep[i].value).text).text);
+        span(sheet, SHEET_STRONG, " = %s", number_format(result->sweep[i].value).text);
     }
     sheet_end_row(sheet);
 }

@@ -161,7 +161,7 @@ VECTOR_INLINE void lay_out(vdouble size, struct digits digits, vmask decimals, s
     vword_store(texts->length + at, length & (vword)(in_range(size) | zero));
 }
 
-/* In passes, since the processor would hardly overlap such long chains of steps if they were one.
+/* In several passes, since the processor cannot overlap the iterations of one long loop body.
  */
 VECTOR_INLINE void prepare(size_t count, const double *values, struct texts *texts)
 {
@@ -173,7 +173,7 @@ VECTOR_INLINE void prepare(size_t count, const double *values, struct texts *tex
         sizes[v] = vector_abs(vector_load_part(values + i, count - i, 1));
         fractions |= in_range(sizes[v]) & (sizes[v] != nearest(sizes[v]));
     }
-    /* number_write is quicker with whole numbers, and than two lanes. */
+    /* number_write is quicker for whole numbers, and wherever a vector has only two lanes. */
     if (!mask_any(fractions) || VECTOR_LANES == 2)
         return;
     struct scaled scaled[MOST_VECTORS];

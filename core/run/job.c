@@ -63,19 +63,18 @@ static bool choose_format(struct job *job, struct error *error)
     return true;
 }
 
-static bool list_kept(struct job *job, struct error *error)
+static bool list_spared(struct job *job, struct error *error)
 {
-    job->kept = ARENA_NEW(&job->arena, const char *, job->experiment.input_count + 3, error);
-    if (!job->kept)
+    const char *outputs[] = {job->options.checkpoint, job->options.report, job->options.table};
+    job->spared = ARENA_NEW(&job->arena, const char *,
+                            job->experiment.input_count + COUNT_OF(outputs), error);
+    if (!job->spared)
         return false;
     for (size_t i = 0; i < job->experiment.input_count; i++)
-        job->kept[job->kept_count++] = job->experiment.inputs[i];
-    if (job->options.checkpoint)
-        job->kept[job->kept_count++] = job->options.checkpoint;
-    if (job->options.report)
-        job->kept[job->kept_count++] = job->options.report;
-    if (job->options.table)
-        job->kept[job->kept_count++] = job->options.table;
+        job->spared[job->spared_count++] = job->experiment.inputs[i];
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
+        if (outputs[i])
+            job->spared[job->spared_count++] = outputs[i];
     return true;
 }
 
@@ -103,7 +102,7 @@ bool job_open(struct job *job, const struct experiment *experiment,
     bool compared = options->checkpoint || job_ranks(job) > 1;
     job->plugins = run_plugins(experiment, &job->arena, error);
     return job->plugins && add_functions(job, error) && find_engine(job, error) &&
-           choose_format(job, error) && list_kept(job, error) &&
+           choose_format(job, error) && list_spared(job, error) &&
            (experiment->has_seed || rng_fresh_seed(&job->experiment.rng.seed, error)) &&
            sweep_read(&job->sweep, &job->experiment, job->plugins, &job->arena, error) &&
            (!compared || fingerprint_job(job, CHECKPOINT_FORMAT, &job->fingerprint, error));

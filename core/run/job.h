@@ -17,9 +17,9 @@ struct job {
     const char *resumption;        /* a remark for its results, if it resumed with functions */
     uint64_t fingerprint;          /* only with a checkpoint or several ranks */
 
-    /* The files that samples must not replace: the inputs, the checkpoint and the report. */
-    size_t kept_count;
-    const char **kept;
+    /* The files that samples must not replace: the inputs, and the run's other outputs. */
+    size_t spared_count;
+    const char **spared;
 };
 
 /* Free the job's arena afterwards, also on failure. */

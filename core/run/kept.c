@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Less is taken to fit, since reading the process's limits takes as long as a short run. */
+/* Fewer bytes than this are assumed to fit, since reading the process's limits takes as long as a
+ * short run. */
 #define SMALL_BYTES 4e6
 
 /* The rest of the run, and of the program, need some too. */
@@ -66,7 +67,7 @@ struct kept *kept_new(const struct job *job, const struct method *method, struct
     double copies = (double)job->sweep.points * (job->checkpoint ? 3 : 1);
     kept->bytes_per_row = (double)(columns->count * sizeof(double)) * copies;
     bool is_known = !job->experiment.has_stop && !job->experiment.where;
-    /* Room that a cut leaves untouched costs nothing, and growing does. */
+    /* Under `where`, room for every draw is tried too: pages that stay untouched cost nothing. */
     struct error unused;
     bool has_room = !job->experiment.has_stop &&
                     make_room(kept, method->samples, ERROR_INPUT, is_known ? error : &unused);

@@ -47,8 +47,8 @@ static bool open_samples(struct point *point, struct output_mark resume)
         .column_count = columns->count,
         .names = job->options.headless ? NULL : columns->names,
         .rows = point->method->samples,
-        .input_count = job->kept_count,
-        .inputs = job->kept,
+        .input_count = job->spared_count,
+        .inputs = job->spared,
         .resumable = job->checkpoint != NULL,
         .resume = resume,
     };
@@ -172,7 +172,8 @@ static bool take(void *context, struct method_task *task, const struct error *fa
     return point->pause == RUNNING;
 }
 
-/* A callback's draws may be dear, and its failure mended with no change to the experiment. */
+/* A callback's draws may be costly, and the user can mend it without changing the experiment. So
+ * the run is saved, to go on from there. */
 static void save_before_failure(const struct point *point)
 {
     struct error unused;

@@ -142,7 +142,8 @@ struct server {
     uint64_t first;
 };
 
-/* Rank 0 hears no signal while it waits for another rank's point, so that rank must. */
+/* Rank 0 cannot react to a signal while it waits for another rank's point, so that rank watches
+ * for one too. */
 static bool while_wanted(void *context, const struct variate_progress *progress)
 {
     const struct run_options *own = context;

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Leaves within a factor of 4 of the best are cut with it: two halvings would bring their turn. */
+/* Leaves within a factor of 4 of the best are cut with it: after two halvings, the best would be
+ * worth no more than they are. */
 #define SAME_ROUND 1.4
 
 #define NONE SIZE_MAX
@@ -148,7 +149,8 @@ static double cut_of(const struct branch_problem *problem, size_t axis, double l
     return cut < high && (problem->integers ? cut >= low : cut > low) ? cut : NAN;
 }
 
-/* Bounding */
+/* -- Bounding -----------------------------------------------------------------------------------
+ */
 
 static bool bound_leaves(struct branch *branch, size_t n, const size_t *leaves, struct error *error)
 {
@@ -186,7 +188,8 @@ bool branch_bound(struct branch *branch, struct error *error)
     return true;
 }
 
-/* Branching */
+/* -- Branching ----------------------------------------------------------------------------------
+ */
 
 /* The leaf keeps the first piece of its side along the axis, and the others become new leaves. */
 static void cut_leaf(struct branch *branch, size_t leaf, size_t axis, size_t count,

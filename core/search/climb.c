@@ -170,8 +170,8 @@ static void aim_at_vertices(const struct climber_work *self, double top)
     }
 }
 
-/* Beside a jump only the gentle side tells the scale, and of its fall only what is not the
- * density's slope, since a jump across the axes leaves the mass free to slide along it. */
+/* Beside a jump, only the gentle side tells the scale. The slope of the scores' density is taken
+ * off its fall, since the mass can still spread along a jump that is oblique to the axes. */
 static double fall_on_axis(const struct climber_work *self, size_t j, double z, double top,
                            bool *jumps)
 {
@@ -222,8 +222,8 @@ static bool step_to_mode(struct climber_work *self, double *z, size_t round, dou
     return true;
 }
 
-/* In a corner the stencil shrinks to nothing, though the mass goes on along one side of an axis, or
- * between two. Only a sliver is thin on a single axis. */
+/* In a corner the stencil shrinks to nothing, though the mass extends along one side of an axis,
+ * or between two axes. This widens the scales again, unless just one is thin, as in a sliver. */
 static bool reopen_axes(struct climber_work *self, struct summit *summit, double top)
 {
     const double step = 0.1;

@@ -8,8 +8,8 @@ enum { TRIALS = MAXIMISE_BATCH / MAXIMISE_CLIMBERS };
 #define GROW 1.3
 #define SHRINK 0.45
 
-/* The drift remembers some five rounds, and gathers speed while each move follows it, since the two
- * add up to more than 1. */
+/* drift = MEMORY * drift + PULL * move. It remembers about five rounds. The two add up to more
+ * than 1, so it grows for as long as the moves follow it. */
 #define MEMORY 0.8
 #define PULL 0.3
 

@@ -24,7 +24,7 @@
 enum {
     PARTICLES = RARE_BATCH,
     /* A step must leave this many alive, and each is moved until about three in four have parted
-     * from their copies. With fewer of either, estimates of 1e-9 were often 1000 times too small.
+     * from their copies. With fewer of either, estimates of 1e-9 are often 1000 times too small.
      */
     FEWEST_ALIVE = PARTICLES / 6,
     MOVES = 3,
@@ -193,8 +193,8 @@ static struct level next_level(const struct tempering *self, double fraction)
                           copysign(shift, self->level.shift)};
 }
 
-/* A longer run is rarer, and hems in more scores, which makes pCN steps short. With no more than
- * MOVES of them, a run of 35 tosses was lost. */
+/* A longer run is rarer and constrains more scores, so pCN steps are shorter and more are needed.
+ * MOVES alone would lose a run of 35 tosses. */
 static size_t count_moves(const struct tempering *self, const double *weights)
 {
     if (!self->series)
