@@ -22,7 +22,7 @@ struct tracer {
     struct error unused;
 };
 
-/* NULL if the law has no such thing. */
+/* The law of the traced element, or NULL unless it is fixed and has a proper density. */
 static const struct law *fixed_density(struct tracer *tracer, const struct law *law)
 {
     if (!law || law->improper || !law_is_fixed(law) || !law->elementwise ||

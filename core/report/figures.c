@@ -201,7 +201,8 @@ static struct chart history_chart(FILE *out, const struct picture_history *histo
     return chart;
 }
 
-/* What proved unreliable in the end was so all along, and its earlier bands were false. */
+/* An estimate that is unreliable at the end gets no band, since its earlier intervals were no
+ * better. */
 static void write_history(FILE *out, struct picture_history history,
                           const struct result_estimate *estimate, const struct result *result)
 {

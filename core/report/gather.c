@@ -20,7 +20,7 @@ static bool shows_as_proposed(const struct result *result)
     return result->weights_ess < LEAST_EFFECTIVE_SHARE * (double)result->samples;
 }
 
-/* A reading covers all that was asked, so a wide experiment can afford few. */
+/* A reading covers every estimand, so a wide experiment can afford few. */
 static double growth_between_readings(const struct collector *collector)
 {
     size_t width = estimands_width(collector->estimands);

@@ -1,4 +1,4 @@
-/* Gathers one point's pictures. It only reads the run, whose numbers so stay as they are. */
+/* Gathers one point's pictures. It only reads the run, and so changes none of its numbers. */
 #ifndef REPORT_GATHER_H
 #define REPORT_GATHER_H
 

@@ -1,5 +1,6 @@
 #include "report/html.h"
 
+#include "base/text.h"
 #include "output/print.h"
 
 #include <math.h>
@@ -21,15 +22,10 @@ static void escape(FILE *out, unsigned char byte)
         fputc(byte, out);
 }
 
-static bool continues_a_character(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 bool html_text(FILE *out, const char *text, size_t length, size_t most)
 {
     size_t end = length < most ? length : most;
-    while (end > 0 && end < length && continues_a_character(text[end]))
+    while (end > 0 && end < length && text_continues(text[end]))
         end--;
     for (size_t i = 0; i < end; i++)
         escape(out, (unsigned char)text[i]);

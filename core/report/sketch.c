@@ -214,7 +214,7 @@ static void archive_sketch(void *notes, struct archive *archive)
     bool as_written = archive->version == 1 || sketch->plan->is_as_written;
     if (archive->version != 1)
         archive_flag(archive, &as_written);
-    if (as_written != sketch->plan->is_as_written) /* tasks may be reading it, once it is loaded */
+    if (as_written != sketch->plan->is_as_written) /* a save must not write it: tasks read it */
         sketch->plan->is_as_written = as_written;
     archive_count(archive, &sketch->level, HIGHEST_LEVEL);
     archive_count(archive, &sketch->count, sketch->room);

@@ -27,7 +27,7 @@ static const struct chain_scaling scaling = {.target_acceptance = 0.3, .largest_
  */
 enum { PCN_FREEDOM = 8, INDEPENDENCE_FREEDOM = 2 };
 
-/* It is for rescue, and seldom succeeds on a target that pCN suits. */
+/* The independence proposal only frees stuck chains, and seldom succeeds where pCN does well. */
 #define INDEPENDENCE_RATE (1.0 / 16)
 
 /* Of a tile of chains. */

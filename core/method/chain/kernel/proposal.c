@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-/* One of a step, whose memory is the move's columns, and a law. */
+/* Either a step, whose memory is the move's columns, or a law. */
 struct proposal {
     const struct plugin *plugin;
     const struct plugin_call *step;
@@ -131,7 +131,7 @@ static void *start(const struct chain_move *move, size_t capacity, struct arena 
                           : law_start(proposal->law, capacity, arena, error);
 }
 
-/* A step's or a law's arguments are the user's to keep in range, so they fail aloud. */
+/* The tile is not quiet: an argument out of range is the user's error, and must be reported. */
 static bool find_arguments(struct density_work *density, const struct chain_move *move, size_t n,
                            const double *x, struct tile *arguments, struct error *error)
 {

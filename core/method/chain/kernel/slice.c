@@ -143,10 +143,8 @@ static bool stay_put(const struct slice *slice, struct error *error)
 {
     struct chain_work *work = slice->work;
     const struct density_variable *variable = slice->move->variable;
-    const struct chain_loops *loops = SIMD_PICK(chain_loops);
     array_affine(slice->count, slice->bracket.pending, 1, -1, work->flags);
-    loops->restore(slice->changed, work->flags, work->saved_x, work->group.x);
-    loops->restore(slice->changed, work->flags, work->saved_u, work->group.u);
+    chain_restore(work, slice->changed);
     for (size_t i = 0; work->sampling && i < slice->count; i++)
         if (work->flags[i] == 0 && !isfinite(work->current[i]))
             return chain_judge_losses(work, error) &&
