@@ -16,6 +16,11 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
 }
 
+static uint64_t hash_word(uint64_t hash, uint64_t word)
+{
+    return hash_bytes(hash, &word, sizeof word);
+}
+
 static bool hash_file(uint64_t *hash, const char *path, struct error *error)
 {
     struct stat status;
@@ -109,15 +114,15 @@ static uint64_t hash_memory(uint64_t hash, const struct run_options *options)
     const struct experiment_overrides *overrides = &options->overrides;
     for (size_t i = 0; i < overrides->array_count; i++) {
         const struct experiment_array *array = &overrides->arrays[i];
-        uint64_t shape[] = {array->shape.rank, array->shape.rows, array->shape.columns};
-        hash = hash_bytes(hash_text(hash, array->name), shape, sizeof shape);
+        hash = hash_word(hash_text(hash, array->name), array->shape.rank);
+        hash = hash_word(hash_word(hash, array->shape.rows), array->shape.columns);
         hash = hash_bytes(hash, array->values, shape_width(array->shape) * sizeof(double));
     }
     for (size_t i = 0; i < options->function_count; i++) {
         const variate_function *function = &options->functions[i];
-        uint64_t form[] = {function->rows, function->columns, function->elementwise,
-                           function->noisy};
-        hash = hash_bytes(hash_text(hash, function->name), form, sizeof form);
+        hash = hash_text(hash, function->name);
+        hash = hash_word(hash_word(hash, function->rows), function->columns);
+        hash = hash_word(hash_word(hash, function->elementwise), function->noisy);
     }
     for (size_t i = 0; i < overrides->kept_count; i++)
         hash = hash_text(hash_text(hash, "keep"), overrides->kept[i]);
