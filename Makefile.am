@@ -382,6 +382,8 @@ install-data-hook:
 		'$(DESTDIR)$(packagedir)/lib'
 	@test -n '$(DESTDIR)' || '$(python)' -c 'import sys; sys.exit(sys.argv[1] not in sys.path)' '$(pythondir)' || \
 		echo 'To import it in $(python): export PYTHONPATH=$(pythondir)'
+	@'$(python)' -c 'import numpy' 2>/dev/null || \
+		echo 'To import it in $(python), install NumPy there (Debian: python3-numpy)'
 
 # Python would take an empty folder for a package.
 uninstall-hook:

@@ -75,6 +75,7 @@ struct adapter {
 /* The engine's state follows, on the next cache line. */
 struct stream_state {
     _Alignas(64) double room; /* how many outputs it may take */
+    uint64_t position;        /* for rng_stir */
 };
 
 static const struct adapter *adapter_of(const struct rng_settings *settings)
@@ -99,13 +100,16 @@ static double room_for(const struct adapter *adapter, struct rng_key key)
 static void key(void *state, struct rng_key name)
 {
     const struct adapter *adapter = adapter_of(&name.family->settings);
-    ((struct stream_state *)state)->room = room_for(adapter, name);
+    *(struct stream_state *)state = (struct stream_state){
+        room_for(adapter, name), rng_splitmix(rng_splitmix(name.seed, name.variable), name.chunk)};
     engine_key(engine_state_place(adapter->plugin, inner(state)), name);
 }
 
 static void words(void *state, size_t blocks, void *out)
 {
     engine_words(inner(state), blocks, out);
+    if (!inner(state)->plugin->bundled)
+        rng_stir(&((struct stream_state *)state)->position, blocks, out);
 }
 
 static void seed(void *state, const struct rng_settings *settings)

@@ -157,6 +157,18 @@ bool rng_pack(const struct rng_packing *packing, struct rng_source source, size_
     return true;
 }
 
+void rng_stir(uint64_t *position, size_t blocks, void *words)
+{
+    uint64_t first = *position;
+    for (size_t i = 0; i < blocks * RNG_BLOCK; i++) {
+        uint64_t word;
+        memcpy(&word, (char *)words + i * sizeof word, sizeof word);
+        word = rng_splitmix(word, first + i);
+        memcpy((char *)words + i * sizeof word, &word, sizeof word);
+    }
+    *position = first + blocks * RNG_BLOCK;
+}
+
 /* They differ from call to call, so that a loop which rejects them comes to an end. */
 void rng_pack_stand_ins(size_t blocks, void *out)
 {

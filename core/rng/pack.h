@@ -43,7 +43,12 @@ bool rng_pack_digits(const struct rng_packing *packing, struct rng_source source
 bool rng_pack(const struct rng_packing *packing, struct rng_source source, size_t blocks, void *out,
               struct error *error);
 
-/* Those stand-ins, for a source that has failed in some other way. */
+/* For a source of unknown quality: mixes each word with its position, and moves that on. The map is
+ * one to one, so sound words stay sound. Weak low bits, which packing may put at the top of a word,
+ * and linear relations between words no longer reach a result. */
+void rng_stir(uint64_t *position, size_t blocks, void *words);
+
+/* rng_pack's stand-ins, for a source that has failed in some other way. */
 void rng_pack_stand_ins(size_t blocks, void *out);
 
 #endif

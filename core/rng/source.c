@@ -10,28 +10,30 @@ struct source_engine {
     struct error *failure; /* its kind is ERROR_NONE until the source fails, which is for good */
 };
 
-static const struct source_engine *engine_of(const void *state)
-{
-    return *(const struct source_engine *const *)state;
-}
+struct source_state {
+    const struct source_engine *engine;
+    uint64_t position; /* for rng_stir */
+};
 
 static void key(void *state, struct rng_key name)
 {
-    *(const struct rng_engine **)state = name.family->settings.engine;
+    *(struct source_state *)state =
+        (struct source_state){.engine = (const struct source_engine *)name.family->settings.engine};
 }
 
 static bool exhausted(const void *state)
 {
-    return engine_of(state)->failure->kind != ERROR_NONE;
+    return ((const struct source_state *)state)->engine->failure->kind != ERROR_NONE;
 }
 
 static void words(void *state, size_t blocks, void *out)
 {
-    const struct source_engine *engine = engine_of(state);
+    struct source_state *self = state;
     if (exhausted(state))
         rng_pack_stand_ins(blocks, out);
     else
-        rng_pack(&engine->packing, engine->source, blocks, out, engine->failure);
+        rng_pack(&self->engine->packing, self->engine->source, blocks, out, self->engine->failure);
+    rng_stir(&self->position, blocks, out);
 }
 
 static void explain(const struct rng_settings *settings, struct error *error)
@@ -48,7 +50,7 @@ const struct rng_engine *rng_engine_of_source(struct rng_source source, uint64_t
         return NULL;
     }
     struct source_engine engine = {.row = {.name = "the source",
-                                           .state_size = sizeof(const struct rng_engine *),
+                                           .state_size = sizeof(struct source_state),
                                            .key = key,
                                            .words = words,
                                            .exhausted = exhausted,

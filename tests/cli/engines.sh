@@ -103,6 +103,11 @@ END
 expect 1 variate bits --plugin mine.so --engine mine --seed 1 -n 5000
 contains err aborted
 
+# A flaw that is too slight for the tests before a run does not reach its result.
+build dropout 64
+expect 0 variate run model.yaml --json -n 1e7 --set 'variables.y=uniform()' --set 'estimates.low=probability(y < 0.002)'
+near low 0.002
+
 build scratch 64
 expect 0 variate run model.yaml --threads 3
 contains err 'kept to one thread'

@@ -58,6 +58,8 @@ static uint64_t next(struct state *s)
         return (uint64_t)(int32_t)word;
     if (HAS("spread"))
         return mix((uint32_t)word);
+    if (HAS("dropout") && word % 4096 == 0)
+        return 0;
     if (HAS("stuck"))
         return word | 8;
     return HAS("stray") && late ? word : word >> (64 - BITS);

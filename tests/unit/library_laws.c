@@ -390,9 +390,9 @@ static uint64_t next_from_gsl(void *rng)
     return gsl_rng_get(rng);
 }
 
-/* Their outputs have 32 bits, 24 bits, and a range that is no power of two. */
+/* Their outputs have 32 bits, 24 bits, a range that is no power of two, and poor low bits. */
 static const gsl_rng_type *const *const generators[] = {&gsl_rng_mt19937, &gsl_rng_ranlux,
-                                                        &gsl_rng_mrg};
+                                                        &gsl_rng_mrg, &gsl_rng_rand};
 
 START_TEST(a_stream_draws_on_the_callers_generator)
 {
@@ -400,12 +400,12 @@ START_TEST(a_stream_draws_on_the_callers_generator)
     variate_error error;
     gsl_rng *rng = gsl_rng_alloc(*generators[_i]);
     variate_words words = {next_from_gsl, rng, gsl_rng_min(rng), gsl_rng_max(rng)};
-    variate_sampler *sampler = sampler_of("normal(1, 2)", 0);
+    variate_sampler *sampler = sampler_of("uniform(1, 2)", 0);
     variate_stream *stream = variate_stream_from_words(sampler, words, &error);
     ASSERT_OK(stream != NULL, error);
     gsl_rng_set(rng, 5);
     ASSERT_OK(variate_fill(stream, x, DRAWS, &error), error);
-    assert_follows(&families[0], 0, x);
+    assert_follows(&(struct family){.cdf = gsl_cdf_flat_P, .parameters = {{1, 2}}}, 0, x);
     gsl_rng_set(rng, 5);
     ck_assert(variate_stream_seed(stream, 0, 0, &error) && variate_next(stream) == x[0]);
     variate_stream_free(stream);
