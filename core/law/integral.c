@@ -16,6 +16,9 @@ enum { LANES = PANEL_NODES, RESOLUTION = 16 };
 #define LEAST_SHARE 1e-4
 enum { MOST_STEPS = 100 };
 
+/* Of an integral that never settles, as where the formula's own rounding makes it noisy. */
+#define MOST_DOUBT 1e-3
+
 struct law_integral {
     const struct law *law;
     struct arena arena; /* of all below, which the first use fills */
@@ -154,6 +157,16 @@ static bool take_interval(struct law_integral *self, struct law_interval interva
     return true;
 }
 
+static bool is_too_rough(const struct quadrature *found)
+{
+    double doubt = 0;
+    for (size_t i = 0; found->exhausted && i < found->count; i++) {
+        const struct panel *panel = &found->panels[i];
+        doubt += panel->unit * (panel->resolved ? panel->error : panel->mean);
+    }
+    return !(doubt <= MOST_DOUBT * found->total);
+}
+
 /* Panels that could not be split any further are as good as doubles allow. */
 static bool integrate(struct law_integral *self, double *log_mass, struct error *error)
 {
@@ -161,9 +174,9 @@ static bool integrate(struct law_integral *self, double *log_mass, struct error 
     self->met_nan = false;
     if (!quadrature_run(&self->quadrature, &self->density, RESOLUTION, error))
         return false;
-    *log_mass = !isnan(found->log_integral)         ? found->log_integral
-                : found->exhausted || self->met_nan ? NAN
-                                                    : found->log_total;
+    *log_mass = !isnan(found->log_integral)            ? found->log_integral
+                : self->met_nan || is_too_rough(found) ? NAN
+                                                       : found->log_total;
     return true;
 }
 

@@ -121,7 +121,8 @@ static bool support(struct law_work *work, struct tile tile, double *lower, doub
 static bool refuse_far_tail(const struct law *law, struct error *error)
 {
     return error_run(error, law->where,
-                     "%s is too rough to integrate so far into its tail; give it a narrower range",
+                     "%s is too rough or too noisy to integrate so far into its tail; give it a "
+                     "narrower range, or write it so that nothing cancels",
                      law->name);
 }
 

@@ -102,6 +102,10 @@ class BeyondTables(unittest.TestCase):
         self.assertAlmostEqual(law("censored(pdf(exp(-x^2 / 2)), upper=12)").log_density(12),
                                math.log(normal_tail(12)), delta=1e-7)
 
+    def test_a_noisy_formula_gives_the_digits_that_it_has(self):
+        noisy = law("pdf(1 - cos(x), 0, 1)")
+        assert_allclose(noisy.cdf(1e-5), 1e-15 / 6 / (1 - math.sin(1)), rtol=1e-5)
+
     def test_quantiles(self):
         assert_allclose(law("pdf(exp(x), upper=0)").inverse_cdf([0.5, 1e-30, 0.1, 1e-200]),
                         np.log([0.5, 1e-30, 0.1, 1e-200]), rtol=1e-8)
