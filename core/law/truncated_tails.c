@@ -375,21 +375,32 @@ static double *turn_far_goals(struct truncated_work *work, size_t count, enum va
     return above;
 }
 
-/* Replaces the quantiles of the ranges whose tails cancel. */
+/* Whether this share of the range, beside one end, is lost in the tail that is measured there. */
+static bool is_lost(struct truncated_cut cut, size_t i, enum variate_tail end, double share)
+{
+    if (!(share > 0 && share < NOISE / LEAST_SHARE))
+        return false;
+    bool is_outer = cut.above[i] == (end == VARIATE_UPPER);
+    double log_tail = is_outer ? cut.log_rest[i] : cut.log_whole[i];
+    return log_tail < -FAR_FROM_WHOLE && share < NOISE * math_exp(log_tail - cut.log_mass[i]);
+}
+
+/* Replaces the quantiles that tails cannot give. */
 static bool invert_integrals(struct truncated_work *work, struct tile tile, enum variate_tail tail,
                              const double *p, struct truncated_cut cut, double *x,
                              struct error *error)
 {
     for (size_t i = 0, count = values_in(work, tile); work->integral && i < count; i++) {
-        if (!cancels(cut, i) || isnan(cut.log_mass[i] + p[i]))
+        bool from_below = (tail == VARIATE_LOWER) == (p[i] <= 0.5);
+        enum variate_tail end = from_below ? VARIATE_LOWER : VARIATE_UPPER;
+        double share = p[i] <= 0.5 ? p[i] : 1 - p[i];
+        if (!(cancels(cut, i) || is_lost(cut, i, end, share)) || isnan(cut.log_mass[i] + share))
             continue;
         double after = work->lower[i] - law_is_discrete(work->work.law);
-        bool from_below = (tail == VARIATE_LOWER) == (p[i] <= 0.5);
         double found;
         if (!law_integral_quantile(work->integral,
-                                   (struct law_interval){tile, i, after, work->upper[i]},
-                                   from_below ? VARIATE_LOWER : VARIATE_UPPER,
-                                   math_log(fmin(p[i], 1 - p[i])) + cut.log_mass[i], &found, error))
+                                   (struct law_interval){tile, i, after, work->upper[i]}, end,
+                                   math_log(share) + cut.log_mass[i], &found, error))
             return false;
         x[i] = isnan(found) ? x[i] : found;
     }

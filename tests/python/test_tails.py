@@ -86,6 +86,9 @@ class CancellingTails(unittest.TestCase):
     def test_beside_an_end(self):
         x = np.array([1e-7, 1e-10, 1e-13, 1e-200])
         assert_allclose(law("truncated(normal(), lower=0)").cdf(x), 2 * x / ROOT_TWO_PI, rtol=1e-10)
+        p = np.array([1e-7, 1e-10, 1e-13, 1e-200])
+        assert_allclose(law("truncated(normal(0, s), lower=0)").inverse_cdf(p, s=1),
+                        p * ROOT_TWO_PI / 2, rtol=1e-7)
         x = 1 + np.array([1, 2, 100, 1e4, 1e7]) * 2.0**-52
         assert_allclose(law("truncated(exponential(), lower=a)").cdf(x, a=1), -np.expm1(1 - x),
                         rtol=1e-9)
