@@ -189,6 +189,8 @@ static bool is_branch(const struct formula *node)
     const struct operation *operation = &operations[node->operation];
     if (node->kind == NODE_MAP || node->kind == NODE_REDUCE)
         return operation->condition || operation->branches;
+    if (node->kind == NODE_CALL)
+        return formula_plugin_call(node->function) != NULL; /* it may hide one */
     return node->kind == NODE_PICK && !node->operands[1]->values;
 }
 

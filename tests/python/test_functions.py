@@ -15,6 +15,7 @@ import variate
 
 METHODS = "monte_carlo", "sobol", "latin_hypercube", "adaptive", "metropolis", "gibbs"
 
+NOISY_METHODS = [method for method in METHODS if method != "adaptive"]
 REPEATS = 3  # of the first cases, to test the function
 
 
@@ -90,6 +91,10 @@ class Functions(Case):
         assert_array_equal(draws["y"], draws["x"])
         del kept[1 : 1 + REPEATS]
         assert_array_equal(np.concatenate(kept), 2 * draws["x"])
+
+    def test_an_event_that_was_never_seen_is_not_known_to_be_impossible(self):
+        with self.assertWarns(variate.UnreliableWarning):
+            variate.run(mean_of("f(x)"), seed=1, functions={"f": lambda x: x > 7})
 
     def test_a_function_may_be_a_density(self):
         for method in METHODS:
@@ -225,7 +230,7 @@ class Noise(Case):
         truths = {"variance(a - b)": 2, "correlation(a, b)": 0.5, "mean(k + x)": 5}
         truths |= {"variance(k)": 5, "variance(k + k)": 20, "variance(count(5) + count(5))": 10}
         truths |= {"variance(v[1] - v[2])": 4, "mean(flip(0.01))": 0.01}
-        for method in set(METHODS) - {"adaptive"}:
+        for method in NOISY_METHODS:
             with self.subTest(method=method):
                 self.holds(variables, truths, method=method)
 
@@ -247,7 +252,7 @@ class Noise(Case):
     def test_every_use_of_a_variable_sees_one_value(self):
         variables = {"x": "normal()", "a": "blur(x)", "b": "2 * a"}
         truths = {"mean(a)": 2 / np.sqrt(np.pi)}
-        for method in set(METHODS) - {"adaptive"}:
+        for method in NOISY_METHODS:
             with self.subTest(method=method):
                 result = self.holds(variables, truths, ["a", "b"], where="a > 0", method=method)
                 a, b = result.draws["a"], result.draws["b"]
