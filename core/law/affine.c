@@ -479,7 +479,12 @@ static const struct law *operate(const struct law_request *request, const struct
         : infix == '/' ? DIVISOR
                        : SHIFT] =
         infix == '-' && !reversed ? formula_unary(graph, "-", constant, error) : constant;
-    return own[SHIFT] && own[SCALE] && own[DIVISOR] ? wrap(base, own, request->arena, error) : NULL;
+    const struct law *law =
+        own[SHIFT] && own[SCALE] && own[DIVISOR] ? wrap(base, own, request->arena, error) : NULL;
+    /* Half a count has no density to make a table from later, so the count gets its table now. */
+    if (law && !law->slots.log_density && !law->slots.quantile)
+        return wrap(law_table_if_better(base, request->arena, error), own, request->arena, error);
+    return law;
 }
 
 const struct law *affine_build(const struct law_request *request, const struct syntax *syntax,

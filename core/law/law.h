@@ -209,7 +209,7 @@ void law_pass_nan(struct tile tile, size_t count, const double *from, double *ou
 /* The log density of a fixed law, as a callback whose context is the law's work. */
 bool law_fixed_log_density(void *work, size_t n, const double *x, double *out, struct error *error);
 
-/* For a law that has a quantile: a table of it, unless that would be costly, coarse or refused. */
+/* A table of the law, or the law itself if a table would be costly, coarse or refused. */
 const struct law *law_table_if_better(const struct law *law, struct arena *arena,
                                       struct error *error);
 
