@@ -20,7 +20,7 @@ static bool check_request(const struct sampler_request *request, struct error *e
                            "this %s depends on another random variable, so k cannot be found; give "
                            "it a 'proposal' and a 'k' that holds for every draw, or %s",
                            target->name,
-                           target->elementwise ? "leave out both"
+                           target->elementwise ? "leave out 'sampler' and 'proposal'"
                                                : "use method gibbs or metropolis");
     if (proposal && !law_is_fixed(proposal) && isnan(request->k))
         return error_input(error, proposal->where,

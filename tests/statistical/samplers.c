@@ -281,7 +281,7 @@ static const struct {
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)") K(3), "k = 3 is too small"},
     {REJECT("pdf(1 + y * x, -1, 1)", "uniform(0, 1)") K(3), "does not cover"},
     {REJECT("pdf(x > 2 + y, 0, 1)", "uniform()") K(1), "accepted no value"},
-    {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)"), "leave out both"},
+    {REJECT("pdf(1 + y * x, -1, 1)", "uniform(-1, 1)"), "leave out 'sampler' and 'proposal'"},
     {ENVELOPE("pdf(exp(-sum(x^2)))") SIZE(2), "bounded box"},
     {TARGET("truncated(zipf(1.01), lower=5)"), "2^53"},
     {TARGET("pdf(exp(-x^2))") AND "sampler: direct", "no direct way"},
