@@ -225,6 +225,14 @@ START_TEST(an_empty_bin_leaves_a_histogram_reliable)
 }
 END_TEST
 
+START_TEST(a_cut_that_keeps_everything_does_no_harm)
+{
+    assert_answer("method: adaptive\nsamples: 4e4\nvariables: {n: poisson(2), b: bernoulli(0.5)}\n"
+                  "where: n + b > -1\n" ASK("mean(n + b)"),
+                  2.5, 0.01);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, finds_the_answer, 0, 2 * COUNT_OF(problems));
@@ -232,6 +240,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, what_is_infinite_is_not_reliable, 0, 2 * COUNT_OF(infinite));
     tcase_add_test(tests, an_unfinished_search_leaves_no_estimate_reliable);
     tcase_add_test(tests, an_empty_bin_leaves_a_histogram_reliable);
+    tcase_add_test(tests, a_cut_that_keeps_everything_does_no_harm);
     tcase_add_loop_test(tests, finds_a_second_way, 0, COUNT_OF(second_ways));
     tcase_add_test(tests, a_way_that_is_lost_is_not_left_out);
     tcase_add_test(tests, serves_several_estimates_at_once);

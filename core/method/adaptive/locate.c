@@ -130,15 +130,19 @@ static void step_tilts(struct learner *self, size_t k, bool seldom, bool moving)
         tuning->points *= 2;
 }
 
-/* A histogram may well have a bin that nothing can fall in. An empty bin has a sound error, so
- * trying to hit it must not use up the part of the budget that is kept for the search. */
-static bool is_for_an_empty_bin(const struct learner *self, const struct tuning *tuning)
+/* A histogram may well have a bin that nothing falls in, and a cut may well keep everything. Either
+ * has a sound error as it is, so trying to hit the region must leave the search its budget. */
+static bool may_be_empty(const struct learner *self, size_t number)
 {
-    const struct aim *aim = &self->aims->items[tuning->aim];
-    const struct statistic *statistics = self->aims->estimands->statistics;
-    return aim->kind == AIM_MEAN && statistics[aim->statistic].kind == STATISTIC_HISTOGRAM &&
-           aim->source == statistics[aim->statistic].guide &&
-           self->states[tuning->aim].peak_count == 0 && share_of_hits(self, tuning) == 0;
+    const struct aim *aim = &self->aims->items[number];
+    const struct estimands *estimands = self->aims->estimands;
+    if (aim->kind != AIM_MEAN || self->states[number].peak_count > 0)
+        return false;
+    for (size_t i = 0; aim->centre != 0 && i < estimands->sources.count; i++)
+        if (estimands->cuts[i] == aim->source)
+            return true;
+    const struct statistic *statistic = &estimands->statistics[aim->statistic];
+    return statistic->kind == STATISTIC_HISTOGRAM && aim->source == statistic->guide;
 }
 
 static void step_gaussian(struct learner *self, size_t k, bool seldom, bool moving)
@@ -174,10 +178,10 @@ static void fit(struct learner *self, size_t k)
     struct tuning *tuning = &self->tunings[k];
     bool moving = self->states[tuning->aim].moving;
     bool tilts = self->proposal->components[k].tilts != NULL;
-    bool seldom =
-        share_of_hits(self, tuning) < (tilts ? FEWEST_TILT_HITS / (double)sample->n : ELITE);
+    double hits = share_of_hits(self, tuning);
+    bool seldom = hits < (tilts ? FEWEST_TILT_HITS / (double)sample->n : ELITE);
     tuning->misses += seldom;
-    bool may_stop = (tuning->rounds > 0 && !moving) || is_for_an_empty_bin(self, tuning);
+    bool may_stop = (tuning->rounds > 0 && !moving) || (hits == 0 && may_be_empty(self, tuning->aim));
     tuning->settled =
         tuning->misses > MOST_MISSES || (may_stop && !learner_can_spare(self, sample->n));
     if (!seldom || tuning->settled)
