@@ -269,7 +269,9 @@ static void take(struct estimator *estimator, size_t product, const struct covar
     }
     spread_apply(spread_add(spread, found->slack, 0), &linear->estimate);
     array_affine(estimator->batches.count, found->deviations, 0, 1, linear->deviations);
-    if (estimator->batches.cut != LAYOUT_NONE && found->rounding > linear->estimate.error)
+    /* A perfect correlation has no error, and is no worse for a doubt in its last digits. */
+    double harmless = fmax(linear->estimate.error, 100 * SUM_ROUNDING * fabs(found->value));
+    if (estimator->batches.cut != LAYOUT_NONE && found->rounding > harmless)
         estimate_doubt(&linear->estimate, REASON_OUT_OF_SCALE);
 }
 

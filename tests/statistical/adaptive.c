@@ -233,6 +233,29 @@ START_TEST(a_cut_that_keeps_everything_does_no_harm)
 }
 END_TEST
 
+/* The end of a table, or rounding, leaves the sums behind each a trace off. */
+static const struct known_answer exact_answers[] = {
+    {"method: adaptive\nsamples: 5e4\n"
+     "variables: {w: normal(), x: 'truncated(log_pmf(-x^2 / 8), lower=1)'}\n"
+     "where: x > 0\n" ASK("median(x)") "  also: mean(x)\n",
+     2, 0},
+    {"method: adaptive\nsamples: 1e5\n"
+     "variables: {n: 'truncated(log_pmf(-n^2 / 8), lower=1)', w: normal()}\n"
+     "where: n > 0 and w > -1\n" ASK("correlation(n, n + 1)"),
+     1, 0},
+};
+
+START_TEST(an_exact_answer_under_a_cut_is_reliable)
+{
+    struct outcome outcome;
+    outcome_run(&outcome, exact_answers[_i].text, 1, 1);
+    const struct result_estimate *estimate = outcome_estimate(&outcome, "it");
+    ck_assert_pstr_eq(estimate->reason, NULL);
+    ck_assert_double_eq_tol(estimate->value, exact_answers[_i].truth, 1e-12);
+    arena_free(&outcome.arena);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, finds_the_answer, 0, 2 * COUNT_OF(problems));
@@ -241,6 +264,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_unfinished_search_leaves_no_estimate_reliable);
     tcase_add_test(tests, an_empty_bin_leaves_a_histogram_reliable);
     tcase_add_test(tests, a_cut_that_keeps_everything_does_no_harm);
+    tcase_add_loop_test(tests, an_exact_answer_under_a_cut_is_reliable, 0, COUNT_OF(exact_answers));
     tcase_add_loop_test(tests, finds_a_second_way, 0, COUNT_OF(second_ways));
     tcase_add_test(tests, a_way_that_is_lost_is_not_left_out);
     tcase_add_test(tests, serves_several_estimates_at_once);

@@ -75,7 +75,8 @@ static const struct known_answer ANSWERS[] = {
     {X("'[1, 2] + [3, -4] * exponential()'") ASK("mean(x[1] * x[2])"), -8, 0.05},
     {"method: sobol\n" X("'[1, 2] + [3, -4] * exponential()'") ASK("mean(x[1] * x[2])"), -8, 0.01},
     {"method: sobol\n" X("pmf(x, 1, 3) / 2") ASK("mean(x)"), 7.0 / 6, 1e-4},
-    {"variables: {z: normal()}\n" ASK("mean(cdf(0.25 + pmf(x, 1, 3), 2.25 + (z > 0)))"), 0.75, 1e-3},
+    {"variables: {z: normal()}\n" ASK("mean(cdf(0.25 + pmf(x, 1, 3), 2.25 + (z > 0)))"), 0.75,
+     1e-3},
     {X("censored(pmf(x, 1, 3) / 2, upper=1)") "  w: normal()\n"
                                               "correlations: [{between: [x, w], rank: 0.3}]\n" ASK(
                                                   "mean(x)"),

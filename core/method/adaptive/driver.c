@@ -181,7 +181,10 @@ static void doubt_estimates(const struct adaptive *self, size_t aim, struct resu
     size_t first = learning_estimates_of(&self->learning, &self->learning.aims.items[aim], &count);
     for (size_t i = first; i < first + count; i++) {
         struct result_estimate *estimate = &result->estimates[i];
-        double allowed = fmin(estimate->error / fabs(estimate->value), 0.1);
+        /* A quantile at an atom has no error, and a trace of lost mass does not move it. */
+        double allowed = estimate->error == 0 && estimate->value != 0
+                             ? MOST_ROUNDED
+                             : fmin(estimate->error / fabs(estimate->value), 0.1);
         if (omission.unbounded > allowed)
             result_distrust(estimate, REASON_UNBOUNDED);
         else if (omission.unfollowed > allowed)

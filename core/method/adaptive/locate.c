@@ -181,7 +181,8 @@ static void fit(struct learner *self, size_t k)
     double hits = share_of_hits(self, tuning);
     bool seldom = hits < (tilts ? FEWEST_TILT_HITS / (double)sample->n : ELITE);
     tuning->misses += seldom;
-    bool may_stop = (tuning->rounds > 0 && !moving) || (hits == 0 && may_be_empty(self, tuning->aim));
+    bool may_stop =
+        (tuning->rounds > 0 && !moving) || (hits == 0 && may_be_empty(self, tuning->aim));
     tuning->settled =
         tuning->misses > MOST_MISSES || (may_stop && !learner_can_spare(self, sample->n));
     if (!seldom || tuning->settled)
