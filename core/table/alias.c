@@ -60,17 +60,17 @@ const struct alias *alias_new(size_t count, const double *weights, double first,
     unsigned bits = 1;
     while (((size_t)1 << bits) < count)
         bits++;
-    struct arena passing = {0};
+    struct arena scratch = {0};
     struct alias *table = ARENA_NEW(arena, struct alias, 1, error);
     uint64_t *cells = ARENA_NEW(arena, uint64_t, (size_t)1 << bits, error);
-    size_t *order = ARENA_NEW(&passing, size_t, (size_t)1 << bits, error);
+    size_t *order = ARENA_NEW(&scratch, size_t, (size_t)1 << bits, error);
     bool allocated = table && cells && order;
     if (allocated) {
         share_out(count, weights, cells);
         pair_up(bits, cells, order);
         *table = (struct alias){bits, first, cells};
     }
-    arena_free(&passing);
+    arena_free(&scratch);
     return allocated ? table : NULL;
 }
 

@@ -68,8 +68,9 @@ static double note_value(struct cell *cell, double x, double log_density)
     return log_density;
 }
 
-/* Takes the values at the nodes, over the peak. Few values that doubles or integers can take lie
- * close enough to the nodes of a narrow cell, so there the series goes through the points tried. */
+/* Takes the values at the nodes, over the peak. In a narrow cell the nodes are rounded to doubles
+ * or integers by too much to ignore, so there the series goes through the points that were tried.
+ */
 static bool shape_cell(struct mesh *mesh, struct cell *cell, const double x[SERIES_TERMS],
                        double values[SERIES_TERMS])
 {
@@ -186,8 +187,8 @@ bool cell_cover(struct mesh *mesh, double low, double high, struct cell_list *li
     return cell_fit(mesh, low, high, &cell) && cell_list_add(list, &cell, mesh->error);
 }
 
-/* The log of how far each density is from the cell's series, or -inf if no further than the cell
- * owns up to. */
+/* The log of how far each density is from the cell's series, or -inf if the cell's own roughness
+ * explains that. */
 static void log_misfits(const struct mesh *mesh, const struct cell *cell, size_t n, const double *x,
                         const double *log_density, double *out)
 {

@@ -9,8 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A row's error in the CDF: outright, as a share of the tail that it lies in, and at least. The
- * first is half of the table's 1e-12, and the last is beyond the reach of a 64-bit word. */
+/* A row's error in the CDF must be below TOLERANCE, which is half of the table's 1e-12, and below
+ * TAIL_TOLERANCE times the tail that it lies in. It need never be below LEAST_TOLERANCE, which no
+ * 64-bit word can resolve. */
 #define TOLERANCE 5e-13
 #define TAIL_TOLERANCE 1e-8
 #define LEAST_TOLERANCE 0x1p-68
@@ -96,7 +97,7 @@ static void note_error(const struct walk *walk, double t, double miss, struct tr
     trial->excess = excess > trial->excess ? excess : trial->excess;
 }
 
-/* An error in y is one in t by the local slope, as long as it is small. */
+/* The local slope turns a small error in y into one in t. */
 static struct trial try_curve(const struct walk *walk, const double t[GRID], double probability)
 {
     struct trial trial = {.fitted = {interpolate(t), probability}};

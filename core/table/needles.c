@@ -28,13 +28,13 @@ enum {
 #define LOG_GROSS_STAKE (-33.0)
 #define LOG_FAINT_STAKE (-23.0)
 
-/* A faint needle stands out only once the bounds beside it are nearly as close. So a faint excess
- * is cut this often, however innocent it looks, and early in a search until it is this small. One
+/* A faint needle stands out only once the bounds beside it are nearly as close. So a box with a
+ * faint excess is always cut to BLIND_DEPTH, and early in a search also down to BLIND_EXCESS. One
  * more cut finds a sixth more needles of 0.03% to 50%, and makes set-up a third slower. */
 #define BLIND_DEPTH 4
 #define BLIND_EXCESS 0.3
 
-/* The share of the mass that a needle would have if it filled its cell, for it to earn more work.
+/* A needle earns the search more work if, filling its cell, it would hold this share of the mass.
  */
 #define LEAST_FIND 1e-6
 

@@ -28,8 +28,8 @@
 /* Nearer to a pole than this share of its place, the rounding of x spoils the density. */
 #define POLE_MARGIN 0x1p-36
 
-/* Of a tail that is extrapolated, as a share of the total. Only one that barely converges comes
- * near it, through rounding. */
+/* The most error in an extrapolated tail, as a share of the total. Only one that barely converges
+ * comes near it, through rounding. */
 #define MOST_TAIL_ERROR 1e-4
 
 #define LOG_SMOOTH_SHRINKING 3.4 /* of 30: see locate_break */
@@ -613,12 +613,12 @@ bool quadrature_run(struct quadrature *quadrature, const struct density *density
         return false;
     quadrature->proved |= promised;
     double beyond = 0;
-    bool settled = !run.stuck && !quadrature->exhausted && quadrature->total > 0 &&
-                   !invalid_values_matter(&run);
-    if (settled && !(add_mass_beyond(&run, -1, &beyond) && add_mass_beyond(&run, 1, &beyond)))
+    bool is_sound = !run.stuck && !quadrature->exhausted && quadrature->total > 0 &&
+                    !invalid_values_matter(&run);
+    if (is_sound && !(add_mass_beyond(&run, -1, &beyond) && add_mass_beyond(&run, 1, &beyond)))
         return false;
-    quadrature->converged = settled && beyond == 0 && !is_blurred(quadrature);
-    quadrature->log_integral = settled ? quadrature->log_total + math_log1p(beyond) : NAN;
+    quadrature->converged = is_sound && beyond == 0 && !is_blurred(quadrature);
+    quadrature->log_integral = is_sound ? quadrature->log_total + math_log1p(beyond) : NAN;
     return true;
 }
 

@@ -237,7 +237,7 @@ bool mesh_scan(struct mesh *mesh)
         if (!density->spike_free && !mesh_first_cut(mesh))
             scan_finely(&scan);
     } else if (!mesh_first_cut(mesh)) {
-        /* The alternative is a refusal, so a long look is worth its time. */
+        /* With no mass found the density would be refused, so a long scan is worth its time. */
         scan_ladder(&scan, 0, 0, INFINITY, 1.03);
         scan_ladder(&scan, 0, 1e-15, 1e15, 1.0003);
     }
