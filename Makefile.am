@@ -361,7 +361,8 @@ update-laws: variate$(EXEEXT) $(plugin_files)
 ## The Python package
 
 python_sources = $(wildcard $(srcdir)/python/variate/*.py) $(srcdir)/python/variate/py.typed
-EXTRA_DIST += $(python_sources) $(wildcard $(srcdir)/tests/python/*.py)
+EXTRA_DIST += $(python_sources) $(wildcard $(srcdir)/tests/python/*.py) \
+	$(wildcard $(srcdir)/tests/python/oracle/*.py)
 
 # So that PYTHONPATH=python serves before Variate is installed.
 all-local:
@@ -432,7 +433,7 @@ script_tests = \
 	tests/cli/new.sh tests/cli/pipes.sh tests/cli/plugins.sh tests/cli/processes.sh \
 	tests/cli/report.sh tests/cli/resume.sh tests/cli/same_bytes.sh tests/cli/sensitivity.sh \
 	tests/cli/signals.sh tests/cli/stored.sh tests/cli/densities.sh tests/cli/table.sh \
-	tests/cli/python.sh
+	tests/cli/python.sh tests/cli/random_experiments.sh
 if HAVE_MPI
 script_tests += tests/cli/mpi.sh
 endif
@@ -460,7 +461,11 @@ installcheck-local:
 
 ## Long statistical checks
 
-.PHONY: calibrate update-calibration dieharder
+.PHONY: calibrate update-calibration dieharder random-experiments
+random-experiments: all
+	$(AM_TESTS_ENVIRONMENT) EXPERIMENTS='$(or $(EXPERIMENTS),10000)' FIRST_SEED='$(FIRST_SEED)' \
+		bash $(srcdir)/tests/cli/random_experiments.sh
+
 calibrate: tests/statistical/calibration$(EXEEXT) $(plugin_files) tests/plugins/dawdle.so
 	$(AM_TESTS_ENVIRONMENT) VARIATE_CALIBRATE='$(ROWS)' tests/statistical/calibration$(EXEEXT)
 

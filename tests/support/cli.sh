@@ -16,6 +16,17 @@ checks_addresses() {
     grep -q __asan_init "$VARIATE"
 }
 
+# with_package ARGUMENT...: runs Python with the package that lies in the build folder. The sanitizer
+# must be loaded first, and sees the ends of Python's buffers only if they come from malloc. Python
+# frees little at its exit, so leaks are left to the tests in C.
+with_package() (
+    if checks_addresses; then
+        LD_PRELOAD=$(ldd "$VARIATE" | awk '/libasan/ { print $3 }')
+        export LD_PRELOAD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0
+    fi
+    OPENBLAS_NUM_THREADS=1 PYTHONPATH=$BUILD_DIR/python /usr/bin/python3 -B "$@"
+)
+
 fail() {
     echo "${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
     exit 1
