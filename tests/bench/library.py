@@ -18,7 +18,8 @@ def from_python(name: str, target: float, job: str, subject: str, count: int) ->
 
 def one_draw(name: str, law: str, *parameters: str) -> Job:
     key = law.split("(")[0]
-    return Job(f"next_with_{name}", 1, lambda isa: ask("Variate", "one", law, *parameters, isa=isa)[0],
+    return Job(f"next_with_{name}", 1,
+               lambda isa: ask("Variate", "one", law, *parameters, isa=isa)[0],
                lambda: ask("GSL", key, *parameters))
 
 
