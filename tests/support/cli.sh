@@ -19,13 +19,14 @@ checks_addresses() {
 # with_package ARGUMENT...: runs Python with the package that lies in the build folder. The sanitizer
 # must be loaded first, and sees the ends of Python's buffers only if they come from malloc. Python
 # frees little at its exit, so leaks are left to the tests in C.
-with_package() (
+with_package() {
+    local settings=(OPENBLAS_NUM_THREADS=1 "PYTHONPATH=$BUILD_DIR/python")
     if checks_addresses; then
-        LD_PRELOAD=$(ldd "$VARIATE" | awk '/libasan/ { print $3 }')
-        export LD_PRELOAD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0
+        settings+=(PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0
+            "LD_PRELOAD=$(ldd "$VARIATE" | awk '/libasan/ { print $3 }')")
     fi
-    OPENBLAS_NUM_THREADS=1 PYTHONPATH=$BUILD_DIR/python /usr/bin/python3 -B "$@"
-)
+    env "${settings[@]}" /usr/bin/python3 -B "$@"
+}
 
 fail() {
     echo "${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
