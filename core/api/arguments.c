@@ -39,21 +39,12 @@ void arguments_lay(struct argument_tiles *self, size_t index, variate_argument a
             room[j * n + i] = rows[i * argument.step + j];
 }
 
-size_t arguments_width(struct formula_list given)
-{
-    size_t width = 0;
-    for (size_t k = 0; k < given.count; k++)
-        width += shape_width(formula_shape(given.items[k]));
-    return width;
-}
-
 void arguments_to_rows(size_t n, size_t width, const double *tile, const double **starts,
                        double *rows)
 {
-    struct error unused;
     for (size_t j = 0; j < width; j++)
         starts[j] = tile + j * n;
-    output_encode(output_format_named("f64", &unused), n, width, starts, (char *)rows);
+    output_encode_binary(n, width, starts, (char *)rows);
 }
 
 bool arguments_blame(arguments_call *call, void *context, size_t first, size_t n,

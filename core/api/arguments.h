@@ -22,9 +22,6 @@ bool arguments_start(struct argument_tiles *self, struct formula_list given,
 void arguments_lay(struct argument_tiles *self, size_t index, variate_argument argument,
                    size_t first, size_t n);
 
-/* The values that one draw of the given formulas has. */
-size_t arguments_width(struct formula_list given);
-
 /* `starts` is room for `width` pointers. */
 void arguments_to_rows(size_t n, size_t width, const double *tile, const double **starts,
                        double *rows);

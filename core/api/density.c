@@ -8,8 +8,7 @@
 
 struct callback_law {
     struct law law;
-    variate_density given;
-    double lower, upper;
+    variate_density given; /* with whole ends, if it is a mass */
 
     /* The search for mass passes over some failures, so they are noted here. NULL after it. */
     struct error *first_failure;
@@ -24,7 +23,7 @@ static struct law_work *start(const struct law *law, size_t capacity, struct are
 
 static bool is_inside(const struct callback_law *law, double x)
 {
-    return x >= law->lower && x <= law->upper && isfinite(x) &&
+    return x >= law->given.lower && x <= law->given.upper && isfinite(x) &&
            (!law->given.integer || x == floor(x));
 }
 
@@ -71,8 +70,8 @@ static bool support(struct law_work *work, struct tile tile, double *lower, doub
 {
     (void)error;
     const struct callback_law *law = (const struct callback_law *)work->law;
-    array_fill(tile.n, law->lower, lower);
-    array_fill(tile.n, law->upper, upper);
+    array_fill(tile.n, law->given.lower, lower);
+    array_fill(tile.n, law->given.upper, upper);
     return true;
 }
 
@@ -109,9 +108,11 @@ static struct callback_law *new_law(const variate_density *given, struct arena *
                 .points = points,
                 .log_normalizer = NAN,
                 .u_error = NAN},
-        .given = *given,
-        .lower = given->integer ? ceil(given->lower) : given->lower,
-        .upper = given->integer ? floor(given->upper) : given->upper};
+        .given = *given};
+    if (given->integer) {
+        law->given.lower = ceil(given->lower);
+        law->given.upper = floor(given->upper);
+    }
     return law;
 }
 

@@ -46,7 +46,7 @@ bool evaluation_plan(struct evaluation_plan *plan, const struct lone_law *lone, 
     plan->width = shape_width(law->shape);
     plan->result_width = shape_width(formula_shape(value));
     plan->tile =
-        chunks_for(arguments_width(plan->given), formula_program_width(plan->program)).tile;
+        chunks_for(formula_list_width(plan->given), formula_program_width(plan->program)).tile;
     plan->steps = law_may_have_atoms(law);
     plan->is_fitted = lone->parameters.count == 0 && plan->tile >= PIECEWISE_POINTS &&
                       gains_by_fitting(law, function);

@@ -37,10 +37,7 @@ struct formula_list estimands_sources(const struct estimands *estimands)
 
 size_t estimands_width(const struct estimands *estimands)
 {
-    size_t width = 0;
-    for (size_t i = 0; i < estimands->sources.count; i++)
-        width += shape_width(formula_shape(estimands->sources.items[i]));
-    return width;
+    return formula_list_width(estimands->sources);
 }
 
 bool estimands_find_interval(const struct estimands *estimands, const struct formula *formula,

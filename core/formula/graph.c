@@ -347,6 +347,14 @@ struct shape formula_shape(const struct formula *formula)
     return formula->shape;
 }
 
+size_t formula_list_width(struct formula_list list)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < list.count; i++)
+        width += shape_width(formula_shape(list.items[i]));
+    return width;
+}
+
 const double *formula_values(const struct formula *formula)
 {
     return formula->values;

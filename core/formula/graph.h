@@ -75,6 +75,8 @@ const struct formula *formula_slice(struct formula_graph *graph, const char *nam
                                     struct error *error);
 
 struct shape formula_shape(const struct formula *formula);
+/* How many values they have in all, for one draw. */
+size_t formula_list_width(struct formula_list list);
 /* The elements of a constant; NULL for any other node. */
 const double *formula_values(const struct formula *formula);
 /* Whether every element is 0, 1 or NaN by construction, as a comparison's are. */

@@ -42,9 +42,7 @@ struct compound_work {
 
 static size_t block_size(const struct law *term)
 {
-    size_t values = shape_width(term->shape);
-    for (size_t k = 0; k < term->arguments.count; k++)
-        values += shape_width(formula_shape(term->arguments.items[k]));
+    size_t values = shape_width(term->shape) + formula_list_width(term->arguments);
     return whole_min(TILE_DRAWS, whole_max(MOST_BLOCK_VALUES / values, 1));
 }
 

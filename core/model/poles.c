@@ -128,9 +128,7 @@ const struct formula *cube_clear_of_poles(const struct cube *cube, struct formul
     const struct formula *clear = formula_number(graph, 1, error);
     if (!clear || !formula_find_divisors(graph, formulas, &self.divisors, arena, error))
         return NULL;
-    size_t elements = 0;
-    for (size_t k = 0; k < self.divisors.count; k++)
-        elements += shape_width(formula_shape(self.divisors.items[k]));
+    size_t elements = formula_list_width(self.divisors);
     if (elements == 0 || elements * self.dimensions > MOST_SLOPES)
         return clear;
 
